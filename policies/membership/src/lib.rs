@@ -1,0 +1,112 @@
+//! Changes membership one member at a time, always through a learner.
+//!
+//! A dead voter goes before its successor is added, since etcd refuses a learner while one of three is down. A live
+//! one goes after its successor is promoted, so that fault tolerance never drops.
+
+#[macro_use]
+extern crate quorate_policy;
+
+use quorate_policy::membership::{Action, Decision, Policy};
+use quorate_policy::{Health, Member, Role, Snapshot, quorum};
+use serde::Deserialize;
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Membership {}
+
+export!(membership: Membership);
+
+impl Policy for Membership {
+    fn decide(&self, snapshot: &Snapshot) -> Decision {
+        let (voters, healthy) = (snapshot.voters().count(), snapshot.healthy_voters().count());
+        let (owned, desired) = (snapshot.owned().count(), snapshot.desired());
+        let spare = usize::from(snapshot.cluster.room_for_spare);
+        if !snapshot.cluster.membership_confirmed || healthy < quorum(voters) {
+            return Action::Wait.because("membership cannot change without a quorum");
+        }
+        if let Some(idle) = snapshot.disowned().find(|m| !m.is_voter() || m.health == Health::Unhealthy && !m.leader) {
+            return Action::Retire(idle.name.clone()).because("it is disowned and casts no vote");
+        }
+        if let Some(leaving) = snapshot.disowned().min_by_key(|member| (member.is_healthy(), member.leader)) {
+            let remaining = healthy - usize::from(leaving.is_healthy());
+            if remaining >= (desired + spare).saturating_sub(1).max(quorum(voters - 1)) {
+                return retire(snapshot, leaving);
+            }
+        }
+        match snapshot.joining() {
+            Some(new) if new.role == Role::Learner && new.is_owned() && new.is_healthy() => {
+                Action::Promote(new.name.clone()).because("it has caught up")
+            }
+            Some(new) => Action::Wait.because(format!("{} has yet to start and catch up", new.name)),
+            None if owned < desired && healthy < voters && healthy < quorum(voters + 1) => {
+                Action::Wait.because("too few voters are healthy to add another")
+            }
+            None if owned < desired && snapshot.members.len() < desired + spare => {
+                Action::AddLearner.because(format!("{owned} members are owned and {desired} wanted"))
+            }
+            None if snapshot.members.len() > owned => Action::Wait.because("too few voters are healthy to retire one"),
+            None => Action::Wait.because("membership is complete"),
+        }
+    }
+}
+
+fn retire(snapshot: &Snapshot, leaving: &Member) -> Decision {
+    if !leaving.leader {
+        return Action::Retire(leaving.name.clone()).because("it is disowned and enough healthy voters remain");
+    }
+    match snapshot.healthy_voters().filter(|voter| voter.is_owned()).min_by_key(|voter| voter.is_due()) {
+        Some(heir) if !heir.is_due() || snapshot.cluster.disruptions_left > 0 => {
+            Action::TransferLeadership(heir.name.clone()).because(format!("{} is about to be retired", leaving.name))
+        }
+        _ => Action::Wait.because(format!("nobody can take over from the leader {} yet", leaving.name)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use quorate_policy::testing::*;
+
+    fn answer(snapshot: Snapshot) -> Action {
+        Membership::default().decide(&snapshot).action
+    }
+
+    #[test]
+    fn grows_through_one_learner_at_a_time() {
+        let growing = cluster(3).replicas(5);
+        assert_eq!(answer(growing.clone()), Action::AddLearner);
+        assert_eq!(answer(growing.clone().with("demo-3", |new| new.learner().failing("lagging", 1))), Action::Wait);
+        assert_eq!(answer(growing.with("demo-3", Member::learner)), Action::Promote("demo-3".into()));
+    }
+
+    #[test]
+    fn retires_a_dead_voter_before_adding() {
+        let snapshot = cluster(3).with("demo-1", |member| member.disowned().down_for(600));
+        assert_eq!(answer(snapshot), Action::Retire("demo-1".into()));
+    }
+
+    #[test]
+    fn retires_a_live_voter_after_its_successor_is_promoted() {
+        let replacing = cluster(3).with("demo-1", Member::disowned);
+        assert_eq!(answer(replacing.clone()), Action::AddLearner);
+        assert_eq!(answer(replacing.with("demo-3", |new| new)), Action::Retire("demo-1".into()));
+    }
+
+    #[test]
+    fn retires_first_when_there_is_no_room_for_a_spare() {
+        let mut snapshot = cluster(3).with("demo-1", Member::disowned);
+        snapshot.cluster.room_for_spare = false;
+        assert_eq!(answer(snapshot), Action::Retire("demo-1".into()));
+    }
+
+    #[test]
+    fn hands_over_before_retiring_the_leader() {
+        let snapshot = cluster(2).replicas(1).with("demo-0", Member::disowned);
+        assert_eq!(answer(snapshot), Action::TransferLeadership("demo-1".into()));
+    }
+
+    #[test]
+    fn adds_nobody_while_one_of_three_is_down() {
+        assert_eq!(answer(cluster(3).replicas(5).with("demo-2", |member| member.down_for(1))), Action::Wait);
+    }
+}
