@@ -1,0 +1,120 @@
+//! Bringing the ledger up to date with the evidence. Nothing here is a choice: it only records what has happened.
+
+use crate::decision::Action;
+use crate::ledger::{Intent, Ledger, Seat};
+use crate::observation::{Membership, Observation};
+use crate::situation::Situation;
+use crate::snapshot::Role;
+use std::collections::BTreeSet;
+
+pub(crate) fn learn(seen: &Observation, stored: &Ledger) -> Ledger {
+    let before = Situation { seen, ledger: stored };
+    let membership = before.membership();
+    let mut ledger = stored.clone();
+    if let Some(membership) = membership {
+        ledger.formed = true;
+        ledger.cluster_id = Some(membership.cluster_id);
+    }
+    // Without a quorum, only a cluster that is coming back from its volumes takes in more of them.
+    if membership.is_some() || stored.formed && stored.cluster_id.is_none() {
+        enrol_strays(before, &mut ledger);
+    }
+    for seat in &mut ledger.seats {
+        if let Some(membership) = membership {
+            learn_role(before, membership, seat);
+        }
+        learn_condition(before, seat);
+    }
+    ledger.seats.retain(|seat| seat.role != Role::Removed || !is_erased(before, seat));
+    ledger
+        .templates
+        .retain(|it, _| *it == ledger.goal.revision || ledger.seats.iter().any(|seat| seat.revision == *it));
+    let after = Situation { seen, ledger: &ledger };
+    if ledger.intent.as_ref().is_some_and(|intent| is_over(after, intent)) {
+        ledger.intent = None;
+    }
+    if ledger.seats != stored.seats {
+        ledger.progressed = seen.now;
+    }
+    ledger
+}
+
+/// Gives a seat to each member of this incarnation that has none, so that nothing leaks. There are such members when
+/// the ledger was lost, or restored from a backup older than the cluster, or when a request arrived late.
+pub(crate) fn enrol_strays(situation: Situation, ledger: &mut Ledger) {
+    let (seen, names) = (situation.seen, situation.names());
+    let volumes = seen.volumes.values().filter(|volume| !volume.borrowed).map(|volume| &volume.object);
+    let objects = volumes.chain(seen.members.values().map(|member| &member.object));
+    let objects = objects.chain(seen.pods.values().map(|pod| &pod.object));
+    let objects = objects.filter(|object| !object.deleting && !situation.is_foreign(object));
+    let urls = situation.membership().into_iter().flat_map(|it| &it.peers).flat_map(|peer| &peer.urls);
+    let members =
+        objects.filter_map(|object| object.member.as_deref()).chain(urls.filter_map(|it| names.member_at(it)));
+    let strays = members.filter(|name| ledger.seat(name).is_none()).filter_map(|name| names.number(name));
+    for number in strays.collect::<BTreeSet<_>>() {
+        let name = names.member(number);
+        let volume = situation.volume(&name);
+        let memo = volume.and_then(|volume| volume.memo);
+        ledger.next = ledger.next.max(memo.map_or(0, |memo| memo.next));
+        let seat = Seat {
+            created: seen.now,
+            started: true,
+            disowned: volume.is_none() && situation.member(&name).is_none(),
+            version: memo.map(|memo| memo.version),
+            trusted: Some(ledger.goal.revision.clone()),
+            name,
+            ..Seat::default()
+        };
+        ledger.enrol(number, seat);
+    }
+}
+
+fn learn_role(situation: Situation, membership: &Membership, seat: &mut Seat) {
+    // By ID first: someone may have given the member another URL, and that must not read as its removal.
+    let by_id = membership.peers.iter().find(|peer| Some(peer.id) == seat.id);
+    match by_id.or_else(|| situation.find_peer(membership, &seat.name)) {
+        Some(peer) => {
+            seat.id = Some(peer.id);
+            seat.role = if peer.learner { Role::Learner } else { Role::Voter };
+            seat.started |= peer.started;
+        }
+        None if seat.role == Role::Pending => {}
+        None => seat.role = Role::Removed,
+    }
+}
+
+fn learn_condition(situation: Situation, seat: &mut Seat) {
+    if situation.member(&seat.name).is_some_and(|member| member.object.is_owned_by(&situation.seen.cluster.uid)) {
+        seat.disowned = false;
+    }
+    let (Some(probe), Some(pod)) = (situation.probe(seat), situation.pod(&seat.name)) else { return };
+    if seat.id.is_some() && !pod.object.deleting {
+        seat.version = Some(probe.version);
+        if probe.read && pod.revision == seat.revision {
+            seat.trusted = Some(seat.revision.clone());
+        }
+    }
+}
+
+/// Whether nothing is left of a removed member that is the operator's to delete.
+fn is_erased(situation: Situation, seat: &Seat) -> bool {
+    situation.member(&seat.name).is_none_or(|member| member.object.deleting && !member.finalizer)
+        && situation.pod(&seat.name).is_none_or(|pod| pod.forced)
+        && situation.volume(&seat.name).is_none_or(|volume| volume.object.deleting || volume.borrowed)
+}
+
+fn is_over(situation: Situation, intent: &Intent) -> bool {
+    let role = |name| situation.ledger.seat(name).map_or(Role::Removed, |seat| seat.role);
+    let ending = intent.ending.as_deref().unwrap_or_default();
+    let finished = match &intent.action {
+        Action::Join(name) => role(name) != Role::Pending,
+        Action::Promote(name) => role(name) != Role::Learner,
+        Action::Retire(name) => role(name) == Role::Removed,
+        Action::Restart(name) => situation.pod(name).is_none_or(|pod| pod.object.uid != ending || pod.object.deleting),
+        Action::TransferLeadership(_) => situation
+            .leader()
+            .is_some_and(|leader| situation.ledger.seat(ending).is_none_or(|seat| seat.id != Some(leader))),
+        _ => true,
+    };
+    finished || situation.seen.now.saturating_sub(intent.at) > Intent::LAPSES_AFTER
+}

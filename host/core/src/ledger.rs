@@ -1,0 +1,159 @@
+//! What the operator must never forget about a cluster.
+//!
+//! The ledger is one JSON annotation on the EtcdCluster. It is outside status so that it survives backup tools, and
+//! in one piece so that it changes by compare-and-swap: of two operators that plan from the same ledger, only one
+//! gets to act. Later releases must read every ledger that this one writes.
+
+use crate::decision::Action;
+use crate::snapshot::{EtcdId, Role};
+use crate::version::Version;
+use crate::{Pairs, Timestamp};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+pub const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Ledger {
+    pub format: u32,
+    /// `namespace/name`. A ledger that was copied to another cluster along with its manifest is ignored there.
+    pub cluster: String,
+    /// A random ID that every object of this cluster carries. Also etcd's cluster token.
+    pub incarnation: String,
+    /// Once true, true for good: the permission to form is spent.
+    pub formed: bool,
+    #[serde(default, rename = "clusterID", skip_serializing_if = "Option::is_none")]
+    pub cluster_id: Option<EtcdId>,
+    /// The number of the next member. No number is used twice.
+    pub next: u32,
+    pub seats: Vec<Seat>,
+    pub goal: Goal,
+    /// The Pod templates that the goal and the seats name, by revision.
+    pub templates: BTreeMap<String, Template>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub intent: Option<Intent>,
+    /// When each recent disruption that the spec did not ask for was made.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub disruptions: Vec<Timestamp>,
+    /// When the goal or a seat last changed.
+    pub progressed: Timestamp,
+}
+
+/// One member's entry.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Seat {
+    pub name: String,
+    pub created: Timestamp,
+    pub role: Role,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<EtcdId>,
+    /// It has run, so it must never start on an empty disk.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub started: bool,
+    /// Tells a member that was disowned from one that lost its owner reference in a restore.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub disowned: bool,
+    /// The template that its Pod is made from. Only a guarded restart changes this, so a Pod that is merely deleted
+    /// comes back as it was.
+    pub revision: String,
+    /// The last template that is not to blame for its health.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trusted: Option<String>,
+    /// The etcd version that last ran on its data.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub version: Option<Version>,
+}
+
+/// The last spec that was found safe to work towards.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Goal {
+    pub replicas: u32,
+    /// A hash of what the user asked of each Pod.
+    pub revision: String,
+    pub storage: Storage,
+    #[serde(default, skip_serializing_if = "Pairs::is_empty")]
+    pub labels: Pairs,
+    #[serde(default, skip_serializing_if = "Pairs::is_empty")]
+    pub annotations: Pairs,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Storage {
+    pub bytes: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub class: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub memory: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Template {
+    pub version: Version,
+    /// The rest, which only the code that renders Pods can read.
+    pub pod: serde_json::Value,
+}
+
+/// A disruptive step that was recorded before it was taken, and has not been seen to finish.
+///
+/// Until it finishes or lapses no other is taken, by any operator. Its request may still be on its way.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Intent {
+    pub action: Action,
+    pub at: Timestamp,
+    /// What it does away with: a Pod's UID for a restart, the leader's name for a transfer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ending: Option<String>,
+}
+
+impl Intent {
+    /// Seconds for which the step is tried again. Covers the five for which etcd distrusts a new peer link.
+    pub const RETRY_FOR: u64 = 10;
+    /// Seconds after which no request can be in flight: the last try, its plan's shelf life, and etcd's own timeout.
+    pub const LAPSES_AFTER: u64 = Self::RETRY_FOR + crate::guard::SHELF_LIFE + 10;
+}
+
+impl Ledger {
+    pub fn seat(&self, name: &str) -> Option<&Seat> {
+        self.seats.iter().find(|seat| seat.name == name)
+    }
+
+    /// A copy in which the named seat is changed.
+    pub(crate) fn with_seat(&self, name: &str, change: impl FnOnce(&mut Seat)) -> Self {
+        let mut ledger = self.clone();
+        if let Some(seat) = ledger.seats.iter_mut().find(|seat| seat.name == name) {
+            change(seat);
+        }
+        ledger
+    }
+
+    /// Adds a seat for member `number`, on the goal's template.
+    pub(crate) fn enrol(&mut self, number: u32, seat: Seat) {
+        self.next = self.next.max(number.saturating_add(1));
+        self.seats.push(Seat { revision: self.goal.revision.clone(), ..seat });
+    }
+
+    pub(crate) fn recent_disruptions(&self, now: Timestamp) -> impl Iterator<Item = Timestamp> {
+        self.disruptions.iter().copied().filter(move |at| now.saturating_sub(*at) < 3600)
+    }
+
+    /// Reads a stored ledger. None means that it belongs to another cluster.
+    pub fn parse(json: &str, cluster: &str) -> Result<Option<Self>, String> {
+        let ledger: Self = serde_json::from_str(json).map_err(|error| error.to_string())?;
+        let mut revisions = ledger.seats.iter().map(|seat| &seat.revision).chain([&ledger.goal.revision]);
+        if ledger.format != FORMAT {
+            Err(format!("it has format {}, from a newer release than this one", ledger.format))
+        } else if let Some(missing) = revisions.find(|revision| !ledger.templates.contains_key(*revision)) {
+            Err(format!("it names the template {missing} but does not hold it"))
+        } else {
+            Ok((ledger.cluster == cluster).then(|| ledger.clone()))
+        }
+    }
+}
+
+impl Seat {
+    pub(crate) fn is_in_etcd(&self) -> bool {
+        matches!(self.role, Role::Learner | Role::Voter)
+    }
+}

@@ -1,0 +1,82 @@
+//! Policies as the planner knows them: something that answers, and may fail.
+
+use crate::decision::{Action, Decision, Hook, Input};
+use crate::guard::{Guard, Refusal};
+use serde::{Deserialize, Serialize};
+use std::{collections::BTreeMap, sync::Arc};
+
+/// A module with its settings, serving one hook.
+pub trait Policy: Send + Sync {
+    fn identity(&self) -> &Arc<Identity>;
+    fn decide(&self, input: &Input) -> Answer;
+}
+
+/// All that it takes, with the module, to replay a policy's decision.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Identity {
+    /// `builtin`, an EtcdPolicy's name, or a file's.
+    pub name: String,
+    pub digest: String,
+    pub settings: serde_json::Value,
+}
+
+#[derive(Clone, Debug)]
+pub struct Answer {
+    /// The decision, or how the policy failed to make one.
+    pub decision: Result<Decision, String>,
+    pub fuel: u64,
+    /// Bytes of linear memory at the peak.
+    pub memory: u64,
+}
+
+impl Answer {
+    /// The answer of a policy that was not called.
+    pub fn failed(why: String) -> Self {
+        Self { decision: Err(why), fuel: 0, memory: 0 }
+    }
+}
+
+/// For each hook, the policy that serves it, followed by the one to fall back on, if any.
+pub type Lineup = BTreeMap<Hook, Vec<Arc<dyn Policy>>>;
+
+/// One call to a policy, and what the guard made of it.
+#[derive(Clone, Debug)]
+pub struct Consultation {
+    pub hook: Hook,
+    pub policy: Arc<Identity>,
+    pub input: Input,
+    pub answer: Answer,
+    pub refusal: Option<Refusal>,
+    /// It was asked because the policy in force failed or was refused.
+    pub fallback: bool,
+}
+
+impl Consultation {
+    /// Asks the policy, and then the guard.
+    pub fn new(hook: Hook, policy: &dyn Policy, input: &Input, guard: Guard) -> Self {
+        let answer = policy.decide(input);
+        let refusal = answer.decision.as_ref().ok().and_then(|it| guard.judge(hook, input, &it.action).err());
+        Self { hook, policy: policy.identity().clone(), input: input.clone(), answer, refusal, fallback: false }
+    }
+
+    /// The decision, if there is one and the guard allows it.
+    pub fn allowed(&self) -> Option<&Decision> {
+        self.answer.decision.as_ref().ok().filter(|_| self.refusal.is_none())
+    }
+
+    /// What went wrong, if anything did.
+    pub fn problem(&self) -> Option<String> {
+        match (&self.answer.decision, &self.refusal) {
+            (Err(failure), _) => Some(format!("failed: {failure}")),
+            (Ok(decision), Some(refusal)) => Some(format!("{} was {refusal}", self.input.describe(&decision.action))),
+            (Ok(_), None) => None,
+        }
+    }
+
+    /// Whether it asks for something to change.
+    pub fn is_change(&self) -> bool {
+        self.allowed().is_some_and(|decision| {
+            !matches!(decision.action, Action::Wait | Action::Keep | Action::Refuse | Action::Dial(_))
+        })
+    }
+}

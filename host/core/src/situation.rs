@@ -1,0 +1,137 @@
+//! An observation together with its ledger: whose each object is, and which answers can be believed.
+
+use crate::Pairs;
+use crate::ledger::{Ledger, Seat};
+use crate::names::Names;
+use crate::observation::{Boot, Kind, MemberObject, Membership, Object, Observation, Peer, Pod, Probe, Volume};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Situation<'a> {
+    pub seen: &'a Observation,
+    pub ledger: &'a Ledger,
+}
+
+/// An object's relation to the cluster.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Standing {
+    /// Held by the cluster or member that should hold it.
+    Own,
+    /// Made for this incarnation, but with no live owner, as after a restore.
+    Orphan,
+    Foreign,
+}
+
+impl<'a> Situation<'a> {
+    pub fn names(self) -> &'a Names {
+        &self.seen.cluster.names
+    }
+
+    /// An owner is known to be gone only when an object of ours has, or should have, its kind and name under another
+    /// UID. Any other is taken to exist, since the garbage collector deletes what has lost its controller.
+    pub fn owner_exists(self, object: &Object) -> bool {
+        let cluster = &self.seen.cluster;
+        object.owner.as_ref().is_some_and(|owner| match owner.kind.parse() {
+            Ok(Kind::Cluster) if owner.name == cluster.names.cluster => owner.uid == cluster.uid,
+            Ok(Kind::Member) if cluster.names.number(&owner.name).is_some() => {
+                self.seen.members.get(&owner.name).is_some_and(|member| member.object.uid == owner.uid)
+            }
+            _ => true,
+        })
+    }
+
+    pub fn standing(self, object: &Object) -> Standing {
+        if !object.is_of(&self.ledger.incarnation) {
+            return Standing::Foreign;
+        }
+        let held = match object.kind {
+            Kind::Pod | Kind::Volume => {
+                let member = object.member.as_deref().unwrap_or_default();
+                if object.name != if object.kind == Kind::Pod { member.to_owned() } else { Names::volume(member) } {
+                    return Standing::Foreign;
+                }
+                self.member(member).is_some_and(|holder| object.is_owned_by(&holder.object.uid))
+            }
+            Kind::Member if object.owner.is_none() => self.ledger.seat(&object.name).is_some_and(|seat| seat.disowned),
+            _ => object.is_owned_by(&self.seen.cluster.uid),
+        };
+        match (held, self.owner_exists(object)) {
+            (true, _) => Standing::Own,
+            (false, false) => Standing::Orphan,
+            (false, true) => Standing::Foreign,
+        }
+    }
+
+    pub fn is_own(self, object: &Object) -> bool {
+        self.standing(object) == Standing::Own
+    }
+
+    pub fn is_foreign(self, object: &Object) -> bool {
+        self.standing(object) == Standing::Foreign
+    }
+
+    /// This and the next two give a member's object unless it is foreign.
+    pub fn member(self, name: &str) -> Option<&'a MemberObject> {
+        self.seen.members.get(name).filter(|member| !self.is_foreign(&member.object))
+    }
+
+    pub fn pod(self, member: &str) -> Option<&'a Pod> {
+        self.seen.pods.get(member).filter(|pod| !self.is_foreign(&pod.object))
+    }
+
+    pub fn volume(self, member: &str) -> Option<&'a Volume> {
+        self.seen.volume_of(member).filter(|volume| !self.is_foreign(&volume.object))
+    }
+
+    /// A member's answer, unless someone else gave it: a Pod's IP address can pass to another Pod at any time.
+    pub fn probe(self, seat: &Seat) -> Option<&'a Probe> {
+        self.seen.probes.get(&seat.name).filter(|probe| {
+            self.ledger.cluster_id.is_none_or(|id| id == probe.cluster_id) && seat.id.is_none_or(|id| id == probe.id)
+        })
+    }
+
+    /// The member list, if it is this cluster's: whoever gave it must be on it under the expected peer URL.
+    pub fn membership(self) -> Option<&'a Membership> {
+        let membership = self.seen.membership.as_ref()?;
+        let probe = self.probe(self.ledger.seat(&membership.from)?)?;
+        let genuine = self.find_peer(membership, &membership.from)?.id == probe.id;
+        (genuine && membership.cluster_id == probe.cluster_id).then_some(membership)
+    }
+
+    pub fn find_peer(self, membership: &'a Membership, member: &str) -> Option<&'a Peer> {
+        let url = self.names().peer_url(member);
+        membership.peers.iter().find(|peer| peer.urls.contains(&url))
+    }
+
+    /// The peers that etcd lists and the ledger does not.
+    pub fn strangers(self) -> impl Iterator<Item = &'a Peer> {
+        let peers = self.membership().into_iter().flat_map(|membership| &membership.peers);
+        peers.filter(move |peer| self.ledger.seats.iter().all(|seat| seat.id != Some(peer.id)))
+    }
+
+    /// How each member should start on an empty disk.
+    ///
+    /// One that has run gets a list that holds only itself. etcd ignores the list while it has data, and cannot start
+    /// from it without. Any other gets the whole membership, which etcd demands exactly.
+    pub fn boot(self) -> Boot {
+        let entry = |seat: &Seat| format!("{}={}", seat.name, self.names().peer_url(&seat.name));
+        let seats = || self.ledger.seats.iter().filter(|seat| seat.is_in_etcd());
+        let everyone = || {
+            let strangers = self.strangers().flat_map(|peer| peer.urls.iter().map(|url| format!("{}={url}", peer.id)));
+            seats().map(entry).chain(strangers).collect::<Vec<_>>().join(",")
+        };
+        let peers: Pairs =
+            seats().map(|seat| (seat.name.clone(), if seat.started { entry(seat) } else { everyone() })).collect();
+        Boot { existing: self.ledger.formed, peers }
+    }
+
+    /// The boot settings in force, if the ConfigMap was made for this cluster.
+    pub fn boot_in_force(self) -> Option<&'a Boot> {
+        self.seen.config_map.as_ref().filter(|map| !self.is_foreign(&map.object)).map(|map| &map.boot)
+    }
+
+    /// Whether the member can no longer start on an empty disk. Only then may it vote for, or serve, a client's write.
+    pub fn is_sealed(self, seat: &Seat) -> bool {
+        let sealed = |boot: &Boot| boot.existing && boot.peers.get(&seat.name).is_some_and(|it| !it.contains(','));
+        seat.started && self.boot_in_force().is_some_and(sealed)
+    }
+}

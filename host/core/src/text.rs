@@ -1,0 +1,36 @@
+//! Making text from outside safe to show.
+
+/// The longest text that a policy can get into a status, event or log.
+pub const POLICY_TEXT_LIMIT: usize = 300;
+
+/// Escapes what a terminal or log would act on, and cuts the result to `limit` characters.
+pub fn printable(text: &str, limit: usize) -> String {
+    let escaped = text.chars().flat_map(|c| {
+        let plain = matches!(c, '"' | '\'' | '\\') || c.escape_debug().len() == 1;
+        plain.then_some(c).into_iter().chain((!plain).then(|| c.escape_debug()).into_iter().flatten())
+    });
+    let mut shown: Vec<char> = escaped.take(limit + 1).collect();
+    if shown.len() > limit {
+        shown.truncate(limit.saturating_sub(1));
+        shown.push('…');
+    }
+    shown.into_iter().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::printable;
+
+    #[test]
+    fn escapes_control_and_direction_characters_but_not_prose() {
+        assert_eq!(printable("a\u{1b}[2J\r\n\u{202e}b", 99), r"a\u{1b}[2J\r\n\u{202e}b");
+        assert_eq!(printable(r#"it's "größer""#, 99), r#"it's "größer""#);
+    }
+
+    #[test]
+    fn cuts_long_text_and_leaves_its_own_output_alone() {
+        let once = printable(&"\n".repeat(100), 8);
+        assert_eq!(once, r"\n\n\n\…");
+        assert_eq!(printable(&once, 8), once);
+    }
+}

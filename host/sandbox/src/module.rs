@@ -1,0 +1,116 @@
+//! From bytes to a compiled module, or to an error that tells its author what to do.
+
+use crate::engine::{Limits, Sandbox};
+use crate::run::Meter;
+use crate::v1;
+use quorate_core::decision::Hook;
+use quorate_core::text::{POLICY_TEXT_LIMIT, printable};
+use sha2::{Digest, Sha256};
+use std::{borrow::Cow, collections::BTreeSet};
+use wasmtime::component::types::ComponentItem;
+use wasmtime::component::{Component, InstancePre, Linker};
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum LoadError {
+    #[error("start the WebAssembly engine: {0}")]
+    Engine(String),
+    #[error("the module has {size} bytes and the limit is {limit}: build it smaller, or raise the limit")]
+    TooLarge { size: u64, limit: u64 },
+    #[error("this is not WebAssembly: use the .wasm file whose path `quorate policy build` prints")]
+    NotWasm,
+    #[error("the module is not a valid policy: {0}. Build it again with `quorate policy build`")]
+    Invalid(String),
+    #[error(
+        "the module imports {0}, and a policy may import nothing: build Rust for wasm32-unknown-unknown, Python with \
+         --stub-wasi, and JavaScript with all features disabled"
+    )]
+    Imports(String),
+    #[error("the module exports no hook of quorate:policy: add `export!(HOOK: YourPolicy);` to its source")]
+    NoHook,
+    #[error(
+        "the module exports {0}, which this release does not know: upgrade Quorate, or build against quorate:policy@{v}",
+        v = v1::VERSION
+    )]
+    UnknownInterface(String),
+    #[error("the module is a policy for {has}, not for {wanted}: name the right hook, or use another module")]
+    WrongHook { wanted: Hook, has: String },
+    #[error("the policy refuses its settings: {0}")]
+    Settings(String),
+    #[error("the policy failed while checking its settings: {0}")]
+    Failed(String),
+}
+
+/// A compiled policy module. Its code is freed when the last clone goes.
+#[derive(Clone)]
+pub struct Module {
+    /// `sha256:…` of the bytes as they were given.
+    pub digest: String,
+    pub size: u64,
+    pub hooks: BTreeSet<Hook>,
+    /// The version of `quorate:policy` that it was built against.
+    pub interface: &'static str,
+    pub(crate) sandbox: Sandbox,
+    pub(crate) prepared: InstancePre<Meter>,
+}
+
+pub fn digest(bytes: &[u8]) -> String {
+    format!("sha256:{}", hex::encode(Sha256::digest(bytes)))
+}
+
+impl Sandbox {
+    /// Takes a component, or a core module as the Rust SDK leaves it. Takes up to seconds, so call it off any
+    /// thread that others wait for.
+    pub fn compile(&self, bytes: &[u8], limits: Limits) -> Result<Module, LoadError> {
+        let size = bytes.len() as u64;
+        if size > limits.module_bytes {
+            return Err(LoadError::TooLarge { size, limit: limits.module_bytes });
+        }
+        let component =
+            Component::new(&self.engine, Self::componentize(bytes)?).map_err(|it| invalid(it.root_cause()))?;
+        let shape = component.component_type();
+        for (name, import) in shape.imports(&self.engine) {
+            let types_only = matches!(import.ty, ComponentItem::ComponentInstance(instance)
+                if instance.exports(&self.engine).all(|(_, item)| matches!(item.ty, ComponentItem::Type(_))));
+            if !types_only {
+                return Err(LoadError::Imports(shown(name)));
+            }
+        }
+        let ours = shape.exports(&self.engine).map(|(name, _)| name).filter(|name| name.starts_with("quorate:policy/"));
+        let known = |name| Hook::ALL.iter().copied().find(|hook| v1::interface(*hook) == name);
+        let hooks = ours.map(|name| known(name).ok_or_else(|| LoadError::UnknownInterface(shown(name))));
+        let hooks: BTreeSet<Hook> = hooks.collect::<Result<_, _>>()?;
+        if hooks.is_empty() {
+            return Err(LoadError::NoHook);
+        }
+        let prepared = Linker::new(&self.engine).instantiate_pre(&component).map_err(|it| invalid(it.root_cause()))?;
+        Ok(Module { digest: digest(bytes), size, hooks, interface: v1::VERSION, sandbox: self.clone(), prepared })
+    }
+
+    /// Wraps a core module as a component, so that Rust authors need no tool but cargo. Leaves a component as it is.
+    pub fn componentize(bytes: &[u8]) -> Result<Cow<'_, [u8]>, LoadError> {
+        match bytes {
+            [0, b'a', b's', b'm', _, _, 0, 0, ..] => {}
+            [0, b'a', b's', b'm', ..] => return Ok(bytes.into()),
+            _ => return Err(LoadError::NotWasm),
+        }
+        for payload in wasmparser::Parser::new(0).parse_all(bytes) {
+            if let wasmparser::Payload::ImportSection(imports) = payload.map_err(invalid)?
+                && let Some(import) = imports.into_imports().next()
+            {
+                let import = import.map_err(invalid)?;
+                return Err(LoadError::Imports(shown(&format!("{}::{}", import.module, import.name))));
+            }
+        }
+        let encoded = wit_component::ComponentEncoder::default().module(bytes).and_then(|mut it| it.encode());
+        encoded.map(Cow::from).map_err(|error| invalid(error.root_cause()))
+    }
+}
+
+/// Names and errors quote the module, which is as untrusted as anything else that it says.
+pub(crate) fn shown(text: &str) -> String {
+    printable(text, POLICY_TEXT_LIMIT)
+}
+
+pub(crate) fn invalid(error: impl std::fmt::Display) -> LoadError {
+    LoadError::Invalid(shown(&error.to_string()))
+}

@@ -1,0 +1,62 @@
+//! A module, a hook and settings, as the planner calls them.
+
+use crate::engine::Limits;
+use crate::module::{LoadError, Module, shown};
+use crate::run::Failure;
+use crate::v1::Exports;
+use quorate_core::decision::{Hook, Input};
+use quorate_core::policy::{Answer, Identity, Policy};
+use std::sync::Arc;
+
+pub struct WasmPolicy {
+    identity: Arc<Identity>,
+    settings: String,
+    limits: Limits,
+    exports: Exports,
+    module: Module,
+}
+
+impl Module {
+    /// Makes a policy of this module, once it has accepted the settings.
+    pub fn policy(
+        &self,
+        hook: Hook,
+        name: &str,
+        settings: serde_json::Value,
+        limits: Limits,
+    ) -> Result<WasmPolicy, LoadError> {
+        if !self.hooks.contains(&hook) {
+            let has: Vec<_> = self.hooks.iter().map(|hook| hook.as_str()).collect();
+            return Err(LoadError::WrongHook { wanted: hook, has: has.join(" and ") });
+        }
+        let exports = Exports::find(self.prepared.component(), hook)?;
+        let text = settings.to_string();
+        let run = self.sandbox.run(limits, |store| {
+            let instance = self.prepared.instantiate(&mut *store)?;
+            exports.validate(store, instance, &text)
+        });
+        run.result
+            .map_err(|failure| LoadError::Failed(one_line(&failure)))?
+            .map_err(|why| LoadError::Settings(shown(&why)))?;
+        let identity = Arc::new(Identity { name: name.into(), digest: self.digest.clone(), settings });
+        Ok(WasmPolicy { identity, settings: text, limits, exports, module: self.clone() })
+    }
+}
+
+impl Policy for WasmPolicy {
+    fn identity(&self) -> &Arc<Identity> {
+        &self.identity
+    }
+
+    fn decide(&self, input: &Input) -> Answer {
+        let run = self.module.sandbox.run(self.limits, |store| {
+            let instance = self.module.prepared.instantiate(&mut *store)?;
+            self.exports.decide(store, instance, input, &self.settings)
+        });
+        Answer { decision: run.result.map_err(|failure| one_line(&failure)), fuel: run.fuel, memory: run.memory }
+    }
+}
+
+fn one_line(failure: &Failure) -> String {
+    shown(&failure.to_string().replacen(":\n", ": ", 1))
+}

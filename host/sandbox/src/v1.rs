@@ -1,0 +1,200 @@
+//! Version 1.0.0 of `quorate:policy`: the generated types, and the translation between them and the host's.
+//!
+//! A released interface never changes. A later one gets a module of its own beside this.
+
+use crate::module::{LoadError, invalid};
+use crate::run::Meter;
+use exports::quorate::policy::{adoption, discovery, disowning, membership, rollout};
+use quorate::policy::types;
+use quorate_core::Pairs;
+use quorate_core::decision::{Action, Claim, Decision, Hook, Input, Reference};
+use quorate_core::snapshot::{Health, Member, Ownership, Role, Snapshot};
+use wasmtime::Store;
+use wasmtime::component::{Component, ComponentExportIndex, ComponentNamedList, Instance, Lift, Lower};
+
+wasmtime::component::bindgen!({
+    path: "../../wit",
+    inline: "
+        package quorate:host;
+        world every-hook {
+            include quorate:policy/adoption-policy@1.0.0;
+            include quorate:policy/discovery-policy@1.0.0;
+            include quorate:policy/disowning-policy@1.0.0;
+            include quorate:policy/membership-policy@1.0.0;
+            include quorate:policy/rollout-policy@1.0.0;
+        }",
+});
+
+pub const VERSION: &str = "1.0.0";
+
+pub fn interface(hook: Hook) -> String {
+    format!("quorate:policy/{hook}@{VERSION}")
+}
+
+/// One hook's functions in a component.
+pub struct Exports {
+    hook: Hook,
+    decide: ComponentExportIndex,
+    validate: ComponentExportIndex,
+}
+
+impl Exports {
+    pub fn find(component: &Component, hook: Hook) -> Result<Self, LoadError> {
+        let interface = component.get_export_index(None, interface(hook));
+        let function = |name| {
+            component.get_export_index(interface.as_ref(), name).ok_or_else(|| invalid(format!("it lacks `{name}`")))
+        };
+        Ok(Self { hook, decide: function("decide")?, validate: function("validate-settings")? })
+    }
+
+    pub fn validate(
+        &self,
+        store: &mut Store<Meter>,
+        instance: Instance,
+        settings: &str,
+    ) -> wasmtime::Result<Result<(), String>> {
+        call(store, instance, &self.validate, (settings,))
+    }
+
+    pub fn decide(
+        &self,
+        store: &mut Store<Meter>,
+        instance: Instance,
+        input: &Input,
+        settings: &str,
+    ) -> wasmtime::Result<Decision> {
+        let (function, snapshot) = (&self.decide, &snapshot(&input.snapshot));
+        let (action, reason) = match self.hook {
+            Hook::Adoption => {
+                let claim = claim(input.claim.clone().unwrap_or_default());
+                let adoption::Decision { action, reason } =
+                    call(store, instance, function, (snapshot, claim, settings))?;
+                (action.into(), reason)
+            }
+            Hook::Discovery => {
+                let arguments = (snapshot, input.subject.as_deref(), settings);
+                let discovery::Decision { action, reason } = call(store, instance, function, arguments)?;
+                (action.into(), reason)
+            }
+            Hook::Disowning => {
+                let disowning::Decision { action, reason } = call(store, instance, function, (snapshot, settings))?;
+                (action.into(), reason)
+            }
+            Hook::Membership => {
+                let membership::Decision { action, reason } = call(store, instance, function, (snapshot, settings))?;
+                (action.into(), reason)
+            }
+            Hook::Rollout => {
+                let rollout::Decision { action, reason } = call(store, instance, function, (snapshot, settings))?;
+                (action.into(), reason)
+            }
+        };
+        Ok(Decision::from_policy(action, &reason))
+    }
+}
+
+fn call<A: ComponentNamedList + Lower, R: Lift>(
+    store: &mut Store<Meter>,
+    instance: Instance,
+    function: &ComponentExportIndex,
+    arguments: A,
+) -> wasmtime::Result<R> {
+    Ok(instance.get_typed_func::<A, (R,)>(&mut *store, function)?.call(store, arguments)?.0)
+}
+
+/// Converts each of a hook's actions to the host's action of the same name.
+macro_rules! actions {
+    ($hook:ident: $($case:ident $(($value:ident))?),+) => {
+        impl From<$hook::Action> for Action {
+            fn from(action: $hook::Action) -> Self {
+                match action { $($hook::Action::$case $(($value))? => Self::$case $(($value))?),+ }
+            }
+        }
+    };
+}
+
+actions!(adoption: Keep, Adopt, Refuse);
+actions!(discovery: Dial(names), Wait);
+actions!(disowning: Disown(name), Wait);
+actions!(membership: AddLearner, Promote(name), Retire(name), TransferLeadership(name), Wait);
+actions!(rollout: Restart(name), TransferLeadership(name), Wait);
+
+fn pairs(pairs: Pairs) -> types::Pairs {
+    pairs.into_iter().collect()
+}
+
+fn snapshot(snapshot: &Snapshot) -> types::Snapshot {
+    let Snapshot { now, cluster, members, facts } = snapshot.clone();
+    let cluster = types::Cluster {
+        namespace: cluster.namespace,
+        name: cluster.name,
+        uid: cluster.uid,
+        incarnation: cluster.incarnation,
+        labels: pairs(cluster.labels),
+        annotations: pairs(cluster.annotations),
+        replicas: cluster.replicas,
+        version: cluster.version,
+        formed: cluster.formed,
+        available_since: cluster.available_since,
+        membership_confirmed: cluster.membership_confirmed,
+        room_for_spare: cluster.room_for_spare,
+        disruptions_left: cluster.disruptions_left,
+    };
+    types::Snapshot { now, cluster, members: members.into_iter().map(member).collect(), facts: pairs(facts) }
+}
+
+fn member(member: Member) -> types::Member {
+    types::Member {
+        name: member.name,
+        id: member.id.map(|id| id.0),
+        created: member.created,
+        labels: pairs(member.labels),
+        annotations: pairs(member.annotations),
+        role: match member.role {
+            Role::Pending => types::Role::Pending,
+            Role::Learner => types::Role::Learner,
+            Role::Voter => types::Role::Voter,
+            Role::Removed => types::Role::Removed,
+        },
+        ownership: match member.ownership {
+            Ownership::Owned => types::Ownership::Owned,
+            Ownership::Disowned => types::Ownership::Disowned,
+            Ownership::Foreign => types::Ownership::Foreign,
+        },
+        leader: member.leader,
+        health: match member.health {
+            Health::Healthy => types::Health::Healthy,
+            Health::Unhealthy => types::Health::Unhealthy,
+            Health::Unknown => types::Health::Unknown,
+        },
+        health_since: member.health_since,
+        problem: member.problem,
+        outdated: member.outdated,
+        replace: member.replace,
+        on_trial: member.on_trial,
+        restartable: member.restartable,
+        node: member.node,
+        zone: member.zone,
+        version: member.version,
+        raft_lag: member.raft_lag,
+        revision: member.revision,
+        db_size: member.db_size,
+        db_size_in_use: member.db_size_in_use,
+        db_quota: member.db_quota,
+        alarms: member.alarms,
+    }
+}
+
+fn claim(Claim { claimant, candidate }: Claim) -> adoption::Claim {
+    let reference = |Reference { kind, name, uid }| adoption::Reference { kind, name, uid };
+    let candidate = adoption::Candidate {
+        kind: candidate.kind,
+        name: candidate.name,
+        labels: pairs(candidate.labels),
+        owner: candidate.owner.map(reference),
+        owner_exists: candidate.owner_exists,
+        incarnation: candidate.incarnation,
+        member: candidate.member,
+    };
+    adoption::Claim { claimant: reference(claimant), candidate }
+}

@@ -1,0 +1,74 @@
+# Pruned member objects come back at once, and their volumes are still there at the next restart.
+cluster replicas=3
+delete member demo-1
+run 1
+delete pod demo-1
+settle
+show
+----
+adopt PersistentVolumeClaim data-demo-1
+adopt Pod demo-1
+members: demo-0(leader) demo-1 demo-2
+volumes: data-demo-0 data-demo-1 data-demo-2
+status: ReadSucceeded, MatchesSpec
+
+# Two of three Pods return as the same members on the same volumes.
+cluster replicas=3
+delete pod demo-0
+delete pod demo-1
+settle
+show
+----
+members: demo-0 demo-1(leader) demo-2
+volumes: data-demo-0 data-demo-1 data-demo-2
+status: ReadSucceeded, MatchesSpec
+
+# Claims that are deleted while in use are replaced one by one, before they can go.
+cluster replicas=3
+delete volume demo-0
+delete volume demo-1
+delete volume demo-2
+settle
+show
+----
+disown demo-2: it must be replaced (volume-deleted)
+add a learner: 2 members are owned and 3 wanted
+join demo-3
+promote demo-3: it has caught up
+retire demo-2: it is disowned and enough healthy voters remain
+disown demo-1: it must be replaced (volume-deleted)
+add a learner: 2 members are owned and 3 wanted
+join demo-4 failed: unhealthy cluster
+join demo-4
+promote demo-4: it has caught up
+retire demo-1: it is disowned and enough healthy voters remain
+disown demo-0: it must be replaced (volume-deleted)
+add a learner: 2 members are owned and 3 wanted
+join demo-5 failed: unhealthy cluster
+join demo-5
+promote demo-5: it has caught up
+transfer leadership to demo-3: demo-0 is about to be retired
+retire demo-0: it is disowned and enough healthy voters remain
+members: demo-3(leader) demo-4 demo-5
+volumes: data-demo-3 data-demo-4 data-demo-5
+status: ReadSucceeded, MatchesSpec
+
+# Deleting the cluster keeps its volumes, even with etcd down.
+cluster replicas=3
+stop demo-0
+stop demo-1
+delete cluster
+run 10
+show
+----
+members: demo-0(down) demo-1(down) demo-2(down)
+volumes: data-demo-0 data-demo-1 data-demo-2
+
+# Unless it asks for them to go.
+cluster replicas=3 volumes=delete
+delete cluster
+run 10
+show
+----
+members: demo-0(down) demo-1(down) demo-2(down)
+volumes:
