@@ -1,0 +1,243 @@
+//! The spec of an EtcdCluster.
+
+use crate::Quantity;
+use crate::cluster_status::EtcdClusterStatus;
+use k8s_openapi::api::core::v1::{Affinity, LocalObjectReference, Toleration, TopologySpreadConstraint};
+use kube::{CustomResource, KubeSchema};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// The flags that identify a member, keep it safe, or have a field of their own.
+const RESERVED_FLAGS: &str = "name|data-dir|wal-dir|config-file|force-new-cluster[a-z-]*|strict-reconfig-check|\
+    initial-(cluster|advertise)[a-z-]*|advertise-client-urls|listen-[a-z-]*|discovery[a-z-]*|\
+    (peer-)?(auto-tls|cert-file|key-file|trusted-ca-file|client-cert-auth)|\
+    quota-backend-bytes|auto-compaction-[a-z]*|snapshot-count";
+
+/// What the cluster should be. Every field can be changed while it runs, unless it says otherwise.
+#[derive(CustomResource, KubeSchema, Clone, Debug, Serialize, Deserialize)]
+#[kube(
+    group = "etcd.quorate.dev",
+    version = "v1alpha1",
+    kind = "EtcdCluster",
+    shortname = "etcd",
+    category = "quorate",
+    namespaced,
+    doc = "An etcd cluster that Quorate runs.",
+    status = "EtcdClusterStatus",
+    scale(spec_replicas_path = ".spec.replicas", status_replicas_path = ".status.replicas", label_selector_path = ".status.selector"),
+    printcolumn(name = "Version", type_ = "string", json_path = ".status.version"),
+    printcolumn(name = "Replicas", type_ = "integer", json_path = ".spec.replicas"),
+    printcolumn(name = "Healthy", type_ = "integer", json_path = ".status.readyMembers"),
+    printcolumn(name = "Ready", type_ = "string", json_path = ".status.conditions[?(@.type==\"Ready\")].status"),
+    printcolumn(name = "Reason", type_ = "string", json_path = ".status.conditions[?(@.type==\"Ready\")].reason"),
+    printcolumn(name = "Stalled", type_ = "string", json_path = ".status.conditions[?(@.type==\"Stalled\")].status"),
+    printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"),
+    validation = Rule::new("size(self.metadata.name) <= 54 && self.metadata.name.matches('^[a-z][-a-z0-9]*$')")
+        .message("the name must be at most 54 characters, start with a letter and have no dots, since Services are named after it"),
+)]
+#[x_kube(
+    validation = Rule::new("self.replicas > 0 || self.storage.medium != 'Memory'")
+        .message("replicas: 0 would lose the data of a cluster whose storage.medium is Memory: delete the cluster instead"),
+    validation = Rule::new("self.replicas != 1 || self.disruptions.roomForSpare")
+        .message("a single member cannot be replaced without a spare: set disruptions.roomForSpare to true"),
+)]
+#[serde(rename_all = "camelCase")]
+pub struct EtcdClusterSpec {
+    /// The number of members. 0 stops every Pod, and keeps the membership and the volumes.
+    #[serde(default = "three")]
+    #[schemars(range(min = 0, max = 15))]
+    pub replicas: i32,
+    /// The etcd version, such as 3.6.17. It can move by one minor version at a time, in either direction.
+    #[schemars(length(max = 16))]
+    #[x_kube(validation = Rule::new(r"self.matches('^v?3[.](5[.](1[1-9]|[2-9][0-9])|[67][.](0|[1-9][0-9]?))$')")
+        .message("must be a full etcd version from 3.5.11 to 3.7, such as 3.6.17"))]
+    pub version: String,
+    /// The image, which must hold that version at /usr/local/bin/etcd. Default: quay.io/coreos/etcd:v<version>.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(pattern(r"^\S+$"))]
+    pub image: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub image_pull_secrets: Vec<LocalObjectReference>,
+    #[serde(default)]
+    pub storage: Storage,
+    /// Default: requests of 100m CPU and 128Mi memory.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resources: Option<Resources>,
+    #[serde(default)]
+    pub options: Options,
+    /// More etcd flags, each as --name=value. Those that lost their experimental- prefix may be spelt either way.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 64), inner(length(max = 1024)))]
+    #[x_kube(
+        validation = Rule::new("self.all(flag, flag.matches('^--[a-z][a-z0-9-]*(=.*)?$'))")
+            .message("each flag must be one item, written as --name=value"),
+        validation = Rule::new(format!("self.all(flag, !flag.matches('^--({RESERVED_FLAGS})(=|$)'))"))
+            .message("flags for identity, URLs, TLS and membership are the operator's, and those for quota, compaction and snapshot count go in spec.options"),
+    )]
+    pub extra_args: Vec<String>,
+    #[serde(default)]
+    pub additional_metadata: AdditionalMetadata,
+    /// Default: members prefer different nodes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub affinity: Option<Affinity>,
+    /// Default: members prefer different zones.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub topology_spread_constraints: Vec<TopologySpreadConstraint>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tolerations: Vec<Toleration>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub node_selector: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub priority_class_name: Option<String>,
+    #[serde(default)]
+    pub disruptions: Disruptions,
+    /// Seconds without progress after which a cluster that is not Ready is reported as Stalled.
+    #[serde(default = "ten_minutes")]
+    #[schemars(range(min = 1))]
+    pub progress_deadline_seconds: i32,
+    /// Stops every change, even the re-creation of a Pod. Status stays true, and deletion still works.
+    #[serde(default)]
+    pub paused: bool,
+    #[serde(default)]
+    pub deletion_policy: DeletionPolicy,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bootstrap: Option<Bootstrap>,
+}
+
+fn three() -> i32 {
+    3
+}
+
+fn ten_minutes() -> i32 {
+    600
+}
+
+/// Where each member keeps its data.
+#[derive(KubeSchema, Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[x_kube(validation = Rule::new("self.medium != 'Memory' || !has(self.storageClassName)")
+    .message("a cluster in Memory has no volumes: remove storageClassName"))]
+pub struct Storage {
+    /// It can only grow: in place if the storage class allows, and otherwise by replacing the members one by one.
+    #[x_kube(
+        validation = Rule::new("quantity(string(self)).compareTo(quantity('64Mi')) >= 0").message("must be at least 64Mi"),
+        validation = Rule::new("quantity(string(self)).compareTo(quantity(string(oldSelf))) >= 0")
+            .message("cannot shrink, since the data may no longer fit"),
+    )]
+    #[serde(default = "one_gibibyte")]
+    pub size: Quantity,
+    /// Empty for a volume, or Memory for data that goes with its Pod. It cannot be changed.
+    #[x_kube(validation = Rule::new("self == oldSelf").message("cannot be changed: create a new cluster"))]
+    #[serde(default)]
+    pub medium: Medium,
+    /// Changing it replaces the members one by one. Default: the default class.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub storage_class_name: Option<String>,
+}
+
+fn one_gibibyte() -> Quantity {
+    "1Gi".into()
+}
+
+impl Default for Storage {
+    fn default() -> Self {
+        Self { size: one_gibibyte(), medium: Medium::Volume, storage_class_name: None }
+    }
+}
+
+#[derive(JsonSchema, Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Medium {
+    #[default]
+    #[serde(rename = "")]
+    Volume,
+    Memory,
+}
+
+#[derive(JsonSchema, Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Resources {
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub requests: BTreeMap<String, Quantity>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub limits: BTreeMap<String, Quantity>,
+}
+
+/// etcd's most used settings.
+#[derive(KubeSchema, Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[x_kube(validation = Rule::new("!has(self.autoCompactionMode) || self.autoCompactionMode != 'revision' || \
+        has(self.autoCompactionRetention) && self.autoCompactionRetention.matches('^[0-9]+$')")
+    .message("in revision mode, autoCompactionRetention must be a number of revisions, such as \"10000\""))]
+pub struct Options {
+    /// The database's size limit. Default: what fits the volume twice over beside the log, up to 8Gi.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub quota_backend_bytes: Option<Quantity>,
+    /// Default: periodic.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub auto_compaction_mode: Option<CompactionMode>,
+    /// A duration such as 1h30m, or a number of hours or revisions. "0" turns compaction off. Default: 5m.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 32), pattern(r"^([0-9]{1,9}|([0-9]{1,6}(ms|s|m|h))+)$"))]
+    pub auto_compaction_retention: Option<String>,
+    /// Raft entries between snapshots.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1))]
+    pub snapshot_count: Option<i64>,
+}
+
+#[derive(JsonSchema, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum CompactionMode {
+    Periodic,
+    Revision,
+}
+
+/// Labels and annotations for every object of the cluster. They change in place, with no restart.
+#[derive(KubeSchema, Clone, Debug, Default, Serialize, Deserialize)]
+#[x_kube(validation = Rule::new("(!has(self.labels) || self.labels.all(key, !key.startsWith('etcd.quorate.dev/'))) && \
+        (!has(self.annotations) || self.annotations.all(key, !key.startsWith('etcd.quorate.dev/')))")
+    .message("keys under etcd.quorate.dev/ are the operator's: use another prefix"))]
+pub struct AdditionalMetadata {
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[schemars(extend("maxProperties" = 128))]
+    pub labels: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[schemars(extend("maxProperties" = 128))]
+    pub annotations: BTreeMap<String, String>,
+}
+
+/// Limits that hold whatever a policy decides.
+#[derive(JsonSchema, Clone, Debug, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Disruptions {
+    /// How many restarts, replacements and leader changes that no edit asked for are allowed in an hour. Replacing a
+    /// dead member is one of them, so 0 turns healing off.
+    #[schemars(range(min = 0, max = 100))]
+    pub per_hour: i32,
+    /// Whether one member more than replicas may run during a replacement. Without, the old member goes first.
+    pub room_for_spare: bool,
+}
+
+impl Default for Disruptions {
+    fn default() -> Self {
+        Self { per_hour: 6, room_for_spare: true }
+    }
+}
+
+/// Whether deleting the cluster keeps its volumes or deletes them.
+#[derive(JsonSchema, Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum DeletionPolicy {
+    #[default]
+    Retain,
+    Delete,
+}
+
+/// Where a new cluster's data comes from. It has no effect once the cluster has members.
+#[derive(JsonSchema, Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Bootstrap {
+    /// Starts from the retained volumes of an earlier cluster of this name: give their etcd.quorate.dev/incarnation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(min = 1, max = 63))]
+    pub reuse_volumes: Option<String>,
+}

@@ -1,0 +1,30 @@
+//! Labels, annotations and finalizers.
+
+pub const PREFIX: &str = "etcd.quorate.dev/";
+pub const FINALIZER: &str = "etcd.quorate.dev/protect";
+
+/// Labels on every child: its cluster's name, and that cluster's incarnation.
+pub const CLUSTER: &str = "etcd.quorate.dev/cluster";
+pub const INCARNATION: &str = "etcd.quorate.dev/incarnation";
+/// Label on an EtcdMember, Pod or volume: the member's name.
+pub const MEMBER: &str = "etcd.quorate.dev/member";
+/// Label on a Pod, with the value [`VOTER`], that the client Service and the disruption budget select.
+pub const ROLE: &str = "etcd.quorate.dev/role";
+pub const VOTER: &str = "voter";
+
+/// Annotation on an EtcdCluster: what the operator must never forget about it.
+pub const LEDGER: &str = "etcd.quorate.dev/ledger";
+/// Annotation that a user puts on an EtcdMember to have it replaced.
+pub const REPLACE: &str = "etcd.quorate.dev/replace";
+/// Annotation on a Pod: the hash of the spec that it was made from.
+pub const REVISION: &str = "etcd.quorate.dev/revision";
+/// Annotation on a volume: its EtcdMember's UID. An owner reference would let the garbage collector delete it.
+pub const MEMBER_UID: &str = "etcd.quorate.dev/member-uid";
+/// Annotation on a volume: what it takes to bring its cluster back from the volumes alone.
+pub const MEMO: &str = "etcd.quorate.dev/memo";
+/// Annotation on a volume that someone else provided, and that the operator therefore never deletes.
+pub const BORROWED: &str = "etcd.quorate.dev/borrowed";
+/// Annotation on a child: which of its keys came from `spec.additionalMetadata`, so that they can be taken off again.
+pub const ADDED_KEYS: &str = "etcd.quorate.dev/added-keys";
+/// Annotation on the operator's Lease: where its decision log can be read.
+pub const INSPECTION: &str = "etcd.quorate.dev/inspection";

@@ -1,0 +1,32 @@
+//! The custom resources of `etcd.quorate.dev/v1alpha1`, and the labels and annotations that go with them.
+//!
+//! Doc comments on the types here become the descriptions that `kubectl explain` shows.
+
+// Printer columns that share a type look like a repeated attribute to clippy.
+#![allow(clippy::duplicated_attributes)]
+
+pub mod cluster;
+pub mod cluster_status;
+pub mod keys;
+pub mod member;
+pub mod policy;
+mod quantity;
+
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+use kube::CustomResourceExt;
+
+pub use cluster::EtcdCluster;
+pub use member::EtcdMember;
+pub use policy::EtcdPolicy;
+pub use quantity::Quantity;
+
+pub fn crds() -> Vec<CustomResourceDefinition> {
+    let mut crds = vec![EtcdCluster::crd(), EtcdMember::crd(), EtcdPolicy::crd()];
+    for crd in &mut crds {
+        // Deleting a CRD deletes every cluster, so uninstalling the operator must not.
+        let keep =
+            [("helm.sh/resource-policy", "keep"), ("argocd.argoproj.io/sync-options", "Delete=false,Prune=false")];
+        crd.metadata.annotations = Some(keep.map(|(key, value)| (key.into(), value.into())).into());
+    }
+    crds
+}

@@ -1,0 +1,160 @@
+//! Reaching the API server, and through it the operator that runs a cluster.
+
+use anyhow::{Context, Result, anyhow, bail};
+use http_body_util::BodyExt;
+use k8s_openapi::api::{coordination::v1::Lease, core::v1::Pod};
+use kube::api::{DynamicObject, ListParams};
+use kube::config::{KubeConfigOptions, Kubeconfig};
+use kube::{Api, Client, Config, ResourceExt};
+use quorate_api::cluster_status::EtcdClusterStatus;
+use quorate_api::{EtcdCluster, keys};
+use quorate_core::{record::Record, snapshot::Snapshot};
+use quorate_operator::inspection::Address;
+use quorate_operator::kubernetes::{describe, dynamic, timely};
+use serde::Deserialize;
+use std::{net::Ipv4Addr, path::PathBuf, time::Duration};
+use tokio::io::{AsyncRead, AsyncWrite};
+
+/// kubectl's own flags.
+#[derive(clap::Args)]
+pub struct Access {
+    /// Default: that of the context.
+    #[arg(short, long)]
+    namespace: Option<String>,
+    /// The kubeconfig context to use.
+    #[arg(long)]
+    context: Option<String>,
+    /// Default: $KUBECONFIG, then ~/.kube/config, then the in-cluster config.
+    #[arg(long, value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
+}
+
+/// An EtcdCluster, of which only the status is decoded.
+pub struct Cluster {
+    client: Client,
+    pub namespace: String,
+    pub name: String,
+    pub status: EtcdClusterStatus,
+    /// The status speaks of the spec as it stands.
+    pub current: bool,
+}
+
+impl Access {
+    pub async fn config(&self) -> Result<Config> {
+        let options = KubeConfigOptions { context: self.context.clone(), ..KubeConfigOptions::default() };
+        let mut config = match (&self.kubeconfig, &self.context) {
+            (Some(path), _) => Config::from_custom_kubeconfig(Kubeconfig::read_from(path)?, &options).await?,
+            (None, Some(_)) => Config::from_kubeconfig(&options).await?,
+            (None, None) => Config::infer().await.map_err(|error| {
+                anyhow!("found no Kubernetes cluster: set KUBECONFIG or pass --kubeconfig ({error})")
+            })?,
+        };
+        config.default_namespace = self.namespace.clone().unwrap_or(config.default_namespace);
+        Ok(config)
+    }
+
+    pub async fn client(&self) -> Result<Client> {
+        Client::try_from(self.config().await?).context("connect to Kubernetes")
+    }
+
+    /// Those of the namespace, or the one with this name.
+    pub async fn clusters(&self, name: Option<&str>) -> Result<Vec<Cluster>> {
+        let client = self.client().await?;
+        let namespace = client.default_namespace();
+        let listed = timely(dynamic::<EtcdCluster>(&client, Some(namespace)).list(&ListParams::default())).await;
+        let objects = listed.map_err(|error| match &error {
+            kube::Error::Api(status) if status.code == 404 => {
+                anyhow!("Quorate is not installed in this Kubernetes cluster")
+            }
+            _ => anyhow!("list the EtcdClusters in {namespace}: {}", describe(&error)),
+        })?;
+        let (wanted, others): (Vec<_>, Vec<_>) =
+            objects.into_iter().partition(|it| name.is_none_or(|name| it.name_any() == name));
+        match (name, others.first()) {
+            _ if !wanted.is_empty() => Ok(wanted.iter().map(|object| Cluster::new(&client, object)).collect()),
+            (Some(name), Some(other)) => {
+                bail!("there is no EtcdCluster {name} in {namespace}, but there is {}", other.name_any())
+            }
+            _ => bail!("there is no EtcdCluster in {namespace}: name another namespace with -n"),
+        }
+    }
+
+    pub async fn cluster(&self, name: &str) -> Result<Cluster> {
+        self.clusters(Some(name)).await?.pop().context("there is no such cluster")
+    }
+}
+
+impl Cluster {
+    fn new(client: &Client, object: &DynamicObject) -> Self {
+        let status = EtcdClusterStatus::deserialize(&object.data["status"]).unwrap_or_default();
+        let current = status.observed_generation == object.metadata.generation;
+        Self {
+            client: client.clone(),
+            namespace: object.namespace().unwrap_or_default(),
+            name: object.name_any(),
+            status,
+            current,
+        }
+    }
+
+    /// The decision log as JSON Lines, oldest first.
+    pub async fn log(&self) -> Result<String> {
+        self.ask("decisions").await.context("read the decision log")
+    }
+
+    pub async fn records(&self) -> Result<Vec<Record>> {
+        self.log()
+            .await?
+            .lines()
+            .map(|line| Record::parse(line).map_err(|why| anyhow!("read a decision: {why}")))
+            .collect()
+    }
+
+    /// What the operator saw in its last pass.
+    pub async fn snapshot(&self) -> Result<Snapshot> {
+        Ok(serde_json::from_str(&self.ask("snapshot").await?)?)
+    }
+
+    async fn ask(&self, what: &str) -> Result<String> {
+        let operator = self.status.operator.as_deref().and_then(|it| it.split_once('/'));
+        let (namespace, name) = operator.context("no operator has seen this cluster")?;
+        let lease = timely(Api::<Lease>::namespaced(self.client.clone(), namespace).get(name)).await;
+        let lease = lease.map_err(|error| anyhow!("find the operator: {}", describe(&error)))?;
+        let address = lease.annotations().get(keys::INSPECTION).and_then(|json| serde_json::from_str(json).ok());
+        let Address { pod, port, key } = address.context("the operator is not running")?;
+        let path = format!("/v1/{}/{}/{what}", self.namespace, self.name);
+        let exchange = async {
+            let Some(pod) = pod else {
+                let stream = tokio::net::TcpStream::connect((Ipv4Addr::LOCALHOST, port)).await;
+                return get(
+                    stream.context("the operator runs outside Kubernetes: run this on its machine")?,
+                    &path,
+                    &key,
+                )
+                .await;
+            };
+            let forwarded = Api::<Pod>::namespaced(self.client.clone(), namespace).portforward(&pod, &[port]).await;
+            let mut forwarded = forwarded.map_err(|error| {
+                anyhow!(
+                    "forward a port to {namespace}/{pod}, which takes permission on pods/portforward: {}",
+                    describe(&error)
+                )
+            })?;
+            get(forwarded.take_stream(port).context("the port was not forwarded")?, &path, &key).await
+        };
+        tokio::time::timeout(Duration::from_secs(20), exchange).await.context("the operator did not answer")?
+    }
+}
+
+async fn get(stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static, path: &str, key: &str) -> Result<String> {
+    let (mut sender, connection) = hyper::client::conn::http1::handshake(hyper_util::rt::TokioIo::new(stream)).await?;
+    tokio::spawn(connection);
+    let request =
+        hyper::Request::get(path).header("host", "localhost").header("authorization", format!("Bearer {key}"));
+    let response = sender.send_request(request.body(String::new())?).await?;
+    match response.status().as_u16() {
+        200 => Ok(String::from_utf8(response.collect().await?.to_bytes().into())?),
+        404 => bail!("the operator has not looked at this cluster since it started"),
+        _ => bail!("the operator answered {}", response.status()),
+    }
+}

@@ -1,0 +1,72 @@
+//! `quorate explain`.
+
+use super::{Access, shown, summary, waits};
+use crate::output::{Output, Verdict, table, time};
+use anyhow::Result;
+use quorate_api::cluster_status::ServingPolicy;
+use quorate_core::record::{Outcome, Record};
+use serde_json::json;
+
+/// Says what was last decided for a cluster, by which policy and why, and what the operator is waiting for.
+#[derive(clap::Args)]
+pub struct Explain {
+    cluster: String,
+    /// How many of the latest steps to show.
+    #[arg(long, value_name = "COUNT", default_value_t = 10)]
+    last: usize,
+    #[command(flatten)]
+    access: Access,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Explain {
+    pub async fn run(self) -> Result<Verdict> {
+        let cluster = self.access.cluster(&self.cluster).await?;
+        let (status, records) = (&cluster.status, cluster.records().await?);
+        let is_step = |record: &&Record| matches!(record.outcome, Outcome::Done | Outcome::Failed | Outcome::Held);
+        let mut steps: Vec<_> = records.iter().rev().filter(is_step).take(self.last).collect();
+        steps.reverse();
+        let latest = |policy: &ServingPolicy| {
+            let is_its = |it: &&Record| {
+                it.hook.as_str() == policy.hook && it.policy.name == policy.name && it.outcome != Outcome::Shadow
+            };
+            records.iter().rev().find(is_its)
+        };
+        let json = json!({
+            "namespace": cluster.namespace,
+            "name": cluster.name,
+            "conditions": status.conditions,
+            "waitingFor": status.waiting_for,
+            "steps": steps,
+            "policies": status.policies.iter().map(|it| json!({"policy": it, "latest": latest(it)})).collect::<Vec<_>>(),
+        });
+        let text = || {
+            let answers = status.policies.iter().map(|policy| {
+                let answer = policy.problem.clone().or(latest(policy).map(Record::answer));
+                let cells =
+                    [format!("  {}", policy.hook), policy.name.clone(), answer.unwrap_or("(not asked yet)".into())];
+                cells.iter().map(|cell| shown(cell)).collect()
+            });
+            let steps: String = steps.iter().map(|record| format!("  {}\n", line(record))).collect();
+            let steps = if steps.is_empty() { "  none since the operator started\n" } else { &steps };
+            format!(
+                "{}\nLatest steps:\n{steps}\nWhat each hook's policy last said:\n{}\n{}",
+                summary(&cluster.name, status),
+                table(answers),
+                waits(status)
+            )
+        };
+        self.output.emit(&json, text).map(|()| Verdict::Yes)
+    }
+}
+
+pub fn line(record: &Record) -> String {
+    let ending = match (&record.refusal, &record.error, record.outcome) {
+        (Some(refusal), ..) => format!(" [{refusal}]"),
+        (_, Some(error), _) => format!(" [failed: {error}]"),
+        (.., Outcome::Overtaken | Outcome::Shadow) => format!(" [{}]", record.outcome),
+        _ => String::new(),
+    };
+    shown(&format!("{}  {} policy {}: {}{ending}", time(record.time), record.hook, record.policy.name, record.answer()))
+}

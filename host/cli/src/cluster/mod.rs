@@ -1,0 +1,48 @@
+//! The commands that read a running cluster.
+
+mod access;
+mod decisions;
+mod explain;
+mod status;
+
+pub use access::Access;
+pub use decisions::Decisions;
+pub use explain::Explain;
+pub use status::Status;
+
+use quorate_api::cluster_status::EtcdClusterStatus;
+use quorate_core::text::printable;
+
+/// Status is written by whoever has the permission, so it is as untrusted as a policy's text.
+fn shown(text: &str) -> String {
+    printable(text, 1000)
+}
+
+fn holds(status: &EtcdClusterStatus, condition: &str) -> bool {
+    status.condition(condition).is_some_and(|it| it.status == "True")
+}
+
+/// How the cluster is, in a sentence or three.
+fn summary(name: &str, status: &EtcdClusterStatus) -> String {
+    let Some(ready) = status.condition("Ready") else {
+        return format!("{name} has no status: no operator has seen it. Is Quorate running?\n");
+    };
+    let state = if holds(status, "Ready") { "Ready" } else { "not Ready" };
+    let mut text = format!("{name} is {state}: {}.\n", shown(&ready.message));
+    if let Some(available) =
+        status.condition("Available").filter(|it| it.status != "True" && !status.members.is_empty())
+    {
+        text += &format!("It is not Available: {}.\n", shown(&available.message));
+    }
+    if let Some(stalled) = status.condition("Stalled").filter(|it| it.status == "True") {
+        text += &format!("It is Stalled ({}) since {}.\n", shown(&stalled.reason), stalled.last_transition_time.0);
+    }
+    text
+}
+
+fn waits(status: &EtcdClusterStatus) -> String {
+    match &status.waiting_for[..] {
+        [] => "The operator is waiting for nothing.\n".into(),
+        waits => waits.iter().fold("Waiting:\n".into(), |text, wait| format!("{text}  {}\n", shown(wait))),
+    }
+}

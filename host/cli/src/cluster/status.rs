@@ -1,0 +1,87 @@
+//! `quorate status`.
+
+use super::access::Cluster;
+use super::{Access, holds, shown, summary, waits};
+use crate::output::{Output, Verdict, size, table};
+use anyhow::Result;
+use quorate_core::snapshot::Snapshot;
+use serde_json::{Value, json};
+
+/// Shows a cluster's members, and what the operator is waiting for. Exits 1 unless it is Ready.
+#[derive(clap::Args)]
+pub struct Status {
+    /// Default: every cluster in the namespace.
+    cluster: Option<String>,
+    #[command(flatten)]
+    access: Access,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Status {
+    pub async fn run(self) -> Result<Verdict> {
+        let clusters = self.access.clusters(self.cluster.as_deref()).await?;
+        let mut reports = Vec::new();
+        for cluster in &clusters {
+            // Lag and sizes change all the time, so they are in the operator's memory and not in status.
+            let snapshot = cluster.snapshot().await.unwrap_or_else(|error| {
+                eprintln!("note: lag and sizes of {} are left out: {error:#}", cluster.name);
+                Snapshot::default()
+            });
+            reports.push(report(cluster, &snapshot));
+        }
+        let text = || {
+            clusters.iter().zip(&reports).map(|(cluster, report)| text(cluster, report)).collect::<Vec<_>>().join("\n")
+        };
+        match (&self.cluster, &reports[..]) {
+            (Some(_), [report]) => self.output.emit(report, text)?,
+            _ => self.output.emit(&json!({"items": reports}), text)?,
+        }
+        Ok(clusters.iter().all(|cluster| cluster.current && holds(&cluster.status, "Ready")).into())
+    }
+}
+
+/// The cluster's status, with its name and each member's figures added.
+fn report(cluster: &Cluster, snapshot: &Snapshot) -> Value {
+    let mut report = json!(cluster.status);
+    (report["namespace"], report["name"]) = (json!(cluster.namespace), json!(cluster.name));
+    for member in report.get_mut("members").and_then(Value::as_array_mut).into_iter().flatten() {
+        let Some(seen) = member["name"].as_str().and_then(|name| snapshot.member(name)) else { continue };
+        let figures = [
+            ("raftLag", seen.raft_lag),
+            ("dbSize", seen.db_size),
+            ("dbSizeInUse", seen.db_size_in_use),
+            ("dbQuota", seen.db_quota),
+        ];
+        figures.into_iter().for_each(|(key, figure)| member[key] = json!(figure));
+    }
+    report
+}
+
+fn text(cluster: &Cluster, report: &Value) -> String {
+    let header =
+        ["MEMBER", "ROLE", "HEALTH", "VERSION", "NODE", "LAG", "DATABASE", "IN USE", "NOTES"].map(String::from);
+    let rows = cluster.status.members.iter().enumerate().map(|(index, member)| {
+        let (status, figure) = (&member.status, |key: &str| report["members"][index][key].as_u64());
+        let notes = [
+            status.problem.clone(),
+            (status.ownership != "owned").then(|| status.ownership.clone()),
+            status.outdated.then(|| "outdated".into()),
+        ];
+        let cells = [
+            Some(member.name.clone()),
+            Some(if status.leader { "leader".into() } else { status.role.clone() }),
+            Some(status.health.clone()),
+            status.version.clone(),
+            status.node.clone(),
+            figure("raftLag").map(|lag| lag.to_string()),
+            figure("dbSize").map(size),
+            figure("dbSizeInUse").map(size),
+            Some(notes.into_iter().flatten().chain(status.alarms.clone()).collect::<Vec<_>>().join(", ")),
+        ];
+        cells.map(|cell| shown(cell.as_deref().unwrap_or("-"))).into()
+    });
+    let behind = if cluster.current { "" } else { "The operator has not yet seen the latest change to its spec.\n" };
+    let members = table([header.into()].into_iter().chain(rows));
+    format!("{}{behind}\n{members}\n{}", summary(&cluster.name, &cluster.status), waits(&cluster.status))
+}

@@ -1,0 +1,82 @@
+//! What every command prints with, and how it ends.
+
+use anyhow::Result;
+use quorate_core::Timestamp;
+use std::io::{ErrorKind, Write};
+use std::{fmt::Display, process::ExitCode};
+
+/// The answer of a command that ran to its end.
+pub enum Verdict {
+    Yes,
+    No,
+}
+
+impl From<bool> for Verdict {
+    fn from(yes: bool) -> Self {
+        if yes { Self::Yes } else { Self::No }
+    }
+}
+
+/// A mistake in the command line, or in a file that it names.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Usage(pub String);
+
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+#[derive(clap::Args)]
+pub struct Output {
+    /// The form of the output.
+    #[arg(short = 'o', long = "output", value_enum, default_value_t)]
+    pub format: Format,
+}
+
+impl Output {
+    pub fn emit(&self, json: &impl serde::Serialize, text: impl FnOnce() -> String) -> Result<()> {
+        match self.format {
+            Format::Json => emit(serde_json::to_string_pretty(json)?),
+            Format::Text => emit(text().trim_end()),
+        }
+    }
+}
+
+/// Prints a line. A reader that has gone, such as `head`, is no error and does not change the exit code.
+pub fn emit(line: impl Display) -> Result<()> {
+    match writeln!(std::io::stdout(), "{line}") {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+pub fn exit_code(result: Result<Verdict>) -> ExitCode {
+    match result {
+        Ok(Verdict::Yes) => ExitCode::SUCCESS,
+        Ok(Verdict::No) => ExitCode::FAILURE,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+        }
+    }
+}
+
+/// Columns with no borders, as kubectl prints them.
+pub fn table(rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let mut table = comfy_table::Table::new();
+    table.load_preset(comfy_table::presets::NOTHING).add_rows(rows);
+    table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
+    table.trim_fmt() + "\n"
+}
+
+pub fn size(bytes: u64) -> String {
+    indicatif::HumanBytes(bytes).to_string()
+}
+
+pub fn time(seconds: Timestamp) -> String {
+    let time = i64::try_from(seconds).ok().and_then(|it| jiff::Timestamp::from_second(it).ok());
+    time.map_or(seconds.to_string(), |time| time.to_string())
+}

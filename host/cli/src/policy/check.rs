@@ -1,0 +1,79 @@
+//! `quorate policy check`.
+
+use super::load::Candidate;
+use crate::output::{Output, Verdict, size, table};
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressStyle};
+use quorate_core::plan::Planner;
+use quorate_sandbox::{Builtins, Sandbox};
+use quorate_simulator::Cast;
+use quorate_simulator::campaign::{self, Outcome};
+use serde_json::json;
+use std::sync::Arc;
+
+/// Puts a module through simulated faults and spec edits, with no cluster.
+///
+/// Exits 1, with a short story that shows it, if the policy fails, is refused by the guard, or keeps a cluster from
+/// converging. The built-in policies serve the other hooks.
+#[derive(clap::Args)]
+pub struct Check {
+    #[command(flatten)]
+    candidate: Candidate,
+    /// How many histories to run.
+    #[arg(long, default_value_t = 500, value_parser = clap::value_parser!(u64).range(1..))]
+    histories: u64,
+    /// The seed of the first history.
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Check {
+    pub fn run(self) -> Result<Verdict> {
+        let (sandbox, settings) = (Sandbox::new()?, self.candidate.settings()?);
+        let (module, builtins) = (self.candidate.file.compile(&sandbox)?, Builtins::load(&sandbox)?);
+        let mut policies = builtins.lineup();
+        for hook in self.candidate.hooks(&module) {
+            builtins.substitute(
+                &mut policies,
+                hook,
+                Arc::new(self.candidate.policy(&module, hook, settings.clone())?),
+                false,
+            );
+        }
+        let cast = Cast { planner: Planner { policies, ..Planner::default() }, relief: None };
+        let progress = ProgressBar::new(self.histories)
+            .with_style(ProgressStyle::with_template("{bar:40} {pos}/{len} histories, {eta} left")?);
+        let outcome =
+            campaign::run(self.seed..self.seed.saturating_add(self.histories), |_| cast.clone(), || progress.inc(1));
+        progress.finish_and_clear();
+        let (tally, failure) = (&outcome.tally, outcome.failure.as_ref());
+        let json = json!({
+            "passed": failure.is_none(),
+            "histories": outcome.histories,
+            "converged": outcome.converged,
+            "decisions": tally.decisions,
+            "refusals": tally.refusals,
+            "failures": tally.failures,
+            "peakFuel": tally.peak_fuel,
+            "peakMemory": tally.peak_memory,
+            "story": failure.map(|it| json!({"seed": it.seed, "events": it.story, "violation": it.violation})),
+        });
+        self.output.emit(&json, || text(&outcome))?;
+        Ok(failure.is_none().into())
+    }
+}
+
+fn text(Outcome { histories, converged, tally, failure }: &Outcome) -> String {
+    let refusals: Vec<_> = tally.refusals.iter().map(|(rule, count)| format!("{count} ({rule})")).collect();
+    let rows = [
+        ("converged:", format!("{converged} of {histories} histories")),
+        ("guard refusals:", if refusals.is_empty() { "0".into() } else { refusals.join(", ") }),
+        ("policy failures:", tally.failures.to_string()),
+        ("peak fuel:", tally.peak_fuel.to_string()),
+        ("peak memory:", size(tally.peak_memory)),
+    ];
+    let figures = table(rows.map(|(label, value)| vec![label.into(), value]));
+    failure.as_ref().map_or_else(|| format!("{figures}\npassed"), |failure| format!("{figures}\n{failure}\n\nFAILED"))
+}

@@ -1,0 +1,64 @@
+//! The MODULE argument, and the flags that make a policy of it.
+
+use crate::document;
+use crate::output::Usage;
+use anyhow::{Context, Result};
+use quorate_core::decision::Hook;
+use quorate_sandbox::{Builtins, Limits, Module, Sandbox, WasmPolicy};
+use serde_json::Value;
+use std::path::{Path, PathBuf};
+
+#[derive(clap::Args)]
+pub struct ModuleFile {
+    /// A .wasm file, or builtin:HOOK.
+    module: PathBuf,
+}
+
+#[derive(clap::Args)]
+pub struct Candidate {
+    #[command(flatten)]
+    pub file: ModuleFile,
+    /// The hook that it must serve. Default: those that it exports.
+    #[arg(long)]
+    pub hook: Option<Hook>,
+    /// A YAML or JSON file with the policy's settings.
+    #[arg(long, value_name = "FILE")]
+    settings: Option<PathBuf>,
+    /// The fuel limit of one call.
+    #[arg(long, default_value_t = Limits::default().fuel, value_parser = clap::value_parser!(u64).range(1..=Limits::MOST.fuel))]
+    fuel: u64,
+}
+
+/// What a module goes by in status and in decision records.
+pub fn name_of(path: &Path) -> String {
+    quorate_core::text::printable(&path.file_name().unwrap_or_default().to_string_lossy(), 80)
+}
+
+impl ModuleFile {
+    pub fn bytes(&self) -> Result<Vec<u8>, Usage> {
+        match self.module.to_str().and_then(|text| text.strip_prefix("builtin:")) {
+            Some(hook) => Ok(Builtins::bytes(hook.parse().map_err(Usage)?).into()),
+            None => document::bytes(&self.module, Limits::MOST.module_bytes),
+        }
+    }
+
+    pub fn compile(&self, sandbox: &Sandbox) -> Result<Module> {
+        sandbox.compile(&self.bytes()?, Limits::MOST).with_context(|| format!("load {}", self.module.display()))
+    }
+}
+
+impl Candidate {
+    pub fn hooks(&self, module: &Module) -> Vec<Hook> {
+        self.hook.map_or_else(|| module.hooks.iter().copied().collect(), |hook| vec![hook])
+    }
+
+    pub fn settings(&self) -> Result<Option<Value>, Usage> {
+        self.settings.as_deref().map(document::mapping).transpose()
+    }
+
+    pub fn policy(&self, module: &Module, hook: Hook, settings: Option<Value>) -> Result<WasmPolicy> {
+        let (path, limits) = (&self.file.module, Limits { fuel: self.fuel, ..Limits::default() });
+        let policy = module.policy(hook, &name_of(path), settings.unwrap_or(serde_json::json!({})), limits);
+        policy.with_context(|| format!("load {}", path.display()))
+    }
+}

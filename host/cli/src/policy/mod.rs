@@ -1,0 +1,45 @@
+//! `quorate policy`: from an empty folder to a module in a registry. Only `push` uses the network itself.
+
+mod cargo;
+mod check;
+mod eval;
+mod harness;
+mod inspect;
+mod load;
+mod new;
+mod push;
+mod replay;
+
+pub use load::name_of;
+
+use crate::output::Verdict;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    New(new::New),
+    Build(cargo::Build),
+    Test(cargo::Test),
+    Inspect(inspect::Inspect),
+    Eval(eval::Eval),
+    Check(check::Check),
+    Replay(replay::Replay),
+    Push(push::Push),
+    #[command(hide = true)]
+    RunTests(harness::RunTests),
+}
+
+impl Command {
+    pub fn run(self) -> anyhow::Result<Verdict> {
+        match self {
+            Self::New(command) => command.run(),
+            Self::Build(command) => command.run(),
+            Self::Test(command) => command.run(),
+            Self::Inspect(command) => command.run(),
+            Self::Eval(command) => command.run(),
+            Self::Check(command) => command.run(),
+            Self::Replay(command) => command.run(),
+            Self::Push(command) => crate::block_on(command.run()),
+            Self::RunTests(command) => command.run(),
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! `quorate policy new`. The SDK travels in this binary and is copied into the crate, so none has to be published.
+
+use crate::output::{Usage, Verdict};
+use anyhow::{Context, Result, bail};
+use quorate_core::decision::Hook;
+use std::path::{Path, PathBuf};
+
+/// Makes a Rust crate for a policy, starting from the built-in one's logic and tests.
+#[derive(clap::Args)]
+pub struct New {
+    /// The folder to make. Its last part names the crate.
+    name: PathBuf,
+    /// adoption, discovery, disowning, membership or rollout.
+    #[arg(long)]
+    hook: Hook,
+}
+
+type Files = &'static [(&'static str, &'static str)];
+
+/// Pairs of a path in the new crate and the text of the file at that path under a folder of this repository.
+macro_rules! embed {
+    ($from:literal, $to:literal: $($path:literal),+) => {
+        &[$((concat!($to, $path), include_str!(concat!("../../../../", $from, $path)))),+]
+    };
+}
+
+const SHARED: [Files; 4] = [
+    embed!("policies/", "": "Cargo.lock", ".cargo/config.toml"),
+    embed!("policies/", "": "sdk/Cargo.toml", "sdk/macros/Cargo.toml", "sdk/macros/src/lib.rs"),
+    embed!("policies/sdk/src/", "sdk/src/": "arena.rs", "hooks.rs", "lib.rs", "panics.rs", "settings.rs", "snapshot.rs", "testing.rs"),
+    embed!("", "sdk/": "wit/hooks.wit", "wit/types.wit"),
+];
+
+fn source(hook: Hook) -> Files {
+    match hook {
+        Hook::Adoption => embed!("policies/adoption/", "": "src/lib.rs"),
+        Hook::Discovery => embed!("policies/discovery/", "": "src/lib.rs"),
+        Hook::Disowning => embed!("policies/disowning/", "": "src/lib.rs"),
+        Hook::Membership => embed!("policies/membership/", "": "src/lib.rs"),
+        Hook::Rollout => embed!("policies/rollout/", "": "src/lib.rs", "src/window.rs"),
+    }
+}
+
+/// An input on which the built-in logic has something to decide.
+fn sample(hook: Hook) -> &'static str {
+    match hook {
+        Hook::Adoption => include_str!("../../templates/adoption.yaml"),
+        Hook::Discovery => include_str!("../../templates/discovery.yaml"),
+        Hook::Disowning => include_str!("../../templates/disowning.yaml"),
+        Hook::Membership => include_str!("../../templates/membership.yaml"),
+        Hook::Rollout => include_str!("../../templates/rollout.yaml"),
+    }
+}
+
+impl New {
+    pub fn run(self) -> Result<Verdict> {
+        let (folder, hook) = (&self.name, self.hook);
+        let name = crate_name(folder)?;
+        if folder.exists() && !folder.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
+            bail!(Usage(format!("{} exists already: choose another name", folder.display())));
+        }
+        let manifest = include_str!("../../templates/manifest.toml").replace("NAME", name);
+        let own = [("Cargo.toml", manifest.as_str()), ("input.yaml", sample(hook)), (".gitignore", "/target\n")];
+        for (path, text) in SHARED.into_iter().flatten().chain(source(hook)).chain(&own) {
+            let path = folder.join(path);
+            let written =
+                std::fs::create_dir_all(path.parent().unwrap_or(folder)).and_then(|()| std::fs::write(&path, text));
+            written.with_context(|| format!("write {}", path.display()))?;
+        }
+        eprintln!(
+            "Made the {hook} policy {name}. Its logic and tests are in src/lib.rs. Next:\n\n  cd {}\n  quorate policy test\n  \
+             quorate policy eval \"$(quorate policy build)\" input.yaml",
+            folder.display()
+        );
+        Ok(Verdict::Yes)
+    }
+}
+
+fn crate_name(folder: &Path) -> Result<&str, Usage> {
+    let name = folder.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+    let well_formed = name.starts_with(|c: char| c.is_ascii_alphabetic())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+    let taken = ["core", "std", "test", "serde", "quorate-policy", "quorate_policy"].contains(&name);
+    match well_formed && !taken {
+        true => Ok(name),
+        false => Err(Usage(format!(
+            "`{}` cannot name a crate: use letters, digits and hyphens, such as zone-aware",
+            folder.display()
+        ))),
+    }
+}

@@ -1,0 +1,129 @@
+//! The commands that need neither a cluster nor a wasm32 toolchain.
+
+#![allow(clippy::unwrap_used)]
+
+use std::process::Command;
+
+const INPUT: &str =
+    "cluster:\n  replicas: 2\nmembers:\n  - {name: zoë, leader: true}\n  - name: b\n    outdated: true\n";
+const SETTINGS: &str = "windows:\n  - start: \"03:00\"\n    duration: 1h\n";
+
+/// Runs `quorate` among these files. Gives its exit code and all that it printed.
+fn quorate(line: &str, files: &[(&str, &[u8])]) -> (i32, String) {
+    let folder = tempfile::tempdir().unwrap();
+    files.iter().for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes).unwrap());
+    let output =
+        Command::new(env!("CARGO_BIN_EXE_quorate")).args(line.split(' ')).current_dir(&folder).output().unwrap();
+    (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+}
+
+#[track_caller]
+fn expect((code, printed): (i32, String), expected_code: i32, words: &str) {
+    assert!(code == expected_code && printed.contains(words), "exit {code}, and no `{words}` in:\n{printed}");
+}
+
+fn eval(input: &str) -> (i32, String) {
+    quorate("policy eval builtin:rollout input", &[("input", input.as_bytes())])
+}
+
+#[test]
+fn eval_prints_the_decision_its_reason_the_verdict_and_the_fuel() {
+    for words in ["decision:  restart b", "reason:    it is outdated", "guard:     allowed", "fuel: "] {
+        expect(eval(INPUT), 0, words);
+    }
+    expect(eval(""), 0, "no member needs a restart");
+    let files = [
+        ("bad.wasm", &include_bytes!("../../../policies/compiled/historic.wasm")[..]),
+        ("input", b"{subject: x, members: [{}, {name: x, role: learner, version: 3.6.17}]}"),
+    ];
+    expect(
+        quorate("policy eval bad.wasm input --hook discovery", &files),
+        1,
+        "refused (voters-only): x is not a healthy voter",
+    );
+}
+
+#[test]
+fn files_saved_in_ordinary_ways_read_the_same() {
+    let utf16 = |text: String, unit: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(unit).collect();
+    let ways: [&dyn Fn(&str) -> Vec<u8>; 7] = [
+        &|text| format!("\u{feff}{text}").into(),
+        &|text| text.replace('\n', "\r\n").into(),
+        &|text| utf16(format!("\u{feff}{}", text.replace('\n', "\r\n")), u16::to_le_bytes),
+        &|text| utf16(format!("\u{feff}{text}"), u16::to_be_bytes),
+        &|text| utf16(text.into(), u16::to_le_bytes),
+        &|text| format!("# A comment.\n---\n{}---\n", text.replace('\n', "  # why\n")).into(),
+        &|text| {
+            serde_json::to_string_pretty(&serde_saphyr::from_str::<serde_json::Value>(text).unwrap())
+                .unwrap()
+                .replace("  ", "\t")
+                .into()
+        },
+    ];
+    let read = |save: &dyn Fn(&str) -> Vec<u8>| {
+        quorate(
+            "policy eval builtin:rollout input --settings settings",
+            &[("input", &save(INPUT)), ("settings", &save(SETTINGS))],
+        )
+    };
+    let clean = read(&|text| text.into());
+    expect(clean.clone(), 0, "no maintenance window is open");
+    ways.into_iter().for_each(|way| assert_eq!(read(way), clean));
+}
+
+#[test]
+fn a_mistake_in_a_file_is_named() {
+    expect(eval("member: []"), 2, "unknown field `member`");
+    expect(eval("members: [{}, {outdatd: true}]"), 2, "members[1].outdatd: unknown field");
+    expect(eval("members: [{role: leader}]"), 2, "expected one of `pending`");
+    expect(eval("members: [{name: a}, {name: a}]"), 2, "two are named a");
+    expect(eval("now: 1\nnow: 2"), 2, "duplicate");
+    expect(eval("now: 1\n---\nnow: 2"), 2, "several documents");
+    expect(quorate("policy eval builtin:rollout input", &[("input", b"# caf\xe9")]), 2, "save it as UTF-8");
+    expect(quorate("policy eval builtin:rollout missing", &[]), 2, "read missing: No such file");
+    let files = [("input", &b""[..]), ("settings", b"setleTime: 1s")];
+    expect(quorate("policy eval builtin:rollout input --settings settings", &files), 1, "unknown field `setleTime`");
+}
+
+#[test]
+fn a_file_beyond_the_limits_is_refused() {
+    expect(eval(&"#".repeat((1 << 20) + 1)), 2, "larger than the limit of 1 MiB");
+    expect(eval(&format!("facts: {}{}", "[".repeat(40), "]".repeat(40))), 2, "limit of 32 levels");
+    expect(eval(&"[".repeat(500_000)), 2, "limit");
+    let doubling: String = (1..30).map(|level| format!("l{level}: &l{level} [*l{0}, *l{0}]\n", level - 1)).collect();
+    expect(eval(&format!("l0: &l0 x\n{doubling}")), 2, "read input");
+}
+
+#[test]
+fn a_module_that_cannot_serve_gets_an_error_that_says_what_to_do() {
+    let inspect = |bytes: &[u8]| quorate("policy inspect module", &[("module", bytes)]);
+    expect(inspect(b"#!/bin/sh"), 1, "this is not WebAssembly: use the .wasm file");
+    let wasi = wat::parse_str(r#"(module (import "wasi_snapshot_preview1" "fd_write" (func)))"#).unwrap();
+    expect(inspect(&wasi), 1, "build Rust for wasm32-unknown-unknown");
+    let newer =
+        wat::parse_str(r#"(component (instance $it) (export "quorate:policy/rollout@9.0.0" (instance $it)))"#).unwrap();
+    expect(inspect(&newer), 1, "upgrade Quorate");
+    expect(
+        quorate("policy check builtin:rollout --hook discovery", &[]),
+        1,
+        "for rollout, not for discovery: name the right hook",
+    );
+}
+
+#[test]
+fn inspect_shows_hook_interface_digest_and_size() {
+    let bytes = include_bytes!("../../../policies/compiled/rollout.wasm");
+    for words in ["rollout", "quorate:policy@1.0.0", &quorate_sandbox::digest(bytes), &format!("{} bytes", bytes.len())]
+    {
+        expect(quorate("policy inspect module", &[("module", bytes)]), 0, words);
+    }
+}
+
+#[test]
+fn wrong_usage_exits_with_two_and_changes_nothing() {
+    expect(quorate("policy new taken --hook rollout", &[("taken", b"mine")]), 2, "exists already");
+    expect(quorate("policy new 9lives --hook rollout", &[]), 2, "cannot name a crate");
+    expect(quorate("policy new fine --hook restart", &[]), 2, "is not one of adoption");
+    expect(quorate("policy build", &[]), 2, "there is no Cargo.toml here");
+    expect(quorate("run --policy rollout", &[]), 2, "HOOK=FILE");
+}

@@ -1,0 +1,31 @@
+//! What every call to the API server goes through.
+
+use kube::api::{ApiResource, DynamicObject};
+use kube::{Api, Client, Resource};
+use std::time::Duration;
+
+/// kube sets no limit on waiting for a response.
+const DEADLINE: Duration = Duration::from_secs(10);
+
+/// An API whose objects are not decoded beyond their metadata.
+pub fn dynamic<K: Resource<DynamicType = ()>>(client: &Client, namespace: Option<&str>) -> Api<DynamicObject> {
+    let resource = ApiResource::erase::<K>(&());
+    match namespace {
+        Some(namespace) => Api::namespaced_with(client.clone(), namespace, &resource),
+        None => Api::all_with(client.clone(), &resource),
+    }
+}
+
+/// Puts the deadline on a call.
+pub async fn timely<T>(call: impl Future<Output = kube::Result<T>>) -> kube::Result<T> {
+    let timed_out = |_| Err(kube::Error::Service("the API server did not answer in time".into()));
+    tokio::time::timeout(DEADLINE, call).await.unwrap_or_else(timed_out)
+}
+
+/// An error in the API server's own words, where it gave any, and otherwise by its first cause.
+pub fn describe(error: &kube::Error) -> String {
+    match error {
+        kube::Error::Api(status) => status.message.clone(),
+        other => anyhow::Chain::new(other).last().map(ToString::to_string).unwrap_or_default(),
+    }
+}

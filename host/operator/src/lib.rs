@@ -1,0 +1,98 @@
+//! The operator: all Kubernetes and etcd I/O, around the planner that has none.
+//!
+//! [`fleet`] keeps one [`worker`] per cluster. A worker's pass is [`observe`], plan, [`act`], and report.
+
+mod act;
+mod cache;
+mod events;
+mod fleet;
+pub mod inspection;
+mod journal;
+pub mod kubernetes;
+mod leader;
+mod metrics;
+mod observe;
+pub mod policies;
+mod render;
+mod server;
+mod status;
+mod worker;
+
+use anyhow::{Context as _, Result};
+use cache::Caches;
+use journal::Journal;
+use metrics::Metrics;
+use policies::{Catalog, Override};
+use std::{net::SocketAddr, path::PathBuf, sync::Arc};
+
+/// The name that the operator gives the API server for its writes.
+const MANAGER: &str = "quorate";
+
+pub struct Options {
+    /// Where its Lease and the registries' pull secrets are.
+    pub namespace: String,
+    pub lease: String,
+    /// Its own Pod and node, when it runs in the cluster.
+    pub pod: Option<String>,
+    pub node: Option<String>,
+    pub overrides: Vec<Override>,
+    pub metrics_address: Option<SocketAddr>,
+    /// A file to append decision records to, or `-` for standard output.
+    pub decision_log: Option<PathBuf>,
+}
+
+/// What every task shares.
+struct Context {
+    client: kube::Client,
+    options: Options,
+    caches: Caches,
+    catalog: Catalog,
+    journal: Journal,
+    metrics: Metrics,
+    fleet: fleet::Fleet,
+}
+
+/// Runs until `shutdown` completes, or fails when it can no longer be sure that it is the leader.
+pub async fn run(mut config: kube::Config, options: Options, shutdown: impl Future<Output = ()>) -> Result<()> {
+    // A request that is retried for minutes would act on an observation that is long out of date.
+    config.default_retry = false;
+    let client = kube::Client::try_from(config).context("connect to Kubernetes")?;
+    let context = Arc::new(Context {
+        catalog: Catalog::new(&options.overrides)?,
+        journal: Journal::new(options.decision_log.as_deref())?,
+        caches: Caches::default(),
+        metrics: Metrics::default(),
+        fleet: fleet::Fleet::default(),
+        client,
+        options,
+    });
+    cache::check_installed(&context.client).await?;
+    server::serve_metrics(&context).await?;
+    let mut lease = leader::Lease::new(&context, server::serve_inspection(&context).await?);
+    let work = async {
+        lease.acquire().await;
+        tokio::select! {
+            lost = lease.keep() => lost,
+            stopped = fleet::run(&context) => stopped,
+        }
+    };
+    let result = tokio::select! {
+        result = work => result,
+        () = shutdown => Ok(()),
+    };
+    context.fleet.stop().await;
+    lease.release().await;
+    result
+}
+
+fn now() -> quorate_core::Timestamp {
+    seconds(jiff::Timestamp::now())
+}
+
+fn seconds(time: jiff::Timestamp) -> quorate_core::Timestamp {
+    time.as_second().max(0).unsigned_abs()
+}
+
+fn time(seconds: quorate_core::Timestamp) -> k8s_openapi::apimachinery::pkg::apis::meta::v1::Time {
+    i64::try_from(seconds).ok().and_then(|it| jiff::Timestamp::from_second(it).ok()).unwrap_or_default().into()
+}

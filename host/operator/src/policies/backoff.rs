@@ -1,0 +1,103 @@
+//! Policies that do not run: one that keeps failing on a cluster, and one whose module cannot be had.
+
+use parking_lot::Mutex;
+use quorate_core::decision::Input;
+use quorate_core::policy::{Answer, Identity, Policy};
+use quorate_sandbox::Module;
+use std::{collections::BTreeMap, sync::Arc};
+
+const FREE_FAILURES: u32 = 3;
+const LONGEST_PAUSE: u64 = 60;
+
+/// Repeats a policy's last failure, for ever longer, instead of spending its fuel again.
+///
+/// Each cluster is counted apart, since what makes a policy fail is usually in one cluster's snapshot.
+pub struct Backoff<P> {
+    policy: P,
+    /// By cluster UID.
+    failing: Mutex<BTreeMap<String, Streak>>,
+    /// Keeps the module's entry in the cache alive for as long as it serves.
+    _module: Option<Arc<Module>>,
+}
+
+struct Streak {
+    failures: u32,
+    until: quorate_core::Timestamp,
+    why: String,
+}
+
+impl<P> Backoff<P> {
+    pub fn new(policy: P, module: Option<Arc<Module>>) -> Self {
+        Self { policy, failing: Mutex::default(), _module: module }
+    }
+}
+
+impl<P: Policy> Policy for Backoff<P> {
+    fn identity(&self) -> &Arc<Identity> {
+        self.policy.identity()
+    }
+
+    fn decide(&self, input: &Input) -> Answer {
+        let (cluster, now) = (&input.snapshot.cluster.uid, input.snapshot.now);
+        if let Some(streak) = self.failing.lock().get(cluster).filter(|streak| now < streak.until) {
+            return Answer::failed(streak.why.clone());
+        }
+        let answer = self.policy.decide(input);
+        let mut failing = self.failing.lock();
+        let failures = failing.remove(cluster).map_or(0, |streak| streak.failures) + 1;
+        if let Err(why) = &answer.decision {
+            let pause =
+                failures.checked_sub(FREE_FAILURES).map_or(0, |doublings| (1 << doublings.min(6)).min(LONGEST_PAUSE));
+            failing.retain(|_, streak| now < streak.until + 10 * LONGEST_PAUSE);
+            failing.insert(cluster.clone(), Streak { failures, until: now + pause, why: why.clone() });
+        }
+        answer
+    }
+}
+
+/// Stands in for a policy that served before the operator restarted, so that no other takes its place unasked.
+pub struct Unloaded {
+    pub identity: Arc<Identity>,
+    pub why: String,
+}
+
+impl Policy for Unloaded {
+    fn identity(&self) -> &Arc<Identity> {
+        &self.identity
+    }
+
+    fn decide(&self, _: &Input) -> Answer {
+        Answer::failed(format!("its module is not loaded: {}", self.why))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use quorate_core::snapshot::{Cluster, Snapshot};
+
+    struct Broken(Arc<Identity>);
+
+    impl Policy for Broken {
+        fn identity(&self) -> &Arc<Identity> {
+            &self.0
+        }
+
+        fn decide(&self, _: &Input) -> Answer {
+            Answer { fuel: 1, ..Answer::failed("it trapped".into()) }
+        }
+    }
+
+    #[test]
+    fn a_failing_policy_is_called_ever_more_rarely_for_that_cluster_alone() {
+        let policy = Backoff::new(Broken(Arc::default()), None);
+        let called = |uid: &str, now| {
+            let snapshot =
+                Snapshot { now, cluster: Cluster { uid: uid.into(), ..Cluster::default() }, ..Snapshot::default() };
+            policy.decide(&Input { snapshot: snapshot.into(), ..Input::default() }).fuel > 0
+        };
+        let calls: Vec<_> = (0..200).filter(|now| called("a", *now)).collect();
+        assert_eq!(calls, [0, 1, 2, 3, 5, 9, 17, 33, 65, 125, 185]);
+        assert!(called("b", 199));
+    }
+}

@@ -1,0 +1,164 @@
+//! A member's Pod.
+
+use super::{PEERS_SUFFIX, STATE_KEY, Stamp, flags};
+use k8s_openapi::api::core::v1::{Affinity, LocalObjectReference, Toleration, TopologySpreadConstraint};
+use quorate_api::cluster::{EtcdClusterSpec, Resources};
+use quorate_api::{Quantity, keys};
+use quorate_core::Pairs;
+use quorate_core::ledger::Storage;
+use quorate_core::names::{CLIENT_PORT, Names, PEER_PORT};
+use quorate_core::step::PodOrder;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use std::collections::BTreeMap;
+
+pub const CONTAINER: &str = "etcd";
+pub const METRICS_PORT: u16 = 2381;
+const MOUNT: &str = "/var/lib/etcd";
+const USER: u32 = 65532;
+
+/// What the user asked of each Pod, in one spelling and with no default filled in.
+///
+/// It is stored in the ledger, and its hash decides what restarts. So a new field must be left out when it is unset.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct PodTemplate {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    image: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    image_pull_secrets: Vec<LocalObjectReference>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    resources: Option<Resources>,
+    /// Those of `options` and `extraArgs`, by name.
+    #[serde(skip_serializing_if = "Pairs::is_empty")]
+    flags: Pairs,
+    /// The volume's size, where the quota follows it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    volume_bytes: Option<u64>,
+    /// The size of the memory that stands in for a volume.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    memory_bytes: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    affinity: Option<Affinity>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    topology_spread_constraints: Vec<TopologySpreadConstraint>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tolerations: Vec<Toleration>,
+    #[serde(skip_serializing_if = "Pairs::is_empty")]
+    node_selector: Pairs,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    priority_class_name: Option<String>,
+}
+
+impl PodTemplate {
+    pub fn new(spec: &EtcdClusterSpec, storage: &Storage) -> Result<Self, String> {
+        let canonical = |amounts: &BTreeMap<String, Quantity>| {
+            let amounts = amounts.iter().map(|(name, it)| Ok((name.clone(), Quantity::from_millis(it.millis()?))));
+            amounts.collect::<Result<_, String>>().map_err(|why| format!("resources: {why}"))
+        };
+        let resources =
+            |it: &Resources| Ok(Resources { requests: canonical(&it.requests)?, limits: canonical(&it.limits)? });
+        Ok(Self {
+            image: spec.image.clone(),
+            image_pull_secrets: spec.image_pull_secrets.clone(),
+            resources: spec.resources.as_ref().map(resources).transpose().map_err(|why: String| why)?,
+            flags: flags::asked_for(spec)?,
+            volume_bytes: spec.options.quota_backend_bytes.is_none().then_some(storage.bytes),
+            memory_bytes: storage.memory.then_some(storage.bytes),
+            affinity: spec.affinity.clone(),
+            topology_spread_constraints: spec.topology_spread_constraints.clone(),
+            tolerations: spec.tolerations.clone(),
+            node_selector: spec.node_selector.clone(),
+            priority_class_name: spec.priority_class_name.clone(),
+        })
+    }
+}
+
+/// Fails only if the ledger's template has been tampered with.
+pub fn pod(names: &Names, order: &PodOrder) -> serde_json::Result<Value> {
+    let (member, template) = (&order.member, PodTemplate::deserialize(&order.template.pod)?);
+    let stamp =
+        Stamp { names, incarnation: &order.incarnation, labels: &order.labels, annotations: &order.annotations };
+    let mut metadata = stamp.metadata(member, Some(member), order.owner.as_ref());
+    metadata["annotations"][keys::REVISION] = json!(order.revision);
+    if order.serving {
+        metadata["labels"][keys::ROLE] = keys::VOTER.into();
+    }
+    let siblings = json!({"matchLabels": stamp.selector()});
+    let other_nodes = json!({"podAntiAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": [
+        {"weight": 100, "podAffinityTerm": {"topologyKey": "kubernetes.io/hostname", "labelSelector": siblings}},
+    ]}});
+    let other_zones = json!([
+        {"maxSkew": 1, "topologyKey": crate::cache::ZONE, "whenUnsatisfiable": "ScheduleAnyway", "labelSelector": siblings},
+    ]);
+    let spread = &template.topology_spread_constraints;
+    let volume = match template.memory_bytes {
+        Some(bytes) => {
+            json!({"name": "data", "emptyDir": {"medium": "Memory", "sizeLimit": Quantity::from_units(bytes)}})
+        }
+        None => json!({"name": "data", "persistentVolumeClaim": {"claimName": Names::volume(member)}}),
+    };
+    let spec = json!({
+        "hostname": member,
+        "subdomain": names.headless_service(),
+        "containers": [container(names, order, &template)],
+        "volumes": [volume],
+        "automountServiceAccountToken": false,
+        // A Service named etcd would otherwise inject ETCD_* variables, which etcd reads as flags.
+        "enableServiceLinks": false,
+        "securityContext": {
+            "runAsNonRoot": true, "runAsUser": USER, "runAsGroup": USER, "fsGroup": USER,
+            "fsGroupChangePolicy": "OnRootMismatch",
+            "seccompProfile": {"type": "RuntimeDefault"},
+        },
+        "affinity": template.affinity.as_ref().map_or(other_nodes, |affinity| json!(affinity)),
+        "topologySpreadConstraints": if spread.is_empty() { other_zones } else { json!(spread) },
+        "tolerations": template.tolerations,
+        "nodeSelector": template.node_selector,
+        "priorityClassName": template.priority_class_name,
+        "imagePullSecrets": template.image_pull_secrets,
+    });
+    Ok(json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}))
+}
+
+fn container(names: &Names, order: &PodOrder, template: &PodTemplate) -> Value {
+    let (member, version) = (&order.member, order.template.version);
+    let identity = [
+        format!("--name={member}"),
+        // Its own folder, so that a disk that comes with someone else's data is neither read nor overwritten.
+        format!("--data-dir={MOUNT}/{member}.{}", order.incarnation),
+        format!("--initial-cluster-token={}", order.incarnation),
+        format!("--initial-advertise-peer-urls={}", names.peer_url(member)),
+        format!("--advertise-client-urls={}", names.client_url(member)),
+        format!("--listen-peer-urls=http://0.0.0.0:{PEER_PORT}"),
+        format!("--listen-client-urls=http://0.0.0.0:{CLIENT_PORT}"),
+        format!("--listen-metrics-urls=http://0.0.0.0:{METRICS_PORT}"),
+    ];
+    // Arguments are fixed for a Pod's life. These must change while it lives, and are read again at each start.
+    let from_config = |name: &str, key: &str| json!({"name": name, "valueFrom": {"configMapKeyRef": {"name": names.config_map(), "key": key}}});
+    let probe = |path: &str, period: u32, failures: u32| {
+        let get = json!({"path": path, "port": METRICS_PORT});
+        json!({"httpGet": get, "periodSeconds": period, "failureThreshold": failures, "timeoutSeconds": 3})
+    };
+    let port = |name: &str, port: u16| json!({"name": name, "containerPort": port});
+    let modest = json!({"requests": {"cpu": "100m", "memory": "128Mi"}});
+    json!({
+        "name": CONTAINER,
+        "image": template.image.clone().unwrap_or_else(|| format!("quay.io/coreos/etcd:v{version}")),
+        "command": ["/usr/local/bin/etcd"],
+        "args": identity.into_iter().chain(flags::render(&template.flags, template.volume_bytes, version)).collect::<Value>(),
+        "env": [from_config(STATE_KEY, STATE_KEY), from_config("ETCD_INITIAL_CLUSTER", &format!("{member}{PEERS_SUFFIX}"))],
+        "ports": [port("client", CLIENT_PORT), port("peer", PEER_PORT), port("metrics", METRICS_PORT)],
+        "resources": template.resources.as_ref().map_or(modest, |resources| json!(resources)),
+        "volumeMounts": [{"name": "data", "mountPath": MOUNT}],
+        // Liveness ignores quorum and alarms, which no restart can cure, and sits out a long defragmentation.
+        "startupProbe": probe("/livez", 1, 1800),
+        "livenessProbe": probe("/livez", 10, 12),
+        "readinessProbe": probe("/readyz", 2, 2),
+        // Lets the client Service drop the member before it stops answering.
+        "lifecycle": {"preStop": {"sleep": {"seconds": 2}}},
+        // The end of the log is how the operator tells a blank or corrupt volume from any other crash.
+        "terminationMessagePolicy": "FallbackToLogsOnError",
+        "securityContext": {"allowPrivilegeEscalation": false, "readOnlyRootFilesystem": true, "capabilities": {"drop": ["ALL"]}},
+    })
+}

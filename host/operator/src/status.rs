@@ -1,0 +1,126 @@
+//! Writing status, and only when it has changed.
+
+use crate::kubernetes::{describe, dynamic, timely};
+use crate::observe::Sighting;
+use crate::policies::Assignment;
+use crate::{Context, MANAGER, seconds, time};
+use anyhow::{Result, bail};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
+use kube::api::{DynamicObject, PostParams};
+use kube::{Api, ResourceExt};
+use quorate_api::cluster_status::{self, EtcdClusterStatus};
+use quorate_api::member::EtcdMemberStatus;
+use quorate_api::{EtcdCluster, EtcdMember, keys};
+use quorate_core::observation::History;
+use quorate_core::plan::Plan;
+use quorate_core::report::{self, Report};
+use quorate_core::snapshot::Member;
+use quorate_core::text::printable;
+use serde_json::json;
+
+/// Some messages quote the API server, which quotes the spec.
+const LONGEST_MESSAGE: usize = 1000;
+
+/// Whether the stored status is now the true one. It is not if the cluster has changed since it was observed.
+pub async fn publish(
+    context: &Context,
+    sighting: &Sighting,
+    plan: &Plan,
+    report: &Report,
+    assignment: &Assignment,
+) -> Result<bool> {
+    let (cluster, snapshot, ledger) = (&sighting.objects.cluster, &plan.snapshot, &plan.ledger);
+    let (names, generation) = (&sighting.seen.cluster.names, cluster.metadata.generation);
+    let conditions = [
+        ("Initialized", &report.initialized),
+        ("Available", &report.available),
+        ("Ready", &report.ready),
+        ("Stalled", &report.stalled),
+    ];
+    let status = EtcdClusterStatus {
+        observed_generation: generation,
+        conditions: conditions.map(|(kind, it)| condition(&sighting.status.conditions, kind, it, generation)).into(),
+        replicas: snapshot.owned().count() as i32,
+        ready_members: snapshot.healthy_voters().count() as i32,
+        selector: Some(format!("{}={}", keys::CLUSTER, names.cluster)),
+        version: ledger.seats.iter().filter_map(|seat| seat.version).min().map(String::from),
+        cluster_id: ledger.cluster_id.map(String::from),
+        incarnation: Some(ledger.incarnation.clone()).filter(|it| !it.is_empty()),
+        members: snapshot
+            .members
+            .iter()
+            .map(|it| cluster_status::Member { name: it.name.clone(), status: member(it, plan) })
+            .collect(),
+        waiting_for: report.waiting_for.iter().take(12).map(|wait| printable(wait, LONGEST_MESSAGE)).collect(),
+        policies: assignment.status(plan),
+        operator: Some(format!("{}/{}", context.options.namespace, context.options.lease)),
+    };
+    let members = dynamic::<EtcdMember>(&context.client, Some(&names.namespace));
+    let updates = status.members.iter().filter_map(|member| {
+        let object = sighting.objects.members.iter().find(|object| object.name_any() == member.name)?;
+        let owned = plan.owns(&sighting.seen, &sighting.seen.members.get(&member.name)?.object);
+        owned.then(|| update(&members, object, json!(member.status)))
+    });
+    let members_current = futures::future::try_join_all(updates).await?.into_iter().all(|current| current);
+    let clusters = dynamic::<EtcdCluster>(&context.client, Some(&names.namespace));
+    Ok(update(&clusters, cluster, json!(status)).await? && members_current)
+}
+
+pub async fn update(api: &Api<DynamicObject>, object: &DynamicObject, status: serde_json::Value) -> Result<bool> {
+    if object.data["status"] == status {
+        return Ok(true);
+    }
+    let mut updated = object.clone();
+    updated.data["status"] = status;
+    let params = PostParams { dry_run: false, field_manager: Some(MANAGER.into()) };
+    match timely(api.replace_status(&object.name_any(), &params, &updated)).await {
+        Ok(_) => Ok(true),
+        Err(kube::Error::Api(status)) if matches!(status.code, 404 | 409) => Ok(false),
+        Err(error) => bail!("write the status of {}: {}", object.name_any(), describe(&error)),
+    }
+}
+
+/// Keeps the time of the last transition, unless this is one.
+pub fn condition(before: &[Condition], kind: &str, new: &report::Condition, generation: Option<i64>) -> Condition {
+    let status = if new.holds { "True" } else { "False" };
+    let unchanged = before.iter().find(|old| old.type_ == kind && old.status == status);
+    Condition {
+        type_: kind.into(),
+        status: status.into(),
+        reason: new.reason.into(),
+        message: printable(&new.message, LONGEST_MESSAGE),
+        observed_generation: generation,
+        last_transition_time: unchanged.map_or_else(|| time(crate::now()), |old| old.last_transition_time.clone()),
+    }
+}
+
+fn member(member: &Member, plan: &Plan) -> EtcdMemberStatus {
+    EtcdMemberStatus {
+        member_id: member.id.map(String::from),
+        role: member.role.to_string(),
+        ownership: member.ownership.to_string(),
+        leader: member.leader,
+        health: member.health.to_string(),
+        health_since: time(member.health_since),
+        problem: member.problem.clone(),
+        outdated: member.outdated,
+        version: plan.ledger.seat(&member.name).and_then(|seat| seat.version).map(String::from),
+        node: member.node.clone(),
+        alarms: member.alarms.clone(),
+    }
+}
+
+/// Reads the clocks back from a status.
+pub fn history(status: &EtcdClusterStatus) -> History {
+    let since = |kind, value: &str| {
+        status.condition(kind).filter(|it| it.status == value).map(|it| seconds(it.last_transition_time.0))
+    };
+    let health = |it: &cluster_status::Member| {
+        Some((it.name.clone(), (it.status.health.parse().ok()?, seconds(it.status.health_since.0))))
+    };
+    History {
+        health: status.members.iter().filter_map(health).collect(),
+        available_since: since("Available", "True"),
+        unready_since: since("Ready", "False"),
+    }
+}
