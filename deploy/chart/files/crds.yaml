@@ -1,0 +1,1986 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    helm.sh/resource-policy: keep
+  name: etcdclusters.etcd.quorate.dev
+spec:
+  group: etcd.quorate.dev
+  names:
+    categories:
+    - quorate
+    kind: EtcdCluster
+    plural: etcdclusters
+    shortNames:
+    - etcd
+    singular: etcdcluster
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.version
+      name: Version
+      type: string
+    - jsonPath: .spec.replicas
+      name: Replicas
+      type: integer
+    - jsonPath: .status.readyMembers
+      name: Healthy
+      type: integer
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Stalled")].status
+      name: Stalled
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: An etcd cluster that Quorate runs.
+        properties:
+          spec:
+            description: >-
+              What the cluster should be. Every field can be changed while it runs, unless it
+              says otherwise.
+            properties:
+              additionalMetadata:
+                default: {}
+                description: >-
+                  Labels and annotations for every object of the cluster. They change in place,
+                  with no restart.
+                properties:
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    maxProperties: 128
+                    type: object
+                  labels:
+                    additionalProperties:
+                      type: string
+                    maxProperties: 128
+                    type: object
+                type: object
+                x-kubernetes-validations:
+                - message: "keys under etcd.quorate.dev/ are the operator's: use another prefix"
+                  rule: >-
+                    (!has(self.labels) || self.labels.all(key,
+                    !key.startsWith('etcd.quorate.dev/'))) && (!has(self.annotations) || self.annotations.all(key,
+                    !key.startsWith('etcd.quorate.dev/')))
+              affinity:
+                description: "Default: members prefer different nodes."
+                nullable: true
+                properties:
+                  nodeAffinity:
+                    description: Describes node affinity scheduling rules for the pod.
+                    properties:
+                      preferredDuringSchedulingIgnoredDuringExecution:
+                        description: >-
+                          The scheduler will prefer to schedule pods to nodes that satisfy the affinity
+                          expressions specified by this field, but it may choose a node that violates one or
+                          more of the expressions. The node that is most preferred is the one with the
+                          greatest sum of weights, i.e. for each node that meets all of the scheduling
+                          requirements (resource request, requiredDuringScheduling affinity expressions, etc.),
+                          compute a sum by iterating through the elements of this field and adding "weight"
+                          to the sum if the node matches the corresponding matchExpressions; the node(s)
+                          with the highest sum are the most preferred.
+                        items:
+                          description: >-
+                            An empty preferred scheduling term matches all objects with implicit weight 0
+                            (i.e. it's a no-op). A null preferred scheduling term matches no objects (i.e. is
+                            also a no-op).
+                          properties:
+                            preference:
+                              description: A node selector term, associated with the corresponding weight.
+                              properties:
+                                matchExpressions:
+                                  description: A list of node selector requirements by node's labels.
+                                  items:
+                                    description: >-
+                                      A node selector requirement is a selector that contains values, a key, and an
+                                      operator that relates the key and values.
+                                    properties:
+                                      key:
+                                        description: The label key that the selector applies to.
+                                        type: string
+                                      operator:
+                                        description: >-
+                                          Represents a key's relationship to a set of values. Valid operators are In,
+                                          NotIn, Exists, DoesNotExist. Gt, and Lt.
+                                        type: string
+                                      values:
+                                        description: >-
+                                          An array of string values. If the operator is In or NotIn, the values array
+                                          must be non-empty. If the operator is Exists or DoesNotExist, the values array must
+                                          be empty. If the operator is Gt or Lt, the values array must have a single
+                                          element, which will be interpreted as an integer. This array is replaced during a
+                                          strategic merge patch.
+                                        items:
+                                          type: string
+                                        type: array
+                                    required:
+                                    - key
+                                    - operator
+                                    type: object
+                                  type: array
+                                matchFields:
+                                  description: A list of node selector requirements by node's fields.
+                                  items:
+                                    description: >-
+                                      A node selector requirement is a selector that contains values, a key, and an
+                                      operator that relates the key and values.
+                                    properties:
+                                      key:
+                                        description: The label key that the selector applies to.
+                                        type: string
+                                      operator:
+                                        description: >-
+                                          Represents a key's relationship to a set of values. Valid operators are In,
+                                          NotIn, Exists, DoesNotExist. Gt, and Lt.
+                                        type: string
+                                      values:
+                                        description: >-
+                                          An array of string values. If the operator is In or NotIn, the values array
+                                          must be non-empty. If the operator is Exists or DoesNotExist, the values array must
+                                          be empty. If the operator is Gt or Lt, the values array must have a single
+                                          element, which will be interpreted as an integer. This array is replaced during a
+                                          strategic merge patch.
+                                        items:
+                                          type: string
+                                        type: array
+                                    required:
+                                    - key
+                                    - operator
+                                    type: object
+                                  type: array
+                              type: object
+                            weight:
+                              description: >-
+                                Weight associated with matching the corresponding nodeSelectorTerm, in the
+                                range 1-100.
+                              format: int32
+                              type: integer
+                          required:
+                          - preference
+                          - weight
+                          type: object
+                        type: array
+                      requiredDuringSchedulingIgnoredDuringExecution:
+                        description: >-
+                          If the affinity requirements specified by this field are not met at scheduling
+                          time, the pod will not be scheduled onto the node. If the affinity requirements
+                          specified by this field cease to be met at some point during pod execution (e.g.
+                          due to an update), the system may or may not try to eventually evict the pod from
+                          its node.
+                        properties:
+                          nodeSelectorTerms:
+                            description: Required. A list of node selector terms. The terms are ORed.
+                            items:
+                              description: >-
+                                A null or empty node selector term matches no objects. The requirements of them
+                                are ANDed. The TopologySelectorTerm type implements a subset of the
+                                NodeSelectorTerm.
+                              properties:
+                                matchExpressions:
+                                  description: A list of node selector requirements by node's labels.
+                                  items:
+                                    description: >-
+                                      A node selector requirement is a selector that contains values, a key, and an
+                                      operator that relates the key and values.
+                                    properties:
+                                      key:
+                                        description: The label key that the selector applies to.
+                                        type: string
+                                      operator:
+                                        description: >-
+                                          Represents a key's relationship to a set of values. Valid operators are In,
+                                          NotIn, Exists, DoesNotExist. Gt, and Lt.
+                                        type: string
+                                      values:
+                                        description: >-
+                                          An array of string values. If the operator is In or NotIn, the values array
+                                          must be non-empty. If the operator is Exists or DoesNotExist, the values array must
+                                          be empty. If the operator is Gt or Lt, the values array must have a single
+                                          element, which will be interpreted as an integer. This array is replaced during a
+                                          strategic merge patch.
+                                        items:
+                                          type: string
+                                        type: array
+                                    required:
+                                    - key
+                                    - operator
+                                    type: object
+                                  type: array
+                                matchFields:
+                                  description: A list of node selector requirements by node's fields.
+                                  items:
+                                    description: >-
+                                      A node selector requirement is a selector that contains values, a key, and an
+                                      operator that relates the key and values.
+                                    properties:
+                                      key:
+                                        description: The label key that the selector applies to.
+                                        type: string
+                                      operator:
+                                        description: >-
+                                          Represents a key's relationship to a set of values. Valid operators are In,
+                                          NotIn, Exists, DoesNotExist. Gt, and Lt.
+                                        type: string
+                                      values:
+                                        description: >-
+                                          An array of string values. If the operator is In or NotIn, the values array
+                                          must be non-empty. If the operator is Exists or DoesNotExist, the values array must
+                                          be empty. If the operator is Gt or Lt, the values array must have a single
+                                          element, which will be interpreted as an integer. This array is replaced during a
+                                          strategic merge patch.
+                                        items:
+                                          type: string
+                                        type: array
+                                    required:
+                                    - key
+                                    - operator
+                                    type: object
+                                  type: array
+                              type: object
+                            type: array
+                        required:
+                        - nodeSelectorTerms
+                        type: object
+                    type: object
+                  podAffinity:
+                    description: >-
+                      Describes pod affinity scheduling rules (e.g. co-locate this pod in the same
+                      node, zone, etc. as some other pod(s)).
+                    properties:
+                      preferredDuringSchedulingIgnoredDuringExecution:
+                        description: >-
+                          The scheduler will prefer to schedule pods to nodes that satisfy the affinity
+                          expressions specified by this field, but it may choose a node that violates one or
+                          more of the expressions. The node that is most preferred is the one with the
+                          greatest sum of weights, i.e. for each node that meets all of the scheduling
+                          requirements (resource request, requiredDuringScheduling affinity expressions, etc.),
+                          compute a sum by iterating through the elements of this field and adding "weight"
+                          to the sum if the node has pods which matches the corresponding podAffinityTerm;
+                          the node(s) with the highest sum are the most preferred.
+                        items:
+                          description: >-
+                            The weights of all of the matched WeightedPodAffinityTerm fields are added
+                            per-node to find the most preferred node(s)
+                          properties:
+                            podAffinityTerm:
+                              description: Required. A pod affinity term, associated with the corresponding weight.
+                              properties:
+                                labelSelector:
+                                  description: >-
+                                    A label query over a set of resources, in this case pods. If it's null, this
+                                    PodAffinityTerm matches with no Pods.
+                                  properties:
+                                    matchExpressions:
+                                      description: >-
+                                        matchExpressions is a list of label selector requirements. The requirements are
+                                        ANDed.
+                                      items:
+                                        description: >-
+                                          A label selector requirement is a selector that contains values, a key, and an
+                                          operator that relates the key and values.
+                                        properties:
+                                          key:
+                                            description: key is the label key that the selector applies to.
+                                            type: string
+                                          operator:
+                                            description: >-
+                                              operator represents a key's relationship to a set of values. Valid operators
+                                              are In, NotIn, Exists and DoesNotExist.
+                                            type: string
+                                          values:
+                                            description: >-
+                                              values is an array of string values. If the operator is In or NotIn, the values
+                                              array must be non-empty. If the operator is Exists or DoesNotExist, the values
+                                              array must be empty. This array is replaced during a strategic merge patch.
+                                            items:
+                                              type: string
+                                            type: array
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                    matchLabels:
+                                      additionalProperties:
+                                        type: string
+                                      description: >-
+                                        matchLabels is a map of {key,value} pairs. A single {key,value} in the
+                                        matchLabels map is equivalent to an element of matchExpressions, whose key field is
+                                        "key", the operator is "In", and the values array contains only "value". The
+                                        requirements are ANDed.
+                                      type: object
+                                  type: object
+                                matchLabelKeys:
+                                  description: >-
+                                    MatchLabelKeys is a set of pod label keys to select which pods will be taken
+                                    into consideration. The keys are used to lookup values from the incoming pod
+                                    labels, those key-value labels are merged with `labelSelector` as `key in (value)` to
+                                    select the group of existing pods which pods will be taken into consideration for
+                                    the incoming pod's pod (anti) affinity. Keys that don't exist in the incoming pod
+                                    labels will be ignored. The default value is empty. The same key is forbidden to
+                                    exist in both matchLabelKeys and labelSelector. Also, matchLabelKeys cannot be
+                                    set when labelSelector isn't set.
+                                  items:
+                                    type: string
+                                  type: array
+                                mismatchLabelKeys:
+                                  description: >-
+                                    MismatchLabelKeys is a set of pod label keys to select which pods will be taken
+                                    into consideration. The keys are used to lookup values from the incoming pod
+                                    labels, those key-value labels are merged with `labelSelector` as `key notin
+                                    (value)` to select the group of existing pods which pods will be taken into
+                                    consideration for the incoming pod's pod (anti) affinity. Keys that don't exist in the
+                                    incoming pod labels will be ignored. The default value is empty. The same key is
+                                    forbidden to exist in both mismatchLabelKeys and labelSelector. Also, mismatchLabelKeys
+                                    cannot be set when labelSelector isn't set.
+                                  items:
+                                    type: string
+                                  type: array
+                                namespaceSelector:
+                                  description: >-
+                                    A label query over the set of namespaces that the term applies to. The term is
+                                    applied to the union of the namespaces selected by this field and the ones listed
+                                    in the namespaces field. null selector and null or empty namespaces list means
+                                    "this pod's namespace". An empty selector ({}) matches all namespaces.
+                                  properties:
+                                    matchExpressions:
+                                      description: >-
+                                        matchExpressions is a list of label selector requirements. The requirements are
+                                        ANDed.
+                                      items:
+                                        description: >-
+                                          A label selector requirement is a selector that contains values, a key, and an
+                                          operator that relates the key and values.
+                                        properties:
+                                          key:
+                                            description: key is the label key that the selector applies to.
+                                            type: string
+                                          operator:
+                                            description: >-
+                                              operator represents a key's relationship to a set of values. Valid operators
+                                              are In, NotIn, Exists and DoesNotExist.
+                                            type: string
+                                          values:
+                                            description: >-
+                                              values is an array of string values. If the operator is In or NotIn, the values
+                                              array must be non-empty. If the operator is Exists or DoesNotExist, the values
+                                              array must be empty. This array is replaced during a strategic merge patch.
+                                            items:
+                                              type: string
+                                            type: array
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                    matchLabels:
+                                      additionalProperties:
+                                        type: string
+                                      description: >-
+                                        matchLabels is a map of {key,value} pairs. A single {key,value} in the
+                                        matchLabels map is equivalent to an element of matchExpressions, whose key field is
+                                        "key", the operator is "In", and the values array contains only "value". The
+                                        requirements are ANDed.
+                                      type: object
+                                  type: object
+                                namespaces:
+                                  description: >-
+                                    namespaces specifies a static list of namespace names that the term applies to.
+                                    The term is applied to the union of the namespaces listed in this field and the
+                                    ones selected by namespaceSelector. null or empty namespaces list and null
+                                    namespaceSelector means "this pod's namespace".
+                                  items:
+                                    type: string
+                                  type: array
+                                topologyKey:
+                                  description: >-
+                                    This pod should be co-located (affinity) or not co-located (anti-affinity) with
+                                    the pods matching the labelSelector in the specified namespaces, where
+                                    co-located is defined as running on a node whose value of the label with key topologyKey
+                                    matches that of any node on which any of the selected pods is running. Empty
+                                    topologyKey is not allowed.
+                                  type: string
+                              required:
+                              - topologyKey
+                              type: object
+                            weight:
+                              description: >-
+                                weight associated with matching the corresponding podAffinityTerm, in the range
+                                1-100.
+                              format: int32
+                              type: integer
+                          required:
+                          - podAffinityTerm
+                          - weight
+                          type: object
+                        type: array
+                      requiredDuringSchedulingIgnoredDuringExecution:
+                        description: >-
+                          If the affinity requirements specified by this field are not met at scheduling
+                          time, the pod will not be scheduled onto the node. If the affinity requirements
+                          specified by this field cease to be met at some point during pod execution (e.g.
+                          due to a pod label update), the system may or may not try to eventually evict the
+                          pod from its node. When there are multiple elements, the lists of nodes
+                          corresponding to each podAffinityTerm are intersected, i.e. all terms must be satisfied.
+                        items:
+                          description: >-
+                            Defines a set of pods (namely those matching the labelSelector relative to the
+                            given namespace(s)) that this pod should be co-located (affinity) or not
+                            co-located (anti-affinity) with, where co-located is defined as running on a node whose
+                            value of the label with key <topologyKey> matches that of any node on which a pod
+                            of the set of pods is running
+                          properties:
+                            labelSelector:
+                              description: >-
+                                A label query over a set of resources, in this case pods. If it's null, this
+                                PodAffinityTerm matches with no Pods.
+                              properties:
+                                matchExpressions:
+                                  description: >-
+                                    matchExpressions is a list of label selector requirements. The requirements are
+                                    ANDed.
+                                  items:
+                                    description: >-
+                                      A label selector requirement is a selector that contains values, a key, and an
+                                      operator that relates the key and values.
+                                    properties:
+                                      key:
+                                        description: key is the label key that the selector applies to.
+                                        type: string
+                                      operator:
+                                        description: >-
+                                          operator represents a key's relationship to a set of values. Valid operators
+                                          are In, NotIn, Exists and DoesNotExist.
+                                        type: string
+                                      values:
+                                        description: >-
+                                          values is an array of string values. If the operator is In or NotIn, the values
+                                          array must be non-empty. If the operator is Exists or DoesNotExist, the values
+                                          array must be empty. This array is replaced during a strategic merge patch.
+                                        items:
+                                          type: string
+                                        type: array
+                                    required:
+                                    - key
+                                    - operator
+                                    type: object
+                                  type: array
+                                matchLabels:
+                                  additionalProperties:
+                                    type: string
+                                  description: >-
+                                    matchLabels is a map of {key,value} pairs. A single {key,value} in the
+                                    matchLabels map is equivalent to an element of matchExpressions, whose key field is
+                                    "key", the operator is "In", and the values array contains only "value". The
+                                    requirements are ANDed.
+                                  type: object
+                              type: object
+                            matchLabelKeys:
+                              description: >-
+                                MatchLabelKeys is a set of pod label keys to select which pods will be taken
+                                into consideration. The keys are used to lookup values from the incoming pod
+                                labels, those key-value labels are merged with `labelSelector` as `key in (value)` to
+                                select the group of existing pods which pods will be taken into consideration for
+                                the incoming pod's pod (anti) affinity. Keys that don't exist in the incoming pod
+                                labels will be ignored. The default value is empty. The same key is forbidden to
+                                exist in both matchLabelKeys and labelSelector. Also, matchLabelKeys cannot be
+                                set when labelSelector isn't set.
+                              items:
+                                type: string
+                              type: array
+                            mismatchLabelKeys:
+                              description: >-
+                                MismatchLabelKeys is a set of pod label keys to select which pods will be taken
+                                into consideration. The keys are used to lookup values from the incoming pod
+                                labels, those key-value labels are merged with `labelSelector` as `key notin
+                                (value)` to select the group of existing pods which pods will be taken into
+                                consideration for the incoming pod's pod (anti) affinity. Keys that don't exist in the
+                                incoming pod labels will be ignored. The default value is empty. The same key is
+                                forbidden to exist in both mismatchLabelKeys and labelSelector. Also, mismatchLabelKeys
+                                cannot be set when labelSelector isn't set.
+                              items:
+                                type: string
+                              type: array
+                            namespaceSelector:
+                              description: >-
+                                A label query over the set of namespaces that the term applies to. The term is
+                                applied to the union of the namespaces selected by this field and the ones listed
+                                in the namespaces field. null selector and null or empty namespaces list means
+                                "this pod's namespace". An empty selector ({}) matches all namespaces.
+                              properties:
+                                matchExpressions:
+                                  description: >-
+                                    matchExpressions is a list of label selector requirements. The requirements are
+                                    ANDed.
+                                  items:
+                                    description: >-
+                                      A label selector requirement is a selector that contains values, a key, and an
+                                      operator that relates the key and values.
+                                    properties:
+                                      key:
+                                        description: key is the label key that the selector applies to.
+                                        type: string
+                                      operator:
+                                        description: >-
+                                          operator represents a key's relationship to a set of values. Valid operators
+                                          are In, NotIn, Exists and DoesNotExist.
+                                        type: string
+                                      values:
+                                        description: >-
+                                          values is an array of string values. If the operator is In or NotIn, the values
+                                          array must be non-empty. If the operator is Exists or DoesNotExist, the values
+                                          array must be empty. This array is replaced during a strategic merge patch.
+                                        items:
+                                          type: string
+                                        type: array
+                                    required:
+                                    - key
+                                    - operator
+                                    type: object
+                                  type: array
+                                matchLabels:
+                                  additionalProperties:
+                                    type: string
+                                  description: >-
+                                    matchLabels is a map of {key,value} pairs. A single {key,value} in the
+                                    matchLabels map is equivalent to an element of matchExpressions, whose key field is
+                                    "key", the operator is "In", and the values array contains only "value". The
+                                    requirements are ANDed.
+                                  type: object
+                              type: object
+                            namespaces:
+                              description: >-
+                                namespaces specifies a static list of namespace names that the term applies to.
+                                The term is applied to the union of the namespaces listed in this field and the
+                                ones selected by namespaceSelector. null or empty namespaces list and null
+                                namespaceSelector means "this pod's namespace".
+                              items:
+                                type: string
+                              type: array
+                            topologyKey:
+                              description: >-
+                                This pod should be co-located (affinity) or not co-located (anti-affinity) with
+                                the pods matching the labelSelector in the specified namespaces, where
+                                co-located is defined as running on a node whose value of the label with key topologyKey
+                                matches that of any node on which any of the selected pods is running. Empty
+                                topologyKey is not allowed.
+                              type: string
+                          required:
+                          - topologyKey
+                          type: object
+                        type: array
+                    type: object
+                  podAntiAffinity:
+                    description: >-
+                      Describes pod anti-affinity scheduling rules (e.g. avoid putting this pod in
+                      the same node, zone, etc. as some other pod(s)).
+                    properties:
+                      preferredDuringSchedulingIgnoredDuringExecution:
+                        description: >-
+                          The scheduler will prefer to schedule pods to nodes that satisfy the
+                          anti-affinity expressions specified by this field, but it may choose a node that violates
+                          one or more of the expressions. The node that is most preferred is the one with
+                          the greatest sum of weights, i.e. for each node that meets all of the scheduling
+                          requirements (resource request, requiredDuringScheduling anti-affinity expressions,
+                          etc.), compute a sum by iterating through the elements of this field and adding
+                          "weight" to the sum if the node has pods which matches the corresponding
+                          podAffinityTerm; the node(s) with the highest sum are the most preferred.
+                        items:
+                          description: >-
+                            The weights of all of the matched WeightedPodAffinityTerm fields are added
+                            per-node to find the most preferred node(s)
+                          properties:
+                            podAffinityTerm:
+                              description: Required. A pod affinity term, associated with the corresponding weight.
+                              properties:
+                                labelSelector:
+                                  description: >-
+                                    A label query over a set of resources, in this case pods. If it's null, this
+                                    PodAffinityTerm matches with no Pods.
+                                  properties:
+                                    matchExpressions:
+                                      description: >-
+                                        matchExpressions is a list of label selector requirements. The requirements are
+                                        ANDed.
+                                      items:
+                                        description: >-
+                                          A label selector requirement is a selector that contains values, a key, and an
+                                          operator that relates the key and values.
+                                        properties:
+                                          key:
+                                            description: key is the label key that the selector applies to.
+                                            type: string
+                                          operator:
+                                            description: >-
+                                              operator represents a key's relationship to a set of values. Valid operators
+                                              are In, NotIn, Exists and DoesNotExist.
+                                            type: string
+                                          values:
+                                            description: >-
+                                              values is an array of string values. If the operator is In or NotIn, the values
+                                              array must be non-empty. If the operator is Exists or DoesNotExist, the values
+                                              array must be empty. This array is replaced during a strategic merge patch.
+                                            items:
+                                              type: string
+                                            type: array
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                    matchLabels:
+                                      additionalProperties:
+                                        type: string
+                                      description: >-
+                                        matchLabels is a map of {key,value} pairs. A single {key,value} in the
+                                        matchLabels map is equivalent to an element of matchExpressions, whose key field is
+                                        "key", the operator is "In", and the values array contains only "value". The
+                                        requirements are ANDed.
+                                      type: object
+                                  type: object
+                                matchLabelKeys:
+                                  description: >-
+                                    MatchLabelKeys is a set of pod label keys to select which pods will be taken
+                                    into consideration. The keys are used to lookup values from the incoming pod
+                                    labels, those key-value labels are merged with `labelSelector` as `key in (value)` to
+                                    select the group of existing pods which pods will be taken into consideration for
+                                    the incoming pod's pod (anti) affinity. Keys that don't exist in the incoming pod
+                                    labels will be ignored. The default value is empty. The same key is forbidden to
+                                    exist in both matchLabelKeys and labelSelector. Also, matchLabelKeys cannot be
+                                    set when labelSelector isn't set.
+                                  items:
+                                    type: string
+                                  type: array
+                                mismatchLabelKeys:
+                                  description: >-
+                                    MismatchLabelKeys is a set of pod label keys to select which pods will be taken
+                                    into consideration. The keys are used to lookup values from the incoming pod
+                                    labels, those key-value labels are merged with `labelSelector` as `key notin
+                                    (value)` to select the group of existing pods which pods will be taken into
+                                    consideration for the incoming pod's pod (anti) affinity. Keys that don't exist in the
+                                    incoming pod labels will be ignored. The default value is empty. The same key is
+                                    forbidden to exist in both mismatchLabelKeys and labelSelector. Also, mismatchLabelKeys
+                                    cannot be set when labelSelector isn't set.
+                                  items:
+                                    type: string
+                                  type: array
+                                namespaceSelector:
+                                  description: >-
+                                    A label query over the set of namespaces that the term applies to. The term is
+                                    applied to the union of the namespaces selected by this field and the ones listed
+                                    in the namespaces field. null selector and null or empty namespaces list means
+                                    "this pod's namespace". An empty selector ({}) matches all namespaces.
+                                  properties:
+                                    matchExpressions:
+                                      description: >-
+                                        matchExpressions is a list of label selector requirements. The requirements are
+                                        ANDed.
+                                      items:
+                                        description: >-
+                                          A label selector requirement is a selector that contains values, a key, and an
+                                          operator that relates the key and values.
+                                        properties:
+                                          key:
+                                            description: key is the label key that the selector applies to.
+                                            type: string
+                                          operator:
+                                            description: >-
+                                              operator represents a key's relationship to a set of values. Valid operators
+                                              are In, NotIn, Exists and DoesNotExist.
+                                            type: string
+                                          values:
+                                            description: >-
+                                              values is an array of string values. If the operator is In or NotIn, the values
+                                              array must be non-empty. If the operator is Exists or DoesNotExist, the values
+                                              array must be empty. This array is replaced during a strategic merge patch.
+                                            items:
+                                              type: string
+                                            type: array
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                    matchLabels:
+                                      additionalProperties:
+                                        type: string
+                                      description: >-
+                                        matchLabels is a map of {key,value} pairs. A single {key,value} in the
+                                        matchLabels map is equivalent to an element of matchExpressions, whose key field is
+                                        "key", the operator is "In", and the values array contains only "value". The
+                                        requirements are ANDed.
+                                      type: object
+                                  type: object
+                                namespaces:
+                                  description: >-
+                                    namespaces specifies a static list of namespace names that the term applies to.
+                                    The term is applied to the union of the namespaces listed in this field and the
+                                    ones selected by namespaceSelector. null or empty namespaces list and null
+                                    namespaceSelector means "this pod's namespace".
+                                  items:
+                                    type: string
+                                  type: array
+                                topologyKey:
+                                  description: >-
+                                    This pod should be co-located (affinity) or not co-located (anti-affinity) with
+                                    the pods matching the labelSelector in the specified namespaces, where
+                                    co-located is defined as running on a node whose value of the label with key topologyKey
+                                    matches that of any node on which any of the selected pods is running. Empty
+                                    topologyKey is not allowed.
+                                  type: string
+                              required:
+                              - topologyKey
+                              type: object
+                            weight:
+                              description: >-
+                                weight associated with matching the corresponding podAffinityTerm, in the range
+                                1-100.
+                              format: int32
+                              type: integer
+                          required:
+                          - podAffinityTerm
+                          - weight
+                          type: object
+                        type: array
+                      requiredDuringSchedulingIgnoredDuringExecution:
+                        description: >-
+                          If the anti-affinity requirements specified by this field are not met at
+                          scheduling time, the pod will not be scheduled onto the node. If the anti-affinity
+                          requirements specified by this field cease to be met at some point during pod
+                          execution (e.g. due to a pod label update), the system may or may not try to eventually
+                          evict the pod from its node. When there are multiple elements, the lists of nodes
+                          corresponding to each podAffinityTerm are intersected, i.e. all terms must be
+                          satisfied.
+                        items:
+                          description: >-
+                            Defines a set of pods (namely those matching the labelSelector relative to the
+                            given namespace(s)) that this pod should be co-located (affinity) or not
+                            co-located (anti-affinity) with, where co-located is defined as running on a node whose
+                            value of the label with key <topologyKey> matches that of any node on which a pod
+                            of the set of pods is running
+                          properties:
+                            labelSelector:
+                              description: >-
+                                A label query over a set of resources, in this case pods. If it's null, this
+                                PodAffinityTerm matches with no Pods.
+                              properties:
+                                matchExpressions:
+                                  description: >-
+                                    matchExpressions is a list of label selector requirements. The requirements are
+                                    ANDed.
+                                  items:
+                                    description: >-
+                                      A label selector requirement is a selector that contains values, a key, and an
+                                      operator that relates the key and values.
+                                    properties:
+                                      key:
+                                        description: key is the label key that the selector applies to.
+                                        type: string
+                                      operator:
+                                        description: >-
+                                          operator represents a key's relationship to a set of values. Valid operators
+                                          are In, NotIn, Exists and DoesNotExist.
+                                        type: string
+                                      values:
+                                        description: >-
+                                          values is an array of string values. If the operator is In or NotIn, the values
+                                          array must be non-empty. If the operator is Exists or DoesNotExist, the values
+                                          array must be empty. This array is replaced during a strategic merge patch.
+                                        items:
+                                          type: string
+                                        type: array
+                                    required:
+                                    - key
+                                    - operator
+                                    type: object
+                                  type: array
+                                matchLabels:
+                                  additionalProperties:
+                                    type: string
+                                  description: >-
+                                    matchLabels is a map of {key,value} pairs. A single {key,value} in the
+                                    matchLabels map is equivalent to an element of matchExpressions, whose key field is
+                                    "key", the operator is "In", and the values array contains only "value". The
+                                    requirements are ANDed.
+                                  type: object
+                              type: object
+                            matchLabelKeys:
+                              description: >-
+                                MatchLabelKeys is a set of pod label keys to select which pods will be taken
+                                into consideration. The keys are used to lookup values from the incoming pod
+                                labels, those key-value labels are merged with `labelSelector` as `key in (value)` to
+                                select the group of existing pods which pods will be taken into consideration for
+                                the incoming pod's pod (anti) affinity. Keys that don't exist in the incoming pod
+                                labels will be ignored. The default value is empty. The same key is forbidden to
+                                exist in both matchLabelKeys and labelSelector. Also, matchLabelKeys cannot be
+                                set when labelSelector isn't set.
+                              items:
+                                type: string
+                              type: array
+                            mismatchLabelKeys:
+                              description: >-
+                                MismatchLabelKeys is a set of pod label keys to select which pods will be taken
+                                into consideration. The keys are used to lookup values from the incoming pod
+                                labels, those key-value labels are merged with `labelSelector` as `key notin
+                                (value)` to select the group of existing pods which pods will be taken into
+                                consideration for the incoming pod's pod (anti) affinity. Keys that don't exist in the
+                                incoming pod labels will be ignored. The default value is empty. The same key is
+                                forbidden to exist in both mismatchLabelKeys and labelSelector. Also, mismatchLabelKeys
+                                cannot be set when labelSelector isn't set.
+                              items:
+                                type: string
+                              type: array
+                            namespaceSelector:
+                              description: >-
+                                A label query over the set of namespaces that the term applies to. The term is
+                                applied to the union of the namespaces selected by this field and the ones listed
+                                in the namespaces field. null selector and null or empty namespaces list means
+                                "this pod's namespace". An empty selector ({}) matches all namespaces.
+                              properties:
+                                matchExpressions:
+                                  description: >-
+                                    matchExpressions is a list of label selector requirements. The requirements are
+                                    ANDed.
+                                  items:
+                                    description: >-
+                                      A label selector requirement is a selector that contains values, a key, and an
+                                      operator that relates the key and values.
+                                    properties:
+                                      key:
+                                        description: key is the label key that the selector applies to.
+                                        type: string
+                                      operator:
+                                        description: >-
+                                          operator represents a key's relationship to a set of values. Valid operators
+                                          are In, NotIn, Exists and DoesNotExist.
+                                        type: string
+                                      values:
+                                        description: >-
+                                          values is an array of string values. If the operator is In or NotIn, the values
+                                          array must be non-empty. If the operator is Exists or DoesNotExist, the values
+                                          array must be empty. This array is replaced during a strategic merge patch.
+                                        items:
+                                          type: string
+                                        type: array
+                                    required:
+                                    - key
+                                    - operator
+                                    type: object
+                                  type: array
+                                matchLabels:
+                                  additionalProperties:
+                                    type: string
+                                  description: >-
+                                    matchLabels is a map of {key,value} pairs. A single {key,value} in the
+                                    matchLabels map is equivalent to an element of matchExpressions, whose key field is
+                                    "key", the operator is "In", and the values array contains only "value". The
+                                    requirements are ANDed.
+                                  type: object
+                              type: object
+                            namespaces:
+                              description: >-
+                                namespaces specifies a static list of namespace names that the term applies to.
+                                The term is applied to the union of the namespaces listed in this field and the
+                                ones selected by namespaceSelector. null or empty namespaces list and null
+                                namespaceSelector means "this pod's namespace".
+                              items:
+                                type: string
+                              type: array
+                            topologyKey:
+                              description: >-
+                                This pod should be co-located (affinity) or not co-located (anti-affinity) with
+                                the pods matching the labelSelector in the specified namespaces, where
+                                co-located is defined as running on a node whose value of the label with key topologyKey
+                                matches that of any node on which any of the selected pods is running. Empty
+                                topologyKey is not allowed.
+                              type: string
+                          required:
+                          - topologyKey
+                          type: object
+                        type: array
+                    type: object
+                type: object
+              bootstrap:
+                description: >-
+                  Where a new cluster's data comes from. It has no effect once the cluster has
+                  members.
+                nullable: true
+                properties:
+                  reuseVolumes:
+                    description: "Starts from the retained volumes of an earlier cluster of this name: give their etcd.quorate.dev/incarnation."
+                    maxLength: 63
+                    minLength: 1
+                    nullable: true
+                    type: string
+                type: object
+              deletionPolicy:
+                default: Retain
+                description: Whether deleting the cluster keeps its volumes or deletes them.
+                enum:
+                - Retain
+                - Delete
+                type: string
+              disruptions:
+                default:
+                  perHour: 6
+                  roomForSpare: true
+                description: Limits that hold whatever a policy decides.
+                properties:
+                  perHour:
+                    default: 6
+                    description: |-
+                      How many restarts, replacements and leader changes that no edit asked for are allowed in an hour. Replacing a
+                      dead member is one of them, so 0 turns healing off.
+                    format: int32
+                    maximum: 100.0
+                    minimum: 0.0
+                    type: integer
+                  roomForSpare:
+                    default: true
+                    description: >-
+                      Whether one member more than replicas may run during a replacement. Without,
+                      the old member goes first.
+                    type: boolean
+                type: object
+              extraArgs:
+                description: >-
+                  More etcd flags, each as --name=value. Those that lost their experimental-
+                  prefix may be spelt either way.
+                items:
+                  maxLength: 1024
+                  type: string
+                maxItems: 64
+                type: array
+                x-kubernetes-validations:
+                - message: each flag must be one item, written as --name=value
+                  rule: self.all(flag, flag.matches('^--[a-z][a-z0-9-]*(=.*)?$'))
+                - message: >-
+                    flags for identity, URLs, TLS and membership are the operator's, and those for
+                    quota, compaction and snapshot count go in spec.options
+                  rule: >-
+                    self.all(flag,
+                    !flag.matches('^--(name|data-dir|wal-dir|config-file|force-new-cluster[a-z-]*|strict-reconfig-check|initial-(cluster|advertise)[a-z-]*|advertise-client-urls|listen-[a-z-]*|discovery[a-z-]*|(peer-)?(auto-tls|cert-file|key-file|trusted-ca-file|client-cert-auth)|quota-backend-bytes|auto-compaction-[a-z]*|snapshot-count)(=|$)'))
+              image:
+                description: "The image, which must hold that version at /usr/local/bin/etcd. Default: quay.io/coreos/etcd:v<version>."
+                nullable: true
+                pattern: ^\S+$
+                type: string
+              imagePullSecrets:
+                items:
+                  description: >-
+                    LocalObjectReference contains enough information to let you locate the
+                    referenced object inside the same namespace.
+                  properties:
+                    name:
+                      description: "Name of the referent. This field is effectively required, but due to backwards compatibility is allowed to be empty. Instances of this type with an empty value here are almost certainly wrong. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names"
+                      type: string
+                  required:
+                  - name
+                  type: object
+                type: array
+              nodeSelector:
+                additionalProperties:
+                  type: string
+                type: object
+              options:
+                default: {}
+                description: etcd's most used settings.
+                properties:
+                  autoCompactionMode:
+                    description: "Default: periodic."
+                    enum:
+                    - periodic
+                    - revision
+                    - null
+                    nullable: true
+                    type: string
+                  autoCompactionRetention:
+                    description: "A duration such as 1h30m, or a number of hours or revisions. \"0\" turns compaction off. Default: 5m."
+                    maxLength: 32
+                    nullable: true
+                    pattern: ^([0-9]{1,9}|([0-9]{1,6}(ms|s|m|h))+)$
+                    type: string
+                  quotaBackendBytes:
+                    description: "The database's size limit. Default: what fits the volume twice over beside the log, up to 8Gi."
+                    maxLength: 32
+                    minimum: 0.0
+                    nullable: true
+                    pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[mkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                    x-kubernetes-int-or-string: true
+                  snapshotCount:
+                    description: Raft entries between snapshots.
+                    format: int64
+                    minimum: 1.0
+                    nullable: true
+                    type: integer
+                type: object
+                x-kubernetes-validations:
+                - message: >-
+                    in revision mode, autoCompactionRetention must be a number of revisions, such
+                    as "10000"
+                  rule: "!has(self.autoCompactionMode) || self.autoCompactionMode != 'revision' || has(self.autoCompactionRetention) && self.autoCompactionRetention.matches('^[0-9]+$')"
+              paused:
+                default: false
+                description: >-
+                  Stops every change, even the re-creation of a Pod. Status stays true, and
+                  deletion still works.
+                type: boolean
+              priorityClassName:
+                nullable: true
+                type: string
+              progressDeadlineSeconds:
+                default: 600
+                description: >-
+                  Seconds without progress after which a cluster that is not Ready is reported as
+                  Stalled.
+                format: int32
+                minimum: 1.0
+                type: integer
+              replicas:
+                default: 3
+                description: >-
+                  The number of members. 0 stops every Pod, and keeps the membership and the
+                  volumes.
+                format: int32
+                maximum: 15.0
+                minimum: 0.0
+                type: integer
+              resources:
+                description: "Default: requests of 100m CPU and 128Mi memory."
+                nullable: true
+                properties:
+                  limits:
+                    additionalProperties:
+                      maxLength: 32
+                      minimum: 0.0
+                      pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[mkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                      x-kubernetes-int-or-string: true
+                    type: object
+                  requests:
+                    additionalProperties:
+                      maxLength: 32
+                      minimum: 0.0
+                      pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[mkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                      x-kubernetes-int-or-string: true
+                    type: object
+                type: object
+              storage:
+                default:
+                  medium: ""
+                  size: 1Gi
+                description: Where each member keeps its data.
+                properties:
+                  medium:
+                    default: ""
+                    description: >-
+                      Empty for a volume, or Memory for data that goes with its Pod. It cannot be
+                      changed.
+                    enum:
+                    - ""
+                    - Memory
+                    type: string
+                    x-kubernetes-validations:
+                    - message: "cannot be changed: create a new cluster"
+                      rule: self == oldSelf
+                  size:
+                    default: 1Gi
+                    description: "It can only grow: in place if the storage class allows, and otherwise by replacing the members one by one."
+                    maxLength: 32
+                    minimum: 0.0
+                    nullable: true
+                    pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[mkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be at least 64Mi
+                      rule: quantity(string(self)).compareTo(quantity('64Mi')) >= 0
+                    - message: cannot shrink, since the data may no longer fit
+                      rule: quantity(string(self)).compareTo(quantity(string(oldSelf))) >= 0
+                  storageClassName:
+                    description: "Changing it replaces the members one by one. Default: the default class."
+                    nullable: true
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: "a cluster in Memory has no volumes: remove storageClassName"
+                  rule: self.medium != 'Memory' || !has(self.storageClassName)
+              tolerations:
+                items:
+                  description: >-
+                    The pod this Toleration is attached to tolerates any taint that matches the
+                    triple <key,value,effect> using the matching operator <operator>.
+                  properties:
+                    effect:
+                      description: >-
+                        Effect indicates the taint effect to match. Empty means match all taint
+                        effects. When specified, allowed values are NoSchedule, PreferNoSchedule and NoExecute.
+                      type: string
+                    key:
+                      description: >-
+                        Key is the taint key that the toleration applies to. Empty means match all
+                        taint keys. If the key is empty, operator must be Exists; this combination means to
+                        match all values and all keys.
+                      type: string
+                    operator:
+                      description: >-
+                        Operator represents a key's relationship to the value. Valid operators are
+                        Exists and Equal. Defaults to Equal. Exists is equivalent to wildcard for value, so
+                        that a pod can tolerate all taints of a particular category.
+                      type: string
+                    tolerationSeconds:
+                      description: >-
+                        TolerationSeconds represents the period of time the toleration (which must be
+                        of effect NoExecute, otherwise this field is ignored) tolerates the taint. By
+                        default, it is not set, which means tolerate the taint forever (do not evict). Zero
+                        and negative values will be treated as 0 (evict immediately) by the system.
+                      format: int64
+                      type: integer
+                    value:
+                      description: >-
+                        Value is the taint value the toleration matches to. If the operator is Exists,
+                        the value should be empty, otherwise just a regular string.
+                      type: string
+                  type: object
+                type: array
+              topologySpreadConstraints:
+                description: "Default: members prefer different zones."
+                items:
+                  description: >-
+                    TopologySpreadConstraint specifies how to spread matching pods among the given
+                    topology.
+                  properties:
+                    labelSelector:
+                      description: >-
+                        LabelSelector is used to find matching pods. Pods that match this label
+                        selector are counted to determine the number of pods in their corresponding topology
+                        domain.
+                      properties:
+                        matchExpressions:
+                          description: >-
+                            matchExpressions is a list of label selector requirements. The requirements are
+                            ANDed.
+                          items:
+                            description: >-
+                              A label selector requirement is a selector that contains values, a key, and an
+                              operator that relates the key and values.
+                            properties:
+                              key:
+                                description: key is the label key that the selector applies to.
+                                type: string
+                              operator:
+                                description: >-
+                                  operator represents a key's relationship to a set of values. Valid operators
+                                  are In, NotIn, Exists and DoesNotExist.
+                                type: string
+                              values:
+                                description: >-
+                                  values is an array of string values. If the operator is In or NotIn, the values
+                                  array must be non-empty. If the operator is Exists or DoesNotExist, the values
+                                  array must be empty. This array is replaced during a strategic merge patch.
+                                items:
+                                  type: string
+                                type: array
+                            required:
+                            - key
+                            - operator
+                            type: object
+                          type: array
+                        matchLabels:
+                          additionalProperties:
+                            type: string
+                          description: >-
+                            matchLabels is a map of {key,value} pairs. A single {key,value} in the
+                            matchLabels map is equivalent to an element of matchExpressions, whose key field is
+                            "key", the operator is "In", and the values array contains only "value". The
+                            requirements are ANDed.
+                          type: object
+                      type: object
+                    matchLabelKeys:
+                      description: |-
+                        MatchLabelKeys is a set of pod label keys to select the pods over which spreading will be calculated. The keys are used to lookup values from the incoming pod labels, those key-value labels are ANDed with labelSelector to select the group of existing pods over which spreading will be calculated for the incoming pod. The same key is forbidden to exist in both MatchLabelKeys and LabelSelector. MatchLabelKeys cannot be set when LabelSelector isn't set. Keys that don't exist in the incoming pod labels will be ignored. A null or empty list means only match against labelSelector.
+
+                        This is a beta field and requires the MatchLabelKeysInPodTopologySpread feature gate to be enabled (enabled by default).
+                      items:
+                        type: string
+                      type: array
+                    maxSkew:
+                      description: "MaxSkew describes the degree to which pods may be unevenly distributed. When `whenUnsatisfiable=DoNotSchedule`, it is the maximum permitted difference between the number of matching pods in the target topology and the global minimum. The global minimum is the minimum number of matching pods in an eligible domain or zero if the number of eligible domains is less than MinDomains. For example, in a 3-zone cluster, MaxSkew is set to 1, and pods with the same labelSelector spread as 2/2/1: In this case, the global minimum is 1. | zone1 | zone2 | zone3 | |  P P  |  P P  |   P   | - if MaxSkew is 1, incoming pod can only be scheduled to zone3 to become 2/2/2; scheduling it onto zone1(zone2) would make the ActualSkew(3-1) on zone1(zone2) violate MaxSkew(1). - if MaxSkew is 2, incoming pod can be scheduled onto any zone. When `whenUnsatisfiable=ScheduleAnyway`, it is used to give higher precedence to topologies that satisfy it. It's a required field. Default value is 1 and 0 is not allowed."
+                      format: int32
+                      type: integer
+                    minDomains:
+                      description: |-
+                        MinDomains indicates a minimum number of eligible domains. When the number of eligible domains with matching topology keys is less than minDomains, Pod Topology Spread treats "global minimum" as 0, and then the calculation of Skew is performed. And when the number of eligible domains with matching topology keys equals or greater than minDomains, this value has no effect on scheduling. As a result, when the number of eligible domains is less than minDomains, scheduler won't schedule more than maxSkew Pods to those domains. If value is nil, the constraint behaves as if MinDomains is equal to 1. Valid values are integers greater than 0. When value is not nil, WhenUnsatisfiable must be DoNotSchedule.
+
+                        For example, in a 3-zone cluster, MaxSkew is set to 2, MinDomains is set to 5 and pods with the same labelSelector spread as 2/2/2: | zone1 | zone2 | zone3 | |  P P  |  P P  |  P P  | The number of domains is less than 5(MinDomains), so "global minimum" is treated as 0. In this situation, new pod with the same labelSelector cannot be scheduled, because computed skew will be 3(3 - 0) if new Pod is scheduled to any of the three zones, it will violate MaxSkew.
+                      format: int32
+                      type: integer
+                    nodeAffinityPolicy:
+                      description: |-
+                        NodeAffinityPolicy indicates how we will treat Pod's nodeAffinity/nodeSelector when calculating pod topology spread skew. Options are: - Honor: only nodes matching nodeAffinity/nodeSelector are included in the calculations. - Ignore: nodeAffinity/nodeSelector are ignored. All nodes are included in the calculations.
+
+                        If this value is nil, the behavior is equivalent to the Honor policy.
+                      type: string
+                    nodeTaintsPolicy:
+                      description: |-
+                        NodeTaintsPolicy indicates how we will treat node taints when calculating pod topology spread skew. Options are: - Honor: nodes without taints, along with tainted nodes for which the incoming pod has a toleration, are included. - Ignore: node taints are ignored. All nodes are included.
+
+                        If this value is nil, the behavior is equivalent to the Ignore policy.
+                      type: string
+                    topologyKey:
+                      description: >-
+                        TopologyKey is the key of node labels. Nodes that have a label with this key
+                        and identical values are considered to be in the same topology. We consider each
+                        <key, value> as a "bucket", and try to put balanced number of pods into each
+                        bucket. We define a domain as a particular instance of a topology. Also, we define an
+                        eligible domain as a domain whose nodes meet the requirements of
+                        nodeAffinityPolicy and nodeTaintsPolicy. e.g. If TopologyKey is "kubernetes.io/hostname", each
+                        Node is a domain of that topology. And, if TopologyKey is
+                        "topology.kubernetes.io/zone", each zone is a domain of that topology. It's a required field.
+                      type: string
+                    whenUnsatisfiable:
+                      description: |-
+                        WhenUnsatisfiable indicates how to deal with a pod if it doesn't satisfy the spread constraint. - DoNotSchedule (default) tells the scheduler not to schedule it. - ScheduleAnyway tells the scheduler to schedule the pod in any location,
+                          but giving higher precedence to topologies that would help reduce the
+                          skew.
+                        A constraint is considered "Unsatisfiable" for an incoming pod if and only if every possible node assignment for that pod would violate "MaxSkew" on some topology. For example, in a 3-zone cluster, MaxSkew is set to 1, and pods with the same labelSelector spread as 3/1/1: | zone1 | zone2 | zone3 | | P P P |   P   |   P   | If WhenUnsatisfiable is set to DoNotSchedule, incoming pod can only be scheduled to zone2(zone3) to become 3/2/1(3/1/2) as ActualSkew(2-1) on zone2(zone3) satisfies MaxSkew(1). In other words, the cluster can still be imbalanced, but scheduler won't make it *more* imbalanced. It's a required field.
+                      type: string
+                  required:
+                  - maxSkew
+                  - topologyKey
+                  - whenUnsatisfiable
+                  type: object
+                type: array
+              version:
+                description: >-
+                  The etcd version, such as 3.6.17. It can move by one minor version at a time,
+                  in either direction.
+                maxLength: 16
+                type: string
+                x-kubernetes-validations:
+                - message: must be a full etcd version from 3.5.11 to 3.7, such as 3.6.17
+                  rule: self.matches('^v?3[.](5[.](1[1-9]|[2-9][0-9])|[67][.](0|[1-9][0-9]?))$')
+            required:
+            - version
+            type: object
+            x-kubernetes-validations:
+            - message: "replicas: 0 would lose the data of a cluster whose storage.medium is Memory: delete the cluster instead"
+              rule: self.replicas > 0 || self.storage.medium != 'Memory'
+            - message: "a single member cannot be replaced without a spare: set disruptions.roomForSpare to true"
+              rule: self.replicas != 1 || self.disruptions.roomForSpare
+          status:
+            nullable: true
+            properties:
+              clusterID:
+                nullable: true
+                type: string
+              conditions:
+                description: |-
+                  Initialized (it has formed), Available (a linearizable read just succeeded), Ready (it matches the whole spec)
+                  and Stalled (it makes no progress, and why).
+                items:
+                  description: >-
+                    Condition contains details for one aspect of the current state of this API
+                    Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: >-
+                        lastTransitionTime is the last time the condition transitioned from one status
+                        to another. This should be when the underlying condition changed.  If that is not
+                        known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: >-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      type: string
+                    observedGeneration:
+                      description: >-
+                        observedGeneration represents the .metadata.generation that the condition was
+                        set based upon. For instance, if .metadata.generation is currently 12, but the
+                        .status.conditions[x].observedGeneration is 9, the condition is out of date with
+                        respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: >-
+                        reason contains a programmatic identifier indicating the reason for the
+                        condition's last transition. Producers of specific condition types may define expected
+                        values and meanings for this field, and whether the values are considered a
+                        guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              incarnation:
+                description: The random ID that every object of this cluster carries.
+                nullable: true
+                type: string
+              members:
+                items:
+                  properties:
+                    alarms:
+                      items:
+                        type: string
+                      type: array
+                    health:
+                      description: healthy, unhealthy or unknown.
+                      type: string
+                    healthSince:
+                      description: >-
+                        Time is a wrapper around time.Time which supports correct marshaling to YAML
+                        and JSON.  Wrappers are provided for many of the factory methods that the time
+                        package offers.
+                      format: date-time
+                      type: string
+                    leader:
+                      type: boolean
+                    memberID:
+                      description: Its etcd ID, in hexadecimal.
+                      nullable: true
+                      type: string
+                    name:
+                      type: string
+                    node:
+                      nullable: true
+                      type: string
+                    outdated:
+                      description: Its Pod was made from an older spec.
+                      type: boolean
+                    ownership:
+                      description: owned, disowned or foreign.
+                      type: string
+                    problem:
+                      description: Why it is not healthy.
+                      nullable: true
+                      type: string
+                    role:
+                      description: pending, learner, voter or removed.
+                      type: string
+                    version:
+                      description: The etcd version that last ran on its data.
+                      nullable: true
+                      type: string
+                  required:
+                  - health
+                  - healthSince
+                  - leader
+                  - name
+                  - outdated
+                  - ownership
+                  - role
+                  type: object
+                type: array
+              observedGeneration:
+                format: int64
+                nullable: true
+                type: integer
+              operator:
+                description: The namespace and name of the Lease of the operator that runs this cluster.
+                nullable: true
+                type: string
+              policies:
+                description: The policy that serves each hook.
+                items:
+                  properties:
+                    digest:
+                      type: string
+                    hook:
+                      type: string
+                    name:
+                      description: builtin, an EtcdPolicy's name, or a file's.
+                      type: string
+                    problem:
+                      description: >-
+                        Why it failed or was refused, or why another that selects this cluster is not
+                        in force.
+                      nullable: true
+                      type: string
+                  required:
+                  - hook
+                  - name
+                  type: object
+                type: array
+              readyMembers:
+                default: 0
+                description: The healthy voters.
+                format: int32
+                type: integer
+              replicas:
+                default: 0
+                description: The members that count as replicas.
+                format: int32
+                type: integer
+              selector:
+                description: Selects the cluster's Pods.
+                nullable: true
+                type: string
+              version:
+                description: The oldest etcd version that a member runs.
+                nullable: true
+                type: string
+              waitingFor:
+                description: What stands between the cluster and its spec.
+                items:
+                  type: string
+                type: array
+            type: object
+        required:
+        - spec
+        title: EtcdCluster
+        type: object
+        x-kubernetes-validations:
+        - message: >-
+            the name must be at most 54 characters, start with a letter and have no dots,
+            since Services are named after it
+          rule: >-
+            size(self.metadata.name) <= 54 &&
+            self.metadata.name.matches('^[a-z][-a-z0-9]*$')
+    served: true
+    storage: true
+    subresources:
+      scale:
+        labelSelectorPath: .status.selector
+        specReplicasPath: .spec.replicas
+        statusReplicasPath: .status.replicas
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    helm.sh/resource-policy: keep
+  name: etcdmembers.etcd.quorate.dev
+spec:
+  group: etcd.quorate.dev
+  names:
+    categories:
+    - quorate
+    kind: EtcdMember
+    plural: etcdmembers
+    singular: etcdmember
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.clusterName
+      name: Cluster
+      type: string
+    - jsonPath: .status.role
+      name: Role
+      type: string
+    - jsonPath: .status.leader
+      name: Leader
+      type: boolean
+    - jsonPath: .status.health
+      name: Health
+      type: string
+    - jsonPath: .status.version
+      name: Version
+      type: string
+    - jsonPath: .status.node
+      name: Node
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: >-
+          One member of an EtcdCluster. Annotate it with etcd.quorate.dev/replace to have
+          it replaced. Deleting it changes nothing.
+        properties:
+          spec:
+            properties:
+              clusterName:
+                maxLength: 54
+                minLength: 1
+                type: string
+            required:
+            - clusterName
+            type: object
+            x-kubernetes-validations:
+            - message: "cannot be changed: edit the EtcdCluster"
+              rule: self == oldSelf
+          status:
+            nullable: true
+            properties:
+              alarms:
+                items:
+                  type: string
+                type: array
+              health:
+                description: healthy, unhealthy or unknown.
+                type: string
+              healthSince:
+                description: >-
+                  Time is a wrapper around time.Time which supports correct marshaling to YAML
+                  and JSON.  Wrappers are provided for many of the factory methods that the time
+                  package offers.
+                format: date-time
+                type: string
+              leader:
+                type: boolean
+              memberID:
+                description: Its etcd ID, in hexadecimal.
+                nullable: true
+                type: string
+              node:
+                nullable: true
+                type: string
+              outdated:
+                description: Its Pod was made from an older spec.
+                type: boolean
+              ownership:
+                description: owned, disowned or foreign.
+                type: string
+              problem:
+                description: Why it is not healthy.
+                nullable: true
+                type: string
+              role:
+                description: pending, learner, voter or removed.
+                type: string
+              version:
+                description: The etcd version that last ran on its data.
+                nullable: true
+                type: string
+            required:
+            - health
+            - healthSince
+            - leader
+            - outdated
+            - ownership
+            - role
+            type: object
+        required:
+        - spec
+        title: EtcdMember
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    helm.sh/resource-policy: keep
+  name: etcdpolicies.etcd.quorate.dev
+spec:
+  group: etcd.quorate.dev
+  names:
+    categories:
+    - quorate
+    kind: EtcdPolicy
+    plural: etcdpolicies
+    singular: etcdpolicy
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.hook
+      name: Hook
+      type: string
+    - jsonPath: .spec.mode
+      name: Mode
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.shadow.differences
+      name: Differences
+      type: integer
+    - jsonPath: .status.digest
+      name: Digest
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: >-
+          A WebAssembly policy for one of Quorate's hooks. It is cluster-scoped, so that
+          tenants cannot load code.
+        properties:
+          spec:
+            properties:
+              clusterSelector:
+                description: "Selects EtcdClusters by their labels. Default: all."
+                nullable: true
+                properties:
+                  matchExpressions:
+                    description: >-
+                      matchExpressions is a list of label selector requirements. The requirements are
+                      ANDed.
+                    items:
+                      description: >-
+                        A label selector requirement is a selector that contains values, a key, and an
+                        operator that relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies to.
+                          type: string
+                        operator:
+                          description: >-
+                            operator represents a key's relationship to a set of values. Valid operators
+                            are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: >-
+                            values is an array of string values. If the operator is In or NotIn, the values
+                            array must be non-empty. If the operator is Exists or DoesNotExist, the values
+                            array must be empty. This array is replaced during a strategic merge patch.
+                          items:
+                            type: string
+                          type: array
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: >-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the
+                      matchLabels map is equivalent to an element of matchExpressions, whose key field is
+                      "key", the operator is "In", and the values array contains only "value". The
+                      requirements are ANDed.
+                    type: object
+                type: object
+              hook:
+                description: The question that it answers.
+                enum:
+                - adoption
+                - discovery
+                - disowning
+                - membership
+                - rollout
+                type: string
+              limits:
+                default: {}
+                description: What the module may use. The defaults fit a Python or JavaScript policy.
+                properties:
+                  fuel:
+                    description: "About the number of instructions in one call. Default: 50 million."
+                    format: int64
+                    maximum: 1000000000.0
+                    minimum: 1.0
+                    nullable: true
+                    type: integer
+                  memory:
+                    description: "Per call, up to 256Mi. Default: 64Mi."
+                    maxLength: 32
+                    minimum: 0.0
+                    nullable: true
+                    pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[mkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                    x-kubernetes-int-or-string: true
+                  moduleSize:
+                    description: "Up to 64Mi. Default: 32Mi."
+                    maxLength: 32
+                    minimum: 0.0
+                    nullable: true
+                    pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[mkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                    x-kubernetes-int-or-string: true
+                type: object
+              mode:
+                default: Enforce
+                description: >-
+                  Enforce acts on its decisions. Shadow only compares them with those of the
+                  policy in force.
+                enum:
+                - Enforce
+                - Shadow
+                type: string
+              module:
+                description: Where the module comes from.
+                properties:
+                  builtin:
+                    description: The built-in module, for giving it other settings.
+                    nullable: true
+                    type: object
+                  configMap:
+                    description: A ConfigMap's binary data. A change to it is picked up at once.
+                    nullable: true
+                    properties:
+                      key:
+                        default: policy.wasm
+                        type: string
+                      name:
+                        pattern: ^[a-z0-9.-]{1,253}$
+                        type: string
+                      namespace:
+                        pattern: ^[a-z0-9-]{1,63}$
+                        type: string
+                    required:
+                    - name
+                    - namespace
+                    type: object
+                  digest:
+                    description: >-
+                      Refuses any module but the one with this digest, as `quorate policy inspect`
+                      prints it.
+                    nullable: true
+                    pattern: ^sha256:[0-9a-f]{64}$
+                    type: string
+                  file:
+                    description: A file in the operator's container. A change to it is picked up within seconds.
+                    nullable: true
+                    properties:
+                      path:
+                        pattern: ^/
+                        type: string
+                    required:
+                    - path
+                    type: object
+                  oci:
+                    description: An artifact in a registry, as `quorate policy push` writes it.
+                    nullable: true
+                    properties:
+                      caBundle:
+                        description: Certificates in PEM to trust for this registry, besides the system's.
+                        nullable: true
+                        type: string
+                      plainHTTP:
+                        default: false
+                        description: Uses HTTP instead of HTTPS.
+                        type: boolean
+                      pullSecret:
+                        description: The name of a kubernetes.io/dockerconfigjson Secret in the operator's namespace.
+                        nullable: true
+                        pattern: ^[a-z0-9.-]{1,253}$
+                        type: string
+                      reference:
+                        description: >-
+                          With a digest or a tag. A tag is resolved once, and the result is kept in
+                          status.
+                        type: string
+                    required:
+                    - reference
+                    type: object
+                type: object
+                x-kubernetes-validations:
+                - message: give exactly one of configMap, oci, file and builtin
+                  rule: "[has(self.configMap), has(self.oci), has(self.file), has(self.builtin)].exists_one(it, it)"
+              namespaceSelector:
+                description: "Selects them by their namespace's labels as well. Default: all."
+                nullable: true
+                properties:
+                  matchExpressions:
+                    description: >-
+                      matchExpressions is a list of label selector requirements. The requirements are
+                      ANDed.
+                    items:
+                      description: >-
+                        A label selector requirement is a selector that contains values, a key, and an
+                        operator that relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies to.
+                          type: string
+                        operator:
+                          description: >-
+                            operator represents a key's relationship to a set of values. Valid operators
+                            are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: >-
+                            values is an array of string values. If the operator is In or NotIn, the values
+                            array must be non-empty. If the operator is Exists or DoesNotExist, the values
+                            array must be empty. This array is replaced during a strategic merge patch.
+                          items:
+                            type: string
+                          type: array
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: >-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the
+                      matchLabels map is equivalent to an element of matchExpressions, whose key field is
+                      "key", the operator is "In", and the values array contains only "value". The
+                      requirements are ANDed.
+                    type: object
+                type: object
+              onFailure:
+                default: Hold
+                description: |-
+                  When it fails or is refused, Hold does nothing for that hook, and FallBack asks the built-in policy.
+                  Discovery always falls back.
+                enum:
+                - Hold
+                - FallBack
+                type: string
+              priority:
+                default: 0
+                description: >-
+                  Of several enforcing policies that select a cluster for one hook, the highest
+                  serves, and then the first by name.
+                format: int32
+                type: integer
+              settings:
+                description: Passed to the module, which checks them before it serves.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+            required:
+            - hook
+            - module
+            type: object
+          status:
+            nullable: true
+            properties:
+              conditions:
+                description: "Ready: the spec as it stands has been loaded. While it is False, the last good one stays in force."
+                items:
+                  description: >-
+                    Condition contains details for one aspect of the current state of this API
+                    Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: >-
+                        lastTransitionTime is the last time the condition transitioned from one status
+                        to another. This should be when the underlying condition changed.  If that is not
+                        known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: >-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      type: string
+                    observedGeneration:
+                      description: >-
+                        observedGeneration represents the .metadata.generation that the condition was
+                        set based upon. For instance, if .metadata.generation is currently 12, but the
+                        .status.conditions[x].observedGeneration is 9, the condition is out of date with
+                        respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: >-
+                        reason contains a programmatic identifier indicating the reason for the
+                        condition's last transition. Producers of specific condition types may define expected
+                        values and meanings for this field, and whether the values are considered a
+                        guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              digest:
+                description: That of the last module that was loaded.
+                nullable: true
+                type: string
+              resolved:
+                description: What an OCI reference stood for when it first loaded.
+                nullable: true
+                properties:
+                  manifestDigest:
+                    type: string
+                  reference:
+                    type: string
+                required:
+                - manifestDigest
+                - reference
+                type: object
+              shadow:
+                description: >-
+                  How a shadow policy compares, since it was loaded. A pair of answers that only
+                  repeats is counted once.
+                nullable: true
+                properties:
+                  agreements:
+                    format: int64
+                    type: integer
+                  differences:
+                    format: int64
+                    type: integer
+                  examples:
+                    description: The latest differences.
+                    items:
+                      properties:
+                        cluster:
+                          type: string
+                        enforced:
+                          type: string
+                        shadow:
+                          type: string
+                        time:
+                          description: >-
+                            Time is a wrapper around time.Time which supports correct marshaling to YAML
+                            and JSON.  Wrappers are provided for many of the factory methods that the time
+                            package offers.
+                          format: date-time
+                          type: string
+                      required:
+                      - cluster
+                      - enforced
+                      - shadow
+                      - time
+                      type: object
+                    type: array
+                required:
+                - agreements
+                - differences
+                type: object
+            type: object
+        required:
+        - spec
+        title: EtcdPolicy
+        type: object
+        x-kubernetes-validations:
+        - message: "the name builtin is reserved: choose another"
+          rule: self.metadata.name != 'builtin'
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,44 @@
+image:
+  # `make image` builds this one. On a real cluster, push it to a registry and name that here.
+  repository: localhost/quorate
+  # Default: the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# One leads, and the others stand by.
+replicas: 1
+
+crds:
+  # They are upgraded with the chart, and kept when it is uninstalled. Turn this off for a second release.
+  install: true
+
+log:
+  level: info
+  # text or json
+  format: json
+  # Also writes each decision record to this file, or with "-" to standard output.
+  decisions: ""
+
+metrics:
+  port: 8080
+  serviceMonitor:
+    enabled: false
+    labels: {}
+
+# More flags for `quorate run`, and volumes for policy files.
+extraArgs: []
+extraVolumes: []
+extraVolumeMounts: []
+
+# Compiling a Python or JavaScript policy briefly takes about 400Mi, so a memory limit should allow for that.
+resources:
+  requests: {cpu: 50m, memory: 64Mi}
+
+podLabels: {}
+podAnnotations: {}
+nodeSelector: {}
+tolerations: []
+# Default: replicas prefer different nodes.
+affinity: {}
+priorityClassName: ""

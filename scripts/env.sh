@@ -1,0 +1,26 @@
+# shellcheck shell=bash
+# Where tools and build output live. Sourced by every script.
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+export ROOT
+export QUORATE_CACHE=${QUORATE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/quorate}
+export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$QUORATE_CACHE/target}
+
+# The pinned Rust comes last: it builds the host only on a machine that has no other.
+case :$PATH: in
+    *":$QUORATE_CACHE/rust/bin:"*) ;;
+    *) PATH=$QUORATE_CACHE/kubernetes/bin:$PATH:/usr/sbin:$QUORATE_CACHE/runtime/usr/bin:$QUORATE_CACHE/runtime/usr/sbin:$QUORATE_CACHE/rust/bin ;;
+esac
+
+ETCD_VERSIONS=(3.5.36 3.6.17 3.7.4)
+QUORATE_VERSION=$(sed -n 's/^version = "\(.*\)"/\1/p' "$ROOT/Cargo.toml")
+export ETCD_VERSIONS QUORATE_VERSION
+
+say() { printf '==> %s\n' "$*" >&2; }
+die() { printf 'error: %s\n' "$*" >&2; exit 1; }
+
+# Runs a command with the pinned toolchain, which has the wasm32 target.
+with_wasm32() { PATH=$QUORATE_CACHE/rust/bin:$PATH CARGO_TARGET_DIR=$QUORATE_CACHE/policies "$@"; }
+
+# Always the same packages and profile, so that every script shares one build of the dependencies.
+host_cargo() { cargo "$1" --manifest-path "$ROOT/Cargo.toml" --locked --release --workspace "${@:2}"; }

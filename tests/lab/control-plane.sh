@@ -1,0 +1,62 @@
+# shellcheck shell=bash disable=SC2154
+# The lab's API server, controllers, scheduler and DNS. Runs in $LAB_DIR, inside the lab.
+
+write_credentials() {
+    local token
+    openssl req -x509 -newkey rsa:2048 -nodes -days 365 -subj /CN=lab \
+        -addext "subjectAltName=IP:$gateway,IP:10.96.0.1,DNS:kubernetes.default.svc" \
+        -addext "basicConstraints=critical,CA:FALSE" -keyout api.key -out api.crt 2>/dev/null
+    token=$(openssl rand -hex 16)
+    echo "$token,admin,admin,system:masters" >tokens.csv
+    {
+        kubectl config set-cluster lab --server "https://$gateway:6443" --certificate-authority api.crt --embed-certs
+        kubectl config set-credentials admin --token "$token"
+        kubectl config set-context lab --cluster lab --user admin
+        kubectl config use-context lab
+    } >/dev/null
+}
+
+# Kubernetes' own parts all act as admin, so log/audit.log holds just what the operator asks.
+write_audit_policy() {
+    cat >audit.yaml <<END
+apiVersion: audit.k8s.io/v1
+kind: Policy
+omitStages: [RequestReceived]
+rules: [{level: None, users: [admin, "system:apiserver"]}, {level: Metadata}]
+END
+}
+
+start_dns() {
+    cat >Corefile <<END
+.:53 {
+    bind $gateway
+    kubernetes cluster.local in-addr.arpa {
+        kubeconfig $KUBECONFIG lab
+        ttl 1
+    }
+}
+END
+    daemon dns coredns -conf Corefile
+}
+
+start_control_plane() {
+    write_credentials
+    write_audit_policy
+    daemon etcd etcd --data-dir api-etcd --unsafe-no-fsync --listen-peer-urls http://127.0.0.1:12380 \
+        --listen-client-urls http://127.0.0.1:12379 --advertise-client-urls http://127.0.0.1:12379
+    daemon apiserver kube-apiserver --etcd-servers http://127.0.0.1:12379 --advertise-address "$gateway" \
+        --tls-cert-file api.crt --tls-private-key-file api.key --token-auth-file tokens.csv \
+        --service-account-key-file api.key --service-account-signing-key-file api.key \
+        --service-account-issuer https://kubernetes.default.svc --service-cluster-ip-range 10.96.0.0/16 \
+        --authorization-mode RBAC --kubelet-preferred-address-types InternalIP \
+        --enable-admission-plugins OwnerReferencesPermissionEnforcement \
+        --audit-policy-file audit.yaml --audit-log-path log/audit.log --audit-log-maxsize 2000
+    wait_for kubectl get --raw /readyz
+    daemon controllers kube-controller-manager --kubeconfig kubeconfig --leader-elect=false --secure-port 0 \
+        --service-account-private-key-file api.key --root-ca-file api.crt --pvclaimbinder-sync-period 1s \
+        --node-monitor-grace-period 25s --kube-api-qps 100
+    daemon scheduler kube-scheduler --kubeconfig kubeconfig --leader-elect=false --secure-port 0
+    start_dns
+    # Borrows a name: it would wait 30 s for a Node of its own.
+    start_proxy control-plane node-1
+}

@@ -1,0 +1,89 @@
+# shellcheck shell=bash disable=SC2154
+# One lab node: containerd, kube-proxy and a kubelet in namespaces of their own.
+
+start_proxy() {
+    daemon "$1-proxy" kube-proxy --kubeconfig "$KUBECONFIG" --proxy-mode nftables --hostname-override "${2:-$1}" \
+        --cluster-cidr 10.244.0.0/16 --conntrack-max-per-core 0 --oom-score-adj 0 \
+        --conntrack-tcp-timeout-established 0 --conntrack-tcp-timeout-close-wait 0
+}
+
+# `ip link set node-N down` inside the lab cuts the node off.
+start_node() {
+    local n=$1 address=10.88.0.$((10 + $1))
+    ip netns add "node-$n"
+    ip link add "node-$n" master br0 up type veth peer name eth0 netns "node-$n"
+    ip -n "node-$n" link set lo up
+    ip -n "node-$n" link set eth0 up
+    ip -n "node-$n" addr add "$address/24" dev eth0
+    ip -n "node-$n" route add default via "$gateway"
+    ip route add "10.244.$n.0/24" via "$address"
+    daemon "node-$n-kubelet" nsenter --net="/run/netns/node-$n" unshare --mount --uts "$self" _node "$n"
+}
+
+# The kubelet sets machine-wide kernel tunables; give it private copies instead.
+shadow_tunables() {
+    local pair copy
+    for pair in vm/overcommit_memory=1 vm/panic_on_oom=0 kernel/panic=10 kernel/panic_on_oops=1 \
+        kernel/keys/root_maxkeys=1000000 kernel/keys/root_maxbytes=25000000; do
+        copy=/run/sysctl-${pair//[\/=]/-}
+        echo "${pair#*=}" >"$copy"
+        mount --bind "$copy" "/proc/sys/${pair%=*}"
+    done
+}
+
+start_containerd() {
+    cat >cni/10-lab.conflist <<END
+{"cniVersion": "1.0.0", "name": "lab", "plugins": [{"type": "ptp",
+ "ipam": {"type": "host-local", "subnet": "10.244.$1.0/24", "routes": [{"dst": "0.0.0.0/0"}]}}]}
+END
+    cat >containerd.toml <<END
+version = 2
+[grpc]
+address = "$PWD/containerd.sock"
+[plugins."io.containerd.grpc.v1.cri"]
+sandbox_image = "lab.local/pause:1"
+restrict_oom_score_adj = true  # lowering it needs CAP_SYS_RESOURCE, which sandboxes often lack
+disable_cgroup = true          # so resource limits are not enforced
+disable_apparmor = true
+[plugins."io.containerd.grpc.v1.cri".cni]
+bin_dir = "$QUORATE_CACHE/runtime/usr/lib/cni"
+conf_dir = "$PWD/cni"
+END
+    daemon "node-$1-containerd" containerd --config containerd.toml
+    wait_for test -S containerd.sock
+}
+
+run_node() {
+    local n=$1
+    hostname "node-$n"
+    mkdir -p "$LAB_DIR/node-$n"/{cni,var-lib,var-log}
+    cd "$LAB_DIR/node-$n" || exit
+    mount --make-rshared /
+    mount -t tmpfs tmpfs /run
+    mount --bind var-lib /var/lib
+    mount --bind var-log /var/log
+    shadow_tunables
+    start_containerd "$n"
+    start_proxy "node-$n"
+    cat >kubelet.yaml <<END
+apiVersion: kubelet.config.k8s.io/v1beta1
+kind: KubeletConfiguration
+containerRuntimeEndpoint: unix://$PWD/containerd.sock
+authentication: {anonymous: {enabled: true}, webhook: {enabled: false}}
+authorization: {mode: AlwaysAllow}
+clusterDNS: [$gateway]
+clusterDomain: cluster.local
+resolvConf: ""
+cgroupsPerQOS: false
+enforceNodeAllocatable: []
+failSwapOn: false
+oomScoreAdj: 0
+makeIPTablesUtilChains: false
+imageGCHighThresholdPercent: 100
+evictionHard: {nodefs.available: "0%", imagefs.available: "0%"}
+nodeLeaseDurationSeconds: 20
+featureGates: {KubeletInUserNamespace: true}
+END
+    exec kubelet --config kubelet.yaml --kubeconfig "$KUBECONFIG" --node-ip "10.88.0.$((10 + n))" \
+        --node-labels "topology.kubernetes.io/zone=zone-$n"
+}

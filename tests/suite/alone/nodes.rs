@@ -1,0 +1,53 @@
+//! Losing nodes, on purpose and not.
+
+use crate::support::*;
+
+/// Undoes its command when the test ends, however it ends.
+struct Undo(String);
+
+impl Drop for Undo {
+    fn drop(&mut self) {
+        try_run(&self.0);
+    }
+}
+
+#[test]
+fn draining_every_node_in_turn_never_breaks_quorum() {
+    let space = Space::new("drain");
+    let demo = space.demo(json!({}));
+    let (writer, _undo) = (demo.writer(), Undo("kubectl uncordon node-1 node-2 node-3".into()));
+    let drain = |node: u32, patience| {
+        try_run(&format!(
+            "kubectl drain node-{node} --pod-selector etcd.quorate.dev/cluster=demo --timeout {patience}s"
+        ))
+    };
+    let available_since = || api::condition(&demo.object(), "Available")["lastTransitionTime"].take();
+    let since = available_since();
+    for node in 1..=3 {
+        drain(node, 120).exited(0);
+        // The evicted member's volume is on that node, so it stays down, and the next node has to wait for it.
+        until("the member is down", || demo.status()["readyMembers"] == 2);
+        contains(&drain(node % 3 + 1, 1).err, "disruption budget");
+        run("kubectl uncordon node-1 node-2 node-3");
+        demo.ready_with(&[0, 1, 2]);
+    }
+    assert_eq!(available_since(), since);
+    writer.finish();
+}
+
+#[test]
+fn a_member_on_a_node_that_is_cut_off_for_good_is_replaced() {
+    let space = Space::new("cut");
+    space.policy("disowning", "builtin", json!({"unhealthyAfter": "10s"}));
+    let demo = space.demo(json!({}));
+    let (writer, spared) = (demo.writer(), operator::leader()["spec"]["nodeName"].take());
+    let victim = demo.members().into_iter().find(|name| demo.member(name)["node"] != spared).unwrap();
+    let node = text(&demo.member(&victim)["node"]);
+    let undo = Undo(format!("ip link set {node} up"));
+    run(&format!("ip link set {node} down"));
+    until("it is replaced", || demo.members().len() == 3 && !demo.members().contains(&victim) && demo.holds("Ready"));
+    writer.finish();
+    contains(&demo.answers(), &format!("disown {victim}: it is dead (node-lost)"));
+    drop(undo);
+    run(&format!("kubectl wait node/{node} --for condition=Ready --timeout 120s"));
+}

@@ -1,0 +1,13 @@
+//! Every test that needs more than cargo, in one binary. `scripts/test` runs it in parts.
+
+#![allow(clippy::unwrap_used)]
+
+/// Checks of what the whole run left behind.
+mod afterwards;
+/// Tests that disturb the operator or a node, and so run one at a time.
+mod alone;
+/// Tests of the policy tools, which need no lab but a wasm32 toolchain.
+mod authoring;
+mod support;
+/// Tests that keep to a namespace of their own.
+mod together;

@@ -1,0 +1,121 @@
+//! The lab's API server, as its admin, in plain JSON.
+
+use super::{Value, block_on, in_lab, items, json, text};
+use std::sync::LazyLock;
+
+static CLIENT: LazyLock<kube::Client> = LazyLock::new(|| {
+    block_on(async {
+        // Never the user's own kubeconfig: these tests delete things.
+        let lab = kube::config::Kubeconfig::read_from(in_lab("kubeconfig")).expect("the lab is not running");
+        let mut config = kube::Config::from_custom_kubeconfig(lab, &Default::default()).await.unwrap();
+        config.default_retry = false;
+        config.try_into().unwrap()
+    })
+});
+
+/// A kind of object, in a namespace or in none.
+#[derive(Clone)]
+pub struct Objects {
+    path: String,
+    version: &'static str,
+    kind: String,
+}
+
+pub fn all(kind: &str) -> Objects {
+    of(kind, None)
+}
+
+pub fn of(kind: &str, namespace: Option<&str>) -> Objects {
+    let version = match kind {
+        "EtcdCluster" | "EtcdMember" | "EtcdPolicy" | "EtcdSnapshot" => "etcd.quorate.dev/v1alpha1",
+        "Deployment" | "StatefulSet" => "apps/v1",
+        "Job" => "batch/v1",
+        "Lease" => "coordination.k8s.io/v1",
+        "PodDisruptionBudget" => "policy/v1",
+        "PriorityClass" => "scheduling.k8s.io/v1",
+        "CustomResourceDefinition" => "apiextensions.k8s.io/v1",
+        _ => "v1",
+    };
+    custom(version, kind, namespace)
+}
+
+pub fn custom(version: &'static str, kind: &str, namespace: Option<&str>) -> Objects {
+    let plural = format!("{}s", kind.to_lowercase()).replace("policys", "policies").replace("sss", "sses");
+    let namespace = namespace.map(|name| format!("/namespaces/{name}")).unwrap_or_default();
+    let path = format!("/{}/{version}{namespace}/{plural}", if version == "v1" { "api" } else { "apis" });
+    Objects { path, version, kind: kind.into() }
+}
+
+impl Objects {
+    /// The error is the status code and the server's message.
+    pub fn send(&self, method: &str, suffix: &str, body: &Value) -> Result<Value, (u16, String)> {
+        let kind = match body {
+            _ if method != "PATCH" => "application/json",
+            Value::Array(_) => "application/json-patch+json",
+            _ => "application/merge-patch+json",
+        };
+        let request =
+            hyper::Request::builder().method(method).uri(format!("{}{suffix}", self.path)).header("content-type", kind);
+        let request = request.body(if body.is_null() { Vec::new() } else { body.to_string().into() }).unwrap();
+        let client = &*CLIENT;
+        block_on(client.request(request)).map_err(|error| match error {
+            kube::Error::Api(status) => (status.code, status.message),
+            other => (0, other.to_string()),
+        })
+    }
+
+    /// Null if there is none.
+    #[track_caller]
+    pub fn get(&self, name: &str) -> Value {
+        match self.send("GET", &format!("/{name}"), &Value::Null) {
+            Err((404, _)) => Value::Null,
+            other => other.unwrap(),
+        }
+    }
+
+    #[track_caller]
+    pub fn list(&self, selector: &str) -> Vec<Value> {
+        items(&self.send("GET", &format!("?labelSelector={selector}"), &Value::Null).unwrap()["items"]).into()
+    }
+
+    pub fn try_create(&self, name: &str, mut object: Value, query: &str) -> Result<Value, (u16, String)> {
+        (object["apiVersion"], object["kind"], object["metadata"]["name"]) =
+            (json!(self.version), json!(self.kind), json!(name));
+        self.send("POST", &format!("?fieldValidation=Strict{query}"), &object)
+    }
+
+    #[track_caller]
+    pub fn create(&self, name: &str, object: Value) -> Value {
+        self.try_create(name, object, "").unwrap()
+    }
+
+    /// A merge patch, or for an array a JSON patch.
+    #[track_caller]
+    pub fn patch(&self, name: &str, patch: Value) -> Value {
+        self.send("PATCH", &format!("/{name}?fieldValidation=Strict"), &patch).unwrap()
+    }
+
+    #[track_caller]
+    pub fn delete(&self, name: &str) {
+        self.send("DELETE", &format!("/{name}"), &Value::Null).unwrap();
+    }
+
+    pub fn uid(&self, name: &str) -> String {
+        text(&self.get(name)["metadata"]["uid"])
+    }
+}
+
+pub fn name(object: &Value) -> String {
+    text(&object["metadata"]["name"])
+}
+
+/// Null unless it speaks of the object's present spec.
+pub fn condition(object: &Value, kind: &str) -> Value {
+    let current = |it: &&Value| it["type"] == kind && it["observedGeneration"] == object["metadata"]["generation"];
+    items(&object["status"]["conditions"]).iter().find(current).cloned().unwrap_or_default()
+}
+
+/// A controller reference to the object.
+pub fn owner(object: &Value) -> Value {
+    json!([{"apiVersion": object["apiVersion"], "kind": object["kind"], "name": name(object), "uid": object["metadata"]["uid"], "controller": true}])
+}

@@ -1,0 +1,150 @@
+//! An EtcdCluster under test.
+
+use super::*;
+use quorate_core::record::Record;
+use std::collections::BTreeMap;
+
+pub struct Cluster<'a> {
+    pub space: &'a Space,
+    pub name: String,
+}
+
+impl Cluster<'_> {
+    pub fn object(&self) -> Value {
+        self.space.of("EtcdCluster").get(&self.name)
+    }
+
+    pub fn status(&self) -> Value {
+        self.object()["status"].take()
+    }
+
+    #[track_caller]
+    pub fn edit(&self, spec: Value) {
+        self.space.of("EtcdCluster").patch(&self.name, json!({"spec": spec}));
+    }
+
+    /// Edits the spec, and waits until the cluster matches it.
+    #[track_caller]
+    pub fn change(&self, spec: Value) {
+        self.edit(spec);
+        self.ready();
+    }
+
+    pub fn holds(&self, condition: &str) -> bool {
+        api::condition(&self.object(), condition)["status"] == "True"
+    }
+
+    #[track_caller]
+    pub fn ready(&self) {
+        until(&format!("{} is Ready", self.name), || self.holds("Ready"));
+    }
+
+    /// Waits until the cluster is Ready with just these members, given by number.
+    #[track_caller]
+    pub fn ready_with(&self, numbers: &[u32]) {
+        let expected: Vec<_> = numbers.iter().map(|number| format!("{}-{number}", self.name)).collect();
+        until(&format!("it is Ready with {expected:?}"), || self.members() == expected && self.holds("Ready"));
+    }
+
+    /// Waits until a condition has this reason, and gives its message.
+    #[track_caller]
+    pub fn reaches(&self, condition: &str, reason: &str) -> String {
+        found(&format!("{condition} has the reason {reason}"), || {
+            let condition = api::condition(&self.object(), condition);
+            (condition["reason"] == reason).then(|| text(&condition["message"]))
+        })
+    }
+
+    #[track_caller]
+    pub fn waits_for(&self, words: &str) {
+        until(&format!("it waits for `{words}`"), || {
+            items(&self.status()["waitingFor"]).iter().any(|it| text(it).contains(words))
+        });
+    }
+
+    /// The entry of `status.policies` for a hook.
+    pub fn serving(&self, hook: &str) -> Value {
+        items(&self.status()["policies"]).iter().find(|it| it["hook"] == hook).cloned().unwrap_or_default()
+    }
+
+    pub fn members(&self) -> Vec<String> {
+        items(&self.status()["members"]).iter().map(|member| text(&member["name"])).collect()
+    }
+
+    /// A member's entry in status.
+    pub fn member(&self, name: &str) -> Value {
+        items(&self.status()["members"]).iter().find(|it| it["name"] == name).cloned().unwrap_or_default()
+    }
+
+    pub fn children(&self, kind: &str) -> Vec<Value> {
+        self.space.of(kind).list(&format!("etcd.quorate.dev/cluster={}", self.name))
+    }
+
+    pub fn uids(&self, kind: &str) -> BTreeMap<String, String> {
+        self.children(kind).iter().map(|it| (api::name(it), text(&it["metadata"]["uid"]))).collect()
+    }
+
+    /// Changes whenever a Pod is made again or its container restarts.
+    pub fn processes(&self) -> BTreeMap<String, (Value, Value)> {
+        let process = |pod: &Value| {
+            (pod["metadata"]["uid"].clone(), pod["status"]["containerStatuses"][0]["restartCount"].clone())
+        };
+        self.children("Pod").iter().map(|pod| (api::name(pod), process(pod))).collect()
+    }
+
+    pub fn mark(&self, member: &str) {
+        self.space
+            .of("EtcdMember")
+            .patch(member, json!({"metadata": {"annotations": {"etcd.quorate.dev/replace": "true"}}}));
+    }
+
+    /// Deletes a Pod, and waits until there is another of its name.
+    pub fn delete_pod(&self, member: &str) {
+        let (pods, old) = (self.space.of("Pod"), self.space.of("Pod").uid(member));
+        pods.delete(member);
+        until("the Pod is made again", || ![old.clone(), String::new()].contains(&pods.uid(member)));
+    }
+
+    /// The folder that stands in for a member's volume.
+    pub fn disk(&self, member: &str) -> String {
+        in_lab(&format!("volumes/{}", self.space.of("PersistentVolumeClaim").uid(&format!("data-{member}"))))
+    }
+
+    /// Kills a member's etcd process, which the kubelet then starts again in the same Pod.
+    pub fn crash(&self, member: &str) {
+        operator::kill_container(&self.space.of("Pod").get(member));
+    }
+
+    /// Runs a `quorate` command on this cluster.
+    pub fn quorate(&self, command: &str) -> Ran {
+        try_run(&format!("quorate {command} {} -n {}", self.name, self.space.name))
+    }
+
+    pub fn decisions(&self) -> Vec<Record> {
+        self.quorate("decisions").exited(0).lines().map(|line| Record::parse(line).unwrap()).collect()
+    }
+
+    /// Each decision as `HOOK ACTION: REASON`, a line each.
+    pub fn answers(&self) -> String {
+        self.decisions().iter().map(|record| format!("{} {}\n", record.hook, record.answer())).collect()
+    }
+
+    /// Runs etcdctl against every member.
+    pub fn etcdctl(&self, command: &str) -> Ran {
+        let endpoints: Vec<_> =
+            self.children("Pod").iter().map(|pod| format!("{}:2379", text(&pod["status"]["podIP"]))).collect();
+        try_run(&format!("etcdctl --endpoints {} {command}", endpoints.join(",")))
+    }
+
+    /// A client of the cluster's Service.
+    pub fn client(&self) -> Client {
+        let address = found("there is a Service", || {
+            self.space.of("Service").get(&self.name)["spec"]["clusterIP"].as_str().map(String::from)
+        });
+        Client::new(&address)
+    }
+
+    pub fn writer(&self) -> Writer {
+        Writer::start(self.client(), 100)
+    }
+}

@@ -1,0 +1,106 @@
+//! What the tests are written in. Everything blocks, and panics when it fails.
+
+pub mod api;
+mod client;
+mod cluster;
+pub mod operator;
+mod process;
+mod space;
+
+pub use client::{Client, Writer};
+pub use cluster::Cluster;
+pub use process::{Daemon, Ran, run, try_run};
+pub use serde_json::{Value, json};
+pub use space::Space;
+
+use std::path::PathBuf;
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+/// Generous, since it only ends a test that has failed.
+const PATIENCE: Duration = Duration::from_secs(300);
+
+static RUNTIME: LazyLock<tokio::runtime::Runtime> = LazyLock::new(|| tokio::runtime::Runtime::new().unwrap());
+
+pub fn block_on<T>(future: impl Future<Output = T>) -> T {
+    RUNTIME.block_on(future)
+}
+
+/// Polls until there is a value.
+#[track_caller]
+pub fn found<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
+    let started = Instant::now();
+    loop {
+        if let Some(value) = look() {
+            return value;
+        }
+        assert!(started.elapsed() < PATIENCE, "timed out waiting until {what}");
+        std::thread::sleep((started.elapsed() / 20).clamp(Duration::from_millis(20), Duration::from_millis(500)));
+    }
+}
+
+#[track_caller]
+pub fn until(what: &str, mut holds: impl FnMut() -> bool) {
+    found(what, || holds().then_some(()));
+}
+
+/// For what must not happen. The operator looks at every cluster at least every ten seconds.
+#[track_caller]
+pub fn throughout(seconds: u64, what: &str, mut holds: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while started.elapsed().as_secs() < seconds {
+        assert!(holds(), "it stopped being true that {what}");
+        std::thread::sleep(Duration::from_millis(500));
+    }
+}
+
+#[track_caller]
+pub fn contains(text: &str, expected: &str) {
+    assert!(text.contains(expected), "expected `{expected}` in:\n{text}");
+}
+
+pub fn text(value: &Value) -> String {
+    value.as_str().unwrap_or_default().into()
+}
+
+pub fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn from_environment(variable: &str) -> PathBuf {
+    std::env::var_os(variable).unwrap_or_else(|| panic!("{variable} is not set: run this with `make test`")).into()
+}
+
+pub fn in_checkout(path: &str) -> String {
+    from_environment("ROOT").join(path).display().to_string()
+}
+
+pub fn in_cache(path: &str) -> String {
+    from_environment("QUORATE_CACHE").join(path).display().to_string()
+}
+
+pub fn in_lab(path: &str) -> String {
+    from_environment("LAB_DIR").join(path).display().to_string()
+}
+
+pub fn binary() -> String {
+    from_environment("CARGO_TARGET_DIR").join("release/quorate").display().to_string()
+}
+
+/// The path of a committed policy module.
+pub fn compiled(name: &str) -> String {
+    in_checkout(&format!("policies/compiled/{name}.wasm"))
+}
+
+/// Applies a JSON merge patch.
+pub fn merged(mut base: Value, patch: Value) -> Value {
+    let Value::Object(patch) = patch else { return patch };
+    let mut fields = base.as_object_mut().map(std::mem::take).unwrap_or_default();
+    for (key, value) in patch {
+        let old = fields.remove(&key).unwrap_or_default();
+        if !value.is_null() {
+            fields.insert(key, merged(old, value));
+        }
+    }
+    fields.into()
+}

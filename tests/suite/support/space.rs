@@ -1,0 +1,110 @@
+//! A test's own namespace, which enforces the `restricted` Pod Security level.
+
+use super::api::{self, Objects};
+use super::*;
+use base64::Engine;
+
+pub struct Space {
+    pub name: String,
+}
+
+impl Space {
+    pub fn new(purpose: &str) -> Self {
+        let name = format!("{purpose}-{:04x}", fastrand::u16(..));
+        api::all("Namespace")
+            .create(&name, json!({"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}}));
+        until("the namespace can have Pods", || !api::of("ServiceAccount", Some(&name)).get("default").is_null());
+        Self { name }
+    }
+
+    pub fn of(&self, kind: &str) -> Objects {
+        api::of(kind, Some(&self.name))
+    }
+
+    /// Creates a cluster, with these changes to a small spec.
+    pub fn create(&self, name: &str, spec: Value) -> Cluster<'_> {
+        self.of("EtcdCluster").create(name, json!({"spec": Self::spec(spec)}));
+        Cluster { space: self, name: name.into() }
+    }
+
+    pub fn spec(changes: Value) -> Value {
+        merged(json!({"version": "3.6.17", "resources": {"requests": {"cpu": "10m"}}}), changes)
+    }
+
+    /// Creates the cluster `demo`, and waits until it is Ready.
+    pub fn demo(&self, spec: Value) -> Cluster<'_> {
+        let cluster = self.create("demo", spec);
+        cluster.ready();
+        cluster
+    }
+
+    /// Creates or replaces a ConfigMap that holds a module, and gives the `module` of an EtcdPolicy for it.
+    pub fn store_module(&self, name: &str, bytes: &[u8]) -> Value {
+        let data = json!({"binaryData": {"policy.wasm": base64::prelude::BASE64_STANDARD.encode(bytes)}});
+        let maps = self.of("ConfigMap");
+        if maps.get(name).is_null() {
+            maps.create(name, data)
+        } else {
+            maps.patch(name, data)
+        };
+        json!({"configMap": {"namespace": self.name, "name": name}})
+    }
+
+    /// Creates an EtcdPolicy for this namespace's clusters, which goes when the namespace does. Gives its name.
+    pub fn create_policy(&self, hook: &str, spec: Value) -> String {
+        let name = format!("{}-{hook}-{:02x}", self.name, fastrand::u8(..));
+        let here =
+            json!({"hook": hook, "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": self.name}}});
+        let owners = api::owner(&api::all("Namespace").get(&self.name));
+        api::all("EtcdPolicy")
+            .create(&name, json!({"metadata": {"ownerReferences": owners}, "spec": merged(here, spec)}));
+        name
+    }
+
+    /// Puts a committed module, or `builtin`, in force for a hook.
+    pub fn policy(&self, hook: &str, module: &str, settings: Value) -> String {
+        let module = match module {
+            "builtin" => json!({"builtin": {}}),
+            _ => self.store_module(module, &std::fs::read(compiled(module)).unwrap()),
+        };
+        let name = self.create_policy(hook, json!({"module": module, "settings": settings}));
+        operator::policy_is(&name, "Loaded");
+        name
+    }
+
+    /// Makes a hook always wait or refuse, until the policy is deleted.
+    pub fn hold(&self, hook: &str) -> String {
+        self.policy(hook, "hostile", json!({"attack": "wait"}))
+    }
+
+    /// Spares a test the five seconds between the restarts of a rollout.
+    pub fn roll_briskly(&self) {
+        self.policy("rollout", "builtin", json!({"settleTime": "0s"}));
+    }
+
+    /// Each event as `REASON: MESSAGE`, a line each.
+    pub fn events(&self) -> String {
+        let ours = |event: &&Value| event["involvedObject"]["kind"] == "EtcdCluster";
+        let line = |event: &Value| format!("{}: {}\n", text(&event["reason"]), text(&event["message"]));
+        self.of("Event").list("").iter().filter(ours).map(line).collect()
+    }
+
+    /// What the operator has asked the API server to change here, as `VERB RESOURCE/NAME`, by the audit log.
+    pub fn writes(&self) -> Vec<String> {
+        let marker = format!("/namespaces/{}/", self.name);
+        operator::audited(|line| line.contains(&marker))
+    }
+}
+
+impl Drop for Space {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            let state = try_run(&format!("kubectl -n {} get etcd,pods,pvc -o wide", self.name)).out;
+            eprintln!("{state}\n{}\n{}", try_run(&format!("quorate status -n {}", self.name)).out, self.events());
+            if std::env::var_os("KEEP_FAILED").is_some() {
+                return;
+            }
+        }
+        let _ = api::all("Namespace").send("DELETE", &format!("/{}", self.name), &Value::Null);
+    }
+}

@@ -1,0 +1,117 @@
+//! Nothing in the spec is accepted and ignored.
+
+use crate::support::*;
+use std::collections::BTreeSet;
+
+/// What a change must lead to.
+enum Effect {
+    /// The text at this pointer into the member's Pod holds these words.
+    Pod(&'static str, &'static str),
+    /// The same, without a restart.
+    InPlace(&'static str, &'static str),
+    /// The same, for the snapshot that policies and the guard work from.
+    Snapshot(&'static str, &'static str),
+    /// It takes a story of its own, which this test tells.
+    #[allow(dead_code)]
+    Told(&'static str),
+}
+
+fn cases() -> Vec<(&'static str, Value, Effect)> {
+    use Effect::*;
+    let argument = |words| Pod("/spec/containers/0/args", words);
+    let on_linux = json!({"matchExpressions": [{"key": "kubernetes.io/os", "operator": "In", "values": ["linux"]}]});
+    let affinity =
+        json!({"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [on_linux]}}});
+    let spread = json!([{"maxSkew": 2, "topologyKey": "rack", "whenUnsatisfiable": "ScheduleAnyway"}]);
+    let told = |field, test| (field, Value::Null, Told(test));
+    vec![
+        ("additionalMetadata.annotations", json!({"note": "hello"}), InPlace("/metadata/annotations/note", "hello")),
+        ("additionalMetadata.labels", json!({"team": "storage"}), InPlace("/metadata/labels/team", "storage")),
+        ("affinity", affinity, Pod("/spec/affinity", "kubernetes.io/os")),
+        ("disruptions.perHour", json!(17), Snapshot("/cluster/disruptionsLeft", "17")),
+        ("extraArgs", json!(["--max-txn-ops=256"]), argument("--max-txn-ops=256")),
+        ("imagePullSecrets", json!([{"name": "login"}]), Pod("/spec/imagePullSecrets", "login")),
+        ("nodeSelector", json!({"kubernetes.io/os": "linux"}), Pod("/spec/nodeSelector", "linux")),
+        ("options.autoCompactionRetention", json!("1000"), argument("--auto-compaction-retention=1000")),
+        ("options.autoCompactionMode", json!("revision"), argument("--auto-compaction-mode=revision")),
+        ("storage.size", json!("2Gi"), argument("--quota-backend-bytes=872415232")),
+        ("options.quotaBackendBytes", json!("2G"), argument("--quota-backend-bytes=2000000000")),
+        ("options.snapshotCount", json!(777), argument("--snapshot-count=777")),
+        ("priorityClassName", json!("system-cluster-critical"), Pod("/spec/priorityClassName", "critical")),
+        ("resources.limits", json!({"memory": "1Gi"}), Pod("/spec/containers/0/resources/limits", "1Gi")),
+        ("resources.requests", json!({"memory": "32Mi"}), Pod("/spec/containers/0/resources/requests", "32Mi")),
+        ("tolerations", json!([{"key": "dedicated", "operator": "Exists"}]), Pod("/spec/tolerations", "dedicated")),
+        ("topologySpreadConstraints", spread, Pod("/spec/topologySpreadConstraints", "rack")),
+        ("version", json!("3.7.4"), Pod("/spec/containers/0/image", "v3.7.4")),
+        ("image", json!("quay.io/coreos/etcd:v3.7.4"), Pod("/spec/containers/0/image", "v3.7.4")),
+        ("replicas", json!(2), Snapshot("/members/1/name", "demo-1")),
+        ("disruptions.roomForSpare", json!(false), Snapshot("/cluster/roomForSpare", "false")),
+        told("bootstrap.reuseVolumes", "retained_volumes_are_used_again_only_by_a_cluster_that_asks_for_them"),
+        told("deletionPolicy", "deletion_takes_the_volumes_when_asked_even_with_etcd_down"),
+        told("paused", "a_paused_cluster_is_left_alone_and_its_status_stays_true"),
+        told("progressDeadlineSeconds", "a_failed_step_halts_the_rollout_and_reverting_recovers_it"),
+        told("storage.medium", "a_cluster_in_memory_replaces_the_members_that_it_would_restart"),
+        told("storage.storageClassName", "storage_that_cannot_grow_in_place_is_replaced"),
+    ]
+}
+
+#[test]
+fn every_field_of_the_schema_has_a_case() {
+    fn leaves(schema: &Value, path: &str, covered: &BTreeSet<&str>) -> Vec<String> {
+        match schema["properties"].as_object() {
+            _ if covered.contains(path) => Vec::new(),
+            Some(fields) => fields
+                .iter()
+                .flat_map(|(name, field)| leaves(field, format!("{path}.{name}").trim_start_matches('.'), covered))
+                .collect(),
+            None => vec![path.into()],
+        }
+    }
+    let crd = api::all("CustomResourceDefinition").get("etcdclusters.etcd.quorate.dev");
+    let spec = &crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"];
+    assert_eq!(leaves(spec, "", &cases().iter().map(|(field, ..)| *field).collect()), [""; 0]);
+    let tests = run(&format!("{} --list", std::env::current_exe().unwrap().display()));
+    for (.., effect) in cases() {
+        if let Effect::Told(test) = effect {
+            contains(&tests, &format!("::{test}: test"));
+        }
+    }
+}
+
+#[test]
+fn every_mutable_field_reaches_the_running_cluster() {
+    let space = Space::new("fields");
+    space.roll_briskly();
+    let demo = space.demo(json!({"replicas": 1, "storage": {"storageClassName": "expandable"}}));
+    demo.client().put("key", "kept");
+    for (field, value, effect) in cases().into_iter().filter(|(.., effect)| !matches!(effect, Effect::Told(_))) {
+        let before = demo.processes();
+        demo.change(field.rsplit('.').fold(value, |value, key| json!({key: value})));
+        let shows = |object: Value, pointer, words| {
+            object.pointer(pointer).is_some_and(|it| it.to_string().contains::<&str>(words))
+        };
+        let pod = || space.of("Pod").get("demo-0");
+        match effect {
+            Effect::Pod(pointer, words) => {
+                assert!(shows(pod(), pointer, words) && demo.processes() != before, "{field}")
+            }
+            Effect::InPlace(pointer, words) => {
+                assert!(shows(pod(), pointer, words) && demo.processes() == before, "{field}")
+            }
+            Effect::Snapshot(pointer, words) => {
+                // A policy that is new to the cluster has its first answer recorded, with what it saw.
+                let witness = space.policy("discovery", "builtin", json!({}));
+                let record =
+                    found("the policy is asked", || demo.decisions().into_iter().find(|it| it.policy.name == witness));
+                assert!(shows(json!(record.input), pointer, words), "{field}");
+                api::all("EtcdPolicy").delete(&witness);
+            }
+            Effect::Told(_) => {}
+        }
+    }
+    assert_eq!(demo.client().get("key").as_deref(), Some("kept"));
+    demo.change(json!({"additionalMetadata": null}));
+    for kind in ["Pod", "Service", "PersistentVolumeClaim", "EtcdMember"] {
+        assert!(demo.children(kind).iter().all(|it| it["metadata"]["labels"]["team"].is_null()), "{kind}");
+    }
+}

@@ -1,0 +1,14 @@
+mod admission;
+mod bootstrap;
+mod conformance;
+mod deletion;
+mod fields;
+mod healing;
+mod hostility;
+mod ownership;
+mod rollouts;
+mod scaling;
+pub mod sources;
+mod storage;
+mod survival;
+mod swapping;

@@ -1,0 +1,94 @@
+//! Restarting members for a new spec, and refusing to for a bad one.
+
+use crate::support::*;
+
+#[test]
+fn upgrades_and_downgrades_lose_no_write() {
+    let space = Space::new("upgrade");
+    let demo = space.demo(json!({"version": "3.5.36", "extraArgs": ["--experimental-initial-corrupt-check"]}));
+    let (writer, pods) = (demo.writer(), demo.processes());
+    demo.edit(json!({"version": "3.7.4"}));
+    contains(&demo.reaches("Stalled", "UnsafeVersionChange"), "roll out 3.6.11 or a later 3.6 first");
+    assert_eq!(demo.processes(), pods);
+
+    for version in ["3.6.17", "3.7.4", "3.6.17"] {
+        demo.change(json!({"version": version}));
+        let statuses: Value = serde_json::from_str(&demo.etcdctl("endpoint status -w json").exited(0)).unwrap();
+        assert_eq!(items(&statuses).iter().map(|it| text(&it["Status"]["version"])).collect::<Vec<_>>(), [version; 3]);
+    }
+    writer.finish();
+    demo.ready_with(&[0, 1, 2]);
+    let hashes = found("all members are at one revision", || {
+        let all: Value = serde_json::from_str(&demo.etcdctl("endpoint hashkv -w json").exited(0)).unwrap();
+        let field = |pointer| items(&all).iter().map(|it| it.pointer(pointer).cloned().unwrap()).collect::<Vec<_>>();
+        field("/HashKV/header/revision").windows(2).all(|pair| pair[0] == pair[1]).then(|| field("/HashKV/hash"))
+    });
+    assert_eq!(hashes, vec![hashes[0].clone(); 3]);
+    contains(&demo.answers(), "is the last outdated member");
+}
+
+#[test]
+fn validates_the_successor_before_destroying_anything() {
+    let space = Space::new("validate");
+    let demo = space.demo(json!({}));
+    let (pods, before) = (demo.processes(), space.writes().len());
+    for (spec, undo, reason) in [
+        (
+            json!({"additionalMetadata": {"labels": {"team": "no spaces!"}}}),
+            json!({"additionalMetadata": null}),
+            "a valid label must be",
+        ),
+        (
+            json!({"priorityClassName": "missing"}),
+            json!({"priorityClassName": null}),
+            "no PriorityClass with name missing",
+        ),
+    ] {
+        demo.edit(merged(spec, json!({"replicas": 4, "options": {"snapshotCount": 5}})));
+        contains(&demo.reaches("Stalled", "Rejected"), reason);
+        demo.change(merged(undo, json!({"replicas": 3, "options": null})));
+    }
+    let is_harmless = |write: &String| write.starts_with("update") || write.starts_with("create events");
+    assert_eq!(space.writes()[before..].iter().find(|write| !is_harmless(write)), None);
+    assert_eq!(demo.processes(), pods);
+}
+
+#[test]
+fn a_full_quota_holds_up_only_a_successor_that_would_not_fit() {
+    let space = Space::new("quota");
+    let demo = space.demo(json!({"replicas": 1}));
+    space.of("ResourceQuota").create("full", json!({"spec": {"hard": {"pods": 1, "requests.cpu": "10m"}}}));
+    until("the quota is counted", || space.of("ResourceQuota").get("full")["status"]["used"]["pods"] == "1");
+    let pods = demo.processes();
+    demo.edit(json!({"resources": {"requests": {"cpu": "20m"}}}));
+    contains(&demo.reaches("Stalled", "Rejected"), "exceeded quota");
+    assert_eq!(demo.processes(), pods);
+    demo.change(json!({"resources": {"requests": {"cpu": "5m"}}}));
+    assert_ne!(demo.processes(), pods);
+}
+
+#[test]
+fn a_failed_step_halts_the_rollout_and_reverting_recovers_it() {
+    let space = Space::new("halt");
+    space.policy("disowning", "builtin", json!({"unhealthyAfter": "5s"}));
+    let demo = space.demo(json!({"progressDeadlineSeconds": 15}));
+    let (writer, pods) = (demo.writer(), demo.processes());
+    demo.edit(json!({"extraArgs": ["--no-such-flag"]}));
+    until("it stalls on the crashing member", || demo.reaches("Stalled", "NoProgress").contains("crash-loop"));
+    assert_eq!(demo.processes().iter().filter(|(name, process)| pods[*name] == **process).count(), 2);
+    assert!(demo.holds("Available"));
+    demo.edit(json!({"extraArgs": null}));
+    demo.ready_with(&[0, 1, 2]);
+    writer.finish();
+}
+
+#[test]
+fn equivalent_spellings_restart_nothing() {
+    let space = Space::new("spelling");
+    let demo = space.demo(json!({"replicas": 1, "storage": {"size": "1Gi"}}));
+    let pods = demo.processes();
+    demo.change(
+        json!({"version": "v3.6.17", "storage": {"size": "1024Mi"}, "resources": {"requests": {"cpu": "0.01"}}}),
+    );
+    assert_eq!(demo.processes(), pods);
+}
