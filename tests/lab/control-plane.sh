@@ -40,6 +40,8 @@ END
 }
 
 start_control_plane() {
+    # Memory is cheaper here than the time that Go spends collecting it.
+    export GOGC=400
     write_credentials
     write_audit_policy
     daemon etcd etcd --data-dir api-etcd --unsafe-no-fsync --listen-peer-urls http://127.0.0.1:12380 \
@@ -48,7 +50,7 @@ start_control_plane() {
         --tls-cert-file api.crt --tls-private-key-file api.key --token-auth-file tokens.csv \
         --service-account-key-file api.key --service-account-signing-key-file api.key \
         --service-account-issuer https://kubernetes.default.svc --service-cluster-ip-range 10.96.0.0/16 \
-        --authorization-mode RBAC --kubelet-preferred-address-types InternalIP \
+        --enable-priority-and-fairness=false --authorization-mode RBAC --kubelet-preferred-address-types InternalIP \
         --enable-admission-plugins OwnerReferencesPermissionEnforcement \
         --audit-policy-file audit.yaml --audit-log-path log/audit.log --audit-log-maxsize 2000
     wait_for kubectl get --raw /readyz

@@ -106,7 +106,7 @@ fn check_passes_the_built_in_policies_and_the_examples() {
 fn check_tells_the_story_of_each_historic_bug() {
     for (hook, event, ending) in [
         ("discovery", "replicas=", "refused (voters-only)"),
-        ("disowning", "mark demo-", "never converged"),
+        ("disowning", "edit ", "never converged"),
         ("adoption", "plant ", "refused (ownership)"),
     ] {
         let story = try_run(&format!("{} policy check {} --hook {hook}", binary(), compiled("historic"))).exited(1);

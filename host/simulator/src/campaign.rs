@@ -74,7 +74,7 @@ fn improvise(seed: u64, cast: Cast) -> (Simulation, Vec<String>) {
     play(&mut simulation, generate::opening(&mut dice));
     for _ in 0..dice.u8(3..12) {
         let event = generate::event(&mut dice, &simulation);
-        for line in [event].into_iter().chain(generate::pause(&mut dice)) {
+        for line in event.lines().map(String::from).chain(generate::pause(&mut dice)) {
             play(&mut simulation, line);
         }
     }

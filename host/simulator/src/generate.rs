@@ -12,6 +12,7 @@ pub fn opening(dice: &mut Rng) -> String {
     format!("{} replicas={replicas}{extra}{spare}", if dice.u8(..4) == 0 { "create" } else { "cluster" })
 }
 
+/// One line or several.
 pub fn event(dice: &mut Rng, simulation: &Simulation) -> String {
     let world = &simulation.world;
     let names: Vec<_> = world.api.members.keys().map(String::as_str).collect();
@@ -50,7 +51,9 @@ pub fn event(dice: &mut Rng, simulation: &Simulation) -> String {
         87..91 => format!("crash after {}", dice.u8(..8)),
         91..94 => format!("lose-reply after {}", dice.u8(..8)),
         94..97 => format!("freeze after {} for {}", dice.u8(..8), dice.u8(1..15)),
-        _ => format!("stale {}", dice.u8(2..30)),
+        97 => format!("stale {}", dice.u8(2..30)),
+        // The event that a stale cache most dangerously misses: the member still answers, but is about to stop.
+        _ => format!("stale {}\ndelete pod {name}\nrun 3", dice.u8(2..30)),
     }
 }
 
@@ -79,7 +82,7 @@ pub fn is_survivable(line: &str, simulation: &Simulation) -> bool {
     match line.split_whitespace().collect::<Vec<_>>()[..] {
         ["lose" | "wipe" | "corrupt", name] | ["delete", "volume", name] => calm && world.can_spare(name),
         ["finish", name] | ["delete", "pod", name] if memory || doomed(name) => calm && world.can_spare(name),
-        ["restore", _] => calm && !memory && !world.api.pods.keys().any(|name| doomed(name)),
+        ["restore", _] => calm && ledger.is_some() && !memory && !world.api.pods.keys().any(|name| doomed(name)),
         ["delete", "ledger"] => calm && !memory && world.shortfall().is_none(),
         ["edit", "replicas=0"] => !memory && world.acknowledged > 0,
         ["edit", "replicas=1"] => world.api.cluster.spec.room_for_spare,

@@ -38,13 +38,14 @@ fn draining_every_node_in_turn_never_breaks_quorum() {
 #[test]
 fn a_member_on_a_node_that_is_cut_off_for_good_is_replaced() {
     let space = Space::new("cut");
-    space.policy("disowning", "builtin", json!({"unhealthyAfter": "10s"}));
     let demo = space.demo(json!({}));
     let (writer, spared) = (demo.writer(), operator::leader()["spec"]["nodeName"].take());
     let victim = demo.members().into_iter().find(|name| demo.member(name)["node"] != spared).unwrap();
     let node = text(&demo.member(&victim)["node"]);
     let undo = Undo(format!("ip link set {node} up"));
     run(&format!("ip link set {node} down"));
+    until("the node is seen to be lost", || demo.member(&victim)["problem"] == "node-lost");
+    demo.lose_patience_with(&victim);
     until("it is replaced", || demo.members().len() == 3 && !demo.members().contains(&victim) && demo.holds("Ready"));
     writer.finish();
     contains(&demo.answers(), &format!("disown {victim}: it is dead (node-lost)"));

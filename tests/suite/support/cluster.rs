@@ -98,6 +98,14 @@ impl Cluster<'_> {
             .patch(member, json!({"metadata": {"annotations": {"etcd.quorate.dev/replace": "true"}}}));
     }
 
+    /// Cuts the five minutes of grace short for a member that is down, and not for its successor.
+    pub fn lose_patience_with(&self, member: &str) {
+        let no_successor = self.space.hold("membership");
+        let impatient = self.space.policy("disowning", "builtin", json!({"unhealthyAfter": "1s"}));
+        until("it is disowned", || self.member(member)["ownership"] == "disowned");
+        [impatient, no_successor].iter().for_each(|policy| api::all("EtcdPolicy").delete(policy));
+    }
+
     /// Deletes a Pod, and waits until there is another of its name.
     pub fn delete_pod(&self, member: &str) {
         let (pods, old) = (self.space.of("Pod"), self.space.of("Pod").uid(member));

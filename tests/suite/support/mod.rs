@@ -35,7 +35,7 @@ pub fn found<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
             return value;
         }
         assert!(started.elapsed() < PATIENCE, "timed out waiting until {what}");
-        std::thread::sleep((started.elapsed() / 20).clamp(Duration::from_millis(20), Duration::from_millis(500)));
+        std::thread::sleep((started.elapsed() / 8).clamp(Duration::from_millis(50), Duration::from_secs(1)));
     }
 }
 

@@ -62,9 +62,10 @@ fn runtime(pod: &Value) -> (String, String) {
     (format!("ctr --address {socket} -n k8s.io tasks"), container)
 }
 
+/// It may have ended by itself just now.
 pub fn kill_container(pod: &Value) {
     let (tasks, container) = runtime(pod);
-    run(&format!("{tasks} kill --signal KILL {container}"));
+    try_run(&format!("{tasks} kill --signal KILL {container}"));
 }
 
 pub fn metrics() -> String {

@@ -50,14 +50,13 @@ impl Space {
         json!({"configMap": {"namespace": self.name, "name": name}})
     }
 
-    /// Creates an EtcdPolicy for this namespace's clusters, which goes when the namespace does. Gives its name.
+    /// Creates an EtcdPolicy for this namespace's clusters. Gives its name.
     pub fn create_policy(&self, hook: &str, spec: Value) -> String {
         let name = format!("{}-{hook}-{:02x}", self.name, fastrand::u8(..));
         let here =
             json!({"hook": hook, "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": self.name}}});
-        let owners = api::owner(&api::all("Namespace").get(&self.name));
         api::all("EtcdPolicy")
-            .create(&name, json!({"metadata": {"ownerReferences": owners}, "spec": merged(here, spec)}));
+            .create(&name, json!({"metadata": {"labels": {"space": self.name}}, "spec": merged(here, spec)}));
         name
     }
 
@@ -105,6 +104,10 @@ impl Drop for Space {
                 return;
             }
         }
-        let _ = api::all("Namespace").send("DELETE", &format!("/{}", self.name), &Value::Null);
+        // Deleting the namespace would cost the lab's two cores more than the test did.
+        let _ = api::all("EtcdPolicy").send("DELETE", &format!("?labelSelector=space={}", self.name), &Value::Null);
+        for kind in ["EtcdCluster", "StatefulSet", "Deployment", "Pod"] {
+            let _ = self.of(kind).send("DELETE", "", &Value::Null);
+        }
     }
 }

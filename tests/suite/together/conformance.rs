@@ -134,8 +134,16 @@ impl Twins {
             Some(request) => block_on(connection.request(request)),
             None => block_on(connection.members()).map(drop),
         };
-        // etcd has several longer ways to say that a request timed out.
-        let answer = answer.map_err(|error| error.0.split(", ").next().unwrap_or_default().to_owned());
+        // etcd has longer ways to say that a request timed out. And it makes an ID of the URL and the second, so
+        // adding a URL twice is refused in one of two ways.
+        let answer = answer.map_err(|error| {
+            error
+                .0
+                .split(", ")
+                .next()
+                .unwrap_or_default()
+                .replace("member ID already exist", "Peer URLs already exists")
+        });
         assert_eq!(answer, expected.map_err(String::from), "{line}, on {}", self.version);
         if answer.is_ok() {
             self.running.retain(|number, _| words[0] != "remove" || *number != target);

@@ -22,10 +22,11 @@ fn a_member_with_a_wiped_volume_never_serves_and_is_replaced() {
 #[test]
 fn a_member_with_a_corrupt_volume_is_replaced() {
     let space = Space::new("corrupt");
-    space.policy("disowning", "builtin", json!({"unhealthyAfter": "10s"}));
     let demo = space.demo(json!({}));
     let writer = demo.writer();
     damage(&demo, "demo-1", "shred --iterations 1 --size 64K");
+    until("it is seen to be corrupt", || demo.member("demo-1")["problem"] == "corrupt");
+    demo.lose_patience_with("demo-1");
     demo.ready_with(&[0, 2, 3]);
     writer.finish();
     contains(&demo.answers(), "disowning disown demo-1: it is dead (corrupt)");
@@ -34,14 +35,15 @@ fn a_member_with_a_corrupt_volume_is_replaced() {
 #[test]
 fn nobody_is_replaced_during_an_outage_of_the_majority_or_after_recovering() {
     let space = Space::new("outage");
-    space.policy("disowning", "builtin", json!({"unhealthyAfter": "20s"}));
     let demo = space.demo(json!({}));
     let writer = demo.writer();
     let quota = space.of("ResourceQuota");
     quota.create("no-pods", json!({"spec": {"hard": {"pods": 0}}}));
     ["demo-0", "demo-1"].iter().for_each(|pod| space.of("Pod").delete(pod));
     demo.reaches("Available", "NoQuorum");
-    throughout(25, "all are owned", || demo.status()["replicas"] == 3);
+    let impatient = space.policy("disowning", "builtin", json!({"unhealthyAfter": "1s"}));
+    throughout(12, "all are owned", || demo.status()["replicas"] == 3);
+    api::all("EtcdPolicy").delete(&impatient);
     assert_eq!(demo.quorate("status").code, 1);
     quota.delete("no-pods");
     demo.ready_with(&[0, 1, 2]);

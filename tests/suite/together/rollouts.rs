@@ -35,18 +35,14 @@ fn validates_the_successor_before_destroying_anything() {
     for (spec, undo, reason) in [
         (
             json!({"additionalMetadata": {"labels": {"team": "no spaces!"}}}),
-            json!({"additionalMetadata": null}),
+            "additionalMetadata",
             "a valid label must be",
         ),
-        (
-            json!({"priorityClassName": "missing"}),
-            json!({"priorityClassName": null}),
-            "no PriorityClass with name missing",
-        ),
+        (json!({"priorityClassName": "missing"}), "priorityClassName", "no PriorityClass with name missing"),
     ] {
         demo.edit(merged(spec, json!({"replicas": 4, "options": {"snapshotCount": 5}})));
         contains(&demo.reaches("Stalled", "Rejected"), reason);
-        demo.change(merged(undo, json!({"replicas": 3, "options": null})));
+        demo.change(json!({"replicas": 3, "options": {"snapshotCount": null}, undo: null}));
     }
     let is_harmless = |write: &String| write.starts_with("update") || write.starts_with("create events");
     assert_eq!(space.writes()[before..].iter().find(|write| !is_harmless(write)), None);
@@ -70,7 +66,6 @@ fn a_full_quota_holds_up_only_a_successor_that_would_not_fit() {
 #[test]
 fn a_failed_step_halts_the_rollout_and_reverting_recovers_it() {
     let space = Space::new("halt");
-    space.policy("disowning", "builtin", json!({"unhealthyAfter": "5s"}));
     let demo = space.demo(json!({"progressDeadlineSeconds": 15}));
     let (writer, pods) = (demo.writer(), demo.processes());
     demo.edit(json!({"extraArgs": ["--no-such-flag"]}));

@@ -30,7 +30,8 @@ fn deleted_members_services_and_config_come_back_with_no_restart() {
 /// An object as a backup tool stores it.
 fn backed_up(object: &Value) -> Value {
     let gone = json!({"uid": null, "resourceVersion": null, "ownerReferences": null, "managedFields": null, "creationTimestamp": null});
-    merged(object.clone(), json!({"metadata": gone, "status": null}))
+    let unbound = json!({"annotations": {"pv.kubernetes.io/bind-completed": null}});
+    merged(merged(object.clone(), json!({"metadata": unbound})), json!({"metadata": gone, "status": null}))
 }
 
 #[test]

@@ -59,7 +59,7 @@ mod tests {
     /// If this changes, upgrading the operator restarts every etcd that it runs.
     #[test]
     fn the_revision_of_a_spec_never_changes() {
-        assert_eq!(revision(json!({"version": "3.6.17"})), "REVISION");
+        assert_eq!(revision(json!({"version": "3.6.17"})), "97ee89837e3d");
     }
 
     #[test]
