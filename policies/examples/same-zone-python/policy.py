@@ -13,7 +13,9 @@ class Discovery(exports.Discovery):
         zone = json.loads(settings).get("zone")
         if zone is None:
             zone = dict(snapshot.facts).get("operator.zone")
-        voters = [member for member in snapshot.members if member.role == Role.VOTER and member.health == Health.HEALTHY]
+        voters = [
+            member for member in snapshot.members if member.role == Role.VOTER and member.health == Health.HEALTHY
+        ]
         if len(voters) > 1:
             voters = [voter for voter in voters if voter.name != subject]
         if not voters:
