@@ -23,13 +23,21 @@ rules:
   - {apiGroups: [etcd.quorate.dev], resources: [etcdclusters], verbs: [get, list, watch, patch]}
   - {apiGroups: [etcd.quorate.dev], resources: [etcdmembers], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [etcd.quorate.dev], resources: [etcdpolicies], verbs: [get, list, watch]}
-  - {apiGroups: [etcd.quorate.dev], resources: [etcdclusters/status, etcdmembers/status, etcdpolicies/status], verbs: [update]}
+  - {apiGroups: [etcd.quorate.dev], resources: [etcdsnapshots], verbs: [get, list, watch, create, delete]}
+  - apiGroups: [etcd.quorate.dev]
+    resources: [etcdclusters/status, etcdmembers/status, etcdpolicies/status, etcdsnapshots/status]
+    verbs: [update]
   # Changing an object's owner, as adoption does, takes the permission to delete it.
   - {apiGroups: [""], resources: [pods, persistentvolumeclaims, services, configmaps], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [""], resources: [nodes, namespaces], verbs: [list, watch]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [list, watch]}
   - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
+  # Certificates, passwords and pull secrets, each by its name. Secrets are never listed.
+  - {apiGroups: [""], resources: [secrets], verbs: [get, create, update]}
+  - {apiGroups: [cert-manager.io], resources: [certificates], verbs: [get, create, patch]}
+  - {apiGroups: [apps], resources: [statefulsets], verbs: [get, list, patch, delete]}
+  - {apiGroups: [etcd.aenix.io, etcd-operator.cozystack.io], resources: [etcdclusters, etcdmembers], verbs: [get, list, patch, delete]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -55,8 +63,6 @@ metadata:
 rules:
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [quorate], verbs: [get, update]}
-  # The pull secrets of policy registries.
-  - {apiGroups: [""], resources: [secrets], verbs: [get]}
 ---
 # Bind this to those who may run `quorate explain` and `quorate decisions`. It opens every cluster's log.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -137,6 +143,9 @@ spec:
             - run
             - --lease=quorate
             - --metrics-address=0.0.0.0:8080
+            - --agent-image=localhost/quorate:0.1.0
+            - --cluster-domain=cluster.local
+            - --max-concurrent-rollouts=10
             - --log-level=info
             - --log-format=json
           env:
@@ -162,3 +171,34 @@ spec:
                   matchLabels:
                     app.kubernetes.io/name: quorate
                     app.kubernetes.io/instance: quorate
+---
+# If GitOps brings an adopted cluster's StatefulSet back, it must not start a second etcd on a member's volume.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: quorate-volumes
+spec:
+  # A fault here must never stop anyone else's StatefulSet.
+  failurePolicy: Ignore
+  paramKind: {apiVersion: etcd.quorate.dev/v1alpha1, kind: EtcdMember}
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}
+  matchConditions:
+    - name: of-a-statefulset
+      expression: object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind == 'StatefulSet')
+  validations:
+    - expression: >-
+        !object.spec.?volumes.orValue([]).exists(volume,
+          has(volume.persistentVolumeClaim) && volume.persistentVolumeClaim.claimName == params.spec.claimName)
+      messageExpression: >-
+        'its volume belongs to the EtcdMember ' + params.metadata.name + ': delete this StatefulSet'
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: quorate-volumes
+spec:
+  policyName: quorate-volumes
+  validationActions: [Deny]
+  paramRef: {selector: {}, parameterNotFoundAction: Allow}

@@ -13,6 +13,21 @@ crds:
   # They are upgraded with the chart, and kept when it is uninstalled. Turn this off for a second release.
   install: true
 
+# Which clusters this release runs. Releases that share a Kubernetes cluster must not overlap.
+watch:
+  namespace: ""
+  # Such as shard=a.
+  clusterSelector: ""
+
+# How many clusters may restart healthy members at once.
+maxConcurrentRollouts: 10
+
+clusterDomain: cluster.local
+
+adoption:
+  # Grants the rights to adopt StatefulSets and other operators' clusters, and guards adopted volumes.
+  enabled: true
+
 log:
   level: info
   # text or json

@@ -8,6 +8,8 @@ mod afterwards;
 mod alone;
 /// Tests of the policy tools, which need no lab but a wasm32 toolchain.
 mod authoring;
+mod bench;
+mod soak;
 mod support;
 /// Tests that keep to a namespace of their own.
 mod together;

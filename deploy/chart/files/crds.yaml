@@ -911,12 +911,248 @@ spec:
                         type: array
                     type: object
                 type: object
+              auth:
+                default:
+                  enabled: false
+                description: >-
+                  etcd's own authentication. The operator keeps the user root, and touches no
+                  other user or role.
+                properties:
+                  enabled:
+                    default: false
+                    type: boolean
+                  jwt:
+                    description: "Signs tokens with a private key, so that they outlive a member's restart. Default: etcd's simple tokens."
+                    nullable: true
+                    properties:
+                      key:
+                        description: The private key's key in that Secret.
+                        type: string
+                      options:
+                        description: The rest of etcd's --auth-token, such as sign-method=RS256,ttl=10m.
+                        pattern: ^[a-z-]+=[A-Za-z0-9]+(,[a-z-]+=[A-Za-z0-9]+)*$
+                        type: string
+                      secretName:
+                        type: string
+                    required:
+                    - key
+                    - options
+                    - secretName
+                    type: object
+                  passwordKey:
+                    description: "The password's key in that Secret. Default: password."
+                    nullable: true
+                    type: string
+                  rootCredentialsSecretRef:
+                    description: The Secret that holds root's password. Change it there to rotate it.
+                    nullable: true
+                    properties:
+                      name:
+                        description: "Name of the referent. This field is effectively required, but due to backwards compatibility is allowed to be empty. Instances of this type with an empty value here are almost certainly wrong. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names"
+                        type: string
+                    required:
+                    - name
+                    type: object
+                type: object
+                x-kubernetes-validations:
+                - message: enabled needs rootCredentialsSecretRef, a Secret with the key password
+                  rule: "!self.enabled || has(self.rootCredentialsSecretRef)"
+              backup:
+                description: Takes EtcdSnapshots on a schedule, and deletes the old ones with their files.
+                nullable: true
+                properties:
+                  destination:
+                    properties:
+                      pvc:
+                        nullable: true
+                        properties:
+                          claimName:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                          subPath:
+                            default: ""
+                            maxLength: 700
+                            type: string
+                        required:
+                        - claimName
+                        type: object
+                      s3:
+                        nullable: true
+                        properties:
+                          bucket:
+                            maxLength: 255
+                            minLength: 1
+                            type: string
+                          credentialsSecretRef:
+                            description: >-
+                              A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. If it has ca.crt,
+                              that is trusted too.
+                            properties:
+                              name:
+                                description: "Name of the referent. This field is effectively required, but due to backwards compatibility is allowed to be empty. Instances of this type with an empty value here are almost certainly wrong. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names"
+                                type: string
+                            required:
+                            - name
+                            type: object
+                          endpoint:
+                            description: Such as https://s3.eu-west-1.amazonaws.com.
+                            maxLength: 512
+                            pattern: ^https?://[^/@\s]+/?$
+                            type: string
+                          forcePathStyle:
+                            default: false
+                            description: >-
+                              Puts the bucket in the path rather than in the host name, as most self-hosted
+                              stores need.
+                            type: boolean
+                          key:
+                            default: ""
+                            maxLength: 700
+                            type: string
+                          region:
+                            description: "Default: us-east-1."
+                            nullable: true
+                            type: string
+                        required:
+                        - bucket
+                        - credentialsSecretRef
+                        - endpoint
+                        type: object
+                    type: object
+                    x-kubernetes-validations:
+                    - message: give exactly one of s3 and pvc
+                      rule: has(self.s3) != has(self.pvc)
+                  retention:
+                    default: 7
+                    description: How many complete snapshots to keep.
+                    format: int32
+                    maximum: 1000.0
+                    minimum: 1.0
+                    type: integer
+                  schedule:
+                    description: In cron's syntax and in UTC, such as "0 */6 * * *" or @daily.
+                    maxLength: 128
+                    minLength: 1
+                    type: string
+                required:
+                - destination
+                - schedule
+                type: object
               bootstrap:
                 description: >-
                   Where a new cluster's data comes from. It has no effect once the cluster has
                   members.
                 nullable: true
                 properties:
+                  adopt:
+                    description: >-
+                      Takes over a running cluster in place. `quorate adopt` writes this, with the
+                      rest of the spec to match.
+                    nullable: true
+                    properties:
+                      kind:
+                        description: A StatefulSet (Bitnami's too), or the EtcdCluster of one of two other operators.
+                        enum:
+                        - StatefulSet
+                        - EtcdCluster.etcd.aenix.io
+                        - EtcdCluster.etcd-operator.cozystack.io
+                        type: string
+                      name:
+                        pattern: ^[a-z0-9.-]{1,63}$
+                        type: string
+                    required:
+                    - kind
+                    - name
+                    type: object
+                  restore:
+                    description: Starts from a snapshot.
+                    nullable: true
+                    properties:
+                      source:
+                        description: >-
+                          An EtcdSnapshot, or any file from `etcdctl snapshot save`. Here key and subPath
+                          name the file itself.
+                        properties:
+                          pvc:
+                            nullable: true
+                            properties:
+                              claimName:
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                              subPath:
+                                default: ""
+                                maxLength: 700
+                                type: string
+                            required:
+                            - claimName
+                            type: object
+                          s3:
+                            nullable: true
+                            properties:
+                              bucket:
+                                maxLength: 255
+                                minLength: 1
+                                type: string
+                              credentialsSecretRef:
+                                description: >-
+                                  A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. If it has ca.crt,
+                                  that is trusted too.
+                                properties:
+                                  name:
+                                    description: "Name of the referent. This field is effectively required, but due to backwards compatibility is allowed to be empty. Instances of this type with an empty value here are almost certainly wrong. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names"
+                                    type: string
+                                required:
+                                - name
+                                type: object
+                              endpoint:
+                                description: Such as https://s3.eu-west-1.amazonaws.com.
+                                maxLength: 512
+                                pattern: ^https?://[^/@\s]+/?$
+                                type: string
+                              forcePathStyle:
+                                default: false
+                                description: >-
+                                  Puts the bucket in the path rather than in the host name, as most self-hosted
+                                  stores need.
+                                type: boolean
+                              key:
+                                default: ""
+                                maxLength: 700
+                                type: string
+                              region:
+                                description: "Default: us-east-1."
+                                nullable: true
+                                type: string
+                            required:
+                            - bucket
+                            - credentialsSecretRef
+                            - endpoint
+                            type: object
+                          snapshotRef:
+                            description: >-
+                              LocalObjectReference contains enough information to let you locate the
+                              referenced object inside the same namespace.
+                            nullable: true
+                            properties:
+                              name:
+                                description: "Name of the referent. This field is effectively required, but due to backwards compatibility is allowed to be empty. Instances of this type with an empty value here are almost certainly wrong. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names"
+                                type: string
+                            required:
+                            - name
+                            type: object
+                        type: object
+                        x-kubernetes-validations:
+                        - message: give exactly one of snapshotRef, s3 and pvc
+                          rule: "[has(self.s3), has(self.pvc), has(self.snapshotRef)].exists_one(it, it)"
+                        - message: name the snapshot's file in s3.key or pvc.subPath
+                          rule: >-
+                            (!has(self.s3) || self.s3.key != '') && (!has(self.pvc) || self.pvc.subPath !=
+                            '')
+                    required:
+                    - source
+                    type: object
                   reuseVolumes:
                     description: "Starts from the retained volumes of an earlier cluster of this name: give their etcd.quorate.dev/incarnation."
                     maxLength: 63
@@ -924,6 +1160,9 @@ spec:
                     nullable: true
                     type: string
                 type: object
+                x-kubernetes-validations:
+                - message: give restore or adopt, not both
+                  rule: "!has(self.restore) || !has(self.adopt)"
               deletionPolicy:
                 default: Retain
                 description: Whether deleting the cluster keeps its volumes or deletes them.
@@ -970,7 +1209,7 @@ spec:
                     quota, compaction and snapshot count go in spec.options
                   rule: >-
                     self.all(flag,
-                    !flag.matches('^--(name|data-dir|wal-dir|config-file|force-new-cluster[a-z-]*|strict-reconfig-check|initial-(cluster|advertise)[a-z-]*|advertise-client-urls|listen-[a-z-]*|discovery[a-z-]*|(peer-)?(auto-tls|cert-file|key-file|trusted-ca-file|client-cert-auth)|quota-backend-bytes|auto-compaction-[a-z]*|snapshot-count)(=|$)'))
+                    !flag.matches('^--(name|data-dir|wal-dir|config-file|force-new-cluster[a-z-]*|strict-reconfig-check|initial-(cluster|advertise)[a-z-]*|advertise-client-urls|listen-[a-z-]*|discovery[a-z-]*|(peer-)?(auto-tls|cert-file|key-file|trusted-ca-file|client-cert-auth)|peer-cert-allowed-[a-z]*|quota-backend-bytes|auto-compaction-[a-z]*|snapshot-count)(=|$)'))
               image:
                 description: "The image, which must hold that version at /usr/local/bin/etcd. Default: quay.io/coreos/etcd:v<version>."
                 nullable: true
@@ -1047,6 +1286,109 @@ spec:
                 format: int32
                 minimum: 1.0
                 type: integer
+              recovery:
+                description: >-
+                  Starts the cluster again after it has lost its quorum for good. Writes that the
+                  source lacks are lost.
+                nullable: true
+                properties:
+                  approval:
+                    description: >-
+                      The word that the Stalled condition gives. It holds for that one outage, and
+                      works once.
+                    type: string
+                  fromMember:
+                    description: The survivor whose data to keep.
+                    nullable: true
+                    type: string
+                  fromSnapshot:
+                    description: >-
+                      An EtcdSnapshot, or any file from `etcdctl snapshot save`. Here key and subPath
+                      name the file itself.
+                    nullable: true
+                    properties:
+                      pvc:
+                        nullable: true
+                        properties:
+                          claimName:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                          subPath:
+                            default: ""
+                            maxLength: 700
+                            type: string
+                        required:
+                        - claimName
+                        type: object
+                      s3:
+                        nullable: true
+                        properties:
+                          bucket:
+                            maxLength: 255
+                            minLength: 1
+                            type: string
+                          credentialsSecretRef:
+                            description: >-
+                              A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. If it has ca.crt,
+                              that is trusted too.
+                            properties:
+                              name:
+                                description: "Name of the referent. This field is effectively required, but due to backwards compatibility is allowed to be empty. Instances of this type with an empty value here are almost certainly wrong. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names"
+                                type: string
+                            required:
+                            - name
+                            type: object
+                          endpoint:
+                            description: Such as https://s3.eu-west-1.amazonaws.com.
+                            maxLength: 512
+                            pattern: ^https?://[^/@\s]+/?$
+                            type: string
+                          forcePathStyle:
+                            default: false
+                            description: >-
+                              Puts the bucket in the path rather than in the host name, as most self-hosted
+                              stores need.
+                            type: boolean
+                          key:
+                            default: ""
+                            maxLength: 700
+                            type: string
+                          region:
+                            description: "Default: us-east-1."
+                            nullable: true
+                            type: string
+                        required:
+                        - bucket
+                        - credentialsSecretRef
+                        - endpoint
+                        type: object
+                      snapshotRef:
+                        description: >-
+                          LocalObjectReference contains enough information to let you locate the
+                          referenced object inside the same namespace.
+                        nullable: true
+                        properties:
+                          name:
+                            description: "Name of the referent. This field is effectively required, but due to backwards compatibility is allowed to be empty. Instances of this type with an empty value here are almost certainly wrong. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names"
+                            type: string
+                        required:
+                        - name
+                        type: object
+                    type: object
+                    x-kubernetes-validations:
+                    - message: give exactly one of snapshotRef, s3 and pvc
+                      rule: "[has(self.s3), has(self.pvc), has(self.snapshotRef)].exists_one(it, it)"
+                    - message: name the snapshot's file in s3.key or pvc.subPath
+                      rule: >-
+                        (!has(self.s3) || self.s3.key != '') && (!has(self.pvc) || self.pvc.subPath !=
+                        '')
+                required:
+                - approval
+                type: object
+                x-kubernetes-validations:
+                - message: give exactly one of fromMember and fromSnapshot
+                  rule: has(self.fromMember) != has(self.fromSnapshot)
               replicas:
                 default: 3
                 description: >-
@@ -1074,6 +1416,24 @@ spec:
                       pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[mkMGTPE]|[eE][+-]?[0-9]{1,2})?$
                       x-kubernetes-int-or-string: true
                     type: object
+                type: object
+              securityContext:
+                description: "Default: user, group and fsGroup 65532."
+                nullable: true
+                properties:
+                  fsGroup:
+                    format: int64
+                    nullable: true
+                    type: integer
+                  runAsGroup:
+                    format: int64
+                    nullable: true
+                    type: integer
+                  runAsUser:
+                    description: "Default: the image's user."
+                    format: int64
+                    nullable: true
+                    type: integer
                 type: object
               storage:
                 default:
@@ -1114,6 +1474,277 @@ spec:
                 x-kubernetes-validations:
                 - message: "a cluster in Memory has no volumes: remove storageClassName"
                   rule: self.medium != 'Memory' || !has(self.storageClassName)
+              tls:
+                description: Each side can be turned on, and its source changed, while the cluster runs.
+                nullable: true
+                properties:
+                  client:
+                    description: TLS between applications and members.
+                    nullable: true
+                    properties:
+                      allowPlaintext:
+                        description: >-
+                          Also takes plaintext on the same port, while applications move over. It lets
+                          anyone in without a certificate.
+                        type: boolean
+                      certManager:
+                        description: Has cert-manager issue the certificates. The issuers must fill in ca.crt.
+                        nullable: true
+                        properties:
+                          operatorClientIssuerRef:
+                            description: >-
+                              Issues the operator's certificate and <cluster>-client-tls. With it, every
+                              client needs a certificate.
+                            nullable: true
+                            properties:
+                              kind:
+                                default: Issuer
+                                enum:
+                                - Issuer
+                                - ClusterIssuer
+                                type: string
+                              name:
+                                minLength: 1
+                                type: string
+                            required:
+                            - name
+                            type: object
+                          serverIssuerRef:
+                            properties:
+                              kind:
+                                default: Issuer
+                                enum:
+                                - Issuer
+                                - ClusterIssuer
+                                type: string
+                              name:
+                                minLength: 1
+                                type: string
+                            required:
+                            - name
+                            type: object
+                        required:
+                        - serverIssuerRef
+                        type: object
+                      managed:
+                        description: >-
+                          Mutual TLS, issued by the operator. Applications use the Secret
+                          <cluster>-client-tls.
+                        nullable: true
+                        properties:
+                          caGeneration:
+                            default: 0
+                            description: Raise this to rotate the CA now.
+                            format: int32
+                            minimum: 0.0
+                            type: integer
+                          caLifetime:
+                            default: 87600h
+                            description: >-
+                              How long a CA lasts. It is rotated after two thirds of that, which takes three
+                              rollouts.
+                            maxLength: 16
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be a duration in h, m or s of at least 10m, such as 720h
+                              rule: duration(self) >= duration('10m')
+                          caOverlap:
+                            default: 720h
+                            description: >-
+                              How long a new CA is trusted before it signs, and the old one after. At most a
+                              ninth of caLifetime is used.
+                            maxLength: 16
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be a duration in h, m or s of at least 0s, such as 720h
+                              rule: duration(self) >= duration('0s')
+                          clientName:
+                            default: client
+                            description: >-
+                              The common name in <cluster>-client-tls, which is the etcd user once auth is
+                              enabled.
+                            maxLength: 64
+                            minLength: 1
+                            type: string
+                          lifetime:
+                            default: 2160h
+                            description: >-
+                              How long a certificate lasts. It is renewed after two thirds of that, with no
+                              restart.
+                            maxLength: 16
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be a duration in h, m or s of at least 1m, such as 720h
+                              rule: duration(self) >= duration('1m')
+                        type: object
+                      operatorClientSecretRef:
+                        description: >-
+                          The operator's certificate. With it, every client needs one, from the server's
+                          CA unless caName gives another.
+                        nullable: true
+                        properties:
+                          caKey:
+                            description: The key to read in place of ca.crt.
+                            nullable: true
+                            type: string
+                          caName:
+                            description: Another Secret to take ca.crt from.
+                            nullable: true
+                            pattern: ^[a-z0-9.-]{1,253}$
+                            type: string
+                          certKey:
+                            description: The key to read in place of tls.crt.
+                            nullable: true
+                            type: string
+                          keyKey:
+                            description: The key to read in place of tls.key.
+                            nullable: true
+                            type: string
+                          name:
+                            pattern: ^[a-z0-9.-]{1,253}$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      serverSecretRef:
+                        description: >-
+                          The members' certificate. It must be valid for <cluster>.<namespace>.svc, or
+                          for the members' own names.
+                        nullable: true
+                        properties:
+                          caKey:
+                            description: The key to read in place of ca.crt.
+                            nullable: true
+                            type: string
+                          caName:
+                            description: Another Secret to take ca.crt from.
+                            nullable: true
+                            pattern: ^[a-z0-9.-]{1,253}$
+                            type: string
+                          certKey:
+                            description: The key to read in place of tls.crt.
+                            nullable: true
+                            type: string
+                          keyKey:
+                            description: The key to read in place of tls.key.
+                            nullable: true
+                            type: string
+                          name:
+                            pattern: ^[a-z0-9.-]{1,253}$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                    type: object
+                    x-kubernetes-validations:
+                    - message: give exactly one of managed, serverSecretRef and certManager
+                      rule: "[has(self.managed), has(self.serverSecretRef), has(self.certManager)].exists_one(it, it)"
+                    - message: operatorClientSecretRef goes only with serverSecretRef
+                      rule: "!has(self.operatorClientSecretRef) || has(self.serverSecretRef)"
+                  peer:
+                    description: TLS among the members, always mutual but for auto.
+                    nullable: true
+                    properties:
+                      auto:
+                        description: >-
+                          etcd's --peer-auto-tls, which encrypts and verifies nobody. It is for adopting
+                          a cluster that has it.
+                        nullable: true
+                        type: object
+                      certManager:
+                        description: Has cert-manager issue the certificate. The issuer must fill in ca.crt.
+                        nullable: true
+                        properties:
+                          issuerRef:
+                            properties:
+                              kind:
+                                default: Issuer
+                                enum:
+                                - Issuer
+                                - ClusterIssuer
+                                type: string
+                              name:
+                                minLength: 1
+                                type: string
+                            required:
+                            - name
+                            type: object
+                        required:
+                        - issuerRef
+                        type: object
+                      managed:
+                        description: Issued by the operator, from a CA that is this cluster's alone.
+                        nullable: true
+                        properties:
+                          caGeneration:
+                            default: 0
+                            description: Raise this to rotate the CA now.
+                            format: int32
+                            minimum: 0.0
+                            type: integer
+                          caLifetime:
+                            default: 87600h
+                            description: >-
+                              How long a CA lasts. It is rotated after two thirds of that, which takes three
+                              rollouts.
+                            maxLength: 16
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be a duration in h, m or s of at least 10m, such as 720h
+                              rule: duration(self) >= duration('10m')
+                          caOverlap:
+                            default: 720h
+                            description: >-
+                              How long a new CA is trusted before it signs, and the old one after. At most a
+                              ninth of caLifetime is used.
+                            maxLength: 16
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be a duration in h, m or s of at least 0s, such as 720h
+                              rule: duration(self) >= duration('0s')
+                          lifetime:
+                            default: 2160h
+                            description: >-
+                              How long a certificate lasts. It is renewed after two thirds of that, with no
+                              restart.
+                            maxLength: 16
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be a duration in h, m or s of at least 1m, such as 720h
+                              rule: duration(self) >= duration('1m')
+                        type: object
+                      secretRef:
+                        description: "One certificate for all members: valid for *.<cluster>-headless.<namespace>.svc, as a server and as a client."
+                        nullable: true
+                        properties:
+                          caKey:
+                            description: The key to read in place of ca.crt.
+                            nullable: true
+                            type: string
+                          caName:
+                            description: Another Secret to take ca.crt from.
+                            nullable: true
+                            pattern: ^[a-z0-9.-]{1,253}$
+                            type: string
+                          certKey:
+                            description: The key to read in place of tls.crt.
+                            nullable: true
+                            type: string
+                          keyKey:
+                            description: The key to read in place of tls.key.
+                            nullable: true
+                            type: string
+                          name:
+                            pattern: ^[a-z0-9.-]{1,253}$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                    type: object
+                    x-kubernetes-validations:
+                    - message: give exactly one of managed, secretRef, certManager and auto
+                      rule: "[has(self.managed), has(self.secretRef), has(self.certManager), has(self.auto)].exists_one(it, it)"
+                type: object
               tolerations:
                 items:
                   description: >-
@@ -1275,18 +1906,41 @@ spec:
             x-kubernetes-validations:
             - message: "replicas: 0 would lose the data of a cluster whose storage.medium is Memory: delete the cluster instead"
               rule: self.replicas > 0 || self.storage.medium != 'Memory'
+            - message: "data cannot be restored into a cluster whose storage.medium is Memory: use volumes"
+              rule: >-
+                self.storage.medium != 'Memory' || !has(self.recovery) && (!has(self.bootstrap)
+                || !has(self.bootstrap.restore))
             - message: "a single member cannot be replaced without a spare: set disruptions.roomForSpare to true"
               rule: self.replicas != 1 || self.disruptions.roomForSpare
           status:
             nullable: true
             properties:
+              certificates:
+                description: When each certificate in use expires.
+                items:
+                  properties:
+                    name:
+                      description: "peer, server, operator, application, or a CA: peer-ca, server-ca, client-ca."
+                      type: string
+                    notAfter:
+                      description: >-
+                        Time is a wrapper around time.Time which supports correct marshaling to YAML
+                        and JSON.  Wrappers are provided for many of the factory methods that the time
+                        package offers.
+                      format: date-time
+                      type: string
+                  required:
+                  - name
+                  - notAfter
+                  type: object
+                type: array
               clusterID:
                 nullable: true
                 type: string
               conditions:
                 description: |-
                   Initialized (it has formed), Available (a linearizable read just succeeded), Ready (it matches the whole spec)
-                  and Stalled (it makes no progress, and why).
+                  and Stalled (it makes no progress, and why). With spec.backup, also BackedUp.
                 items:
                   description: >-
                     Condition contains details for one aspect of the current state of this API
@@ -1340,6 +1994,24 @@ spec:
                 description: The random ID that every object of this cluster carries.
                 nullable: true
                 type: string
+              lastBackup:
+                description: The latest scheduled snapshot that is complete.
+                nullable: true
+                properties:
+                  snapshot:
+                    description: The EtcdSnapshot's name.
+                    type: string
+                  time:
+                    description: >-
+                      Time is a wrapper around time.Time which supports correct marshaling to YAML
+                      and JSON.  Wrappers are provided for many of the factory methods that the time
+                      package offers.
+                    format: date-time
+                    type: string
+                required:
+                - snapshot
+                - time
+                type: object
               members:
                 items:
                   properties:
@@ -1517,11 +2189,16 @@ spec:
         properties:
           spec:
             properties:
+              claimName:
+                description: The claim that holds its data, unless that is in memory.
+                maxLength: 253
+                type: string
               clusterName:
                 maxLength: 54
                 minLength: 1
                 type: string
             required:
+            - claimName
             - clusterName
             type: object
             x-kubernetes-validations:
@@ -1688,6 +2365,7 @@ spec:
                 - disowning
                 - membership
                 - rollout
+                - maintenance
                 type: string
               limits:
                 default: {}
@@ -1980,6 +2658,224 @@ spec:
         x-kubernetes-validations:
         - message: "the name builtin is reserved: choose another"
           rule: self.metadata.name != 'builtin'
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    helm.sh/resource-policy: keep
+  name: etcdsnapshots.etcd.quorate.dev
+spec:
+  group: etcd.quorate.dev
+  names:
+    categories:
+    - quorate
+    kind: EtcdSnapshot
+    plural: etcdsnapshots
+    singular: etcdsnapshot
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.clusterRef.name
+      name: Cluster
+      type: string
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.artifact.revision
+      name: Revision
+      type: integer
+    - jsonPath: .status.artifact.sizeBytes
+      name: Bytes
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: One snapshot of an EtcdCluster. Deleting it leaves its file alone.
+        properties:
+          spec:
+            properties:
+              clusterRef:
+                description: >-
+                  LocalObjectReference contains enough information to let you locate the
+                  referenced object inside the same namespace.
+                properties:
+                  name:
+                    description: "Name of the referent. This field is effectively required, but due to backwards compatibility is allowed to be empty. Instances of this type with an empty value here are almost certainly wrong. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names"
+                    type: string
+                required:
+                - name
+                type: object
+              destination:
+                description: Its key or subPath is a folder, in which the file gets a name of its own.
+                properties:
+                  pvc:
+                    nullable: true
+                    properties:
+                      claimName:
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      subPath:
+                        default: ""
+                        maxLength: 700
+                        type: string
+                    required:
+                    - claimName
+                    type: object
+                  s3:
+                    nullable: true
+                    properties:
+                      bucket:
+                        maxLength: 255
+                        minLength: 1
+                        type: string
+                      credentialsSecretRef:
+                        description: >-
+                          A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. If it has ca.crt,
+                          that is trusted too.
+                        properties:
+                          name:
+                            description: "Name of the referent. This field is effectively required, but due to backwards compatibility is allowed to be empty. Instances of this type with an empty value here are almost certainly wrong. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names"
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      endpoint:
+                        description: Such as https://s3.eu-west-1.amazonaws.com.
+                        maxLength: 512
+                        pattern: ^https?://[^/@\s]+/?$
+                        type: string
+                      forcePathStyle:
+                        default: false
+                        description: >-
+                          Puts the bucket in the path rather than in the host name, as most self-hosted
+                          stores need.
+                        type: boolean
+                      key:
+                        default: ""
+                        maxLength: 700
+                        type: string
+                      region:
+                        description: "Default: us-east-1."
+                        nullable: true
+                        type: string
+                    required:
+                    - bucket
+                    - credentialsSecretRef
+                    - endpoint
+                    type: object
+                type: object
+                x-kubernetes-validations:
+                - message: give exactly one of s3 and pvc
+                  rule: has(self.s3) != has(self.pvc)
+            required:
+            - clusterRef
+            - destination
+            type: object
+            x-kubernetes-validations:
+            - message: "cannot be changed: create another EtcdSnapshot"
+              rule: self == oldSelf
+          status:
+            nullable: true
+            properties:
+              artifact:
+                nullable: true
+                properties:
+                  checksum:
+                    description: sha256:… of the whole file.
+                    type: string
+                  revision:
+                    description: The last revision in the file.
+                    format: int64
+                    type: integer
+                  sizeBytes:
+                    format: int64
+                    type: integer
+                  uri:
+                    description: s3://BUCKET/KEY or pvc://CLAIM/PATH.
+                    type: string
+                required:
+                - checksum
+                - revision
+                - sizeBytes
+                - uri
+                type: object
+              conditions:
+                description: "Ready: the file is stored, whole and verified."
+                items:
+                  description: >-
+                    Condition contains details for one aspect of the current state of this API
+                    Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: >-
+                        lastTransitionTime is the last time the condition transitioned from one status
+                        to another. This should be when the underlying condition changed.  If that is not
+                        known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: >-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      type: string
+                    observedGeneration:
+                      description: >-
+                        observedGeneration represents the .metadata.generation that the condition was
+                        set based upon. For instance, if .metadata.generation is currently 12, but the
+                        .status.conditions[x].observedGeneration is 9, the condition is out of date with
+                        respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: >-
+                        reason contains a programmatic identifier indicating the reason for the
+                        condition's last transition. Producers of specific condition types may define expected
+                        values and meanings for this field, and whether the values are considered a
+                        guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              phase:
+                default: Pending
+                enum:
+                - Pending
+                - Started
+                - Complete
+                - Failed
+                type: string
+            type: object
+        required:
+        - spec
+        title: EtcdSnapshot
+        type: object
+        x-kubernetes-validations:
+        - message: the name must be at most 200 characters
+          rule: size(self.metadata.name) <= 200
     served: true
     storage: true
     subresources:

@@ -29,6 +29,15 @@ spec:
             - run
             - --lease={{ include "quorate.name" . }}
             - --metrics-address=0.0.0.0:{{ .Values.metrics.port }}
+            - --agent-image={{ include "quorate.image" . }}
+            - --cluster-domain={{ .Values.clusterDomain }}
+            - --max-concurrent-rollouts={{ .Values.maxConcurrentRollouts }}
+            {{- with .Values.watch.namespace }}
+            - --watch-namespace={{ . }}
+            {{- end }}
+            {{- with .Values.watch.clusterSelector }}
+            - {{ print "--cluster-selector=" . | quote }}
+            {{- end }}
             - --log-level={{ .Values.log.level }}
             - --log-format={{ .Values.log.format }}
             {{- with .Values.log.decisions }}

@@ -14,13 +14,23 @@ rules:
   - {apiGroups: [etcd.quorate.dev], resources: [etcdclusters], verbs: [get, list, watch, patch]}
   - {apiGroups: [etcd.quorate.dev], resources: [etcdmembers], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [etcd.quorate.dev], resources: [etcdpolicies], verbs: [get, list, watch]}
-  - {apiGroups: [etcd.quorate.dev], resources: [etcdclusters/status, etcdmembers/status, etcdpolicies/status], verbs: [update]}
+  - {apiGroups: [etcd.quorate.dev], resources: [etcdsnapshots], verbs: [get, list, watch, create, delete]}
+  - apiGroups: [etcd.quorate.dev]
+    resources: [etcdclusters/status, etcdmembers/status, etcdpolicies/status, etcdsnapshots/status]
+    verbs: [update]
   # Changing an object's owner, as adoption does, takes the permission to delete it.
   - {apiGroups: [""], resources: [pods, persistentvolumeclaims, services, configmaps], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [""], resources: [nodes, namespaces], verbs: [list, watch]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [list, watch]}
   - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
+  # Certificates, passwords and pull secrets, each by its name. Secrets are never listed.
+  - {apiGroups: [""], resources: [secrets], verbs: [get, create, update]}
+  - {apiGroups: [cert-manager.io], resources: [certificates], verbs: [get, create, patch]}
+  {{- if .Values.adoption.enabled }}
+  - {apiGroups: [apps], resources: [statefulsets], verbs: [get, list, patch, delete]}
+  - {apiGroups: [etcd.aenix.io, etcd-operator.cozystack.io], resources: [etcdclusters, etcdmembers], verbs: [get, list, patch, delete]}
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -39,8 +49,6 @@ metadata:
 rules:
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ $name }}], verbs: [get, update]}
-  # The pull secrets of policy registries.
-  - {apiGroups: [""], resources: [secrets], verbs: [get]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

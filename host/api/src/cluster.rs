@@ -2,6 +2,8 @@
 
 use crate::Quantity;
 use crate::cluster_status::EtcdClusterStatus;
+use crate::security::{Auth, Tls};
+use crate::snapshot::{Backup, Recovery, Restore};
 use k8s_openapi::api::core::v1::{Affinity, LocalObjectReference, Toleration, TopologySpreadConstraint};
 use kube::{CustomResource, KubeSchema};
 use schemars::JsonSchema;
@@ -11,7 +13,7 @@ use std::collections::BTreeMap;
 /// The flags that identify a member, keep it safe, or have a field of their own.
 const RESERVED_FLAGS: &str = "name|data-dir|wal-dir|config-file|force-new-cluster[a-z-]*|strict-reconfig-check|\
     initial-(cluster|advertise)[a-z-]*|advertise-client-urls|listen-[a-z-]*|discovery[a-z-]*|\
-    (peer-)?(auto-tls|cert-file|key-file|trusted-ca-file|client-cert-auth)|\
+    (peer-)?(auto-tls|cert-file|key-file|trusted-ca-file|client-cert-auth)|peer-cert-allowed-[a-z]*|\
     quota-backend-bytes|auto-compaction-[a-z]*|snapshot-count";
 
 /// What the cluster should be. Every field can be changed while it runs, unless it says otherwise.
@@ -39,6 +41,8 @@ const RESERVED_FLAGS: &str = "name|data-dir|wal-dir|config-file|force-new-cluste
 #[x_kube(
     validation = Rule::new("self.replicas > 0 || self.storage.medium != 'Memory'")
         .message("replicas: 0 would lose the data of a cluster whose storage.medium is Memory: delete the cluster instead"),
+    validation = Rule::new("self.storage.medium != 'Memory' || !has(self.recovery) && (!has(self.bootstrap) || !has(self.bootstrap.restore))")
+        .message("data cannot be restored into a cluster whose storage.medium is Memory: use volumes"),
     validation = Rule::new("self.replicas != 1 || self.disruptions.roomForSpare")
         .message("a single member cannot be replaced without a spare: set disruptions.roomForSpare to true"),
 )]
@@ -90,6 +94,17 @@ pub struct EtcdClusterSpec {
     pub node_selector: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub priority_class_name: Option<String>,
+    /// Default: user, group and fsGroup 65532.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub security_context: Option<User>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tls: Option<Tls>,
+    #[serde(default)]
+    pub auth: Auth,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub backup: Option<Backup>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recovery: Option<Recovery>,
     #[serde(default)]
     pub disruptions: Disruptions,
     /// Seconds without progress after which a cluster that is not Ready is reported as Stalled.
@@ -103,6 +118,25 @@ pub struct EtcdClusterSpec {
     pub deletion_policy: DeletionPolicy,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bootstrap: Option<Bootstrap>,
+}
+
+impl EtcdClusterSpec {
+    pub fn adopts(&self) -> Option<&AdoptionSource> {
+        self.bootstrap.as_ref()?.adopt.as_ref()
+    }
+}
+
+/// Who etcd runs as. It must be able to read the data that is there.
+#[derive(JsonSchema, Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct User {
+    /// Default: the image's user.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run_as_user: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run_as_group: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fs_group: Option<i64>,
 }
 
 fn three() -> i32 {
@@ -233,11 +267,47 @@ pub enum DeletionPolicy {
 }
 
 /// Where a new cluster's data comes from. It has no effect once the cluster has members.
-#[derive(JsonSchema, Clone, Debug, Serialize, Deserialize)]
+#[derive(KubeSchema, Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[x_kube(validation = Rule::new("!has(self.restore) || !has(self.adopt)").message("give restore or adopt, not both"))]
 pub struct Bootstrap {
     /// Starts from the retained volumes of an earlier cluster of this name: give their etcd.quorate.dev/incarnation.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(min = 1, max = 63))]
     pub reuse_volumes: Option<String>,
+    /// Starts from a snapshot.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub restore: Option<Restore>,
+    /// Takes over a running cluster in place. `quorate adopt` writes this, with the rest of the spec to match.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub adopt: Option<AdoptionSource>,
+}
+
+/// An object in the same namespace, with the same name as the EtcdCluster.
+#[derive(JsonSchema, Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AdoptionSource {
+    pub kind: SourceKind,
+    #[schemars(pattern(r"^[a-z0-9.-]{1,63}$"))]
+    pub name: String,
+}
+
+/// A StatefulSet (Bitnami's too), or the EtcdCluster of one of two other operators.
+#[derive(JsonSchema, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum SourceKind {
+    StatefulSet,
+    #[serde(rename = "EtcdCluster.etcd.aenix.io")]
+    Legacy,
+    #[serde(rename = "EtcdCluster.etcd-operator.cozystack.io")]
+    Cozystack,
+}
+
+impl SourceKind {
+    /// Its API version and kind.
+    pub fn resource(self) -> (&'static str, &'static str) {
+        match self {
+            Self::StatefulSet => ("apps/v1", "StatefulSet"),
+            Self::Legacy => ("etcd.aenix.io/v1alpha1", "EtcdCluster"),
+            Self::Cozystack => ("etcd-operator.cozystack.io/v1alpha2", "EtcdCluster"),
+        }
+    }
 }

@@ -1,7 +1,7 @@
 //! The status of an EtcdCluster. It holds only what stays the same while the cluster is at rest.
 
 use crate::member::EtcdMemberStatus;
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -11,7 +11,7 @@ pub struct EtcdClusterStatus {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub observed_generation: Option<i64>,
     /// Initialized (it has formed), Available (a linearizable read just succeeded), Ready (it matches the whole spec)
-    /// and Stalled (it makes no progress, and why).
+    /// and Stalled (it makes no progress, and why). With spec.backup, also BackedUp.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
     pub conditions: Vec<Condition>,
@@ -40,6 +40,12 @@ pub struct EtcdClusterStatus {
     /// The policy that serves each hook.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub policies: Vec<ServingPolicy>,
+    /// When each certificate in use expires.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub certificates: Vec<Certificate>,
+    /// The latest scheduled snapshot that is complete.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_backup: Option<LastBackup>,
     /// The namespace and name of the Lease of the operator that runs this cluster.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub operator: Option<String>,
@@ -62,6 +68,21 @@ pub struct ServingPolicy {
     /// Why it failed or was refused, or why another that selects this cluster is not in force.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub problem: Option<String>,
+}
+
+#[derive(JsonSchema, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Certificate {
+    /// peer, server, operator, application, or a CA: peer-ca, server-ca, client-ca.
+    pub name: String,
+    pub not_after: Time,
+}
+
+#[derive(JsonSchema, Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LastBackup {
+    /// The EtcdSnapshot's name.
+    pub snapshot: String,
+    pub time: Time,
 }
 
 impl EtcdClusterStatus {

@@ -28,3 +28,13 @@ pub const BORROWED: &str = "etcd.quorate.dev/borrowed";
 pub const ADDED_KEYS: &str = "etcd.quorate.dev/added-keys";
 /// Annotation on the operator's Lease: where its decision log can be read.
 pub const INSPECTION: &str = "etcd.quorate.dev/inspection";
+/// Label on the operator's Lease, by which `quorate adopt` finds it.
+pub const OPERATOR: &str = "etcd.quorate.dev/operator";
+/// Label on an EtcdSnapshot that `spec.backup` made, and that its retention therefore covers.
+pub const SCHEDULED: &str = "etcd.quorate.dev/scheduled";
+/// Annotation on a Pod: a hash of its certificates. Changing it has the kubelet refresh them at once.
+pub const CERTIFICATES: &str = "etcd.quorate.dev/certificates";
+/// Annotation on the Pod that restores data: the incarnation and the generation of the spec that it is for.
+pub const SEEDING: &str = "etcd.quorate.dev/seeding";
+/// Annotation on another operator's Deployment, while `quorate adopt` has it stopped: its replicas before that.
+pub const REPLICAS_BEFORE: &str = "etcd.quorate.dev/replicas-before-adoption";

@@ -11,6 +11,8 @@ pub mod keys;
 pub mod member;
 pub mod policy;
 mod quantity;
+pub mod security;
+pub mod snapshot;
 
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::CustomResourceExt;
@@ -19,9 +21,10 @@ pub use cluster::EtcdCluster;
 pub use member::EtcdMember;
 pub use policy::EtcdPolicy;
 pub use quantity::Quantity;
+pub use snapshot::EtcdSnapshot;
 
 pub fn crds() -> Vec<CustomResourceDefinition> {
-    let mut crds = vec![EtcdCluster::crd(), EtcdMember::crd(), EtcdPolicy::crd()];
+    let mut crds = vec![EtcdCluster::crd(), EtcdMember::crd(), EtcdPolicy::crd(), EtcdSnapshot::crd()];
     for crd in &mut crds {
         // Deleting a CRD deletes every cluster, so uninstalling the operator must not.
         let keep =

@@ -27,6 +27,9 @@ use serde::{Deserialize, Serialize};
 pub struct EtcdMemberSpec {
     #[schemars(length(min = 1, max = 54))]
     pub cluster_name: String,
+    /// The claim that holds its data, unless that is in memory.
+    #[schemars(length(max = 253))]
+    pub claim_name: String,
 }
 
 #[derive(JsonSchema, Clone, Debug, PartialEq, Serialize, Deserialize)]

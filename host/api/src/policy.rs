@@ -27,7 +27,7 @@ use serde::{Deserialize, Serialize};
 #[serde(rename_all = "camelCase")]
 pub struct EtcdPolicySpec {
     /// The question that it answers.
-    #[schemars(extend("enum" = ["adoption", "discovery", "disowning", "membership", "rollout"]))]
+    #[schemars(extend("enum" = ["adoption", "discovery", "disowning", "membership", "rollout", "maintenance"]))]
     pub hook: String,
     pub module: Module,
     /// Passed to the module, which checks them before it serves.

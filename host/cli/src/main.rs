@@ -1,5 +1,6 @@
 //! The `quorate` command: the operator, the tools that read a cluster, and those that build and test a policy.
 
+mod adopt;
 mod cluster;
 mod document;
 mod output;
@@ -21,12 +22,18 @@ enum Command {
     Status(cluster::Status),
     Explain(cluster::Explain),
     Decisions(cluster::Decisions),
+    Adopt(adopt::Adopt),
     /// Writes, tests and ships policies.
     #[command(subcommand)]
     Policy(policy::Command),
     /// Prints a completion script for a shell.
     Completions {
         shell: clap_complete::Shell,
+    },
+    /// Moves a snapshot. The operator runs this in a Pod.
+    #[command(hide = true)]
+    Agent {
+        task: String,
     },
 }
 
@@ -37,6 +44,8 @@ fn main() -> ExitCode {
         Command::Status(command) => block_on(command.run()),
         Command::Explain(command) => block_on(command.run()),
         Command::Decisions(command) => block_on(command.run()),
+        Command::Adopt(command) => block_on(command.run()),
+        Command::Agent { task } => block_on(agent(task)),
         Command::Policy(command) => command.run(),
         Command::Completions { shell } => completions(shell),
     })
@@ -49,6 +58,14 @@ fn block_on(command: impl Future<Output = Result<Verdict>>) -> Result<Verdict> {
     let result = runtime.block_on(command);
     runtime.shutdown_background();
     result
+}
+
+/// The operator reads the result from the Pod's status, where the kubelet puts this file.
+async fn agent(task: String) -> Result<Verdict> {
+    let result = serde_json::from_str::<quorate_agent::Task>(&task)?.run().await;
+    let report = result.as_ref().map_or_else(|error| format!("{error:#}").replace('\n', " "), String::clone);
+    std::fs::write("/dev/termination-log", report)?;
+    result.map(|_| Verdict::Yes)
 }
 
 fn crds() -> Result<Verdict> {

@@ -4,15 +4,16 @@ use crate::cluster::Access;
 use crate::document;
 use crate::output::{Format, Usage, Verdict};
 use anyhow::Result;
+use kube::core::{Expression, Selector};
 use quorate_core::decision::Hook;
 use quorate_operator::{Options, policies::Override};
 use quorate_sandbox::Limits;
-use std::{io::IsTerminal, net::SocketAddr, path::PathBuf};
+use std::{io::IsTerminal, net::SocketAddr, num::NonZeroUsize, path::PathBuf};
 use tracing_subscriber::EnvFilter;
 
 /// Runs the operator, with the in-cluster config or a kubeconfig. It must be able to reach Pod IPs.
 ///
-/// It watches every namespace. Its own namespace holds its Lease and the registries' pull secrets.
+/// --namespace is its own, which holds its Lease and the registries' pull secrets.
 #[derive(clap::Args)]
 pub struct Run {
     #[command(flatten)]
@@ -23,6 +24,21 @@ pub struct Run {
     /// The Lease that replicas of this operator elect their leader on.
     #[arg(long, default_value = "quorate")]
     lease: String,
+    /// Runs only the clusters in this namespace. Default: all.
+    #[arg(long, value_name = "NAMESPACE")]
+    watch_namespace: Option<String>,
+    /// Runs only the clusters with these labels, such as shard=a,tier!=test.
+    #[arg(long, value_name = "LABELS", value_parser = selector, default_value = "")]
+    cluster_selector: Selector,
+    /// How many clusters may restart healthy members at once. A repair never waits for this.
+    #[arg(long, value_name = "COUNT", default_value = "10")]
+    max_concurrent_rollouts: NonZeroUsize,
+    /// This program's own image, in which it saves and restores snapshots.
+    #[arg(long, value_name = "IMAGE")]
+    agent_image: Option<String>,
+    /// The Kubernetes cluster's DNS domain, for the names in certificates.
+    #[arg(long, value_name = "DOMAIN", default_value = "cluster.local")]
+    cluster_domain: String,
     /// Where to serve /metrics and /healthz, such as 0.0.0.0:8080. Default: nowhere.
     #[arg(long, value_name = "ADDRESS")]
     metrics_address: Option<SocketAddr>,
@@ -48,6 +64,20 @@ fn hook_and_file(text: &str) -> Result<(Hook, PathBuf), String> {
     Ok((hook.parse()?, file.into()))
 }
 
+fn selector(text: &str) -> Result<Selector, String> {
+    let is_word = |word: &str| word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c));
+    let term = |term: &str| match (term.split_once("!="), term.split_once('='), term.strip_prefix('!')) {
+        _ if !term.split(['=', '!']).all(is_word) => {
+            Err(format!("`{term}` is not one of KEY=VALUE, KEY!=VALUE, KEY and !KEY"))
+        }
+        (Some((key, value)), ..) => Ok(Expression::NotEqual(key.into(), value.into())),
+        (_, Some((key, value)), _) => Ok(Expression::Equal(key.into(), value.trim_start_matches('=').into())),
+        (.., Some(key)) => Ok(Expression::DoesNotExist(key.into())),
+        _ => Ok(Expression::Exists(term.into())),
+    };
+    text.split(',').map(str::trim).filter(|term| !term.is_empty()).map(term).collect()
+}
+
 impl Run {
     pub async fn run(self) -> Result<Verdict> {
         self.start_logging()?;
@@ -68,6 +98,11 @@ impl Run {
             overrides,
             metrics_address: self.metrics_address,
             decision_log: self.decision_log,
+            agent_image: self.agent_image,
+            cluster_domain: self.cluster_domain,
+            watch_namespace: self.watch_namespace,
+            cluster_selector: self.cluster_selector,
+            most_rolling: self.max_concurrent_rollouts.get(),
         };
         quorate_operator::run(config, options, interruption()?).await.map(|()| Verdict::Yes)
     }

@@ -15,6 +15,7 @@ words!(
         Disowning = "disowning",
         Membership = "membership",
         Rollout = "rollout",
+        Maintenance = "maintenance",
     }
 );
 
@@ -48,6 +49,7 @@ pub struct Candidate {
     pub owner_exists: bool,
     pub incarnation: Option<String>,
     pub member: Option<String>,
+    pub from_source: bool,
 }
 
 /// A Kubernetes object, by identity.
@@ -76,6 +78,9 @@ pub enum Action {
     Retire(String),
     TransferLeadership(String),
     Restart(String),
+    Defragment(String),
+    Compact,
+    Disarm(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -89,7 +94,7 @@ impl Decision {
     pub fn from_policy(mut action: Action, reason: &str) -> Self {
         let clean = |name: &mut String| *name = printable(name, 80);
         match &mut action {
-            Action::Wait | Action::Keep | Action::Adopt | Action::Refuse | Action::AddLearner => {}
+            Action::Wait | Action::Keep | Action::Adopt | Action::Refuse | Action::AddLearner | Action::Compact => {}
             Action::Dial(names) => {
                 names.truncate(16);
                 names.iter_mut().for_each(clean);
@@ -99,6 +104,8 @@ impl Decision {
             | Action::Promote(name)
             | Action::Retire(name)
             | Action::TransferLeadership(name)
+            | Action::Defragment(name)
+            | Action::Disarm(name)
             | Action::Restart(name) => clean(name),
         }
         Self { action, reason: printable(reason, POLICY_TEXT_LIMIT) }
@@ -121,6 +128,9 @@ impl fmt::Display for Action {
             Self::Retire(name) => write!(f, "retire {name}"),
             Self::TransferLeadership(name) => write!(f, "transfer leadership to {name}"),
             Self::Restart(name) => write!(f, "restart {name}"),
+            Self::Defragment(name) => write!(f, "defragment {name}"),
+            Self::Compact => write!(f, "compact"),
+            Self::Disarm(name) => write!(f, "disarm the alarm of {name}"),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::decision::Action;
 use crate::ledger::{Intent, Ledger, Seat};
-use crate::observation::{Membership, Observation};
+use crate::observation::{Membership, Observation, Volume};
 use crate::situation::Situation;
 use crate::snapshot::Role;
 use std::collections::BTreeSet;
@@ -15,6 +15,11 @@ pub(crate) fn learn(seen: &Observation, stored: &Ledger) -> Ledger {
         ledger.formed = true;
         ledger.cluster_id = Some(membership.cluster_id);
     }
+    if ledger.seeding && seen.seeder.as_ref().is_some_and(|seeder| seeder.result == Some(Ok(()))) {
+        // The restored data holds the membership, so the founder starts as a member that has run before.
+        (ledger.seeding, ledger.formed) = (false, true);
+        ledger.seats.iter_mut().for_each(|seat| seat.started = true);
+    }
     // Without a quorum, only a cluster that is coming back from its volumes takes in more of them.
     if membership.is_some() || stored.formed && stored.cluster_id.is_none() {
         enrol_strays(before, &mut ledger);
@@ -26,9 +31,13 @@ pub(crate) fn learn(seen: &Observation, stored: &Ledger) -> Ledger {
         learn_condition(before, seat);
     }
     ledger.seats.retain(|seat| seat.role != Role::Removed || !is_erased(before, seat));
-    ledger
-        .templates
-        .retain(|it, _| *it == ledger.goal.revision || ledger.seats.iter().any(|seat| seat.revision == *it));
+    let in_use = |revision: &String| {
+        let of_seat = |seat: &Seat| {
+            seat.revision == *revision || before.pod(&seat.name).is_some_and(|pod| pod.revision == *revision)
+        };
+        *revision == ledger.goal.revision || ledger.seats.iter().any(of_seat)
+    };
+    ledger.templates.retain(|revision, _| in_use(revision));
     let after = Situation { seen, ledger: &ledger };
     if ledger.intent.as_ref().is_some_and(|intent| is_over(after, intent)) {
         ledger.intent = None;
@@ -50,22 +59,27 @@ pub(crate) fn enrol_strays(situation: Situation, ledger: &mut Ledger) {
     let urls = situation.membership().into_iter().flat_map(|it| &it.peers).flat_map(|peer| &peer.urls);
     let members =
         objects.filter_map(|object| object.member.as_deref()).chain(urls.filter_map(|it| names.member_at(it)));
-    let strays = members.filter(|name| ledger.seat(name).is_none()).filter_map(|name| names.number(name));
-    for number in strays.collect::<BTreeSet<_>>() {
-        let name = names.member(number);
-        let volume = situation.volume(&name);
-        let memo = volume.and_then(|volume| volume.memo);
+    let memo = |name: &str| {
+        let is_its = |it: &&Volume| it.object.member.as_deref() == Some(name) && !situation.is_foreign(&it.object);
+        seen.volumes.values().find(is_its).map(|volume| volume.memo.as_ref())
+    };
+    let was_adopted = |name: &str| memo(name).flatten().is_some_and(|memo| memo.origin.is_some());
+    let strays =
+        members.filter(|name| ledger.seat(name).is_none() && (names.number(name).is_some() || was_adopted(name)));
+    for (number, name) in strays.map(|name| (names.number(name), name.to_owned())).collect::<BTreeSet<_>>() {
+        let (has_volume, memo) = (memo(&name).is_some(), memo(&name).flatten());
         ledger.next = ledger.next.max(memo.map_or(0, |memo| memo.next));
         let seat = Seat {
+            origin: memo.and_then(|memo| memo.origin.clone()),
             created: seen.now,
             started: true,
-            disowned: volume.is_none() && situation.member(&name).is_none(),
+            disowned: !has_volume && situation.member(&name).is_none(),
             version: memo.map(|memo| memo.version),
             trusted: Some(ledger.goal.revision.clone()),
             name,
             ..Seat::default()
         };
-        ledger.enrol(number, seat);
+        ledger.enrol(number.unwrap_or(0), seat);
     }
 }
 
@@ -114,6 +128,9 @@ fn is_over(situation: Situation, intent: &Intent) -> bool {
         Action::TransferLeadership(_) => situation
             .leader()
             .is_some_and(|leader| situation.ledger.seat(ending).is_none_or(|seat| seat.id != Some(leader))),
+        Action::Defragment(name) => {
+            situation.seen.probes.get(name).is_some_and(|probe| probe.db_size.to_string() != ending)
+        }
         _ => true,
     };
     finished || situation.seen.now.saturating_sub(intent.at) > Intent::LAPSES_AFTER

@@ -38,23 +38,45 @@ impl Names {
         format!("{}-cluster-state", self.cluster)
     }
 
-    pub fn peer_url(&self, member: &str) -> String {
-        self.url(member, PEER_PORT)
+    pub fn credentials_secret(&self) -> String {
+        format!("{}-credentials", self.cluster)
     }
 
-    pub fn client_url(&self, member: &str) -> String {
-        self.url(member, CLIENT_PORT)
+    pub fn ca_secret(&self) -> String {
+        format!("{}-ca", self.cluster)
     }
 
-    /// The member that [`Self::peer_url`] makes this URL for, if any.
+    /// The Pod that restores data.
+    pub fn seeder(&self) -> String {
+        format!("{}-restore", self.cluster)
+    }
+
+    /// A member's name in DNS, unless it was adopted.
+    pub fn host(&self, member: &str) -> String {
+        format!("{member}.{}.{}.svc", self.headless_service(), self.namespace)
+    }
+
+    /// The member whose [`Self::host`] this URL has, if any.
     pub fn member_at<'a>(&self, peer_url: &'a str) -> Option<&'a str> {
-        let member = peer_url.split_once("://")?.1.split_once('.')?.0;
-        (self.number(member).is_some() && self.peer_url(member) == peer_url).then_some(member)
+        let host = host_of(peer_url)?;
+        let member = host.split_once('.')?.0;
+        (self.number(member).is_some() && self.host(member) == host).then_some(member)
     }
+}
 
-    fn url(&self, member: &str, port: u16) -> String {
-        format!("http://{member}.{}.{}.svc:{port}", self.headless_service(), self.namespace)
-    }
+pub fn url(tls: bool, host: &str, port: u16) -> String {
+    format!("{}://{host}:{port}", if tls { "https" } else { "http" })
+}
+
+/// The headless Service that gives a member this host.
+pub fn service_of(host: &str) -> &str {
+    host.split('.').nth(1).unwrap_or_default()
+}
+
+/// The host of a URL on the peer port.
+pub fn host_of(peer_url: &str) -> Option<&str> {
+    let (host, port) = peer_url.split_once("://")?.1.rsplit_once(':')?;
+    (port.parse() == Ok(PEER_PORT)).then_some(host)
 }
 
 impl std::fmt::Display for Names {

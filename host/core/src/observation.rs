@@ -1,7 +1,7 @@
 //! What was seen of one cluster in Kubernetes and etcd, before any judgement.
 
 use crate::decision::Reference;
-use crate::ledger::{Goal, Ledger, Template};
+use crate::ledger::{Goal, Ledger, Origin, Remnant, Template};
 use crate::names::Names;
 use crate::snapshot::{EtcdId, Health, words};
 use crate::version::Version;
@@ -29,6 +29,31 @@ pub struct Observation {
     /// The answer to a linearizable MemberList.
     pub membership: Option<Membership>,
     pub facts: Pairs,
+    /// For a cluster that is to adopt a source and has no ledger: the one that it would start with, or why it cannot.
+    pub survey: Option<Result<Ledger, String>>,
+    /// Those of the source's remnants that exist now.
+    pub remnants: Vec<Remnant>,
+    pub seeder: Option<Seeder>,
+    /// What the parts of the operator that the planner knows nothing of are waiting for.
+    pub waits: Vec<crate::wait::Wait>,
+    /// Too many other clusters are rolling.
+    pub queued: bool,
+}
+
+/// The Pod that puts restored data on the founder's volume.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Seeder {
+    pub object: Object,
+    /// None while it runs.
+    pub result: Option<Result<(), String>>,
+}
+
+/// A person's leave to start again after the quorum is lost.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Recovery {
+    pub approval: String,
+    /// The survivor to start from. None means a snapshot.
+    pub member: Option<String>,
 }
 
 /// The EtcdCluster.
@@ -59,6 +84,9 @@ pub struct Spec {
     pub progress_deadline: u64,
     /// The incarnation whose retained volumes a new cluster should start from.
     pub reuse_volumes: Option<String>,
+    /// A new cluster should start from a snapshot.
+    pub restore: bool,
+    pub recovery: Option<Recovery>,
 }
 
 impl Default for Spec {
@@ -71,6 +99,8 @@ impl Default for Spec {
             disruptions_per_hour: 6,
             progress_deadline: 600,
             reuse_volumes: None,
+            restore: false,
+            recovery: None,
         }
     }
 }
@@ -80,6 +110,7 @@ impl Default for Spec {
 pub struct History {
     pub health: BTreeMap<String, (Health, Timestamp)>,
     pub available_since: Option<Timestamp>,
+    pub unavailable_since: Option<Timestamp>,
     pub unready_since: Option<Timestamp>,
 }
 
@@ -176,12 +207,14 @@ pub struct Volume {
 }
 
 /// What a volume records of the ledger, so that a cluster can be brought back from its volumes alone.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Memo {
     /// The etcd version that last ran on it.
     pub version: Version,
     /// The number of the cluster's next member.
     pub next: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -279,6 +312,9 @@ impl Observation {
     }
 
     pub fn volume_of(&self, member: &str) -> Option<&Volume> {
-        self.volumes.get(&Names::volume(member))
+        match self.cluster.ledger.as_ref().and_then(|ledger| ledger.origin(member)) {
+            Some(origin) => self.volumes.get(&origin.data.claim),
+            None => self.volumes.get(&Names::volume(member)),
+        }
     }
 }

@@ -58,6 +58,7 @@ impl Report {
             history: History {
                 health: snapshot.members.iter().map(|it| (it.name.clone(), (it.health, it.health_since))).collect(),
                 available_since: snapshot.cluster.available_since,
+                unavailable_since: (healthy == 0).then(|| seen.cluster.history.unavailable_since.unwrap_or(seen.now)),
                 unready_since,
             },
         }
@@ -91,8 +92,15 @@ fn shortfall(seen: &Observation, plan: &Plan, waits: &[&Wait]) -> Option<(&'stat
         Ok((goal, _)) if *goal != ledger.goal => return Some(("SpecPending", first_wait("the spec has just changed"))),
         Ok(wanted) => wanted,
     };
-    if let Some(refusal) = waits.iter().find(|wait| matches!(wait, Wait::NotAdopted { .. })) {
-        return Some(("AdoptionRefused", refusal.to_string()));
+    let obstacle = |wait: &&Wait| match wait {
+        Wait::NotAdopted { .. } => Some(("AdoptionRefused", wait.to_string())),
+        Wait::Adopting => Some(("Adopting", wait.to_string())),
+        Wait::Restoring | Wait::RestoreFailed(_) => Some(("Restoring", wait.to_string())),
+        Wait::BadCredentials(_) | Wait::CredentialsPending(_) => Some(("Credentials", wait.to_string())),
+        _ => None,
+    };
+    if let Some(obstacle) = waits.iter().find_map(obstacle) {
+        return Some(obstacle);
     }
     if goal.replicas == 0 {
         let running = ledger.seats.iter().find(|seat| seen.pods.contains_key(&seat.name));

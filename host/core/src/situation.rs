@@ -2,7 +2,7 @@
 
 use crate::Pairs;
 use crate::ledger::{Ledger, Seat};
-use crate::names::Names;
+use crate::names::{Names, host_of};
 use crate::observation::{Boot, Kind, MemberObject, Membership, Object, Observation, Peer, Pod, Probe, Volume};
 
 #[derive(Clone, Copy)]
@@ -32,7 +32,9 @@ impl<'a> Situation<'a> {
         let cluster = &self.seen.cluster;
         object.owner.as_ref().is_some_and(|owner| match owner.kind.parse() {
             Ok(Kind::Cluster) if owner.name == cluster.names.cluster => owner.uid == cluster.uid,
-            Ok(Kind::Member) if cluster.names.number(&owner.name).is_some() => {
+            Ok(Kind::Member)
+                if cluster.names.number(&owner.name).is_some() || object.is_of(&self.ledger.incarnation) =>
+            {
                 self.seen.members.get(&owner.name).is_some_and(|member| member.object.uid == owner.uid)
             }
             _ => true,
@@ -46,7 +48,8 @@ impl<'a> Situation<'a> {
         let held = match object.kind {
             Kind::Pod | Kind::Volume => {
                 let member = object.member.as_deref().unwrap_or_default();
-                if object.name != if object.kind == Kind::Pod { member.to_owned() } else { Names::volume(member) } {
+                if object.name != if object.kind == Kind::Pod { member.to_owned() } else { self.claim(member, object) }
+                {
                     return Standing::Foreign;
                 }
                 self.member(member).is_some_and(|holder| object.is_owned_by(&holder.object.uid))
@@ -59,6 +62,39 @@ impl<'a> Situation<'a> {
             (false, false) => Standing::Orphan,
             (false, true) => Standing::Foreign,
         }
+    }
+
+    /// The name that a member's claim should have. For an adopted member that has lost its seat, the memo says.
+    fn claim(self, member: &str, volume: &Object) -> String {
+        let remembered = || self.seen.volumes.get(&volume.name)?.memo.as_ref()?.origin.as_ref();
+        self.ledger.origin(member).or_else(remembered).map_or_else(|| Names::volume(member), |it| it.data.claim.clone())
+    }
+
+    /// Whether the spec's source has or had this object, so that it may be taken even from a live owner.
+    pub fn is_from_source(self, object: &Object) -> bool {
+        self.ledger.source.as_ref().is_some_and(|source| {
+            let is_part = |uid: &String| source.parts.contains(uid);
+            is_part(&object.uid)
+                || object.owner.as_ref().is_some_and(|owner| is_part(&owner.uid))
+                || object.kind == Kind::Service && source.services.contains_key(&object.name)
+        })
+    }
+
+    /// Whether it is a Pod or EtcdMember of the incarnation that a recovery has left behind.
+    pub fn is_fenced(self, object: &Object) -> bool {
+        matches!(object.kind, Kind::Pod | Kind::Member)
+            && self.ledger.fenced.as_ref().is_some_and(|it| object.is_of(&it.incarnation))
+    }
+
+    /// What approves a recovery from the present outage, and from no other.
+    pub fn approval(self) -> Option<String> {
+        let is_out = self.ledger.formed && self.ledger.goal.replicas > 0 && self.quorate_probes().next().is_none();
+        let since = self.seen.cluster.history.unavailable_since.filter(|_| is_out)?;
+        Some(format!("{}-{since}", self.ledger.incarnation))
+    }
+
+    pub fn is_recovery_approved(self) -> bool {
+        self.seen.cluster.spec.recovery.as_ref().is_some_and(|it| Some(&it.approval) == self.approval().as_ref())
     }
 
     pub fn is_own(self, object: &Object) -> bool {
@@ -79,7 +115,7 @@ impl<'a> Situation<'a> {
     }
 
     pub fn volume(self, member: &str) -> Option<&'a Volume> {
-        self.seen.volume_of(member).filter(|volume| !self.is_foreign(&volume.object))
+        self.seen.volumes.get(&self.ledger.data_path(member).claim).filter(|volume| !self.is_foreign(&volume.object))
     }
 
     /// A member's answer, unless someone else gave it: a Pod's IP address can pass to another Pod at any time.
@@ -98,8 +134,15 @@ impl<'a> Situation<'a> {
     }
 
     pub fn find_peer(self, membership: &'a Membership, member: &str) -> Option<&'a Peer> {
-        let url = self.names().peer_url(member);
-        membership.peers.iter().find(|peer| peer.urls.contains(&url))
+        // By host alone: the scheme changes when the cluster moves to TLS.
+        let host = self.ledger.host(self.names(), member);
+        membership.peers.iter().find(|peer| peer.urls.iter().any(|url| host_of(url) == Some(&host)))
+    }
+
+    /// Whether etcd lists the member under another scheme than it listens with.
+    pub fn is_misaddressed(self, seat: &Seat) -> bool {
+        let peer = self.membership().and_then(|membership| self.find_peer(membership, &seat.name));
+        peer.is_some_and(|peer| !peer.urls.contains(&self.ledger.peer_url(self.names(), &seat.name)))
     }
 
     /// The peers that etcd lists and the ledger does not.
@@ -113,7 +156,7 @@ impl<'a> Situation<'a> {
     /// One that has run gets a list that holds only itself. etcd ignores the list while it has data, and cannot start
     /// from it without. Any other gets the whole membership, which etcd demands exactly.
     pub fn boot(self) -> Boot {
-        let entry = |seat: &Seat| format!("{}={}", seat.name, self.names().peer_url(&seat.name));
+        let entry = |seat: &Seat| format!("{}={}", seat.name, self.ledger.peer_url(self.names(), &seat.name));
         let seats = || self.ledger.seats.iter().filter(|seat| seat.is_in_etcd());
         let everyone = || {
             let strangers = self.strangers().flat_map(|peer| peer.urls.iter().map(|url| format!("{}={url}", peer.id)));
@@ -121,7 +164,7 @@ impl<'a> Situation<'a> {
         };
         let peers: Pairs =
             seats().map(|seat| (seat.name.clone(), if seat.started { entry(seat) } else { everyone() })).collect();
-        Boot { existing: self.ledger.formed, peers }
+        Boot { existing: self.ledger.formed || self.ledger.seeding, peers }
     }
 
     /// The boot settings in force, if the ConfigMap was made for this cluster.

@@ -7,6 +7,9 @@ use crate::{Pairs, Timestamp, quorum};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
+pub const NO_SPACE: &str = "NOSPACE";
+pub const CORRUPT: &str = "CORRUPT";
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Snapshot {
@@ -32,6 +35,7 @@ pub struct Cluster {
     pub membership_confirmed: bool,
     pub room_for_spare: bool,
     pub disruptions_left: u32,
+    pub compacted_revision: Option<u64>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -61,6 +65,7 @@ pub struct Member {
     pub db_size: Option<u64>,
     pub db_size_in_use: Option<u64>,
     pub db_quota: Option<u64>,
+    pub compacted: bool,
     pub alarms: Vec<String>,
 }
 
@@ -153,6 +158,7 @@ impl Default for Cluster {
             membership_confirmed: true,
             room_for_spare: true,
             disruptions_left: 6,
+            compacted_revision: None,
         }
     }
 }
@@ -187,6 +193,16 @@ impl Snapshot {
         self.members.iter().filter(|member| matches!(member.role, Role::Pending | Role::Learner))
     }
 
+    /// Whether etcd refuses writes for lack of space.
+    pub fn is_full(&self) -> bool {
+        self.members.iter().any(|member| member.has_alarm(NO_SPACE))
+    }
+
+    /// The latest revision that a healthy voter has reported.
+    pub fn revision(&self) -> Option<u64> {
+        self.healthy_voters().filter_map(|voter| voter.revision).max()
+    }
+
     /// Whether etcd has confirmed who the voters are, and a majority of them is healthy.
     pub fn is_quorate(&self) -> bool {
         self.cluster.membership_confirmed && self.healthy_voters().count() >= quorum(self.voters().count())
@@ -196,6 +212,10 @@ impl Snapshot {
 impl Member {
     pub fn is_healthy(&self) -> bool {
         self.health == Health::Healthy
+    }
+
+    pub fn has_alarm(&self, alarm: &str) -> bool {
+        self.alarms.iter().any(|raised| raised == alarm)
     }
 
     /// Whether the spec wants it restarted or gone.

@@ -2,7 +2,7 @@
 
 use crate::Pairs;
 use crate::decision::{Action, Reference};
-use crate::ledger::{Ledger, Template};
+use crate::ledger::{DataPath, Ledger, Remnant, Template};
 use crate::observation::{Boot, Memo, Object};
 use crate::snapshot::EtcdId;
 
@@ -40,6 +40,11 @@ pub enum Write {
     /// Asks the API server whether it would take this Pod, in place of any that has its name.
     TryPod(Box<PodOrder>),
     CreatePod(Box<PodOrder>),
+    /// Starts the Pod that restores data onto the volume of this member.
+    CreateSeeder(Box<PodOrder>),
+    DeleteSeeder(Object),
+    /// Deletes what is left of a source, and none of its dependents.
+    DeleteRemnant(Remnant),
     /// Makes this the object's owner and marks the object as this incarnation's.
     Adopt {
         object: Object,
@@ -77,6 +82,10 @@ pub enum Request {
     MoveLeader(EtcdId),
     EnableDowngrade { minor: u32 },
     CancelDowngrade,
+    UpdatePeer { id: EtcdId, peer_url: String },
+    Defragment,
+    Compact { revision: u64 },
+    Disarm { id: EtcdId, alarm: String },
 }
 
 /// All that a member's Pod is rendered from.
@@ -91,6 +100,9 @@ pub struct PodOrder {
     pub labels: Pairs,
     pub annotations: Pairs,
     pub serving: bool,
+    /// Its name in DNS.
+    pub host: String,
+    pub data: DataPath,
 }
 
 /// Why a write did not succeed.

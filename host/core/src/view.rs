@@ -3,7 +3,7 @@
 use crate::ledger::Seat;
 use crate::observation::{Peer, Phase, Pod, Probe, Volume};
 use crate::situation::Situation;
-use crate::snapshot::{Cluster, EtcdId, Health, Member, Ownership, Role, Snapshot};
+use crate::snapshot::{CORRUPT, Cluster, EtcdId, Health, Member, Ownership, Role, Snapshot};
 use crate::{Timestamp, quorum};
 
 /// How many entries a learner may have left to apply and still count as caught up. etcd's own test is a ratio of
@@ -54,6 +54,7 @@ impl<'a> Situation<'a> {
             membership_confirmed: self.membership().is_some(),
             room_for_spare: spec.room_for_spare,
             disruptions_left: spec.disruptions_per_hour.saturating_sub(spent),
+            compacted_revision: ledger.compacted,
         };
         Snapshot { now: seen.now, cluster, members, facts: seen.facts.clone() }
     }
@@ -96,7 +97,6 @@ impl<'a> Situation<'a> {
         let revision = pod.filter(|pod| !pod.object.deleting).map_or(&seat.revision, |pod| &pod.revision);
         let outdated = *revision != self.ledger.goal.revision || seat.revision != self.ledger.goal.revision;
         let node = pod.and_then(|pod| pod.node.as_ref()).or(volume.and_then(|volume| volume.node.as_ref()));
-        let alarms = probe.or(self.quorate_probes().next()).into_iter().flat_map(|probe| &probe.alarms);
         Member {
             name: seat.name.clone(),
             id: seat.id,
@@ -120,9 +120,25 @@ impl<'a> Situation<'a> {
             revision: probe.map(|probe| probe.revision),
             db_size: probe.map(|probe| probe.db_size),
             db_size_in_use: probe.map(|probe| probe.db_size_in_use),
-            db_quota: probe.and_then(|probe| probe.db_quota),
-            alarms: alarms.filter(|(id, _)| Some(*id) == seat.id).map(|(_, alarm)| alarm.clone()).collect(),
+            db_quota: probe.and_then(|probe| probe.db_quota.or(self.ledger.templates.get(revision)?.quota)),
+            compacted: seat.compacted,
+            alarms: self.alarms(seat).cloned().collect(),
         }
+    }
+
+    fn alarms(self, seat: &Seat) -> impl Iterator<Item = &'a String> {
+        let all = self.probe(seat).or(self.quorate_probes().next()).into_iter().flat_map(|probe| &probe.alarms);
+        all.filter(move |(id, _)| Some(*id) == seat.id).map(|(_, alarm)| alarm)
+    }
+
+    fn is_corrupt(self, seat: &Seat) -> bool {
+        self.alarms(seat).any(|alarm| alarm == CORRUPT)
+    }
+
+    /// Whether stopping its Pod would take the member out of etcd.
+    pub fn has_stop_hook(self, seat: &Seat) -> bool {
+        let hooked = seat.origin.as_ref().and_then(|origin| origin.hooked_pod.as_ref());
+        self.pod(&seat.name).is_some_and(|pod| Some(&pod.object.uid) == hooked)
     }
 
     fn ownership(self, seat: &Seat) -> Ownership {
@@ -145,6 +161,9 @@ impl<'a> Situation<'a> {
             Role::Pending | Role::Removed => false,
         });
         let staying = pod.filter(|pod| !pod.object.deleting);
+        if self.is_corrupt(seat) {
+            return (Health::Unhealthy, Some(Phase::Corrupt.as_str()));
+        }
         if works && staying.is_some() {
             return (Health::Healthy, None);
         }
@@ -185,6 +204,15 @@ impl<'a> Situation<'a> {
             Some("volume-deleted")
         } else if volume.is_some_and(|volume| self.is_misfit(volume)) {
             Some("storage")
+        } else if self.is_corrupt(seat) {
+            Some("corrupt")
+        } else if seat.role == Role::Learner && self.is_misaddressed(seat) {
+            // Some versions of etcd promote a learner whose URL is changed.
+            Some("peer-url")
+        } else if self.has_stop_hook(seat)
+            && (outdated || self.seen.cluster.spec.wanted.as_ref().is_ok_and(|(it, _)| it.replicas == 0))
+        {
+            Some("stop-hook")
         } else {
             (outdated && self.ledger.goal.storage.memory && seat.started).then_some("memory")
         }
@@ -205,6 +233,8 @@ impl<'a> Situation<'a> {
             self.volume(&seat.name).is_some_and(|volume| self.is_own(&volume.object) && !volume.object.deleting)
         };
         data_survives
+            && !self.has_stop_hook(seat)
+            && !self.is_corrupt(seat)
             && self.can_make_pod(seat)
             && self.seen.pods.get(&seat.name).is_none_or(|it| self.is_own(&it.object))
     }

@@ -21,7 +21,7 @@ pub enum Wait {
     UnsafeVersion(String),
     #[error("the move to etcd 3.{minor} starts once {condition}")]
     VersionPending { minor: u32, condition: &'static str },
-    #[error("the cluster stops once {0} has been replaced, since its volume is being deleted")]
+    #[error("the cluster stops once {0} has been replaced, since it would not come back")]
     StopPending(String),
     #[error("the adoption policy {policy} refuses {object}: {reason}")]
     NotAdopted { object: String, policy: String, reason: String },
@@ -37,11 +37,28 @@ pub enum Wait {
     Underway(Action),
     #[error("{member} joins once {condition}")]
     JoinPending { member: String, condition: &'static str },
+    #[error("{cause}. If the others cannot come back, set spec.recovery to {{approval: {approval}, {from}}}")]
+    QuorumLost { cause: String, approval: String, from: String },
+    #[error("spec.recovery: {0}")]
+    BadRecovery(String),
+    #[error("the data is being restored")]
+    Restoring,
+    #[error("restoring the data failed, and is tried again: {0}")]
+    RestoreFailed(String),
+    #[error("the source cannot be adopted: {0}")]
+    SourceRefused(String),
+    #[error("the source's objects are being taken over")]
+    Adopting,
     #[error(
-        "only {intact} of {voters} voters still have their data, which is no quorum. Bring the missing volumes back, \
-         or restore a snapshot into a new cluster"
+        "{0}, which this cluster was adopted from, exists again: delete it with --cascade=orphan, and stop whatever creates it"
     )]
-    DataLost { intact: usize, voters: usize },
+    SourceReappeared(String),
+    #[error("{0}")]
+    BadCredentials(String),
+    #[error("{0}")]
+    CredentialsPending(String),
+    #[error("the rollout waits for its turn, since other clusters are rolling")]
+    Queued,
 }
 
 impl Wait {
@@ -56,11 +73,19 @@ impl Wait {
             Self::PolicyHeld { refused: true, .. } | Self::UpkeepRefused { .. } => Some("GuardRefused"),
             Self::PolicyHeld { refused: false, .. } => Some("PolicyFailed"),
             Self::StepFailed { setback: Setback::Rejected(_), .. } => Some("Rejected"),
-            Self::DataLost { .. } => Some("DataLost"),
+            Self::QuorumLost { .. } | Self::BadRecovery(_) => Some("QuorumLost"),
+            Self::RestoreFailed(_) => Some("RestoreFailed"),
+            Self::SourceRefused(_) => Some("SourceRefused"),
+            Self::SourceReappeared(_) => Some("SourceReappeared"),
+            Self::BadCredentials(_) => Some("BadCredentials"),
             Self::StepFailed { .. }
             | Self::VersionPending { .. }
             | Self::StopPending(_)
             | Self::PolicyWaits { .. }
+            | Self::Restoring
+            | Self::Adopting
+            | Self::CredentialsPending(_)
+            | Self::Queued
             | Self::Underway(_)
             | Self::JoinPending { .. } => None,
         }

@@ -3,14 +3,23 @@
 //! General clients balance over endpoints in no order and cannot ask for a linearizable member list. An operator needs
 //! the opposite of both: to know who answered, and that the answer is current.
 
+mod auth;
+mod probe;
+mod transport;
+
+pub use auth::Session;
+pub use transport::Tls;
+
+use futures::{Stream, TryStreamExt};
 use proto::cluster_client::ClusterClient;
 use proto::kv_client::KvClient;
 use proto::maintenance_client::MaintenanceClient;
-use quorate_core::observation::{Peer, Probe};
-use quorate_core::snapshot::EtcdId;
+use quorate_core::observation::Peer;
+use quorate_core::snapshot::{CORRUPT, EtcdId};
 use quorate_core::step::Request;
 use std::{net::SocketAddr, time::Duration};
-use tonic::transport::{Channel, Endpoint};
+use tonic::service::interceptor::InterceptedService;
+use tonic::transport::Channel;
 
 mod proto {
     tonic::include_proto!("etcdserverpb");
@@ -20,6 +29,7 @@ mod proto {
 const READ_DEADLINE: Duration = Duration::from_secs(2);
 /// Just over etcd's own, so that its account of a timeout arrives first.
 const WRITE_DEADLINE: Duration = Duration::from_secs(8);
+const TIMED_OUT: &str = "request timed out";
 
 /// etcd's own words, or the transport's. After any error from a write, its outcome is unknown.
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -27,48 +37,24 @@ const WRITE_DEADLINE: Duration = Duration::from_secs(8);
 pub struct Error(pub String);
 
 #[derive(Clone)]
-pub struct Connection(Channel);
+pub struct Connection {
+    channel: Channel,
+    session: Session,
+}
 
 impl Connection {
     /// Connects at the first call, and again after a failure.
-    pub fn new(address: SocketAddr) -> Result<Self, Error> {
-        let endpoint = Endpoint::from_shared(format!("http://{address}")).map_err(|error| Error(error.to_string()))?;
-        Ok(Self(endpoint.connect_timeout(READ_DEADLINE).connect_lazy()))
+    pub fn new(address: SocketAddr, tls: Option<Tls>, session: Session) -> Result<Self, Error> {
+        Ok(Self { channel: transport::channel(address, tls)?, session })
     }
 
-    pub async fn probe(&self) -> Result<Probe, Error> {
-        let (mut maintenance, mut kv) = (MaintenanceClient::new(self.0.clone()), KvClient::new(self.0.clone()));
-        let (status, read) = tokio::join!(
-            within(READ_DEADLINE, maintenance.status(proto::Empty {})),
-            within(READ_DEADLINE, kv.range(proto::RangeRequest { key: "health".into(), count_only: true })),
-        );
-        let status = status?;
-        let header = status.header.unwrap_or_default();
-        let minor = |version: &str| version.split('.').nth(1)?.parse().ok();
-        let size = |bytes: i64| u64::try_from(bytes).unwrap_or(0);
-        Ok(Probe {
-            cluster_id: EtcdId(header.cluster_id),
-            id: EtcdId(header.member_id),
-            learner: status.learner,
-            read: read.is_ok(),
-            leader: (status.leader != 0).then_some(EtcdId(status.leader)),
-            term: status.term,
-            committed: status.committed,
-            applied: status.applied,
-            revision: size(header.revision),
-            version: status.version.parse().map_err(Error)?,
-            storage_minor: minor(&status.storage_version),
-            downgrading_to: status.downgrade.filter(|it| it.enabled).and_then(|it| minor(&it.target)),
-            db_size: size(status.db_size),
-            db_size_in_use: size(status.db_size_in_use),
-            db_quota: (status.db_quota > 0).then(|| size(status.db_quota)),
-            alarms: status.errors.iter().filter_map(|error| alarm(error)).collect(),
-        })
+    fn service(&self) -> InterceptedService<Channel, Session> {
+        InterceptedService::new(self.channel.clone(), self.session.clone())
     }
 
     /// The cluster's ID and members, as a quorum has just confirmed them.
     pub async fn members(&self) -> Result<(EtcdId, Vec<Peer>), Error> {
-        let mut cluster = ClusterClient::new(self.0.clone());
+        let mut cluster = ClusterClient::new(self.service());
         let list = within(READ_DEADLINE, cluster.member_list(proto::MemberListRequest { linearizable: true })).await?;
         let peers = list.members.into_iter().map(|member| Peer {
             id: EtcdId(member.id),
@@ -80,9 +66,9 @@ impl Connection {
     }
 
     pub async fn request(&self, request: &Request) -> Result<(), Error> {
-        use proto::downgrade_request::Action;
+        use proto::{alarm_request, downgrade_request::Action};
         let (mut cluster, mut maintenance) =
-            (ClusterClient::new(self.0.clone()), MaintenanceClient::new(self.0.clone()));
+            (ClusterClient::new(self.service()), MaintenanceClient::new(self.service()));
         let member = |id: &EtcdId| proto::MemberRequest { id: id.0 };
         let downgrade = |action: Action, version| proto::DowngradeRequest { action: action.into(), version };
         let call = async {
@@ -94,14 +80,59 @@ impl Connection {
                 }
                 Request::Promote(id) => cluster.member_promote(member(id)).await,
                 Request::Remove(id) => cluster.member_remove(member(id)).await,
+                Request::UpdatePeer { id, peer_url } => {
+                    cluster
+                        .member_update(proto::MemberUpdateRequest { id: id.0, peer_urls: vec![peer_url.clone()] })
+                        .await
+                }
                 Request::MoveLeader(id) => maintenance.move_leader(member(id)).await,
                 Request::EnableDowngrade { minor } => {
                     maintenance.downgrade(downgrade(Action::Enable, format!("3.{minor}.0"))).await
                 }
                 Request::CancelDowngrade => maintenance.downgrade(downgrade(Action::Cancel, String::new())).await,
+                Request::Defragment => maintenance.defragment(proto::Empty {}).await,
+                Request::Compact { revision } => {
+                    KvClient::new(self.service())
+                        .compact(proto::CompactionRequest { revision: *revision, physical: true })
+                        .await
+                }
+                Request::Disarm { id, alarm } => {
+                    let kind =
+                        if alarm == CORRUPT { alarm_request::Kind::Corrupt } else { alarm_request::Kind::NoSpace };
+                    maintenance
+                        .alarm(proto::AlarmRequest {
+                            action: alarm_request::Action::Deactivate.into(),
+                            member: id.0,
+                            kind: kind.into(),
+                        })
+                        .await
+                }
             }
         };
-        within(WRITE_DEADLINE, call).await.map(drop)
+        match (within(WRITE_DEADLINE, call).await, request) {
+            (Err(error), Request::Compact { .. }) if error.0.ends_with("required revision has been compacted") => {
+                Ok(())
+            }
+            (result, _) => result.map(drop),
+        }
+    }
+
+    /// The member's database file, followed by its SHA-256. The stream has no deadline.
+    pub async fn snapshot(&self) -> Result<impl Stream<Item = Result<Vec<u8>, Error>> + use<>, Error> {
+        let chunks = within(WRITE_DEADLINE, MaintenanceClient::new(self.service()).snapshot(proto::Empty {})).await?;
+        Ok(chunks.map_ok(|chunk| chunk.bytes).map_err(Error::from))
+    }
+}
+
+impl From<tonic::Status> for Error {
+    fn from(status: tonic::Status) -> Self {
+        // A failure to connect says only "transport error" until its last cause.
+        let causes = std::iter::successors(std::error::Error::source(&status), |error| error.source());
+        Self(
+            causes
+                .last()
+                .map_or_else(|| status.message().trim_start_matches("etcdserver: ").into(), ToString::to_string),
+        )
     }
 }
 
@@ -109,15 +140,5 @@ async fn within<T>(
     deadline: Duration,
     call: impl Future<Output = tonic::Result<tonic::Response<T>>>,
 ) -> Result<T, Error> {
-    match tokio::time::timeout(deadline, call).await {
-        Ok(Ok(response)) => Ok(response.into_inner()),
-        Ok(Err(status)) => Err(Error(status.message().trim_start_matches("etcdserver: ").into())),
-        Err(_) => Err(Error("request timed out".into())),
-    }
-}
-
-/// Reads `memberID:1 alarm:NOSPACE`. Listing alarms properly would write a raft entry at every probe.
-fn alarm(error: &str) -> Option<(EtcdId, String)> {
-    let field = |name| error.split_whitespace().find_map(|word| word.strip_prefix(name));
-    Some((EtcdId(field("memberID:")?.parse().ok()?), field("alarm:")?.into()))
+    Ok(tokio::time::timeout(deadline, call).await.map_err(|_| Error(TIMED_OUT.into()))??.into_inner())
 }

@@ -8,9 +8,9 @@ use k8s_openapi::api::core::v1::{ConfigMap, Namespace, Node, PersistentVolumeCla
 use k8s_openapi::api::{policy::v1::PodDisruptionBudget, storage::v1::StorageClass};
 use kube::api::{DynamicObject, ListParams};
 use kube::runtime::{WatchStreamExt, watcher};
-use kube::{Api, Client, Resource, ResourceExt};
+use kube::{Api, Resource, ResourceExt};
 use parking_lot::RwLock;
-use quorate_api::{EtcdCluster, EtcdMember, EtcdPolicy, keys};
+use quorate_api::{EtcdCluster, EtcdMember, EtcdPolicy, EtcdSnapshot, keys};
 use quorate_core::names::Names;
 use std::{collections::BTreeMap, fmt::Debug, sync::Arc};
 use tokio::sync::watch;
@@ -23,6 +23,7 @@ pub struct Caches {
     pub clusters: Cache<DynamicObject>,
     pub members: Cache<DynamicObject>,
     pub policies: Cache<DynamicObject>,
+    pub snapshots: Cache<DynamicObject>,
     pub pods: Cache<Pod>,
     pub volumes: Cache<PersistentVolumeClaim>,
     pub config_maps: Cache<ConfigMap>,
@@ -67,6 +68,15 @@ impl<K: Resource + Clone + Debug + serde::de::DeserializeOwned + Send + Sync + '
             .collect()
     }
 
+    /// The objects in the cluster's namespace that name it.
+    pub fn children_by(&self, names: &Names, parent: impl Fn(&K) -> Option<&str>) -> Vec<Arc<K>> {
+        let objects = self.objects.read();
+        let neighbours = objects
+            .range((names.namespace.clone(), String::new())..)
+            .take_while(|((space, _), _)| *space == names.namespace);
+        neighbours.map(|(_, it)| it).filter(|it| parent(it) == Some(&names.cluster)).cloned().collect()
+    }
+
     /// Never returns. `changed` gets each object's old and new state, after the cache holds the new.
     async fn follow(&self, api: Api<K>, selector: &str, trim: fn(&mut K), changed: impl Fn(Option<&K>, Option<&K>)) {
         let key = |object: &K| (object.namespace().unwrap_or_default(), object.name_any());
@@ -106,10 +116,12 @@ impl<K: Resource + Clone + Debug + serde::de::DeserializeOwned + Send + Sync + '
 }
 
 /// Fails at once, and clearly, where the watches would only retry for ever.
-pub async fn check_installed(client: &Client) -> Result<()> {
+pub async fn check_installed(context: &Context) -> Result<()> {
+    let (client, namespace) = (&context.client, context.options.watch_namespace.as_deref());
     let apis = [
-        dynamic::<EtcdCluster>(client, None),
-        dynamic::<EtcdMember>(client, None),
+        dynamic::<EtcdCluster>(client, namespace),
+        dynamic::<EtcdMember>(client, namespace),
+        dynamic::<EtcdSnapshot>(client, namespace),
         dynamic::<EtcdPolicy>(client, None),
     ];
     for api in apis {
@@ -126,27 +138,18 @@ pub async fn check_installed(client: &Client) -> Result<()> {
 impl Caches {
     /// Waits until each cache has been filled once.
     pub async fn filled(&self) {
-        let Self {
-            clusters,
-            members,
-            policies,
-            pods,
-            volumes,
-            config_maps,
-            services,
-            budgets,
-            nodes,
-            namespaces,
-            classes,
-        } = self;
-        let ours =
-            [&clusters.filled, &members.filled, &policies.filled, &pods.filled, &volumes.filled, &config_maps.filled];
-        for flag in ours.into_iter().chain([
-            &services.filled,
-            &budgets.filled,
-            &nodes.filled,
-            &namespaces.filled,
-            &classes.filled,
+        let custom = [&self.clusters, &self.members, &self.policies, &self.snapshots].map(|cache| &cache.filled);
+        let children = [
+            &self.pods.filled,
+            &self.volumes.filled,
+            &self.config_maps.filled,
+            &self.services.filled,
+            &self.budgets.filled,
+        ];
+        for flag in custom.into_iter().chain(children).chain([
+            &self.nodes.filled,
+            &self.namespaces.filled,
+            &self.classes.filled,
         ]) {
             let _ = flag.subscribe().wait_for(|filled| *filled).await;
         }
@@ -155,52 +158,39 @@ impl Caches {
 
 /// Keeps every cache filled, and wakes whoever a change concerns. Never returns.
 pub async fn follow_all(context: &Arc<Context>) {
-    let (caches, client) = (&context.caches, &context.client);
-    let watches: [BoxFuture<()>; 11] = [
-        Box::pin(caches.clusters.follow(
-            dynamic::<EtcdCluster>(client, None),
-            "",
-            |_| {},
-            |old, new| {
-                if let Some(cluster) = new.or(old).filter(|_| !is_status_only(old, new)) {
-                    context.fleet.wake(Names::new(cluster.namespace().unwrap_or_default(), cluster.name_any()));
-                }
-            },
-        )),
+    let (caches, client, namespace) = (&context.caches, &context.client, context.options.watch_namespace.as_deref());
+    let wake = |object: &DynamicObject, name: &str| {
+        context.fleet.wake(Names::new(object.namespace().unwrap_or_default(), name))
+    };
+    let wake_cluster = |old: Option<&DynamicObject>, new: Option<&DynamicObject>| {
+        new.or(old).filter(|_| !is_status_only(old, new)).inspect(|cluster| wake(cluster, &cluster.name_any()));
+    };
+    let wake_source = |old: Option<&DynamicObject>, new: Option<&DynamicObject>| {
+        new.or(old).inspect(|snapshot| {
+            wake(snapshot, snapshot.data["spec"]["clusterRef"]["name"].as_str().unwrap_or_default())
+        });
+    };
+    let reload = |old: Option<&DynamicObject>, new: Option<&DynamicObject>| {
+        if !is_status_only(old, new) {
+            context.catalog.changed.notify_one();
+        }
+    };
+    let selector = context.options.cluster_selector.to_string();
+    let watches: [BoxFuture<()>; 12] = [
+        Box::pin(caches.clusters.follow(dynamic::<EtcdCluster>(client, namespace), &selector, |_| {}, wake_cluster)),
+        Box::pin(caches.snapshots.follow(dynamic::<EtcdSnapshot>(client, namespace), "", |_| {}, wake_source)),
+        Box::pin(caches.policies.follow(dynamic::<EtcdPolicy>(client, None), "", |_| {}, reload)),
         Box::pin(caches.members.follow(
-            dynamic::<EtcdMember>(client, None),
+            dynamic::<EtcdMember>(client, namespace),
             keys::CLUSTER,
             |_| {},
-            |old, new| {
-                if !is_status_only(old, new) {
-                    wake_parent(context, old, new);
-                }
-            },
+            |old, new| wake_parent(context, old, new, false),
         )),
-        Box::pin(caches.policies.follow(
-            dynamic::<EtcdPolicy>(client, None),
-            "",
-            |_| {},
-            |old, new| {
-                if !is_status_only(old, new) {
-                    context.catalog.changed.notify_one();
-                }
-            },
-        )),
-        children(context, &caches.pods, trim_pod),
-        children(context, &caches.volumes, |_| {}),
-        children(context, &caches.config_maps, |_| {}),
-        children(context, &caches.services, |_| {}),
-        Box::pin(caches.budgets.follow(
-            Api::all(client.clone()),
-            keys::CLUSTER,
-            |_| {},
-            |old, new| {
-                if !is_status_only(old, new) {
-                    wake_parent(context, old, new);
-                }
-            },
-        )),
+        children(context, &caches.pods, trim_pod, true),
+        children(context, &caches.volumes, |_| {}, true),
+        children(context, &caches.config_maps, |_| {}, true),
+        children(context, &caches.services, |_| {}, true),
+        children(context, &caches.budgets, |budget| budget.status = None, false),
         // These matter less urgently, and are picked up at each cluster's next pass.
         Box::pin(caches.nodes.follow(Api::all(client.clone()), "", trim_node, |_, _| {})),
         Box::pin(caches.namespaces.follow(Api::all(client.clone()), "", |_| {}, |_, _| {})),
@@ -209,17 +199,30 @@ pub async fn follow_all(context: &Arc<Context>) {
     futures::future::join_all(watches).await;
 }
 
-fn children<'a, K>(context: &'a Context, cache: &'a Cache<K>, trim: fn(&mut K)) -> BoxFuture<'a, ()>
+fn children<'a, K>(
+    context: &'a Context,
+    cache: &'a Cache<K>,
+    trim: fn(&mut K),
+    status_matters: bool,
+) -> BoxFuture<'a, ()>
 where
-    K: Resource<DynamicType = ()> + Clone + Debug + serde::de::DeserializeOwned + Send + Sync + 'static,
+    K: Resource<DynamicType = (), Scope = k8s_openapi::NamespaceResourceScope>
+        + Clone
+        + Debug
+        + serde::de::DeserializeOwned
+        + Send
+        + Sync
+        + 'static,
 {
-    Box::pin(
-        cache.follow(Api::all(context.client.clone()), keys::CLUSTER, trim, |old, new| wake_parent(context, old, new)),
-    )
+    let api = match &context.options.watch_namespace {
+        Some(namespace) => Api::namespaced(context.client.clone(), namespace),
+        None => Api::all(context.client.clone()),
+    };
+    Box::pin(cache.follow(api, keys::CLUSTER, trim, move |old, new| wake_parent(context, old, new, status_matters)))
 }
 
-fn wake_parent<K: Resource>(context: &Context, old: Option<&K>, new: Option<&K>) {
-    for child in old.into_iter().chain(new) {
+fn wake_parent<K: Resource>(context: &Context, old: Option<&K>, new: Option<&K>, status_matters: bool) {
+    for child in old.into_iter().chain(new).filter(|_| status_matters || !is_status_only(old, new)) {
         if let Some((namespace, cluster)) = child.namespace().zip(child.labels().get(keys::CLUSTER)) {
             context.fleet.wake(Names::new(namespace, cluster));
         }

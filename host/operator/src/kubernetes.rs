@@ -9,7 +9,16 @@ const DEADLINE: Duration = Duration::from_secs(10);
 
 /// An API whose objects are not decoded beyond their metadata.
 pub fn dynamic<K: Resource<DynamicType = ()>>(client: &Client, namespace: Option<&str>) -> Api<DynamicObject> {
-    let resource = ApiResource::erase::<K>(&());
+    api(client, ApiResource::erase::<K>(&()), namespace)
+}
+
+/// The same, for a kind that this program has no type for.
+pub fn foreign(client: &Client, api_version: &str, kind: &str, namespace: Option<&str>) -> Api<DynamicObject> {
+    let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+    api(client, ApiResource::from_gvk(&kube::api::GroupVersionKind::gvk(group, version, kind)), namespace)
+}
+
+fn api(client: &Client, resource: ApiResource, namespace: Option<&str>) -> Api<DynamicObject> {
     match namespace {
         Some(namespace) => Api::namespaced_with(client.clone(), namespace, &resource),
         None => Api::all_with(client.clone(), &resource),

@@ -100,6 +100,7 @@ impl Lease {
         let (sent, now, name) = (Instant::now(), MicroTime(jiff::Timestamp::now()), &self.context.options.lease);
         let address = serde_json::to_string(&self.address).map_err(kube::Error::SerdeError)?;
         lease.annotations_mut().insert(keys::INSPECTION.into(), address);
+        lease.labels_mut().insert(keys::OPERATOR.into(), "true".into());
         lease.metadata.name = Some(name.clone());
         let spec = lease.spec.get_or_insert_default();
         if spec.holder_identity.replace(self.identity.clone()).as_ref() != Some(&self.identity) {

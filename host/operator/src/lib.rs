@@ -3,7 +3,9 @@
 //! [`fleet`] keeps one [`worker`] per cluster. A worker's pass is [`observe`], plan, [`act`], and report.
 
 mod act;
+mod backup;
 mod cache;
+mod credentials;
 mod events;
 mod fleet;
 pub mod inspection;
@@ -16,6 +18,8 @@ pub mod policies;
 mod render;
 mod server;
 mod status;
+pub mod takeover;
+mod turns;
 mod worker;
 
 use anyhow::{Context as _, Result};
@@ -39,6 +43,22 @@ pub struct Options {
     pub metrics_address: Option<SocketAddr>,
     /// A file to append decision records to, or `-` for standard output.
     pub decision_log: Option<PathBuf>,
+    /// The image in which snapshots are moved: its own.
+    pub agent_image: Option<String>,
+    /// The Kubernetes cluster's DNS domain, for certificates.
+    pub cluster_domain: String,
+    /// The clusters that are this operator's to run. None means every namespace.
+    pub watch_namespace: Option<String>,
+    pub cluster_selector: kube::core::Selector,
+    /// How many clusters may roll at once.
+    pub most_rolling: usize,
+}
+
+impl Options {
+    fn watches(&self, namespace: &str, labels: &quorate_core::Pairs) -> bool {
+        self.watch_namespace.as_ref().is_none_or(|it| it == namespace)
+            && kube::core::SelectorExt::matches(&self.cluster_selector, labels)
+    }
 }
 
 /// What every task shares.
@@ -50,6 +70,7 @@ struct Context {
     journal: Journal,
     metrics: Metrics,
     fleet: fleet::Fleet,
+    turns: turns::Turns,
 }
 
 /// Runs until `shutdown` completes, or fails when it can no longer be sure that it is the leader.
@@ -63,10 +84,11 @@ pub async fn run(mut config: kube::Config, options: Options, shutdown: impl Futu
         caches: Caches::default(),
         metrics: Metrics::default(),
         fleet: fleet::Fleet::default(),
+        turns: turns::Turns::new(options.most_rolling),
         client,
         options,
     });
-    cache::check_installed(&context.client).await?;
+    cache::check_installed(&context).await?;
     server::serve_metrics(&context).await?;
     let mut lease = leader::Lease::new(&context, server::serve_inspection(&context).await?);
     let work = async {

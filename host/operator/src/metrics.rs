@@ -2,17 +2,14 @@
 
 use prometheus_client::metrics::{counter::Counter, family::Family, gauge::Gauge, histogram::Histogram};
 use prometheus_client::registry::Registry;
+use quorate_api::cluster_status::EtcdClusterStatus;
 use quorate_core::decision::Hook;
 use quorate_core::names::Names;
-use quorate_core::plan::Plan;
 use quorate_core::record::Record;
-use quorate_core::report::Report;
-use quorate_core::snapshot::Health;
+use quorate_core::snapshot::{Health, Snapshot};
 use std::time::Duration;
 
 type Labels = Vec<(&'static str, String)>;
-
-const CONDITIONS: [&str; 4] = ["Initialized", "Available", "Ready", "Stalled"];
 
 pub struct Metrics {
     registry: Registry,
@@ -21,6 +18,9 @@ pub struct Metrics {
     pass_errors: Counter,
     conditions: Family<Labels, Gauge>,
     voters: Family<Labels, Gauge>,
+    fullness: Family<Labels, Gauge>,
+    expiries: Family<Labels, Gauge>,
+    backups: Family<Labels, Gauge>,
     decisions: Family<Labels, Counter>,
     fuel: Family<Labels, Counter>,
     refusals: Family<Labels, Counter>,
@@ -52,6 +52,24 @@ impl Default for Metrics {
             pass_errors: add(it, "pass_errors", "Passes that could not observe or report", Counter::default()),
             conditions: add(it, "cluster_condition", "Whether a cluster's condition is true", Family::default()),
             voters: add(it, "cluster_voters", "A cluster's voters, by health", Family::default()),
+            fullness: add(
+                it,
+                "cluster_database_bytes",
+                "The largest database of a cluster, and its quota",
+                Family::default(),
+            ),
+            expiries: add(
+                it,
+                "certificate_expiry_timestamp_seconds",
+                "When a certificate in use expires",
+                Family::default(),
+            ),
+            backups: add(
+                it,
+                "backup_timestamp_seconds",
+                "When the last complete scheduled snapshot was begun",
+                Family::default(),
+            ),
             decisions: add(it, "policy_decisions", "Decisions of the policies in force, by outcome", Family::default()),
             fuel: add(it, "policy_fuel", "Fuel that those decisions used", Family::default()),
             refusals: add(it, "guard_refusals", "Decisions that the guard refused, by rule", Family::default()),
@@ -67,8 +85,14 @@ impl Default for Metrics {
     }
 }
 
-fn of_cluster(names: &Names, label: &'static str, value: &str) -> Labels {
-    vec![("namespace", names.namespace.clone()), ("cluster", names.cluster.clone()), (label, value.into())]
+/// The series that one cluster has now. Dropping this removes them.
+#[derive(Default)]
+pub struct Series(Vec<(Family<Labels, Gauge>, Labels)>);
+
+impl Drop for Series {
+    fn drop(&mut self) {
+        self.0.iter().for_each(|(family, labels)| _ = family.remove(labels));
+    }
 }
 
 fn of_policy(hook: Hook, policy: &str, more: Option<(&'static str, &str)>) -> Labels {
@@ -91,25 +115,37 @@ impl Metrics {
         self.pass_errors.inc_by(u64::from(!succeeded));
     }
 
-    pub fn observe(&self, names: &Names, plan: &Plan, report: &Report) {
-        for (name, condition) in
-            CONDITIONS.iter().zip([&report.initialized, &report.available, &report.ready, &report.stalled])
-        {
-            self.conditions.get_or_create(&of_cluster(names, "condition", name)).set(condition.holds.into());
+    pub fn observe(&self, series: &mut Series, names: &Names, snapshot: &Snapshot, status: &EtcdClusterStatus) {
+        let mut current = Vec::new();
+        let mut set = |family: &Family<Labels, Gauge>, label: Option<(&'static str, &str)>, value: i64| {
+            let cluster = [("namespace", names.namespace.as_str()), ("cluster", &names.cluster)];
+            let labels: Labels = cluster.into_iter().chain(label).map(|(key, value)| (key, value.into())).collect();
+            family.get_or_create(&labels).set(value);
+            current.push((family.clone(), labels));
+        };
+        for condition in &status.conditions {
+            set(&self.conditions, Some(("condition", &condition.type_)), (condition.status == "True").into());
         }
         for health in Health::ALL {
-            let count = plan.snapshot.voters().filter(|voter| voter.health == *health).count();
-            self.voters.get_or_create(&of_cluster(names, "health", health.as_str())).set(count as i64);
+            set(
+                &self.voters,
+                Some(("health", health.as_str())),
+                snapshot.voters().filter(|it| it.health == *health).count() as i64,
+            );
         }
-    }
-
-    pub fn forget(&self, names: &Names) {
-        for condition in CONDITIONS {
-            self.conditions.remove(&of_cluster(names, "condition", condition));
+        if let Some(largest) = snapshot.voters().max_by_key(|voter| voter.db_size) {
+            for (kind, bytes) in
+                [("size", largest.db_size), ("in-use", largest.db_size_in_use), ("quota", largest.db_quota)]
+            {
+                bytes.inspect(|bytes| set(&self.fullness, Some(("kind", kind)), bytes.cast_signed()));
+            }
         }
-        for health in Health::ALL {
-            self.voters.remove(&of_cluster(names, "health", health.as_str()));
+        for certificate in &status.certificates {
+            set(&self.expiries, Some(("certificate", &certificate.name)), certificate.not_after.0.as_second());
         }
+        status.last_backup.iter().for_each(|last| set(&self.backups, None, last.time.0.as_second()));
+        series.0.retain(|(_, labels)| current.iter().all(|(_, kept)| kept != labels));
+        *series = Series(current);
     }
 
     pub fn decided(&self, record: &Record) {

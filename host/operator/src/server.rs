@@ -2,10 +2,13 @@
 
 use crate::Context;
 use crate::inspection::Address;
+use crate::takeover::{self, Findings, Question};
 use anyhow::{Context as _, Result};
-use axum::extract::{Path, State};
-use axum::http::{HeaderMap, StatusCode, header};
-use axum::{Router, routing::get};
+use axum::extract::{Path, Request, State};
+use axum::http::{StatusCode, header};
+use axum::middleware::{Next, from_fn};
+use axum::routing::{get, post};
+use axum::{Json, Router};
 use quorate_core::names::Names;
 use std::{net::Ipv4Addr, sync::Arc};
 use tokio::net::TcpListener;
@@ -28,23 +31,39 @@ pub async fn serve_inspection(context: &Arc<Context>) -> Result<Address> {
     let key = uuid::Uuid::new_v4().simple().to_string();
     // Digests are compared, so that the time taken says nothing about the key.
     let expected = quorate_sandbox::digest(format!("Bearer {key}").as_bytes());
-    let read = |State(context): State<Arc<Context>>,
-                Path((namespace, cluster, what)): Path<(String, String, String)>,
-                headers: HeaderMap| async move {
-        if headers.get(header::AUTHORIZATION).is_none_or(|given| quorate_sandbox::digest(given.as_bytes()) != expected)
-        {
-            return Err(StatusCode::UNAUTHORIZED);
-        }
-        let names = Names::new(namespace, cluster);
-        let body = match what.as_str() {
-            "decisions" => context.journal.records(&names),
-            "snapshot" => context.journal.snapshot(&names).and_then(|snapshot| serde_json::to_string(&snapshot).ok()),
-            _ => None,
-        };
-        body.ok_or(StatusCode::NOT_FOUND)
+    let admit = move |request: Request, next: Next| {
+        let given = request.headers().get(header::AUTHORIZATION).map(|it| quorate_sandbox::digest(it.as_bytes()));
+        let is_right = given.as_ref() == Some(&expected);
+        async move { if is_right { Ok(next.run(request).await) } else { Err(StatusCode::UNAUTHORIZED) } }
     };
     let address = Address { pod: context.options.pod.clone(), port: listener.local_addr()?.port(), key };
-    let routes = Router::new().route("/v1/{namespace}/{cluster}/{what}", get(read));
-    tokio::spawn(axum::serve(listener, routes.with_state(context.clone())).into_future());
+    let routes = Router::new()
+        .route("/v1/{namespace}/{cluster}/{what}", get(read))
+        .route("/v1/{namespace}/survey", post(survey));
+    tokio::spawn(axum::serve(listener, routes.layer(from_fn(admit)).with_state(context.clone())).into_future());
     Ok(address)
+}
+
+async fn read(
+    State(context): State<Arc<Context>>,
+    Path((namespace, cluster, what)): Path<(String, String, String)>,
+) -> Result<String, (StatusCode, &'static str)> {
+    let names = Names::new(namespace, cluster);
+    let body = match what.as_str() {
+        "decisions" => context.journal.records(&names),
+        "snapshot" => context.journal.snapshot(&names).and_then(|snapshot| serde_json::to_string(&snapshot).ok()),
+        _ => None,
+    };
+    body.ok_or((StatusCode::NOT_FOUND, "the operator has not looked at this cluster since it started"))
+}
+
+async fn survey(
+    State(context): State<Arc<Context>>,
+    Path(namespace): Path<String>,
+    Json(question): Json<Question>,
+) -> Result<Json<Findings>, (StatusCode, String)> {
+    takeover::answer(&context, &namespace, question)
+        .await
+        .map(Json)
+        .map_err(|why| (StatusCode::UNPROCESSABLE_ENTITY, format!("{why:#}")))
 }

@@ -1,5 +1,7 @@
 //! Writing status, and only when it has changed.
 
+use crate::backup::Standing;
+use crate::credentials::Keeper;
 use crate::kubernetes::{describe, dynamic, timely};
 use crate::observe::Sighting;
 use crate::policies::Assignment;
@@ -8,7 +10,7 @@ use anyhow::{Result, bail};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use kube::api::{DynamicObject, PostParams};
 use kube::{Api, ResourceExt};
-use quorate_api::cluster_status::{self, EtcdClusterStatus};
+use quorate_api::cluster_status::{self, Certificate, EtcdClusterStatus, LastBackup};
 use quorate_api::member::EtcdMemberStatus;
 use quorate_api::{EtcdCluster, EtcdMember, keys};
 use quorate_core::observation::History;
@@ -21,25 +23,32 @@ use serde_json::json;
 /// Some messages quote the API server, which quotes the spec.
 const LONGEST_MESSAGE: usize = 1000;
 
-/// Whether the stored status is now the true one. It is not if the cluster has changed since it was observed.
-pub async fn publish(
+/// What a pass has found out.
+pub struct Findings<'a> {
+    pub plan: &'a Plan,
+    pub report: &'a Report,
+    pub assignment: &'a Assignment,
+    pub keeper: &'a Keeper,
+    pub backup: Option<Standing>,
+}
+
+pub fn compose(
     context: &Context,
     sighting: &Sighting,
-    plan: &Plan,
-    report: &Report,
-    assignment: &Assignment,
-) -> Result<bool> {
-    let (cluster, snapshot, ledger) = (&sighting.objects.cluster, &plan.snapshot, &plan.ledger);
-    let (names, generation) = (&sighting.seen.cluster.names, cluster.metadata.generation);
+    Findings { plan, report, assignment, keeper, backup }: Findings,
+) -> EtcdClusterStatus {
+    let (snapshot, ledger) = (&plan.snapshot, &plan.ledger);
+    let (names, generation) = (&sighting.seen.cluster.names, sighting.objects.cluster.metadata.generation);
     let conditions = [
         ("Initialized", &report.initialized),
         ("Available", &report.available),
         ("Ready", &report.ready),
         ("Stalled", &report.stalled),
     ];
-    let status = EtcdClusterStatus {
+    let conditions = conditions.into_iter().chain(backup.as_ref().map(|it| ("BackedUp", &it.backed_up)));
+    EtcdClusterStatus {
         observed_generation: generation,
-        conditions: conditions.map(|(kind, it)| condition(&sighting.status.conditions, kind, it, generation)).into(),
+        conditions: conditions.map(|(kind, it)| condition(&sighting.status.conditions, kind, it, generation)).collect(),
         replicas: snapshot.owned().count() as i32,
         ready_members: snapshot.healthy_voters().count() as i32,
         selector: Some(format!("{}={}", keys::CLUSTER, names.cluster)),
@@ -54,7 +63,18 @@ pub async fn publish(
         waiting_for: report.waiting_for.iter().take(12).map(|wait| printable(wait, LONGEST_MESSAGE)).collect(),
         policies: assignment.status(plan),
         operator: Some(format!("{}/{}", context.options.namespace, context.options.lease)),
-    };
+        certificates: keeper
+            .expiries
+            .iter()
+            .map(|(name, at)| Certificate { name: name.to_string(), not_after: time(*at) })
+            .collect(),
+        last_backup: backup.and_then(|it| it.last).map(|(snapshot, at)| LastBackup { snapshot, time: time(at) }),
+    }
+}
+
+/// Whether the stored status is now the true one. It is not if the cluster has changed since it was observed.
+pub async fn publish(context: &Context, sighting: &Sighting, plan: &Plan, status: &EtcdClusterStatus) -> Result<bool> {
+    let (cluster, names) = (&sighting.objects.cluster, &sighting.seen.cluster.names);
     let members = dynamic::<EtcdMember>(&context.client, Some(&names.namespace));
     let updates = status.members.iter().filter_map(|member| {
         let object = sighting.objects.members.iter().find(|object| object.name_any() == member.name)?;
@@ -121,6 +141,7 @@ pub fn history(status: &EtcdClusterStatus) -> History {
     History {
         health: status.members.iter().filter_map(health).collect(),
         available_since: since("Available", "True"),
+        unavailable_since: since("Available", "False"),
         unready_since: since("Ready", "False"),
     }
 }

@@ -26,6 +26,7 @@ impl Builtins {
             Hook::Adoption => include_bytes!("../../../policies/compiled/adoption.wasm"),
             Hook::Discovery => include_bytes!("../../../policies/compiled/discovery.wasm"),
             Hook::Disowning => include_bytes!("../../../policies/compiled/disowning.wasm"),
+            Hook::Maintenance => include_bytes!("../../../policies/compiled/maintenance.wasm"),
             Hook::Membership => include_bytes!("../../../policies/compiled/membership.wasm"),
             Hook::Rollout => include_bytes!("../../../policies/compiled/rollout.wasm"),
         }

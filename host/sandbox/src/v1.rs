@@ -4,7 +4,7 @@
 
 use crate::module::{LoadError, invalid};
 use crate::run::Meter;
-use exports::quorate::policy::{adoption, discovery, disowning, membership, rollout};
+use exports::quorate::policy::{adoption, discovery, disowning, maintenance, membership, rollout};
 use quorate::policy::types;
 use quorate_core::Pairs;
 use quorate_core::decision::{Action, Claim, Decision, Hook, Input, Reference};
@@ -20,6 +20,7 @@ wasmtime::component::bindgen!({
             include quorate:policy/adoption-policy@1.0.0;
             include quorate:policy/discovery-policy@1.0.0;
             include quorate:policy/disowning-policy@1.0.0;
+            include quorate:policy/maintenance-policy@1.0.0;
             include quorate:policy/membership-policy@1.0.0;
             include quorate:policy/rollout-policy@1.0.0;
         }",
@@ -84,6 +85,10 @@ impl Exports {
                 let membership::Decision { action, reason } = call(store, instance, function, (snapshot, settings))?;
                 (action.into(), reason)
             }
+            Hook::Maintenance => {
+                let maintenance::Decision { action, reason } = call(store, instance, function, (snapshot, settings))?;
+                (action.into(), reason)
+            }
             Hook::Rollout => {
                 let rollout::Decision { action, reason } = call(store, instance, function, (snapshot, settings))?;
                 (action.into(), reason)
@@ -116,6 +121,7 @@ macro_rules! actions {
 actions!(adoption: Keep, Adopt, Refuse);
 actions!(discovery: Dial(names), Wait);
 actions!(disowning: Disown(name), Wait);
+actions!(maintenance: Defragment(name), Compact, Disarm(name), TransferLeadership(name), Wait);
 actions!(membership: AddLearner, Promote(name), Retire(name), TransferLeadership(name), Wait);
 actions!(rollout: Restart(name), TransferLeadership(name), Wait);
 
@@ -139,6 +145,7 @@ fn snapshot(snapshot: &Snapshot) -> types::Snapshot {
         membership_confirmed: cluster.membership_confirmed,
         room_for_spare: cluster.room_for_spare,
         disruptions_left: cluster.disruptions_left,
+        compacted_revision: cluster.compacted_revision,
     };
     types::Snapshot { now, cluster, members: members.into_iter().map(member).collect(), facts: pairs(facts) }
 }
@@ -181,6 +188,7 @@ fn member(member: Member) -> types::Member {
         db_size: member.db_size,
         db_size_in_use: member.db_size_in_use,
         db_quota: member.db_quota,
+        compacted: member.compacted,
         alarms: member.alarms,
     }
 }
@@ -195,6 +203,7 @@ fn claim(Claim { claimant, candidate }: Claim) -> adoption::Claim {
         owner_exists: candidate.owner_exists,
         incarnation: candidate.incarnation,
         member: candidate.member,
+        from_source: candidate.from_source,
     };
     adoption::Claim { claimant: reference(claimant), candidate }
 }

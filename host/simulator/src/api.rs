@@ -97,7 +97,7 @@ impl World {
             Write::Disown(_) => self.object(target)?.owner = None,
             Write::Serve(_) => self.api.pods.get_mut(&target.name)?.serving = true,
             Write::GrowVolume { bytes, .. } => self.api.volumes.get_mut(&target.name)?.requested = *bytes,
-            Write::Memorise { memo, .. } => self.api.volumes.get_mut(&target.name)?.memo = Some(*memo),
+            Write::Memorise { memo, .. } => self.api.volumes.get_mut(&target.name)?.memo = Some(memo.clone()),
             _ => {}
         }
         Some(())
@@ -143,6 +143,13 @@ impl World {
             }
             Request::EnableDowngrade { minor } => (self.minor, self.downgrading) = (*minor, true),
             Request::CancelDowngrade => self.downgrading = false,
+            Request::UpdatePeer { id, peer_url } => self.raft.readdress(via, *id, peer_url)?,
+            Request::Defragment => {
+                let disk = self.hosts.values_mut().filter_map(|host| host.disk.as_mut()).find(|disk| disk.id == via);
+                disk.into_iter().filter(|_| !self.history_fills).for_each(|disk| disk.bloated = false);
+            }
+            Request::Compact { .. } => self.history_fills = self.raft.list(via).map(|_| false)?,
+            Request::Disarm { id, .. } => drop(self.raft.list(via).map(|_| self.no_space.take_if(|it| it == id))?),
         }
         self.stamp();
         self.replicate();

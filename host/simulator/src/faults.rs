@@ -32,6 +32,13 @@ impl World {
             ["delete", "config"] => self.api.config_map = None,
             ["delete", "ledger"] => self.api.cluster.ledger = None,
             ["delete", "cluster"] => self.api.cluster.deleting = true,
+            ["bloat"] => self.bloat(),
+            ["fill"] if self.no_space.is_none() && self.acknowledged > 0 => {
+                (self.no_space, self.history_fills) = (Some(self.raft.leader?), true);
+                // The writes that fill it.
+                self.acknowledged = self.committed;
+                self.bloat();
+            }
             ["mark", name] => self.edit_member(name)?.marked = true,
             ["reown", name] => self.edit_member(name)?.object.owner = Some(self.api.cluster.reference()),
             ["plant", kind, name, owner] => self.plant(kind, name, owner)?,
@@ -46,6 +53,10 @@ impl World {
         self.replicate();
         self.report_readiness();
         Some(())
+    }
+
+    fn bloat(&mut self) {
+        self.hosts.values_mut().filter_map(|host| host.disk.as_mut()).for_each(|disk| disk.bloated = true);
     }
 
     fn strike(&mut self, name: &str, fault: Fault) -> Option<()> {

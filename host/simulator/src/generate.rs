@@ -21,7 +21,8 @@ pub fn event(dice: &mut Rng, simulation: &Simulation) -> String {
     let next = world.api.cluster.ledger.as_ref().map_or(0, |ledger| ledger.next);
     match dice.u8(..100) {
         0..12 => format!("edit replicas={}", dice.u32(1..=5)),
-        12..20 => format!("edit flags={}", dice.u8(..4)),
+        12..17 => format!("edit flags={}", dice.u8(..4)),
+        17..20 => pick(dice, &["bloat", "fill", "fill", "edit tls=true"]),
         20..28 => pick(
             dice,
             &[

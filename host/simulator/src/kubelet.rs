@@ -123,14 +123,22 @@ impl World {
         } else if !existing && self.raft.peers.is_empty() {
             self.raft = Raft::found(urls.clone());
         }
-        let own_url = self.api.cluster.names.peer_url(name);
         let someone_answers = self.hosts.values().any(|host| host.linked.is_some());
         if existing && (urls.len() == 1 || !someone_answers) {
             return Phase::DataLost;
         }
         let agrees = urls.len() == self.raft.peers.len() && self.raft.peers.iter().all(|it| urls.contains(&it.url));
-        match self.raft.peers.iter().find(|peer| peer.url == own_url).filter(|_| agrees).map(|peer| peer.id) {
-            Some(id) => self.host(name).disk = Some(Disk { id, applied: 0, corrupt: false }),
+        match self
+            .raft
+            .peers
+            .iter()
+            .find(|peer| self.api.cluster.names.member_at(&peer.url) == Some(name))
+            .filter(|_| agrees)
+            .map(|peer| peer.id)
+        {
+            Some(id) => {
+                self.host(name).disk = Some(Disk { id, applied: 0, corrupt: false, bloated: self.history_fills })
+            }
             None => return Phase::CrashLoop,
         }
         if has_voted {

@@ -70,8 +70,15 @@ impl World {
             ("Pods", api.pods.len()),
             ("serving Pods", api.pods.values().filter(|pod| pod.serving && pod.ready).count()),
         ];
+        if self.no_space.is_some() {
+            return Some("the database is full".into());
+        }
         if let Some((what, count)) = counts.into_iter().find(|(_, count)| *count != wanted) {
             return Some(format!("there are {count} {what} and {wanted} are wanted"));
+        }
+        let scheme = if self.wish.peer_tls { "https:" } else { "http:" };
+        if let Some(peer) = self.raft.peers.iter().find(|peer| !peer.url.starts_with(scheme)) {
+            return Some(format!("{} has the wrong scheme", peer.url));
         }
         let (goal, _) = api.cluster.spec.wanted.as_ref().ok()?;
         let stale = api.pods.values().find(|pod| pod.revision != goal.revision).map(|pod| &pod.object);
@@ -129,6 +136,11 @@ impl Oracle {
                 let retained = object.kind == Kind::Volume && !world.api.cluster.spec.delete_volumes;
                 insist(!retained || world.acknowledged == 0, || format!("{object} was to be retained"))
             }
+            Write::Etcd { via, request: Request::Defragment } if then.disturbances == world.disturbances => {
+                let id = world.hosts.get(via).and_then(|host| host.id()).unwrap_or_default();
+                self.check_churn(world)
+                    .and_then(|()| check_pause(world, then, id, "defragment", world.no_space.is_some()))
+            }
             Write::Etcd { request, .. } if then.disturbances == world.disturbances => {
                 self.check_request(world, then, request)
             }
@@ -154,13 +166,7 @@ impl Oracle {
             insist(count <= allowed, || format!("{count} needless restarts were made within an hour"))?;
         }
         self.check_churn(world)?;
-        let (voters, up) = (world.raft.voters().count(), voters_up(world));
-        if peer.learner || world.raft.leader.is_none() || !then.up.contains(&peer.id) || then.leader.is_none() {
-            return Ok(());
-        }
-        let exempt = voters <= 2 && world.goal_replicas() <= 2 && !up_to_date;
-        insist(exempt || 2 * up.saturating_sub(1) > voters, || format!("restarting {name} cost the quorum"))?;
-        insist(voters == 1 || !leads(world, then, peer.id), || format!("the leader {name} was restarted"))
+        if peer.learner { Ok(()) } else { check_pause(world, then, peer.id, "restart", !up_to_date) }
     }
 
     fn check_request(&mut self, world: &World, then: &Moment, request: &Request) -> Result<(), String> {
@@ -179,6 +185,9 @@ impl Oracle {
                 insist(!was_up || left >= floor, || format!("retiring {} left {left} healthy voters", name(id)))?;
                 insist(!leads(world, then, *id), || format!("the leader {} was retired", name(id)))
             }
+            Request::Compact { .. } => {
+                insist(world.no_space.is_some(), || "history was discarded for no reason".into())
+            }
             _ => Ok(()),
         }
     }
@@ -192,6 +201,17 @@ impl Oracle {
         let allowed = 4 * (self.most_replicas + 1 + world.api.cluster.spec.disruptions_per_hour as usize);
         insist(count <= allowed, || format!("{count} disruptions were made within an hour, with no cause"))
     }
+}
+
+/// A voter that is made to stop serving must be neither needed nor the leader.
+fn check_pause(world: &World, then: &Moment, id: EtcdId, verb: &str, unavoidable: bool) -> Result<(), String> {
+    let (name, voters, up) = (world.name_of(id).unwrap_or_default(), world.raft.voters().count(), voters_up(world));
+    if world.raft.leader.is_none() || !then.up.contains(&id) || then.leader.is_none() {
+        return Ok(());
+    }
+    let exempt = voters <= 2 && world.goal_replicas() <= 2 && unavoidable;
+    insist(exempt || 2 * up.saturating_sub(1) > voters, || format!("{verb}ing {name} cost the quorum"))?;
+    insist(voters == 1 || !leads(world, then, id), || format!("the leader {name} was {verb}ed"))
 }
 
 fn check_enrolment(world: &World, next: &Ledger) -> Result<(), String> {

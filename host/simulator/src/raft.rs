@@ -119,6 +119,12 @@ impl Raft {
         Ok(())
     }
 
+    pub fn readdress(&mut self, via: EtcdId, id: EtcdId, url: &str) -> Answer {
+        self.accept(via)?;
+        self.commit()?;
+        self.peers.iter_mut().find(|peer| peer.id == id).map(|peer| peer.url = url.into()).ok_or("member not found")
+    }
+
     pub fn move_leader(&mut self, via: EtcdId, to: EtcdId) -> Answer {
         self.accept(via)?;
         match self.peer(to).filter(|peer| !peer.learner) {

@@ -80,6 +80,7 @@ impl Simulation {
             ("replicas", count) => wish.replicas = count.parse().ok()?,
             ("version", version) => wish.version = version.parse().ok()?,
             ("flags", edition) if edition.parse::<u32>().is_ok() => wish.edition = edition.parse().ok()?,
+            ("tls", on) => wish.peer_tls = on.parse().ok()?,
             ("flaw", flaw @ ("none" | "broken" | "rejected")) => wish.flaw = (flaw != "none").then(|| flaw.into()),
             ("size", gibibytes) => wish.storage.bytes = wish.storage.bytes.max(gibibytes.parse::<u64>().ok()? << 30),
             ("class", class) => wish.storage.class = Some(class.into()),
@@ -179,6 +180,9 @@ impl Simulation {
             ["retire", name] => (Hook::Membership, Action::Retire(name.into())),
             ["transfer", name] => (Hook::Rollout, Action::TransferLeadership(name.into())),
             ["restart", name] => (Hook::Rollout, Action::Restart(name.into())),
+            ["defragment", name] => (Hook::Maintenance, Action::Defragment(name.into())),
+            ["compact"] => (Hook::Maintenance, Action::Compact),
+            ["disarm", name] => (Hook::Maintenance, Action::Disarm(name.into())),
             ["dial", ref names @ ..] => {
                 (Hook::Discovery, Action::Dial(names.iter().map(|it| it.to_string()).collect()))
             }

@@ -5,7 +5,7 @@ use quorate_core::Timestamp;
 use quorate_core::ledger::{Goal, Storage, Template};
 use quorate_core::names::Names;
 use quorate_core::observation::{Cluster, Kind, Membership, Object, Observation, Peer, Probe, Spec};
-use quorate_core::snapshot::EtcdId;
+use quorate_core::snapshot::{EtcdId, NO_SPACE};
 use quorate_core::version::Version;
 use serde_json::json;
 use std::collections::{BTreeMap, BTreeSet};
@@ -13,6 +13,9 @@ use std::collections::{BTreeMap, BTreeSet};
 const CLUSTER_ID: EtcdId = EtcdId(0xc1);
 /// Seconds that a learner needs to catch up, and how far behind it is until then.
 const CATCHING_UP: (u64, u64) = (3, 5000);
+
+const QUOTA: u64 = 1 << 30;
+const LIVE_DATA: u64 = 50 << 20;
 
 pub struct World {
     pub now: Timestamp,
@@ -30,6 +33,9 @@ pub struct World {
     /// The index of the last committed entry, and of the last that a client was told is safe.
     pub committed: u64,
     pub acknowledged: u64,
+    /// Old revisions fill the database, and this member has raised the alarm.
+    pub history_fills: bool,
+    pub no_space: Option<EtcdId>,
     /// The UIDs of objects that belong to someone else.
     pub planted: BTreeSet<String>,
     /// Objects that a backup tool has yet to re-create, last first.
@@ -48,6 +54,7 @@ pub struct Wish {
     pub replicas: u32,
     pub version: Version,
     pub edition: u32,
+    pub peer_tls: bool,
     /// `broken` crashes etcd, and `rejected` does not get past the API server.
     pub flaw: Option<String>,
     pub storage: Storage,
@@ -84,6 +91,8 @@ pub struct Disk {
     pub id: EtcdId,
     pub applied: u64,
     pub corrupt: bool,
+    /// Its file is as large as the quota.
+    pub bloated: bool,
 }
 
 impl Host {
@@ -110,13 +119,15 @@ impl World {
             api: Observation { cluster, live: true, chance: "incarnation".into(), ..Observation::default() },
             cluster_exists: false,
             cluster_version: 0,
-            wish: Wish { replicas: 3, version, edition: 0, flaw: None, storage },
+            wish: Wish { replicas: 3, version, edition: 0, peer_tls: false, flaw: None, storage },
             hosts: BTreeMap::new(),
             raft: Raft::default(),
             minor: 0,
             downgrading: false,
             committed: 100_000,
             acknowledged: 0,
+            history_fills: false,
+            no_space: None,
             planted: BTreeSet::new(),
             restoring: Vec::new(),
             changes: 0,
@@ -132,10 +143,11 @@ impl World {
 
     /// Stores the wish as the EtcdCluster's spec.
     pub fn publish(&mut self) {
-        let Wish { replicas, version, edition, flaw, storage } = self.wish.clone();
-        let revision = format!("{version}/{edition}/{}/{}", storage.bytes >> 30, flaw.as_deref().unwrap_or("good"));
+        let Wish { replicas, version, edition, peer_tls, flaw, storage } = self.wish.clone();
+        let revision =
+            format!("{version}/{edition}/{peer_tls}/{}/{}", storage.bytes >> 30, flaw.as_deref().unwrap_or("good"));
         let goal = Goal { replicas, revision, storage, ..Goal::default() };
-        self.spec().wanted = Ok((goal, Template { version, pod: json!(flaw) }));
+        self.spec().wanted = Ok((goal, Template { version, peer_tls, quota: Some(QUOTA), pod: json!(flaw) }));
     }
 
     /// A number that has not been used before, for UIDs and resource versions.
@@ -198,7 +210,8 @@ impl World {
             return;
         }
         let serving = |name: &String| self.api.pods.get(name).is_some_and(|pod| pod.serving && pod.ready);
-        let client_wrote = self.hosts.iter().any(|(name, host)| host.linked.is_some() && serving(name));
+        let client_wrote =
+            self.no_space.is_none() && self.hosts.iter().any(|(name, host)| host.linked.is_some() && serving(name));
         self.committed += 1;
         if client_wrote {
             self.acknowledged = self.committed;
@@ -251,7 +264,11 @@ impl World {
             version: host.template.version,
             storage_minor: (recent && self.minor > 5).then_some(self.minor),
             downgrading_to: (recent && self.downgrading).then_some(self.minor),
-            ..Probe::default()
+            revision: self.acknowledged,
+            db_size: if disk.bloated { QUOTA } else { LIVE_DATA },
+            db_size_in_use: if self.history_fills { QUOTA } else { LIVE_DATA },
+            db_quota: None,
+            alarms: self.no_space.iter().map(|id| (*id, NO_SPACE.into())).collect(),
         })
     }
 

@@ -1,4 +1,5 @@
-//! Uses an object only if it is the claimant's own by UID, or provably was. A name proves nothing.
+//! Uses an object only if it is the claimant's own by UID, provably was, or is part of the source that the
+//! spec names. A name proves nothing.
 
 #[macro_use]
 extern crate quorate_policy;
@@ -15,13 +16,14 @@ export!(adoption: Adoption);
 
 impl Policy for Adoption {
     fn decide(&self, snapshot: &Snapshot, Claim { claimant, candidate }: &Claim) -> Decision {
-        if let Some(owner) = &candidate.owner {
-            if owner.uid == claimant.uid {
-                return Action::Keep.because(format!("it belongs to {}", claimant.name));
-            }
-            if candidate.owner_exists {
-                return Action::Refuse.because(format!("it belongs to {} {}", owner.kind, owner.name));
-            }
+        if candidate.owner.as_ref().is_some_and(|owner| owner.uid == claimant.uid) {
+            return Action::Keep.because(format!("it belongs to {}", claimant.name));
+        }
+        if candidate.from_source {
+            return Action::Adopt.because("it is part of the source that the spec names");
+        }
+        if let Some(owner) = candidate.owner.as_ref().filter(|_| candidate.owner_exists) {
+            return Action::Refuse.because(format!("it belongs to {} {}", owner.kind, owner.name));
         }
         let for_claimant = claimant.kind != "EtcdMember" || candidate.member.as_ref() == Some(&claimant.name);
         match &candidate.incarnation {
@@ -65,6 +67,15 @@ mod tests {
     #[test]
     fn refuses_what_something_else_owns() {
         assert_eq!(answer(|claim| claim.owned_by("StatefulSet", "demo")), Action::Refuse);
+    }
+
+    #[test]
+    fn takes_from_a_live_owner_only_what_the_spec_names() {
+        let named = |mut claim: Claim| {
+            claim.candidate.from_source = true;
+            claim.owned_by("StatefulSet", "demo")
+        };
+        assert_eq!(answer(named), Action::Adopt);
     }
 
     #[test]

@@ -24,13 +24,14 @@ impl Policy for Membership {
         if !snapshot.cluster.membership_confirmed || healthy < quorum(voters) {
             return Action::Wait.because("membership cannot change without a quorum");
         }
-        if let Some(idle) = snapshot.disowned().find(|m| !m.is_voter() || m.health == Health::Unhealthy && !m.leader) {
-            return Action::Retire(idle.name.clone()).because("it is disowned and casts no vote");
+        if let Some(idle) = snapshot.disowned().find(|member| !member.is_voter() || member.health == Health::Unhealthy)
+        {
+            return retire(snapshot, idle, "it is disowned and casts no vote");
         }
         if let Some(leaving) = snapshot.disowned().min_by_key(|member| (member.is_healthy(), member.leader)) {
             let remaining = healthy - usize::from(leaving.is_healthy());
             if remaining >= (desired + spare).saturating_sub(1).max(quorum(voters - 1)) {
-                return retire(snapshot, leaving);
+                return retire(snapshot, leaving, "it is disowned and enough healthy voters remain");
             }
         }
         match snapshot.joining() {
@@ -50,9 +51,9 @@ impl Policy for Membership {
     }
 }
 
-fn retire(snapshot: &Snapshot, leaving: &Member) -> Decision {
+fn retire(snapshot: &Snapshot, leaving: &Member, why: &str) -> Decision {
     if !leaving.leader {
-        return Action::Retire(leaving.name.clone()).because("it is disowned and enough healthy voters remain");
+        return Action::Retire(leaving.name.clone()).because(why);
     }
     match snapshot.healthy_voters().filter(|voter| voter.is_owned()).min_by_key(|voter| voter.is_due()) {
         Some(heir) if !heir.is_due() || snapshot.cluster.disruptions_left > 0 => {

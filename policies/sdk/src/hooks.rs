@@ -79,3 +79,8 @@ pub mod membership {
 pub mod rollout {
     hook!(rollout, "rollout-policy", "rollout");
 }
+
+/// Does a database need care?
+pub mod maintenance {
+    hook!(maintenance, "maintenance-policy", "maintenance");
+}

@@ -32,7 +32,7 @@ mod settings;
 mod snapshot;
 pub mod testing;
 
-pub use hooks::{adoption, discovery, disowning, membership, rollout};
+pub use hooks::{adoption, discovery, disowning, maintenance, membership, rollout};
 pub use quorate_policy_macros::test;
 pub use settings::Duration;
 pub use snapshot::{Cluster, Health, Member, Ownership, Role, Snapshot, Timestamp, quorum};

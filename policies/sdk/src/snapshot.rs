@@ -95,6 +95,10 @@ impl Member {
         self.outdated || self.replace.is_some() || self.ownership == Ownership::Disowned
     }
 
+    pub fn has_alarm(&self, alarm: &str) -> bool {
+        self.alarms.iter().any(|raised| raised == alarm)
+    }
+
     pub fn has_problem(&self, problem: &str) -> bool {
         self.problem.as_deref() == Some(problem)
     }

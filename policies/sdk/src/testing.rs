@@ -42,6 +42,7 @@ pub fn cluster(voters: u32) -> Snapshot {
         membership_confirmed: true,
         room_for_spare: true,
         disruptions_left: 6,
+        compacted_revision: None,
     };
     Snapshot { now: NOW, cluster, members, facts: Vec::new() }
 }
@@ -72,6 +73,7 @@ pub fn member(name: &str) -> Member {
         db_size: None,
         db_size_in_use: None,
         db_quota: None,
+        compacted: false,
         alarms: Vec::new(),
     }
 }
@@ -87,6 +89,7 @@ pub fn claim(kind: &str) -> Claim {
         owner_exists: true,
         incarnation: Some("this".into()),
         member: Some("demo-0".into()),
+        from_source: false,
     };
     Claim { claimant, candidate }
 }
@@ -155,6 +158,9 @@ pub trait MemberBuilder: Sized {
     fn in_zone(self, zone: &str) -> Self;
     /// Marks it for replacement, as the annotation does.
     fn marked(self) -> Self;
+    /// Gives it a database of so many MiB, of which so many are in use, and a quota of 1024.
+    fn sized(self, mebibytes: u64, in_use: u64) -> Self;
+    fn alarmed(self, alarm: &str) -> Self;
     /// Makes it unhealthy for this reason, since so many seconds ago.
     fn failing(self, problem: &str, seconds: u64) -> Self;
 
@@ -186,6 +192,15 @@ impl MemberBuilder for Member {
 
     fn marked(self) -> Self {
         Self { replace: Some("requested".into()), ..self }
+    }
+
+    fn sized(self, mebibytes: u64, in_use: u64) -> Self {
+        let (db_size, db_size_in_use) = (Some(mebibytes << 20), Some(in_use << 20));
+        Self { db_size, db_size_in_use, db_quota: Some(1 << 30), revision: Some(1000), ..self }
+    }
+
+    fn alarmed(self, alarm: &str) -> Self {
+        Self { alarms: vec![alarm.into()], ..self }
     }
 
     fn failing(self, problem: &str, seconds: u64) -> Self {

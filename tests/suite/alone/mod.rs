@@ -1,2 +1,5 @@
+mod fleet;
 mod nodes;
 mod restarts;
+mod rotation;
+mod takeover;

@@ -21,8 +21,7 @@ fn draining_every_node_in_turn_never_breaks_quorum() {
             "kubectl drain node-{node} --pod-selector etcd.quorate.dev/cluster=demo --timeout {patience}s"
         ))
     };
-    let available_since = || api::condition(&demo.object(), "Available")["lastTransitionTime"].take();
-    let since = available_since();
+    let since = demo.available_since();
     for node in 1..=3 {
         drain(node, 120).exited(0);
         // The evicted member's volume is on that node, so it stays down, and the next node has to wait for it.
@@ -31,7 +30,7 @@ fn draining_every_node_in_turn_never_breaks_quorum() {
         run("kubectl uncordon node-1 node-2 node-3");
         demo.ready_with(&[0, 1, 2]);
     }
-    assert_eq!(available_since(), since);
+    assert_eq!(demo.available_since(), since);
     writer.finish();
 }
 

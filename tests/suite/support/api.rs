@@ -119,3 +119,16 @@ pub fn condition(object: &Value, kind: &str) -> Value {
 pub fn owner(object: &Value) -> Value {
     json!([{"apiVersion": object["apiVersion"], "kind": object["kind"], "name": name(object), "uid": object["metadata"]["uid"], "controller": true}])
 }
+
+/// Objects of another project's kind, whose CRD this installs if need be.
+pub fn define(version: &'static str, kind: &str, space: &super::Space) -> Objects {
+    let ((group, number), plural) = (version.split_once('/').unwrap(), format!("{}s", kind.to_lowercase()));
+    let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+    let versions = json!([{"name": number, "served": true, "storage": true, "schema": schema}]);
+    let spec =
+        json!({"group": group, "scope": "Namespaced", "names": {"kind": kind, "plural": plural}, "versions": versions});
+    let _ = all("CustomResourceDefinition").try_create(&format!("{plural}.{group}"), json!({"spec": spec}), "");
+    let objects = custom(version, kind, Some(&space.name));
+    super::until("the kind is served", || objects.send("GET", "", &Value::Null).is_ok());
+    objects
+}

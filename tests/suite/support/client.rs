@@ -1,6 +1,8 @@
 //! An etcd client such as an application would be. It shares no code with the operator's.
 
 use super::{block_on, found};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
@@ -36,43 +38,130 @@ struct Pair {
     value: String,
 }
 
+#[derive(prost::Message)]
+struct Token {
+    #[prost(string, tag = 2)]
+    token: String,
+}
+
+#[derive(prost::Message)]
+struct Alarm {
+    #[prost(int32, tag = 1)]
+    action: i32,
+    #[prost(uint64, tag = 2)]
+    member: u64,
+    #[prost(int32, tag = 3)]
+    kind: i32,
+}
+
+type Files = BTreeMap<String, String>;
+type Failure = Box<dyn std::error::Error + Send + Sync>;
+
 pub struct Client {
     address: String,
-    channel: Option<Channel>,
-    /// How long one request may take.
-    pub deadline: Duration,
+    /// The server's name, and how to get ca.crt and perhaps tls.crt and tls.key.
+    tls: Option<(String, Box<dyn Fn() -> Files + Send>)>,
+    password: Option<String>,
+    /// With its token.
+    connection: Option<(Channel, Option<String>)>,
+    deadline: Duration,
+}
+
+async fn unary<Q: prost::Message + 'static, R: prost::Message + Default + 'static>(
+    channel: &Channel,
+    token: Option<&String>,
+    path: &str,
+    request: Q,
+) -> Result<R, Failure> {
+    let (mut grpc, mut request) =
+        (tonic::client::Grpc::new(channel.clone()).max_decoding_message_size(usize::MAX), tonic::Request::new(request));
+    token.inspect(|token| drop(request.metadata_mut().insert("token", token.parse().unwrap())));
+    grpc.ready().await?;
+    Ok(grpc
+        .unary(request, format!("/etcdserverpb.{path}").parse()?, tonic_prost::ProstCodec::default())
+        .await?
+        .into_inner())
+}
+
+async fn connect(address: String, tls: Option<(String, Files)>) -> Result<Channel, Failure> {
+    let endpoint = Endpoint::from_shared(format!("http://{address}:2379"))?;
+    let Some((host, files)) = tls else { return Ok(endpoint.connect().await?) };
+    let certificates =
+        |name: &str| CertificateDer::pem_slice_iter(files[name].as_bytes()).flatten().collect::<Vec<_>>();
+    let mut roots = rustls::RootCertStore::empty();
+    roots.add_parsable_certificates(certificates("ca.crt"));
+    let builder = rustls::ClientConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into());
+    // Version 1.2 refuses a client during the handshake, and so says why.
+    let builder = builder.with_protocol_versions(&[&rustls::version::TLS12])?.with_root_certificates(roots);
+    let mut config = match files.get("tls.key") {
+        Some(key) => {
+            builder.with_client_auth_cert(certificates("tls.crt"), PrivateKeyDer::from_pem_slice(key.as_bytes())?)?
+        }
+        None => builder.with_no_client_auth(),
+    };
+    config.alpn_protocols = vec![b"h2".into()];
+    let stream = tokio::net::TcpStream::connect((address, 2379)).await?;
+    stream.set_nodelay(true)?;
+    let mut stream = Some(tokio_rustls::TlsConnector::from(Arc::new(config)).connect(host.try_into()?, stream).await?);
+    let once =
+        move |_| std::future::ready(stream.take().map(hyper_util::rt::TokioIo::new).ok_or("the connection has closed"));
+    Ok(endpoint.connect_with_connector(tower::service_fn(once)).await?)
 }
 
 impl Client {
     pub fn new(address: &str) -> Self {
-        Self { address: address.into(), channel: None, deadline: Duration::from_secs(5) }
+        Self { address: address.into(), tls: None, password: None, connection: None, deadline: Duration::from_secs(5) }
+    }
+
+    pub fn with_tls(self, host: &str, files: impl Fn() -> Files + Send + 'static) -> Self {
+        Self { tls: Some((host.into(), Box::new(files))), ..self }
+    }
+
+    /// Logs in as root.
+    pub fn with_password(self, password: &str) -> Self {
+        Self { password: Some(password.into()), ..self }
+    }
+
+    /// Sets how long one request may take.
+    pub fn within(self, deadline: Duration) -> Self {
+        Self { deadline, ..self }
     }
 
     /// After a failure it connects anew, and so reaches another member of a Service.
     fn call<Q: prost::Message + 'static, R: prost::Message + Default + 'static>(
         &mut self,
-        path: &'static str,
+        path: &str,
         request: Q,
     ) -> Result<R, String> {
+        let tls = self.tls.as_ref().filter(|_| self.connection.is_none()).map(|(host, files)| (host.clone(), files()));
         let call = async {
-            let channel = match self.channel.take() {
-                Some(channel) => channel,
-                None => Endpoint::from_shared(format!("http://{}:2379", self.address))?.connect().await?,
+            let (channel, mut token) = match self.connection.take() {
+                Some(connection) => connection,
+                None => (connect(self.address.clone(), tls).await?, None),
             };
-            let mut grpc = tonic::client::Grpc::new(channel.clone()).max_decoding_message_size(usize::MAX);
-            grpc.ready().await?;
-            let response =
-                grpc.unary(tonic::Request::new(request), path.parse()?, tonic_prost::ProstCodec::default()).await?;
-            self.channel = Some(channel);
-            Ok::<R, Box<dyn std::error::Error>>(response.into_inner())
+            if let Some(password) = self.password.clone().filter(|_| token.is_none()) {
+                token = Some(
+                    unary::<_, Token>(&channel, None, "Auth/Authenticate", Put { key: "root".into(), value: password })
+                        .await?
+                        .token,
+                );
+            }
+            let response = unary(&channel, token.as_ref(), path, request).await?;
+            self.connection = Some((channel, token));
+            Ok::<R, Failure>(response)
         };
         block_on(async { tokio::time::timeout(self.deadline, call).await })
             .map_err(|it| it.to_string())?
             .map_err(|it| format!("{it:?}"))
     }
 
+    /// As etcd's own corruption check does.
+    pub fn raise_corruption(&mut self, member: u64) {
+        self.call::<_, ()>("Maintenance/Alarm", Alarm { action: 1, member, kind: 2 }).unwrap();
+    }
+
     pub fn try_put(&mut self, key: &str, value: &str) -> Result<(), String> {
-        self.call("/etcdserverpb.KV/Put", Put { key: key.into(), value: value.into() })
+        self.call("KV/Put", Put { key: key.into(), value: value.into() })
     }
 
     /// Waits for the Service to have an endpoint that answers.
@@ -83,8 +172,7 @@ impl Client {
 
     /// The keys that start with a prefix, and their values.
     pub fn try_list(&mut self, prefix: &str) -> Result<Vec<(String, String)>, String> {
-        let found: Found =
-            self.call("/etcdserverpb.KV/Range", Range { key: prefix.into(), end: format!("{prefix}~") })?;
+        let found: Found = self.call("KV/Range", Range { key: prefix.into(), end: format!("{prefix}~") })?;
         Ok(found.pairs.into_iter().map(|pair| (pair.key, pair.value)).collect())
     }
 
@@ -138,16 +226,10 @@ impl Writer {
 
     /// Stops, and checks that no acknowledged write was lost.
     #[track_caller]
-    pub fn finish(self) -> Written {
-        self.finish_through(|client| client)
-    }
-
-    /// The same, for a cluster that must by now be reached in another way.
-    #[track_caller]
-    pub fn finish_through(mut self, reconnect: impl FnOnce(Client) -> Client) -> Written {
+    pub fn finish(mut self) -> Written {
         self.stop.store(true, Relaxed);
         let (client, written) = self.thread.take().unwrap().join().unwrap();
-        let mut client = Client { deadline: Duration::from_secs(10), ..reconnect(client) };
+        let mut client = client.within(Duration::from_secs(10));
         let stored: std::collections::HashMap<_, _> =
             found("a read succeeds", || client.try_list(&self.prefix).ok()).into_iter().collect();
         let is_lost = |number: &&u32| stored.get(&format!("{}{number}", self.prefix)) != Some(&number.to_string());

@@ -137,19 +137,72 @@ impl Cluster<'_> {
         self.decisions().iter().map(|record| format!("{} {}\n", record.hook, record.answer())).collect()
     }
 
-    /// Runs etcdctl against every member.
-    pub fn etcdctl(&self, command: &str) -> Ran {
-        let endpoints: Vec<_> =
-            self.children("Pod").iter().map(|pod| format!("{}:2379", text(&pod["status"]["podIP"]))).collect();
-        try_run(&format!("etcdctl --endpoints {} {command}", endpoints.join(",")))
+    /// Unchanged for as long as the cluster has not lost its quorum.
+    pub fn available_since(&self) -> Value {
+        found("it is Available", || {
+            Some(api::condition(&self.object(), "Available")).filter(|it| it["status"] == "True")
+        })["lastTransitionTime"]
+            .take()
     }
 
-    /// A client of the cluster's Service.
+    /// Runs etcdctl against every member.
+    pub fn etcdctl(&self, command: &str) -> Ran {
+        let members = self.members();
+        self.etcdctl_on(&members.iter().map(String::as_str).collect::<Vec<_>>(), command)
+    }
+
+    pub fn etcdctl_on(&self, members: &[&str], command: &str) -> Ran {
+        let (is_secure, pods) = (!self.space.secret(&self.client_secret()).is_empty(), self.space.of("Pod"));
+        let endpoint = |pod: Value| match is_secure {
+            true => {
+                format!("https://{}.{}.{}.svc:2379", api::name(&pod), text(&pod["spec"]["subdomain"]), self.space.name)
+            }
+            false => format!("{}:2379", text(&pod["status"]["podIP"])),
+        };
+        let endpoints: Vec<_> = members.iter().map(|name| endpoint(pods.get(name))).collect();
+        let tls =
+            is_secure.then(|| format!("--cacert {0}/ca.crt --cert {0}/tls.crt --key {0}/tls.key", self.client_files()));
+        try_run(&format!(
+            "etcdctl --dial-timeout 20s --command-timeout 20s --endpoints {} {} {command}",
+            endpoints.join(","),
+            tls.unwrap_or_default()
+        ))
+    }
+
+    fn client_secret(&self) -> String {
+        format!("{}-client-tls", self.name)
+    }
+
+    /// A folder with the files of the Secret that applications use.
+    pub fn client_files(&self) -> String {
+        let folder = in_lab(&format!("clients/{}.{}", self.space.name, self.name));
+        std::fs::create_dir_all(&folder).unwrap();
+        self.space
+            .secret(&self.client_secret())
+            .iter()
+            .for_each(|(name, pem)| std::fs::write(format!("{folder}/{name}"), pem).unwrap());
+        folder
+    }
+
+    pub fn address(&self, service: &str) -> String {
+        found("there is a Service", || {
+            self.space.of("Service").get(service)["spec"]["clusterIP"].as_str().map(String::from)
+        })
+    }
+
     pub fn client(&self) -> Client {
-        let address = found("there is a Service", || {
-            self.space.of("Service").get(&self.name)["spec"]["clusterIP"].as_str().map(String::from)
-        });
-        Client::new(&address)
+        self.client_of(&self.name)
+    }
+
+    /// With TLS if there is a Secret for that now. It reads the Secret again for each connection.
+    pub fn client_of(&self, service: &str) -> Client {
+        let (client, secrets, name) =
+            (Client::new(&self.address(service)), self.space.of("Secret"), self.client_secret());
+        match self.space.secret(&name).is_empty() {
+            true => client,
+            false => client
+                .with_tls(&format!("{service}.{}.svc", self.space.name), move || super::space::secret(&secrets, &name)),
+        }
     }
 
     pub fn writer(&self) -> Writer {

@@ -4,13 +4,21 @@ pub mod api;
 mod client;
 mod cluster;
 pub mod operator;
+mod pki;
 mod process;
+mod relay;
+mod s3;
+pub mod sources;
 mod space;
 
 pub use client::{Client, Writer};
 pub use cluster::Cluster;
+pub use pki::Ca;
 pub use process::{Daemon, Ran, run, try_run};
+pub use relay::{Kill, Relay};
+pub use s3::S3;
 pub use serde_json::{Value, json};
+pub use sources::Source;
 pub use space::Space;
 
 use std::path::PathBuf;
@@ -94,13 +102,6 @@ pub fn compiled(name: &str) -> String {
 
 /// Applies a JSON merge patch.
 pub fn merged(mut base: Value, patch: Value) -> Value {
-    let Value::Object(patch) = patch else { return patch };
-    let mut fields = base.as_object_mut().map(std::mem::take).unwrap_or_default();
-    for (key, value) in patch {
-        let old = fields.remove(&key).unwrap_or_default();
-        if !value.is_null() {
-            fields.insert(key, merged(old, value));
-        }
-    }
-    fields.into()
+    json_patch::merge(&mut base, &patch);
+    base
 }

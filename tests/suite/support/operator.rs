@@ -46,6 +46,11 @@ impl Drop for Stopped {
     }
 }
 
+/// Spares the next operator the wait for one that was killed.
+pub fn free_lease() {
+    api::of("Lease", Some("quorate")).patch("quorate", json!({"spec": {"holderIdentity": null}}));
+}
+
 pub fn restart() {
     drop(stop());
 }
@@ -82,13 +87,16 @@ pub fn policy_is(name: &str, reason: &str) -> String {
     })
 }
 
-/// The writes among these lines of the audit log, as `VERB RESOURCE/NAME`. A dry run is none.
+/// The writes among these lines of the audit log, as `VERB RESOURCE/NAME`. A dry run is none, nor is one that failed.
 pub fn audited(wanted: impl Fn(&str) -> bool) -> Vec<String> {
     let log = std::fs::read_to_string(in_lab("log/audit.log")).unwrap();
     let is_write = |line: &&str| {
         ["create", "update", "patch", "delete"].iter().any(|verb| line.contains(&format!(r#""verb":"{verb}""#)))
     };
-    let lines = log.lines().filter(|line| wanted(line) && !line.contains("dryRun")).filter(is_write);
+    let lines = log
+        .lines()
+        .filter(|line| wanted(line) && line.contains(r#""code":20"#) && !line.contains("dryRun"))
+        .filter(is_write);
     let describe = |entry: Value| {
         let object = &entry["objectRef"];
         format!("{} {}/{}", text(&entry["verb"]), text(&object["resource"]), text(&object["name"]))

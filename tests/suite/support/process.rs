@@ -55,6 +55,10 @@ impl Daemon {
             std::fs::File::options().create(true).append(true).open(super::in_lab(&format!("log/{log}.log"))).unwrap();
         Self(command.stdin(Stdio::null()).stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap())
     }
+
+    pub fn signal(&self, signal: &str) {
+        run(&format!("kill -{signal} {}", self.0.id()));
+    }
 }
 
 impl Drop for Daemon {

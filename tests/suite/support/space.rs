@@ -3,6 +3,7 @@
 use super::api::{self, Objects};
 use super::*;
 use base64::Engine;
+use std::collections::BTreeMap;
 
 pub struct Space {
     pub name: String,
@@ -81,6 +82,10 @@ impl Space {
         self.policy("rollout", "builtin", json!({"settleTime": "0s"}));
     }
 
+    pub fn secret(&self, name: &str) -> BTreeMap<String, String> {
+        secret(&self.of("Secret"), name)
+    }
+
     /// Each event as `REASON: MESSAGE`, a line each.
     pub fn events(&self) -> String {
         let ours = |event: &&Value| event["involvedObject"]["kind"] == "EtcdCluster";
@@ -95,6 +100,17 @@ impl Space {
     }
 }
 
+/// A Secret's data, or nothing.
+pub fn secret(secrets: &Objects, name: &str) -> BTreeMap<String, String> {
+    let decode = |value| String::from_utf8(base64::prelude::BASE64_STANDARD.decode(text(value)).unwrap()).unwrap();
+    secrets.get(name)["data"]
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(key, value)| (key.clone(), decode(value)))
+        .collect()
+}
+
 impl Drop for Space {
     fn drop(&mut self) {
         if std::thread::panicking() {
@@ -106,6 +122,9 @@ impl Drop for Space {
         }
         // Deleting the namespace would cost the lab's two cores more than the test did.
         let _ = api::all("EtcdPolicy").send("DELETE", &format!("?labelSelector=space={}", self.name), &Value::Null);
+        for version in [sources::LEGACY, sources::COZYSTACK] {
+            let _ = api::custom(version, "EtcdCluster", Some(&self.name)).send("DELETE", "", &Value::Null);
+        }
         for kind in ["EtcdCluster", "StatefulSet", "Deployment", "Pod"] {
             let _ = self.of(kind).send("DELETE", "", &Value::Null);
         }

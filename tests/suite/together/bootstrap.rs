@@ -22,7 +22,7 @@ fn bootstrap_creates_the_workload_and_reports_its_real_state() {
     for pod in demo.children("Pod") {
         assert_eq!(pod["metadata"]["ownerReferences"], api::owner(&space.of("EtcdMember").get(&api::name(&pod))));
     }
-    let columns = run(&format!("kubectl -n {} get etcdclusters --no-headers", space.name));
+    let columns = run(&format!("kubectl -n {} get etcd --no-headers", space.name));
     assert_eq!(
         columns.split_whitespace().take(6).collect::<Vec<_>>(),
         ["demo", "3.6.17", "3", "3", "True", "MatchesSpec"]

@@ -38,7 +38,10 @@ impl Twins {
     }
 
     fn connect(&self, number: u8) -> Connection {
-        block_on(async { Connection::new(self.url(number, 2379)["http://".len()..].parse().unwrap()).unwrap() })
+        block_on(async {
+            Connection::new(self.url(number, 2379)["http://".len()..].parse().unwrap(), None, Default::default())
+                .unwrap()
+        })
     }
 
     fn spawn(&mut self, number: u8, state: &str) {

@@ -3,7 +3,7 @@
 use crate::support::*;
 
 /// Does something to every file of a member's data, and has etcd start again on the result.
-fn damage(demo: &Cluster, member: &str, change: &str) {
+pub fn damage(demo: &Cluster, member: &str, change: &str) {
     run(&format!("find {} -type f -exec {change} {{}} +", demo.disk(member)));
     demo.crash(member);
 }

@@ -1,10 +1,13 @@
 mod admission;
+mod adoption;
+pub mod backups;
 mod bootstrap;
 mod conformance;
 mod deletion;
 mod fields;
 mod healing;
 mod hostility;
+mod maintenance;
 mod ownership;
 mod rollouts;
 mod scaling;
@@ -12,3 +15,4 @@ pub mod sources;
 mod storage;
 mod survival;
 mod swapping;
+pub mod tls;

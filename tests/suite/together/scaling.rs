@@ -7,7 +7,7 @@ fn scales_up_through_learners_and_down_through_disowning() {
     let space = Space::new("scale");
     let demo = space.demo(json!({}));
     let writer = demo.writer();
-    run(&format!("kubectl -n {} scale etcdcluster/demo --replicas 5", space.name));
+    run(&format!("kubectl -n {} scale etcd/demo --replicas 5", space.name));
     demo.ready_with(&[0, 1, 2, 3, 4]);
     assert_eq!(space.of("PodDisruptionBudget").get("demo")["spec"]["minAvailable"], 3);
     assert_eq!(space.of("EtcdCluster").get("demo/scale")["status"]["replicas"], 5);

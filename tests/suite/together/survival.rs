@@ -28,7 +28,7 @@ fn deleted_members_services_and_config_come_back_with_no_restart() {
 }
 
 /// An object as a backup tool stores it.
-fn backed_up(object: &Value) -> Value {
+pub fn backed_up(object: &Value) -> Value {
     let gone = json!({"uid": null, "resourceVersion": null, "ownerReferences": null, "managedFields": null, "creationTimestamp": null});
     let unbound = json!({"annotations": {"pv.kubernetes.io/bind-completed": null}});
     merged(merged(object.clone(), json!({"metadata": unbound})), json!({"metadata": gone, "status": null}))

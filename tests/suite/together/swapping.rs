@@ -93,7 +93,7 @@ fn the_decision_log_takes_kubernetes_permission() {
         "kubectl --kubeconfig {path} config set-credentials admin --token {}",
         run(&format!("kubectl -n {name} create token default"))
     ));
-    run(&format!("kubectl -n {name} create role tenant --verb get,list --resource etcdclusters"));
+    run(&format!("kubectl -n {name} create role tenant --verb get,list --resource etcdclusters.etcd.quorate.dev"));
     run(&format!("kubectl -n {name} create rolebinding tenant --role tenant --serviceaccount {name}:default"));
     let as_tenant = || demo.quorate(&format!("decisions --kubeconfig {path}"));
     until("it is refused at the Lease", || {

@@ -1,19 +1,17 @@
-//! Reaching the API server, and through it the operator that runs a cluster.
+//! Reaching the API server, and finding clusters in it.
 
+use super::Operator;
 use anyhow::{Context, Result, anyhow, bail};
-use http_body_util::BodyExt;
-use k8s_openapi::api::{coordination::v1::Lease, core::v1::Pod};
+use k8s_openapi::api::coordination::v1::Lease;
 use kube::api::{DynamicObject, ListParams};
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Api, Client, Config, ResourceExt};
+use quorate_api::EtcdCluster;
 use quorate_api::cluster_status::EtcdClusterStatus;
-use quorate_api::{EtcdCluster, keys};
 use quorate_core::{record::Record, snapshot::Snapshot};
-use quorate_operator::inspection::Address;
 use quorate_operator::kubernetes::{describe, dynamic, timely};
 use serde::Deserialize;
-use std::{net::Ipv4Addr, path::PathBuf, time::Duration};
-use tokio::io::{AsyncRead, AsyncWrite};
+use std::path::PathBuf;
 
 /// kubectl's own flags.
 #[derive(clap::Args)]
@@ -120,41 +118,9 @@ impl Cluster {
         let (namespace, name) = operator.context("no operator has seen this cluster")?;
         let lease = timely(Api::<Lease>::namespaced(self.client.clone(), namespace).get(name)).await;
         let lease = lease.map_err(|error| anyhow!("find the operator: {}", describe(&error)))?;
-        let address = lease.annotations().get(keys::INSPECTION).and_then(|json| serde_json::from_str(json).ok());
-        let Address { pod, port, key } = address.context("the operator is not running")?;
-        let path = format!("/v1/{}/{}/{what}", self.namespace, self.name);
-        let exchange = async {
-            let Some(pod) = pod else {
-                let stream = tokio::net::TcpStream::connect((Ipv4Addr::LOCALHOST, port)).await;
-                return get(
-                    stream.context("the operator runs outside Kubernetes: run this on its machine")?,
-                    &path,
-                    &key,
-                )
-                .await;
-            };
-            let forwarded = Api::<Pod>::namespaced(self.client.clone(), namespace).portforward(&pod, &[port]).await;
-            let mut forwarded = forwarded.map_err(|error| {
-                anyhow!(
-                    "forward a port to {namespace}/{pod}, which takes permission on pods/portforward: {}",
-                    describe(&error)
-                )
-            })?;
-            get(forwarded.take_stream(port).context("the port was not forwarded")?, &path, &key).await
-        };
-        tokio::time::timeout(Duration::from_secs(20), exchange).await.context("the operator did not answer")?
-    }
-}
-
-async fn get(stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static, path: &str, key: &str) -> Result<String> {
-    let (mut sender, connection) = hyper::client::conn::http1::handshake(hyper_util::rt::TokioIo::new(stream)).await?;
-    tokio::spawn(connection);
-    let request =
-        hyper::Request::get(path).header("host", "localhost").header("authorization", format!("Bearer {key}"));
-    let response = sender.send_request(request.body(String::new())?).await?;
-    match response.status().as_u16() {
-        200 => Ok(String::from_utf8(response.collect().await?.to_bytes().into())?),
-        404 => bail!("the operator has not looked at this cluster since it started"),
-        _ => bail!("the operator answered {}", response.status()),
+        Operator::of(&self.client, &lease)
+            .context("the operator is not running")?
+            .ask(&format!("{}/{}/{what}", self.namespace, self.name), None)
+            .await
     }
 }

@@ -3,11 +3,13 @@
 mod access;
 mod decisions;
 mod explain;
+mod operator;
 mod status;
 
 pub use access::Access;
 pub use decisions::Decisions;
 pub use explain::Explain;
+pub use operator::Operator;
 pub use status::Status;
 
 use quorate_api::cluster_status::EtcdClusterStatus;

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 pub struct New {
     /// The folder to make. Its last part names the crate.
     name: PathBuf,
-    /// adoption, discovery, disowning, membership or rollout.
+    /// adoption, discovery, disowning, membership, rollout or maintenance.
     #[arg(long)]
     hook: Hook,
 }
@@ -36,6 +36,7 @@ fn source(hook: Hook) -> Files {
         Hook::Adoption => embed!("policies/adoption/", "": "src/lib.rs"),
         Hook::Discovery => embed!("policies/discovery/", "": "src/lib.rs"),
         Hook::Disowning => embed!("policies/disowning/", "": "src/lib.rs"),
+        Hook::Maintenance => embed!("policies/maintenance/", "": "src/lib.rs"),
         Hook::Membership => embed!("policies/membership/", "": "src/lib.rs"),
         Hook::Rollout => embed!("policies/rollout/", "": "src/lib.rs", "src/window.rs"),
     }
@@ -47,6 +48,7 @@ fn sample(hook: Hook) -> &'static str {
         Hook::Adoption => include_str!("../../templates/adoption.yaml"),
         Hook::Discovery => include_str!("../../templates/discovery.yaml"),
         Hook::Disowning => include_str!("../../templates/disowning.yaml"),
+        Hook::Maintenance => include_str!("../../templates/maintenance.yaml"),
         Hook::Membership => include_str!("../../templates/membership.yaml"),
         Hook::Rollout => include_str!("../../templates/rollout.yaml"),
     }

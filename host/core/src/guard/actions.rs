@@ -4,7 +4,7 @@ use super::{Guard, Refusal, Rule, Verdict};
 use crate::decision::{Action, Claim, Hook, Input};
 use crate::observation::Kind;
 use crate::quorum;
-use crate::snapshot::{Health, Member, Ownership, Role, Snapshot};
+use crate::snapshot::{Health, Member, NO_SPACE, Ownership, Role, Snapshot};
 
 impl Guard {
     /// The verdict on a policy's decision.
@@ -31,6 +31,9 @@ impl Guard {
             Action::Retire(name) => self.retire(snapshot, target(name, &[Pending, Learner, Voter])?),
             Action::TransferLeadership(name) => self.transfer(snapshot, target(name, &[Voter])?),
             Action::Restart(name) => self.restart(snapshot, target(name, &[Learner, Voter])?),
+            Action::Defragment(name) => self.defragment(snapshot, target(name, &[Voter])?),
+            Action::Compact => self.compact(snapshot),
+            Action::Disarm(name) => self.disarm(snapshot, target(name, &[Learner, Voter])?),
         }?;
         let affordable = snapshot.cluster.disruptions_left > 0 || !is_unrequested(snapshot, action);
         self.require(Rule::DisruptionBudget, affordable, || {
@@ -68,6 +71,9 @@ impl Guard {
             return applicable(*action != Action::Adopt, || format!("it already belongs to {}", claimant.name));
         }
         self.require(Rule::Ownership, *action == Action::Adopt, || format!("it does not belong to {}", claimant.name))?;
+        if candidate.from_source {
+            return Ok(());
+        }
         self.require(Rule::Ownership, !candidate.owner_exists, || "another live owner controls it".into())?;
         let by_member = claimant.kind == Kind::Member.as_str();
         let proven = candidate.incarnation.as_ref() == Some(&input.snapshot.cluster.incarnation)
@@ -134,16 +140,39 @@ impl Guard {
 
     fn restart(self, snapshot: &Snapshot, member: &Member) -> Verdict {
         self.require(Rule::Data, member.restartable, || format!("{} might not come back with its data", member.name))?;
+        self.pause(snapshot, member, member.outdated)
+    }
+
+    fn defragment(self, snapshot: &Snapshot, member: &Member) -> Verdict {
+        applicable(member.is_healthy(), || format!("{} is not healthy", member.name))?;
+        self.pause(snapshot, member, snapshot.is_full())
+    }
+
+    /// Whether the member may stop serving for a while. One or two voters cannot spare one, so what is
+    /// `unavoidable` has to cost them a short outage.
+    fn pause(self, snapshot: &Snapshot, member: &Member, unavoidable: bool) -> Verdict {
         let (remaining, voters) = (healthy_besides(snapshot, member), snapshot.voters().count());
         if member.role == Role::Voter && member.health != Health::Unhealthy {
             self.quorate(snapshot)?;
-            // One or two voters cannot spare one, so a change of spec has to cost them a short outage.
-            let small = voters <= 2 && snapshot.desired() <= 2 && member.outdated && remaining + 1 == voters;
+            let small = voters <= 2 && snapshot.desired() <= 2 && unavoidable && remaining + 1 == voters;
             if !small {
                 self.leaves_quorum(remaining, voters)?;
             }
         }
         if voters > 1 { self.not_leader(member) } else { Ok(()) }
+    }
+
+    fn compact(self, snapshot: &Snapshot) -> Verdict {
+        self.quorate(snapshot)?;
+        applicable(snapshot.revision() > snapshot.cluster.compacted_revision, || "there is nothing to compact".into())?;
+        self.require(Rule::Data, snapshot.is_full(), || "history is discarded only when the database is full".into())
+    }
+
+    fn disarm(self, snapshot: &Snapshot, member: &Member) -> Verdict {
+        self.quorate(snapshot)?;
+        applicable(member.has_alarm(NO_SPACE), || format!("{} has not raised {NO_SPACE}", member.name))?;
+        let has_room = |voter: &Member| voter.db_size.zip(voter.db_quota).is_some_and(|(size, quota)| size < quota);
+        self.require(Rule::Data, snapshot.voters().all(has_room), || "not every voter is known to have room".into())
     }
 }
 
@@ -155,9 +184,20 @@ pub(crate) fn is_unrequested(snapshot: &Snapshot, action: &Action) -> bool {
     match action {
         Action::Disown(name) => snapshot.owned().count() <= snapshot.desired() && !is(name, |it| it.replace.is_some()),
         Action::Restart(name) => !is(name, |it| it.outdated),
-        Action::TransferLeadership(name) => is(name, Member::is_due) || !snapshot.leader().is_some_and(Member::is_due),
+        Action::Defragment(name) => !is(name, is_fragmented),
+        Action::TransferLeadership(name) => {
+            let leader_is = |test| snapshot.leader().is_some_and(test);
+            let for_defragmenting = leader_is(is_fragmented as fn(&Member) -> bool) && !is(name, is_fragmented);
+            is(name, Member::is_due) || !leader_is(Member::is_due) && !for_defragmenting
+        }
         _ => false,
     }
+}
+
+/// Whether defragmenting would free a tenth of the file, and a mebibyte.
+fn is_fragmented(member: &Member) -> bool {
+    let frees_enough = |(size, used): (u64, u64)| size.saturating_sub(used) >= (size / 100 * 10).max(1 << 20);
+    member.compacted || member.db_size.zip(member.db_size_in_use).is_some_and(frees_enough)
 }
 
 fn healthy_besides(snapshot: &Snapshot, member: &Member) -> usize {

@@ -16,6 +16,9 @@ impl Guard {
     }
 
     pub(super) fn check_write(self, situation: Situation, step: &Step, write: &Write) -> Verdict {
+        if write.target().is_some_and(|object| situation.is_fenced(object)) {
+            return Ok(());
+        }
         // Adoption is the one way in, and has been judged as an action.
         if let Some(object) = write.target().filter(|_| !step.action.as_ref().is_some_and(is_adoption)) {
             self.require(Rule::Ownership, !situation.is_foreign(object), || format!("{object} is not this cluster's"))?;
@@ -23,7 +26,11 @@ impl Guard {
         let ledger = situation.ledger;
         let data = |holds, why: &str| self.require(Rule::Data, holds, || why.into());
         match write {
-            Write::Ledger(next) => data(next.formed || !ledger.formed, "a cluster that has formed stays formed"),
+            Write::Ledger(next) => {
+                let continues = !ledger.formed || next.formed && next.incarnation == ledger.incarnation;
+                data(continues || situation.is_recovery_approved(), "starting again takes a person's approval")
+            }
+            Write::CreateSeeder(_) => data(!ledger.formed, "data is restored only into a cluster that has none"),
             Write::Configure { boot, .. } => data(boot.existing || !ledger.formed, "permission to form is spent"),
             Write::CreateVolume { member } => {
                 let blank = ledger.seat(&member.name).is_some_and(|seat| seat.id.is_none() && !seat.started);

@@ -55,6 +55,7 @@ impl Pass<'_> {
             owner_exists: self.situation.owner_exists(object),
             incarnation: object.incarnation.clone(),
             member: object.member.clone(),
+            from_source: self.situation.is_from_source(object),
         };
         let input = Input { claim: Some(Claim { claimant: claimant.clone(), candidate }), ..self.input.clone() };
         let Some((policy, decision)) = self.consult(Hook::Adoption, &input) else { return false };
@@ -64,7 +65,8 @@ impl Pass<'_> {
         }
         if standing != Standing::Own {
             // Also after `keep`, of an object whose owner is right but whose label was stripped.
-            let borrowed = object.incarnation.is_none() && decision.action == Action::Adopt;
+            let unproven = object.incarnation.is_none() && !self.situation.is_from_source(object);
+            let borrowed = unproven && decision.action == Action::Adopt;
             let write = Write::Adopt { object: object.clone(), owner: claimant.clone(), borrowed };
             let step = Step { action: Some(decision.action), ..Step::new(format!("adopt {object}"), [write]) };
             self.propose_for(&input, step);

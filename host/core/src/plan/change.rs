@@ -7,7 +7,8 @@ use crate::guard::is_unrequested;
 use crate::ledger::{Intent, Ledger, Seat};
 use crate::observation::Phase;
 use crate::quorum;
-use crate::snapshot::{Member, Ownership, Role, Snapshot};
+use crate::situation::Situation;
+use crate::snapshot::{Health, Member, NO_SPACE, Ownership, Role, Snapshot};
 use crate::step::{Request, Step, Write};
 use crate::wait::Wait;
 
@@ -20,11 +21,55 @@ impl Pass<'_> {
         if ledger.goal.replicas == 0 {
             return;
         }
+        if let Some(step) = self.readdress().or_else(|| self.clear_stale_alarm()) {
+            return self.propose(step);
+        }
         // Disowning comes first, so that nothing is created while too many are owned.
         let action = self.ask(Hook::Disowning).or_else(|| self.ask(Hook::Membership));
-        if let Some(action) = action.or_else(|| self.next_join(withheld)).or_else(|| self.ask(Hook::Rollout)) {
+        let action = action.or_else(|| self.next_join(withheld)).or_else(|| self.next_restart());
+        if let Some(action) = action.or_else(|| self.ask(Hook::Maintenance)) {
             self.propose(self.begin(action));
         }
+    }
+
+    /// Tells etcd of a voter that has been restarted to listen with or without TLS. Its peers cannot dial it until
+    /// then, so this comes before the next restart.
+    fn readdress(&self) -> Option<Step> {
+        let situation @ Situation { ledger, .. } = self.situation;
+        let old_pod_runs = |seat: &Seat| {
+            situation.pod(&seat.name).is_some_and(|pod| pod.revision != seat.revision && !pod.object.deleting)
+        };
+        let seat = ledger
+            .seats
+            .iter()
+            .find(|seat| seat.role == Role::Voter && situation.is_misaddressed(seat) && !old_pod_runs(seat))?;
+        let peer_url = ledger.peer_url(situation.names(), &seat.name);
+        let (summary, request) =
+            (format!("move {} to {peer_url}", seat.name), Request::UpdatePeer { id: seat.id?, peer_url });
+        self.input.snapshot.is_quorate().then(|| Step::new(summary, [self.etcd(request, Some(&seat.name))]))
+    }
+
+    /// An alarm outlives the member that raised it. ID 0 means that etcd could not tell who is at fault.
+    fn clear_stale_alarm(&self) -> Option<Step> {
+        let membership = self.situation.membership().filter(|_| self.input.snapshot.is_quorate())?;
+        let mut alarms = self.situation.quorate_probes().flat_map(|probe| &probe.alarms);
+        let (id, alarm) =
+            alarms.find(|(id, _)| id.0 != 0 && membership.peers.iter().all(|peer| peer.id != *id))?.clone();
+        Some(Step::new(
+            format!("disarm the {alarm} alarm of a removed member"),
+            [self.etcd(Request::Disarm { id, alarm }, None)],
+        ))
+    }
+
+    /// A repair never waits for other clusters.
+    fn next_restart(&mut self) -> Option<Action> {
+        let action = self.ask(Hook::Rollout)?;
+        let is_repair = matches!(&action, Action::Restart(name) if self.is(name, |it| it.health == Health::Unhealthy));
+        if self.situation.seen.queued && !is_repair {
+            self.wait(Wait::Queued);
+            return None;
+        }
+        Some(action)
     }
 
     fn ask(&mut self, hook: Hook) -> Option<Action> {
@@ -57,7 +102,9 @@ impl Pass<'_> {
     /// Tries a recorded step again, if it is still safe. Its request is idempotent, and may have been lost.
     fn finish(&mut self, intent: &Intent) {
         self.wait(Wait::Underway(intent.action.clone()));
-        if self.situation.seen.now.saturating_sub(intent.at) > Intent::RETRY_FOR {
+        // etcd finishes a defragmentation even when its caller has given up, and a second would stall it again.
+        let is_costly = matches!(intent.action, Action::Defragment(_));
+        if is_costly || self.situation.seen.now.saturating_sub(intent.at) > Intent::RETRY_FOR {
             return;
         }
         // It has been paid for already.
@@ -77,7 +124,18 @@ impl Pass<'_> {
         if is_unrequested(&self.input.snapshot, &action) {
             ledger.disruptions = ledger.recent_disruptions(now).chain([now]).collect();
         }
+        if matches!(action, Action::Compact | Action::Disarm(_)) {
+            // These disrupt nothing, and are recorded only once they are known to have happened.
+            let record = (ledger != *self.situation.ledger).then(|| Write::ledger(ledger));
+            return Step {
+                action: Some(action.clone()),
+                ..Step::new(action.to_string(), deed.into_iter().chain(record))
+            };
+        }
         let ending = match &deed {
+            Some(Write::Etcd { via, request: Request::Defragment }) => {
+                self.situation.seen.probes.get(via).map(|it| it.db_size.to_string())
+            }
             Some(Write::Delete { object, .. }) => Some(object.uid.clone()),
             Some(Write::Etcd { via, request: Request::MoveLeader(_) }) => Some(via.clone()),
             _ => None,
@@ -118,6 +176,11 @@ impl Pass<'_> {
                     seat.trusted = Some(seat.revision.clone());
                 }
             }),
+            Action::Defragment(name) => ledger.with_seat(name, |seat| seat.compacted = false),
+            Action::Compact => {
+                let seats = ledger.seats.iter().map(|seat| Seat { compacted: true, ..seat.clone() }).collect();
+                Ledger { compacted: self.input.snapshot.revision(), seats, ..ledger.clone() }
+            }
             _ => ledger.clone(),
         }
     }
@@ -130,14 +193,17 @@ impl Pass<'_> {
                 let object = &situation.member(name)?.object;
                 object.owner.is_some().then(|| Write::Disown(object.clone()))
             }
-            Action::Join(name) => {
-                Some(self.etcd(Request::AddLearner { peer_url: situation.names().peer_url(name) }, None))
-            }
+            Action::Join(name) => Some(
+                self.etcd(Request::AddLearner { peer_url: situation.ledger.peer_url(situation.names(), name) }, None),
+            ),
             Action::Promote(name) => Some(self.etcd(Request::Promote(id(name)?), None)),
             Action::Retire(name) => Some(self.etcd(Request::Remove(id(name)?), Some(name))),
             Action::TransferLeadership(name) => {
                 Some(Write::Etcd { via: snapshot.leader()?.name.clone(), request: Request::MoveLeader(id(name)?) })
             }
+            Action::Defragment(name) => Some(Write::Etcd { via: name.clone(), request: Request::Defragment }),
+            Action::Compact => Some(self.etcd(Request::Compact { revision: snapshot.revision()? }, None)),
+            Action::Disarm(name) => Some(self.etcd(Request::Disarm { id: id(name)?, alarm: NO_SPACE.into() }, None)),
             Action::Restart(name) => {
                 situation.pod(name).filter(|pod| !pod.object.deleting).map(|pod| Write::delete(&pod.object))
             }
@@ -147,8 +213,9 @@ impl Pass<'_> {
 
     /// Addresses a request to a healthy voter that stays, the leader if possible.
     pub(super) fn etcd(&self, request: Request, leaving: Option<&String>) -> Write {
-        let staying = self.input.snapshot.healthy_voters().filter(|voter| Some(&voter.name) != leaving);
-        let via = staying.max_by_key(|voter| voter.leader).map(|voter| voter.name.clone());
+        let voters = self.input.snapshot.healthy_voters();
+        let via =
+            voters.max_by_key(|voter| (Some(&voter.name) != leaving, voter.leader)).map(|voter| voter.name.clone());
         Write::Etcd { via: via.unwrap_or_default(), request }
     }
 
@@ -166,6 +233,7 @@ fn has_work(hook: Hook, snapshot: &Snapshot) -> bool {
             let in_flux = |it: &Member| it.role != Role::Voter || it.ownership != Ownership::Owned;
             owned < snapshot.desired() || snapshot.members.iter().any(in_flux)
         }
+        Hook::Maintenance => snapshot.is_full(),
         _ => snapshot.owned().any(|member| member.outdated && member.replace.is_none()),
     }
 }

@@ -1,4 +1,4 @@
-//! Giving a cluster its first ledger: a new incarnation, or an old one whose members or volumes remain.
+//! Giving a cluster its first ledger: a new incarnation, an old one whose members or volumes remain, or a source's.
 
 use super::Pass;
 use crate::learn::enrol_strays;
@@ -15,7 +15,11 @@ impl Pass<'_> {
             Ok(ledger) => {
                 let Some(first) = ledger.seats.first() else { return };
                 let trial = Situation { seen, ledger: &ledger }.try_pod(&first.name);
-                let summary = if ledger.formed { "revive the cluster from its volumes" } else { "found the cluster" };
+                let summary = match &ledger {
+                    Ledger { source: Some(_), .. } => "begin to adopt the source",
+                    Ledger { formed: true, .. } => "revive the cluster from its volumes",
+                    _ => "found the cluster",
+                };
                 self.propose(Step::new(summary, [trial, Write::ledger(ledger)]));
             }
             Err(wait) => self.wait(wait),
@@ -39,6 +43,9 @@ fn first_ledger(seen: &Observation) -> Result<Ledger, Wait> {
     // A member that this very object owns means that its ledger was dropped, as `kubectl replace` does.
     let own_member = seen.members.values().find(|member| member.object.is_owned_by(&cluster.uid));
     let earlier = own_member.and_then(|it| it.object.incarnation.clone()).or(cluster.spec.reuse_volumes.clone());
+    if let Some(survey) = seen.survey.clone().filter(|_| earlier.is_none()) {
+        return survey.map_err(Wait::SourceRefused);
+    }
     if let Some(incarnation) = earlier {
         ledger = Ledger { incarnation, formed: true, ..ledger };
         enrol_strays(Situation { seen, ledger: &ledger.clone() }, &mut ledger);
@@ -53,7 +60,9 @@ fn first_ledger(seen: &Observation) -> Result<Ledger, Wait> {
     if let Some((volume, incarnation)) = volumes.find_map(|it| Some((it.to_string(), it.incarnation.clone()?))) {
         return Err(Wait::RetainedVolumes { volume, incarnation });
     }
-    for number in 0..ledger.goal.replicas {
+    // Restored data makes a cluster of one, which then grows like any other.
+    ledger.seeding = cluster.spec.restore;
+    for number in 0..if ledger.seeding { ledger.goal.replicas.min(1) } else { ledger.goal.replicas } {
         ledger.enrol(number, Seat { name: cluster.names.member(number), created: seen.now, ..Seat::default() });
     }
     Ok(ledger)

@@ -26,8 +26,13 @@ impl Pass<'_> {
         if *goal == ledger.goal && !matches!(gate, Gate::Request(_, Request::CancelDowngrade)) {
             return;
         }
-        // A claim that is being deleted goes as soon as its Pod does.
-        let doomed = self.input.snapshot.members.iter().find(|it| it.replace.as_deref() == Some("volume-deleted"));
+        // A claim that is being deleted goes as soon as its Pod does, and a stop hook takes its member out of etcd.
+        let doomed = self
+            .input
+            .snapshot
+            .members
+            .iter()
+            .find(|it| matches!(it.replace.as_deref(), Some("volume-deleted" | "stop-hook")));
         if let Some(member) = doomed.filter(|_| goal.replicas == 0 && ledger.goal.replicas > 0) {
             return self.wait(Wait::StopPending(member.name.clone()));
         }

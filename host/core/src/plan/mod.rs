@@ -12,6 +12,8 @@ mod adoption;
 mod change;
 mod founding;
 mod goal;
+mod recovery;
+mod takeover;
 mod teardown;
 mod upkeep;
 
@@ -84,6 +86,7 @@ impl Planner {
         let ledger = stored.map(|stored| learn(seen, stored)).unwrap_or_default();
         let mut pass = self.begin(seen, &ledger);
         (pass.plan.consultations, pass.plan.waits) = (discovery.consultations, discovery.waits);
+        pass.plan.waits.extend(seen.waits.iter().cloned());
         if seen.cluster.deleting {
             pass.tear_down();
         } else if seen.cluster.spec.paused {
@@ -93,11 +96,17 @@ impl Planner {
         } else if stored != Some(&ledger) || !seen.cluster.finalizer {
             // Nothing may rest on what has been learnt until that is durable.
             pass.propose(Step::new("update the ledger", [Write::ledger(ledger.clone())]));
+        } else if ledger.is_adopting() {
+            let withheld = pass.settle_ownership();
+            pass.keep_up(&withheld);
+            pass.finish_takeover(&withheld);
         } else {
+            pass.recover();
             pass.accept_spec();
             let withheld = pass.settle_ownership();
             pass.keep_up(&withheld);
             pass.change(&withheld);
+            pass.watch_source();
         }
         Plan { snapshot: pass.input.snapshot, ledger: ledger.clone(), ..pass.plan }
     }

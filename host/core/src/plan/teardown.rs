@@ -11,7 +11,8 @@ impl Pass<'_> {
         if !cluster.finalizer {
             return;
         }
-        let members = || seen.members.values().filter(|member| !situation.is_foreign(&member.object));
+        let members =
+            || seen.members.values().filter(|it| !situation.is_foreign(&it.object) || situation.is_fenced(&it.object));
         // The garbage collector may have finished orphaning before we look, leaving only its effect to go by.
         let objects = || members().map(|member| &member.object);
         let orphaned = objects().all(|member| member.owner.is_none())
@@ -19,7 +20,9 @@ impl Pass<'_> {
         let mut writes = Vec::new();
         if !cluster.orphaning && !orphaned {
             let pods = seen.pods.values().map(|pod| &pod.object);
-            let unwanted = |bound: bool| cluster.spec.delete_volumes || !situation.ledger.formed && !bound;
+            // Until a takeover is finished, the source may still want its volumes.
+            let asked = cluster.spec.delete_volumes && !situation.ledger.is_adopting();
+            let unwanted = |bound: bool| asked || !situation.ledger.formed && !bound;
             let volumes = seen.volumes.values().filter(|it| !it.borrowed && unwanted(it.capacity.is_some()));
             let doomed = volumes.map(|volume| &volume.object).chain(pods).chain(objects());
             writes.extend(doomed.filter(|it| !it.deleting && !situation.is_foreign(it)).map(Write::delete));

@@ -4,11 +4,9 @@ use super::Pass;
 use super::adoption::Withheld;
 use crate::ledger::Seat;
 use crate::observation::{MemberObject, Memo, Phase, Pod, Volume};
-use crate::quorum;
 use crate::situation::Situation;
 use crate::snapshot::Role;
 use crate::step::{PodOrder, Step, Write};
-use crate::wait::Wait;
 
 /// Seconds that a finished Pod must have existed before it is made again, so that one that a node rejects at once
 /// is not re-created in a tight loop.
@@ -25,8 +23,8 @@ impl Pass<'_> {
             self.propose(Step::new("configure how members start", [Write::Configure { boot: boot.clone(), existing }]));
         }
         // The founders start together or not at all.
-        let founders_ready =
-            ledger.formed || withheld.is_empty() && ledger.seats.iter().all(|it| situation.has_disk(it));
+        let founders_ready = ledger.formed
+            || !ledger.seeding && withheld.is_empty() && ledger.seats.iter().all(|it| situation.has_disk(it));
         for seat in &ledger.seats {
             let member = situation.member(&seat.name);
             if let Some(member) = member.filter(|member| member.object.deleting && member.finalizer) {
@@ -48,7 +46,8 @@ impl Pass<'_> {
                 _ => {}
             }
         }
-        self.notice_lost_data();
+        self.fence();
+        self.seed(withheld);
     }
 
     fn keep_member(&mut self, seat: &Seat) {
@@ -86,7 +85,8 @@ impl Pass<'_> {
     fn tend(&mut self, seat: &Seat, volume: &Volume) {
         let (situation, object) = (self.situation, volume.object.clone());
         let bytes = situation.ledger.goal.storage.bytes;
-        let memo = seat.version.map(|version| Memo { version, next: situation.ledger.next });
+        let memo =
+            seat.version.map(|version| Memo { version, next: situation.ledger.next, origin: seat.origin.clone() });
         let (verb, write) = if situation.is_misfit(volume) {
             // Before there is a quorum nobody can be replaced. A claim that was never bound can simply be made again.
             if situation.ledger.formed || volume.capacity.is_some() || volume.borrowed {
@@ -95,7 +95,7 @@ impl Pass<'_> {
             ("discard", Write::delete(&object))
         } else if volume.requested < bytes && volume.capacity.is_some_and(|capacity| capacity < bytes) {
             ("grow", Write::GrowVolume { volume: object, bytes })
-        } else if let Some(memo) = memo.filter(|memo| volume.memo != Some(*memo)) {
+        } else if let Some(memo) = memo.filter(|memo| volume.memo.as_ref() != Some(memo)) {
             ("update the memo on", Write::Memorise { volume: object, memo })
         } else {
             return;
@@ -139,16 +139,6 @@ impl Pass<'_> {
             self.propose(step);
         }
     }
-
-    fn notice_lost_data(&mut self) {
-        let snapshot = &self.input.snapshot;
-        let lost = |problem: &str| matches!(problem, "data-lost" | "volume-missing");
-        let intact = snapshot.voters().filter(|voter| !voter.problem.as_deref().is_some_and(lost)).count();
-        let voters = snapshot.voters().count();
-        if intact < quorum(voters) {
-            self.wait(Wait::DataLost { intact, voters });
-        }
-    }
 }
 
 impl Situation<'_> {
@@ -161,7 +151,7 @@ impl Situation<'_> {
         seat.role == Role::Voter && self.is_sealed(seat)
     }
 
-    fn order(self, member: &str, revision: &str) -> PodOrder {
+    pub(super) fn order(self, member: &str, revision: &str) -> PodOrder {
         PodOrder {
             member: member.into(),
             owner: self.member(member).map(|member| member.object.reference()),
@@ -172,6 +162,8 @@ impl Situation<'_> {
             labels: self.ledger.goal.labels.clone(),
             annotations: self.ledger.goal.annotations.clone(),
             serving: false,
+            host: self.ledger.host(self.names(), member),
+            data: self.ledger.data_path(member),
         }
     }
 

@@ -4,7 +4,7 @@
 
 use super::Actuator;
 use crate::observe::{Sighting, object};
-use crate::render::{self, Stamp};
+use crate::render::{self, Fitting, Stamp};
 use kube::api::ObjectMeta;
 use quorate_api::keys;
 use quorate_core::observation::{Kind, Object};
@@ -18,7 +18,8 @@ pub enum Fix {
     Patch(Box<Object>, Value),
 }
 
-pub fn fixes(sighting: &Sighting, plan: &Plan) -> Vec<Fix> {
+/// `certificates` is the fingerprint of those that members mount.
+pub fn fixes(sighting: &Sighting, plan: &Plan, certificates: &str) -> Vec<Fix> {
     let (seen, objects) = (&sighting.seen, &sighting.objects);
     let Some(ledger) = seen.cluster.ledger.as_ref().filter(|_| !seen.cluster.deleting && !seen.cluster.spec.paused)
     else {
@@ -28,32 +29,47 @@ pub fn fixes(sighting: &Sighting, plan: &Plan) -> Vec<Fix> {
     let services = objects.services.iter().map(|it| (Kind::Service, &it.metadata, json!(it.spec)));
     let existing: Vec<_> =
         services.chain(objects.budget.iter().map(|it| (Kind::Budget, &it.metadata, json!(it.spec)))).collect();
-    let manifests = render::fittings(&seen.cluster, ledger, plan.min_available());
-    for (kind, wanted) in [Kind::Service, Kind::Service, Kind::Budget].into_iter().zip(manifests) {
+    for Fitting { kind, manifest, enforced } in render::fittings(&seen.cluster, ledger, plan.min_available()) {
         let found =
-            existing.iter().find(|it| it.0 == kind && it.1.name.as_deref() == wanted["metadata"]["name"].as_str());
-        match found.map(|(_, metadata, spec)| (object(kind, metadata), spec)) {
-            None => fixes.push(Fix::Create(kind, wanted)),
-            Some((object, spec)) if plan.owns(seen, &object) && !covers(spec, &wanted["spec"]) => {
-                fixes.push(Fix::Patch(object.into(), json!({"spec": wanted["spec"]})));
+            existing.iter().find(|it| it.0 == kind && it.1.name.as_deref() == manifest["metadata"]["name"].as_str());
+        match found.map(|(_, metadata, spec)| (object(kind, metadata), spec, exclusive(enforced, spec))) {
+            None => fixes.push(Fix::Create(kind, manifest)),
+            // Until every Pod has been taken over, only the source's selectors find them all.
+            Some((object, spec, enforced))
+                if plan.owns(seen, &object) && !ledger.is_adopting() && !covers(spec, &enforced) =>
+            {
+                fixes.push(Fix::Patch(object.into(), json!({"spec": enforced})));
             }
             Some(_) => {}
         }
     }
-    let wanted = Stamp::new(&seen.cluster.names, ledger).common();
+    let common = Stamp::new(&seen.cluster.names, ledger).common();
+    let mut of_pods = common.clone();
+    if !certificates.is_empty() {
+        of_pods["annotations"][keys::CERTIFICATES] = certificates.into();
+    }
     for (kind, metadata) in objects.children().filter(|(_, metadata)| metadata.deletion_timestamp.is_none()) {
-        let change = relabel(metadata, &wanted).map(|change| (object(kind, metadata), change));
+        let change = relabel(metadata, if kind == Kind::Pod { &of_pods } else { &common })
+            .map(|it| (object(kind, metadata), it));
         fixes.extend(
-            change
-                .filter(|(object, _)| plan.owns(seen, object))
-                .map(|(object, change)| Fix::Patch(object.into(), change)),
+            change.filter(|(object, _)| plan.owns(seen, object)).map(|(object, it)| Fix::Patch(object.into(), it)),
         );
     }
     fixes
 }
 
+/// Makes a patch also take off any other label that the object selects by.
+fn exclusive(mut enforced: Value, actual: &Value) -> Value {
+    let pointer = if enforced["selector"].get("matchLabels").is_some() { "/selector/matchLabels" } else { "/selector" };
+    if let Some(Value::Object(wanted)) = enforced.pointer_mut(pointer) {
+        let keys = actual.pointer(pointer).and_then(Value::as_object).into_iter().flat_map(|labels| labels.keys());
+        keys.for_each(|key| _ = wanted.entry(key).or_insert(Value::Null));
+    }
+    enforced
+}
+
 /// Whether all that is wanted is there. What others have added, such as defaults or a Service's type, may stay.
-fn covers(actual: &Value, wanted: &Value) -> bool {
+pub fn covers(actual: &Value, wanted: &Value) -> bool {
     match (actual, wanted) {
         (_, Value::Object(wanted)) => wanted.iter().all(|(key, wanted)| covers(&actual[key], wanted)),
         (Value::Array(actual), Value::Array(wanted)) => {

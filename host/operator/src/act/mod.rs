@@ -2,8 +2,9 @@
 
 mod fittings;
 mod quota;
+mod sources;
 
-pub use fittings::fixes;
+pub use fittings::{covers, fixes};
 
 use crate::kubernetes::{describe, dynamic, timely};
 use crate::observe::{Dialer, Sighting};
@@ -11,7 +12,7 @@ use crate::{Context, MANAGER, now, render};
 use k8s_openapi::api::core::v1::{ConfigMap, PersistentVolumeClaim, Pod, Service};
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use kube::api::{DeleteParams, DynamicObject, ObjectMeta, Patch, PatchParams, PostParams, Preconditions};
-use kube::{Api, Client, ResourceExt};
+use kube::{Api, ResourceExt};
 use quorate_api::{EtcdCluster, EtcdMember, Quantity, keys};
 use quorate_core::agenda::Agenda;
 use quorate_core::decision::Reference;
@@ -24,7 +25,7 @@ use serde_json::{Value, json};
 type Written = Result<(), Setback>;
 
 pub struct Actuator<'a> {
-    pub client: &'a Client,
+    pub context: &'a Context,
     pub sighting: &'a Sighting,
     pub dialer: &'a Dialer,
 }
@@ -58,6 +59,8 @@ impl Actuator<'_> {
             }
             Write::Configure { boot, existing: Some(map) } => {
                 let old = self.sighting.objects.config_map.iter().filter_map(|map| map.data.as_ref()).flatten();
+                // The Pods of an adopted cluster may still read other keys.
+                let old = old.filter(|(key, _)| key.ends_with(render::PEERS_SUFFIX));
                 let mut data: Value = old.map(|(key, _)| (key.clone(), Value::Null)).collect();
                 render::boot_data(boot).into_iter().for_each(|(key, value)| data[key] = value.into());
                 self.patch(map, json!({"data": data})).await
@@ -72,6 +75,9 @@ impl Actuator<'_> {
             Write::CreatePod(order) => {
                 self.create(Kind::Pod, render::pod(&cluster.names, order).map_err(failed)?).await
             }
+            Write::CreateSeeder(order) => self.create_seeder(order, ledger).await,
+            Write::DeleteSeeder(pod) => self.delete(pod, false).await,
+            Write::DeleteRemnant(remnant) => self.delete_remnant(remnant).await,
             Write::Adopt { object, owner, borrowed } => self.adopt(object, owner, *borrowed, ledger).await,
             Write::Disown(object) => {
                 self.patch(object, json!({"metadata": {"ownerReferences": self.other_owners(object)?}})).await
@@ -119,7 +125,14 @@ impl Actuator<'_> {
             _ => {}
         }
         let mut owners = self.other_owners(object)?;
+        if let Some(seat) =
+            ledger.seat(&object.name).filter(|_| object.kind == Kind::Pod && object.incarnation.is_none())
+        {
+            metadata["annotations"] = json!({keys::REVISION: seat.revision});
+        }
         if object.kind == Kind::Volume {
+            // Any reference at all would let the garbage collector reach it.
+            owners.clear();
             metadata["annotations"] = json!({keys::MEMBER_UID: owner.uid});
             if borrowed {
                 metadata["annotations"][keys::BORROWED] = "true".into();
@@ -172,7 +185,7 @@ impl Actuator<'_> {
             Kind::Service => dynamic::<Service>,
             Kind::Budget => dynamic::<PodDisruptionBudget>,
         };
-        api(self.client, Some(&self.sighting.seen.cluster.names.namespace))
+        api(&self.context.client, Some(&self.sighting.seen.cluster.names.namespace))
     }
 }
 

@@ -1,25 +1,31 @@
 //! Building an [`Observation`] from Kubernetes objects and etcd's answers.
 
 mod dialer;
+pub mod errand;
 mod objects;
 mod pod;
-mod spec;
+pub mod spec;
 
-pub use dialer::Dialer;
+pub use dialer::{Dialer, Route};
 pub use objects::Objects;
 
 use crate::cache::{Caches, ZONE};
+use crate::credentials::Keeper;
+use crate::render::Security;
 use crate::{Context, render, seconds};
+use errand::Progress;
 use k8s_openapi::api::core::v1::PersistentVolumeClaim;
 use kube::ResourceExt;
-use kube::api::{DynamicObject, ObjectMeta};
+use kube::api::ObjectMeta;
 use quorate_api::cluster_status::EtcdClusterStatus;
 use quorate_api::{Quantity, keys};
 use quorate_core::Pairs;
 use quorate_core::decision::Reference;
-use quorate_core::names::Names;
-use quorate_core::observation::{Cluster, ConfigMap, Kind, MemberObject, Node, Object, Observation, Volume};
+use quorate_core::observation::{
+    Cluster, ConfigMap, Kind, MemberObject, Node, Object, Observation, Seeder, Spec, Volume,
+};
 use serde::Deserialize;
+use std::collections::BTreeMap;
 
 /// An observation, with the objects that it was made from.
 pub struct Sighting {
@@ -30,7 +36,7 @@ pub struct Sighting {
 
 impl Sighting {
     /// Everything but what etcd has to be asked for.
-    pub fn new(context: &Context, objects: Objects) -> Self {
+    pub fn new(context: &Context, objects: Objects, keeper: &Keeper) -> Self {
         let caches = &context.caches;
         let status = EtcdClusterStatus::deserialize(&objects.cluster.data["status"]).unwrap_or_default();
         let own_zone = context.options.node.as_ref().and_then(|name| node(caches, name).zone);
@@ -38,7 +44,9 @@ impl Sighting {
             now: objects.time,
             live: objects.live,
             chance: uuid::Uuid::new_v4().simple().to_string().split_off(20),
-            cluster: cluster(&objects.cluster, &status),
+            cluster: cluster(&objects, &status, keeper),
+            seeder: seeder(&objects),
+            waits: keeper.waits(objects.ledger()),
             members: objects.members.iter().map(|it| (it.name_any(), member(&it.metadata))).collect(),
             pods: objects.pods.iter().map(|it| (it.name_any(), pod::observe(caches, it))).collect(),
             volumes: objects.volumes.iter().map(|it| (it.name_any(), volume(caches, it))).collect(),
@@ -54,18 +62,54 @@ impl Sighting {
         };
         Self { seen, objects, status }
     }
+
+    /// How to reach each member that may be probed. Each listens as its own Pod's template says.
+    pub fn routes(&self, context: &Context, keeper: &Keeper) -> BTreeMap<String, Route> {
+        let route = |seen: &quorate_core::observation::Pod| {
+            let (name, names, ledger) = (&seen.object.name, &self.seen.cluster.names, self.objects.ledger()?);
+            let secure = ledger.templates.get(&seen.revision).is_some_and(|template| Security::of(template).client_tls);
+            let tls = secure
+                .then(|| keeper.installed.tls(names, &ledger.host(names, name), &context.options.cluster_domain))
+                .flatten();
+            Some((name.clone(), Route::to(self.objects.pods.iter().find(|pod| pod.name_any() == *name)?, tls)?))
+        };
+        self.seen.pods_to_probe().filter_map(route).collect()
+    }
 }
 
-fn cluster(object: &DynamicObject, status: &EtcdClusterStatus) -> Cluster {
-    let mut spec = spec::read(&object.data["spec"]);
-    let ledger = objects::ledger(object).unwrap_or_else(|why| {
+/// Only one that was made for this incarnation can have succeeded.
+fn seeder(objects: &Objects) -> Option<Seeder> {
+    let name = objects.names().seeder();
+    let pod = objects.pods.iter().find(|pod| pod.name_any() == name)?;
+    let object = Some(object(Kind::Pod, &pod.metadata)).filter(|it| it.is_owned_by(&objects.reference().uid))?;
+    let (incarnation, generation) = annotation(&pod.metadata, keys::SEEDING)?.split_once('/')?;
+    let result = match errand::progress(pod) {
+        _ if incarnation != objects.ledger()?.incarnation => Some(Err("an earlier attempt is in the way".into())),
+        Progress::Done(_) => Some(Ok(())),
+        Progress::Failed(why) => Some(Err(why)),
+        Progress::Waiting(_) if generation.parse().ok() != objects.cluster.metadata.generation => {
+            Some(Err("the spec has changed".into()))
+        }
+        Progress::Waiting(_) | Progress::Running => None,
+    };
+    Some(Seeder { object, result })
+}
+
+fn cluster(objects: &Objects, status: &EtcdClusterStatus, keeper: &Keeper) -> Cluster {
+    let object = &objects.cluster;
+    let mut spec = match &objects.spec {
+        Ok(spec) => spec::read(spec, keeper.security(spec, objects)),
+        // The defaults keep the volumes. A pause must hold even now.
+        Err(why) => Spec { wanted: Err(why.clone()), paused: object.data["spec"]["paused"] == true, ..Spec::default() },
+    };
+    let ledger = objects.ledger.clone().unwrap_or_else(|why| {
         // Nothing may be done on a guess. Reporting goes on, and so does deletion, which then deletes nothing.
         let fix = "Restore it, or remove it to have it rebuilt from the members";
         spec.wanted = Err(format!("the annotation {} is unreadable: {why}. {fix}", keys::LEDGER));
         None
     });
     Cluster {
-        names: Names::new(object.namespace().unwrap_or_default(), object.name_any()),
+        names: objects.names(),
         uid: object.uid().unwrap_or_default(),
         labels: object.labels().clone(),
         annotations: user_annotations(&object.metadata),
@@ -124,9 +168,8 @@ fn member(metadata: &ObjectMeta) -> MemberObject {
 }
 
 fn volume(caches: &Caches, claim: &PersistentVolumeClaim) -> Volume {
-    let bytes = |sizes: Option<
-        &std::collections::BTreeMap<_, k8s_openapi::apimachinery::pkg::api::resource::Quantity>,
-    >| { Quantity::from(sizes?.get::<String>(&"storage".into())?.0.as_str()).units().ok() };
+    type Sizes = BTreeMap<String, k8s_openapi::apimachinery::pkg::api::resource::Quantity>;
+    let bytes = |sizes: Option<&Sizes>| Quantity::from(sizes?.get("storage")?.0.as_str()).units().ok();
     let (spec, metadata) = (claim.spec.as_ref(), &claim.metadata);
     let class = spec.and_then(|spec| spec.storage_class_name.clone());
     let requested = bytes(spec.and_then(|spec| spec.resources.as_ref()?.requests.as_ref())).unwrap_or(0);

@@ -2,14 +2,16 @@
 
 use crate::cache::Caches;
 use crate::kubernetes::{describe, dynamic, timely};
-use crate::now;
+use crate::{Context, now};
 use anyhow::{Result, anyhow};
 use k8s_openapi::api::core::v1::{ConfigMap, PersistentVolumeClaim, Pod, Service};
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use kube::api::{DynamicObject, ListParams, ObjectMeta};
-use kube::{Api, Client, Resource, ResourceExt};
+use kube::{Api, Resource, ResourceExt};
+use quorate_api::cluster::EtcdClusterSpec;
 use quorate_api::{EtcdCluster, EtcdMember, keys};
 use quorate_core::Timestamp;
+use quorate_core::decision::Reference;
 use quorate_core::ledger::Ledger;
 use quorate_core::names::Names;
 use quorate_core::observation::Kind;
@@ -20,6 +22,9 @@ pub struct Objects {
     pub time: Timestamp,
     pub live: bool,
     pub cluster: Arc<DynamicObject>,
+    /// These two are decoded from it.
+    pub spec: Result<EtcdClusterSpec, String>,
+    pub ledger: Result<Option<Ledger>, String>,
     pub members: Vec<Arc<DynamicObject>>,
     pub pods: Vec<Arc<Pod>>,
     pub volumes: Vec<Arc<PersistentVolumeClaim>>,
@@ -29,48 +34,75 @@ pub struct Objects {
 }
 
 impl Objects {
+    fn new(time: Timestamp, live: bool, names: &Names, cluster: Arc<DynamicObject>) -> Self {
+        let spec = serde_path_to_error::deserialize(&cluster.data["spec"]).map_err(|error| error.to_string());
+        let ledger =
+            cluster.annotations().get(keys::LEDGER).map_or(Ok(None), |json| Ledger::parse(json, &names.to_string()));
+        let (members, pods, volumes, config_map, services, budget) = Default::default();
+        Self { time, live, cluster, spec, ledger, members, pods, volumes, config_map, services, budget }
+    }
+
     /// None if the cluster does not exist. The caches hold only labelled objects, so this sees no foreign one.
     pub fn cached(caches: &Caches, names: &Names) -> Option<Self> {
         let (namespace, prefix) = (&names.namespace, format!("{}-", names.cluster));
-        let services = [names.cluster.clone(), names.headless_service()];
+        let bare = Self::new(now(), false, names, caches.clusters.get(namespace, &names.cluster)?);
+        let Expected { volumes: claims, services, .. } = bare.expected(names);
+        let mut volumes = caches.volumes.children(names, &Names::volume(&prefix));
+        let adopted = claims.iter().filter(|claim| !claim.starts_with(&Names::volume(&prefix)));
+        volumes.extend(adopted.filter_map(|claim| caches.volumes.get(namespace, claim)));
         Some(Self {
-            time: now(),
-            live: false,
-            cluster: caches.clusters.get(namespace, &names.cluster)?,
             members: caches.members.children(names, &prefix),
             pods: caches.pods.children(names, &prefix),
-            volumes: caches.volumes.children(names, &Names::volume(&prefix)),
+            volumes,
             config_map: caches.config_maps.get(namespace, &names.config_map()),
             services: services.iter().filter_map(|name| caches.services.get(namespace, name)).collect(),
             budget: caches.budgets.get(namespace, &names.cluster),
+            ..bare
         })
     }
 
     /// The cluster is read first. If its ledger then turns out unchanged, no step began while the rest was read.
-    pub async fn read(client: &Client, names: &Names) -> Result<Option<Self>> {
-        let (time, namespace) = (now(), names.namespace.as_str());
-        let Some(cluster) = get(&dynamic::<EtcdCluster>(client, Some(namespace)), &names.cluster).await? else {
+    pub async fn read(context: &Context, names: &Names) -> Result<Option<Self>> {
+        let (time, client, namespace) = (now(), &context.client, names.namespace.as_str());
+        let cluster = get(&dynamic::<EtcdCluster>(client, Some(namespace)), &names.cluster).await?;
+        let Some(cluster) = cluster.filter(|it| context.options.watches(namespace, it.labels())) else {
             return Ok(None);
         };
-        let ledger = ledger(&cluster).ok().flatten().unwrap_or_default();
-        let members: Vec<_> = ledger.seats.iter().map(|seat| seat.name.clone()).collect();
-        let volumes: Vec<_> =
-            members.iter().filter(|_| !ledger.goal.storage.memory).map(|it| Names::volume(it)).collect();
-        let (services, headless, config_map) =
-            (Api::namespaced(client.clone(), namespace), names.headless_service(), names.config_map());
+        let bare = Self::new(time, true, names, cluster);
+        let (expected, config_map) = (bare.expected(names), names.config_map());
         let (config_maps, budgets) =
             (Api::namespaced(client.clone(), namespace), Api::namespaced(client.clone(), namespace));
-        let (members, pods, volumes, config_map, service, headless, budget) = tokio::try_join!(
-            list(dynamic::<EtcdMember>(client, Some(namespace)), names, &members),
-            list(Api::namespaced(client.clone(), namespace), names, &members),
-            list(Api::namespaced(client.clone(), namespace), names, &volumes),
+        let (members, pods, volumes, mut services, config_map, budget) = tokio::try_join!(
+            list(dynamic::<EtcdMember>(client, Some(namespace)), names, &expected.members),
+            list(Api::namespaced(client.clone(), namespace), names, &expected.members),
+            list(Api::namespaced(client.clone(), namespace), names, &expected.volumes),
+            list::<Service>(Api::namespaced(client.clone(), namespace), names, &expected.services),
             get(&config_maps, &config_map),
-            get(&services, &names.cluster),
-            get(&services, &headless),
             get(&budgets, &names.cluster),
         )?;
-        let services = service.into_iter().chain(headless).collect();
-        Ok(Some(Self { time, live: true, cluster, members, pods, volumes, config_map, services, budget }))
+        services.retain(|service| expected.services.contains(&service.name_any()));
+        Ok(Some(Self { members, pods, volumes, config_map, services, budget, ..bare }))
+    }
+
+    fn expected(&self, names: &Names) -> Expected {
+        let blank = Ledger::default();
+        let ledger = self.ledger().unwrap_or(&blank);
+        let members: Vec<_> = ledger.seats.iter().map(|seat| seat.name.clone()).collect();
+        let volumes =
+            members.iter().filter(|_| !ledger.goal.storage.memory).map(|it| ledger.data_path(it).claim).collect();
+        Expected { members, volumes, services: ledger.services(names).into_iter().collect() }
+    }
+
+    pub fn ledger(&self) -> Option<&Ledger> {
+        self.ledger.as_ref().ok()?.as_ref()
+    }
+
+    pub fn names(&self) -> Names {
+        Names::new(self.cluster.namespace().unwrap_or_default(), self.cluster.name_any())
+    }
+
+    pub fn reference(&self) -> Reference {
+        super::object(Kind::Cluster, &self.cluster.metadata).reference()
     }
 
     /// Every object but the cluster.
@@ -90,9 +122,11 @@ impl Objects {
     }
 }
 
-pub fn ledger(cluster: &DynamicObject) -> Result<Option<Ledger>, String> {
-    let names = Names::new(cluster.namespace().unwrap_or_default(), cluster.name_any());
-    cluster.annotations().get(keys::LEDGER).map_or(Ok(None), |json| Ledger::parse(json, &names.to_string()))
+/// The names that the ledger leads one to expect.
+struct Expected {
+    members: Vec<String>,
+    volumes: Vec<String>,
+    services: Vec<String>,
 }
 
 async fn get<K: Clone + Debug + DeserializeOwned + Resource>(api: &Api<K>, name: &str) -> Result<Option<Arc<K>>> {

@@ -39,8 +39,9 @@ fn has_condition(status: &PodStatus, kind: &str, value: &str) -> bool {
 }
 
 fn phase(status: &PodStatus) -> Phase {
-    let container = status.container_statuses.iter().flatten().find(|container| container.name == CONTAINER);
-    match container {
+    // An adopted Pod may call it something else.
+    let containers = || status.container_statuses.iter().flatten();
+    match containers().find(|container| container.name == CONTAINER).or(containers().next()) {
         _ if matches!(status.phase.as_deref(), Some("Succeeded" | "Failed")) => Phase::Finished,
         _ if has_condition(status, "PodScheduled", "False") => Phase::Unschedulable,
         Some(container) => container_phase(container),

@@ -1,36 +1,33 @@
 //! Parsing an EtcdCluster's spec, once, into what the planner works towards.
 
-use crate::render::PodTemplate;
+use crate::render::{PodTemplate, Security, short_hash};
 use quorate_api::cluster::{DeletionPolicy, EtcdClusterSpec, Medium};
 use quorate_core::ledger::{Goal, Storage, Template};
-use quorate_core::observation::Spec;
-use serde_json::Value;
+use quorate_core::observation::{Recovery, Spec};
 
-pub fn read(raw: &Value) -> Spec {
-    let spec: EtcdClusterSpec = match serde_path_to_error::deserialize(raw) {
-        Ok(spec) => spec,
-        // The defaults keep the volumes. A pause must hold even now.
-        Err(error) => return Spec { wanted: Err(error.to_string()), paused: raw["paused"] == true, ..Spec::default() },
-    };
+pub fn read(spec: &EtcdClusterSpec, security: Result<Security, String>) -> Spec {
     Spec {
-        wanted: wanted(&spec),
+        wanted: security.and_then(|security| wanted(spec, security)),
         paused: spec.paused,
         delete_volumes: spec.deletion_policy == DeletionPolicy::Delete,
         room_for_spare: spec.disruptions.room_for_spare,
         disruptions_per_hour: spec.disruptions.per_hour.try_into().unwrap_or(0),
         progress_deadline: spec.progress_deadline_seconds.try_into().unwrap_or(0),
-        reuse_volumes: spec.bootstrap.and_then(|bootstrap| bootstrap.reuse_volumes),
+        reuse_volumes: spec.bootstrap.as_ref().and_then(|bootstrap| bootstrap.reuse_volumes.clone()),
+        restore: spec.bootstrap.as_ref().is_some_and(|bootstrap| bootstrap.restore.is_some()),
+        recovery: spec.recovery.clone().map(|it| Recovery { approval: it.approval, member: it.from_member }),
     }
 }
 
-fn wanted(spec: &EtcdClusterSpec) -> Result<(Goal, Template), String> {
+pub fn wanted(spec: &EtcdClusterSpec, security: Security) -> Result<(Goal, Template), String> {
     let storage = Storage {
         bytes: spec.storage.size.units().map_err(|why| format!("storage.size: {why}"))?,
         class: spec.storage.storage_class_name.clone(),
         memory: spec.storage.medium == Medium::Memory,
     };
-    let pod = serde_json::to_value(PodTemplate::new(spec, &storage)?).map_err(|error| error.to_string())?;
-    let template = Template { version: spec.version.parse()?, pod };
+    let (peer_tls, pod) = (security.peer_tls(), PodTemplate::new(spec, &storage, security)?);
+    let template =
+        Template { version: spec.version.parse()?, peer_tls, quota: Some(pod.quota()), pod: serde_json::json!(pod) };
     let goal = Goal {
         replicas: spec.replicas.try_into().map_err(|_| "replicas cannot be negative")?,
         revision: revision(&template),
@@ -45,7 +42,7 @@ fn wanted(spec: &EtcdClusterSpec) -> Result<(Goal, Template), String> {
 fn revision(template: &Template) -> String {
     let mut pod = template.pod.clone();
     pod.sort_all_objects();
-    quorate_sandbox::digest(format!("{} {pod}", template.version).as_bytes())["sha256:".len()..][..12].into()
+    short_hash(&format!("{} {pod}", template.version))
 }
 
 #[cfg(test)]
@@ -53,7 +50,7 @@ mod tests {
     use serde_json::{Value, json};
 
     fn revision(spec: Value) -> String {
-        super::read(&spec).wanted.unwrap().0.revision
+        super::wanted(&serde_json::from_value(spec).unwrap(), Default::default()).unwrap().0.revision
     }
 
     /// If this changes, upgrading the operator restarts every etcd that it runs.
@@ -66,12 +63,5 @@ mod tests {
     fn equivalent_spellings_have_one_revision() {
         let spec = |version, size, cpu| json!({"version": version, "storage": {"size": size}, "resources": {"requests": {"cpu": cpu}}});
         assert_eq!(revision(spec("3.6.17", "1Gi", json!(1))), revision(spec("v3.6.17", "1024Mi", json!("1000m"))));
-    }
-
-    #[test]
-    fn an_undecodable_spec_names_its_field_and_stays_paused() {
-        let spec = super::read(&json!({"version": "3.6.17", "replicas": "three", "paused": true}));
-        assert!(spec.wanted.unwrap_err().starts_with("replicas: invalid type"));
-        assert!(spec.paused && !spec.delete_volumes);
     }
 }

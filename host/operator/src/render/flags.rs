@@ -4,6 +4,7 @@ use quorate_api::cluster::{CompactionMode, EtcdClusterSpec};
 use quorate_core::Pairs;
 use quorate_core::version::Version;
 
+pub const QUOTA: &str = "quota-backend-bytes";
 const MIB: u64 = 1 << 20;
 
 /// Flags that are `experimental-` in 3.5 only.
@@ -65,10 +66,7 @@ pub fn asked_for(spec: &EtcdClusterSpec) -> Result<Pairs, String> {
     let mode =
         options.auto_compaction_mode.map(|it| if it == CompactionMode::Revision { "revision" } else { "periodic" });
     let named = [
-        (
-            "quota-backend-bytes",
-            quota.map_err(|why| format!("options.quotaBackendBytes: {why}"))?.map(|it| it.to_string()),
-        ),
+        (QUOTA, quota.map_err(|why| format!("options.quotaBackendBytes: {why}"))?.map(|it| it.to_string())),
         ("auto-compaction-mode", mode.map(String::from)),
         ("auto-compaction-retention", options.auto_compaction_retention.clone()),
         ("snapshot-count", options.snapshot_count.map(|count| count.to_string())),
@@ -79,8 +77,7 @@ pub fn asked_for(spec: &EtcdClusterSpec) -> Result<Pairs, String> {
 
 pub fn render(asked: &Pairs, volume_bytes: Option<u64>, version: Version) -> Vec<String> {
     let defaults = [("auto-compaction-mode", "periodic".into()), ("auto-compaction-retention", "5m".into())];
-    let defaults =
-        defaults.into_iter().chain(volume_bytes.map(|it| ("quota-backend-bytes", quota_for(it).to_string())));
+    let defaults = defaults.into_iter().chain(volume_bytes.map(|it| (QUOTA, quota_for(it).to_string())));
     let flags: Pairs = defaults.map(|(name, value)| (name.into(), value)).chain(asked.clone()).collect();
     let (mut arguments, mut gates) = (Vec::new(), Vec::new());
     for (name, value) in flags {
@@ -97,7 +94,7 @@ pub fn render(asked: &Pairs, volume_bytes: Option<u64>, version: Version) -> Vec
 }
 
 /// Leaves room for the write-ahead log and for the second copy that defragmenting makes. 8 GiB is etcd's own advice.
-fn quota_for(volume: u64) -> u64 {
+pub fn quota_for(volume: u64) -> u64 {
     (volume.saturating_sub(384 * MIB) / 2).max(volume / 4).min(8192 * MIB)
 }
 
@@ -126,7 +123,7 @@ mod tests {
         for (quota, bytes) in [(json!("2G"), "2000000000"), (json!("1.5Gi"), "1610612736"), (json!(4096), "4096")] {
             let spec =
                 serde_json::from_value(json!({"version": "3.6.17", "options": {"quotaBackendBytes": quota}})).unwrap();
-            assert_eq!(asked_for(&spec).unwrap()["quota-backend-bytes"], bytes);
+            assert_eq!(asked_for(&spec).unwrap()[QUOTA], bytes);
         }
     }
 

@@ -1,21 +1,27 @@
 //! The manifests of a cluster's objects. Pure functions from names and the ledger to JSON.
 
+mod agent;
+mod fittings;
 mod flags;
 mod pod;
+mod security;
 
+pub use agent::{Agent, Seed};
+pub use fittings::{Fitting, fittings};
 pub use pod::{CONTAINER, PodTemplate, pod};
+pub use security::{PeerMode, Security};
 
 use quorate_api::{Quantity, keys};
 use quorate_core::Pairs;
 use quorate_core::decision::Reference;
 use quorate_core::ledger::Ledger;
-use quorate_core::names::{CLIENT_PORT, Names, PEER_PORT};
+use quorate_core::names::Names;
 use quorate_core::observation::{Boot, Cluster};
 use serde_json::{Value, json};
 
 pub const API_VERSION: &str = "etcd.quorate.dev/v1alpha1";
 const STATE_KEY: &str = "ETCD_INITIAL_CLUSTER_STATE";
-const PEERS_SUFFIX: &str = ".initial-cluster";
+pub const PEERS_SUFFIX: &str = ".initial-cluster";
 
 /// The labels and annotations that every child of one cluster gets.
 pub struct Stamp<'a> {
@@ -76,6 +82,10 @@ impl<'a> Stamp<'a> {
     }
 }
 
+pub fn short_hash(text: &str) -> String {
+    quorate_sandbox::digest(text.as_bytes())["sha256:".len()..][..12].into()
+}
+
 pub fn owner_reference(owner: &Reference) -> Value {
     json!({"apiVersion": API_VERSION, "kind": owner.kind, "name": owner.name, "uid": owner.uid, "controller": true})
 }
@@ -85,7 +95,8 @@ pub fn member(cluster: &Cluster, ledger: &Ledger, name: &str, owned: bool) -> Va
     let mut metadata = Stamp::new(&cluster.names, ledger).metadata(name, Some(name), owner.as_ref());
     // So that deleting the object does not take its Pod along.
     metadata["finalizers"] = json!([keys::FINALIZER]);
-    json!({"apiVersion": API_VERSION, "kind": "EtcdMember", "metadata": metadata, "spec": {"clusterName": cluster.names.cluster}})
+    let spec = json!({"clusterName": cluster.names.cluster, "claimName": ledger.data_path(name).claim});
+    json!({"apiVersion": API_VERSION, "kind": "EtcdMember", "metadata": metadata, "spec": spec})
 }
 
 /// It has no owner reference: no garbage collection may ever reach a volume.
@@ -117,32 +128,4 @@ pub fn boot_data(boot: &Boot) -> Pairs {
 pub fn read_boot(data: &Pairs) -> Boot {
     let peers = data.iter().filter_map(|(key, peers)| Some((key.strip_suffix(PEERS_SUFFIX)?.into(), peers.clone())));
     Boot { existing: data.get(STATE_KEY).is_some_and(|state| state == "existing"), peers: peers.collect() }
-}
-
-/// The client Service, the headless one that gives members their names, and the disruption budget.
-pub fn fittings(cluster: &Cluster, ledger: &Ledger, min_available: usize) -> [Value; 3] {
-    let (names, stamp) = (&cluster.names, Stamp::new(&cluster.names, ledger));
-    let manifest = |version: &str, kind: &str, name: &str, spec: Value| {
-        let metadata = stamp.metadata(name, None, Some(&cluster.reference()));
-        json!({"apiVersion": version, "kind": kind, "metadata": metadata, "spec": spec})
-    };
-    let port = |name: &str, port: u16| json!({"name": name, "port": port, "targetPort": port});
-    let headless = json!({
-        "clusterIP": "None",
-        // A member must be found by name before it can become ready.
-        "publishNotReadyAddresses": true,
-        "selector": stamp.selector(),
-        "ports": [port("client", CLIENT_PORT), port("peer", PEER_PORT), port("metrics", pod::METRICS_PORT)],
-    });
-    let budget = json!({"minAvailable": min_available, "selector": {"matchLabels": stamp.voters()}});
-    [
-        manifest(
-            "v1",
-            "Service",
-            &names.cluster,
-            json!({"selector": stamp.voters(), "ports": [port("client", CLIENT_PORT)]}),
-        ),
-        manifest("v1", "Service", &names.headless_service(), headless),
-        manifest("policy/v1", "PodDisruptionBudget", &names.cluster, budget),
-    ]
 }

@@ -1,21 +1,22 @@
 //! A member's Pod.
 
-use super::{PEERS_SUFFIX, STATE_KEY, Stamp, flags};
+use super::{PEERS_SUFFIX, STATE_KEY, Security, Stamp, flags};
 use k8s_openapi::api::core::v1::{Affinity, LocalObjectReference, Toleration, TopologySpreadConstraint};
-use quorate_api::cluster::{EtcdClusterSpec, Resources};
+use quorate_api::cluster::{EtcdClusterSpec, Resources, User};
 use quorate_api::{Quantity, keys};
 use quorate_core::Pairs;
-use quorate_core::ledger::Storage;
-use quorate_core::names::{CLIENT_PORT, Names, PEER_PORT};
+use quorate_core::ledger::{DataPath, Storage};
+use quorate_core::names::{CLIENT_PORT, Names, PEER_PORT, service_of};
 use quorate_core::step::PodOrder;
+use quorate_core::version::Version;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
 pub const CONTAINER: &str = "etcd";
 pub const METRICS_PORT: u16 = 2381;
-const MOUNT: &str = "/var/lib/etcd";
-const USER: u32 = 65532;
+pub const MOUNT: &str = "/var/lib/etcd";
+const USER: i64 = 65532;
 
 /// What the user asked of each Pod, in one spelling and with no default filled in.
 ///
@@ -39,7 +40,7 @@ pub struct PodTemplate {
     #[serde(skip_serializing_if = "Option::is_none")]
     memory_bytes: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    affinity: Option<Affinity>,
+    pub(super) affinity: Option<Affinity>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     topology_spread_constraints: Vec<TopologySpreadConstraint>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -48,10 +49,14 @@ pub struct PodTemplate {
     node_selector: Pairs,
     #[serde(skip_serializing_if = "Option::is_none")]
     priority_class_name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    user: Option<User>,
+    #[serde(skip_serializing_if = "Security::is_plain")]
+    security: Security,
 }
 
 impl PodTemplate {
-    pub fn new(spec: &EtcdClusterSpec, storage: &Storage) -> Result<Self, String> {
+    pub fn new(spec: &EtcdClusterSpec, storage: &Storage, security: Security) -> Result<Self, String> {
         let canonical = |amounts: &BTreeMap<String, Quantity>| {
             let amounts = amounts.iter().map(|(name, it)| Ok((name.clone(), Quantity::from_millis(it.millis()?))));
             amounts.collect::<Result<_, String>>().map_err(|why| format!("resources: {why}"))
@@ -70,8 +75,59 @@ impl PodTemplate {
             tolerations: spec.tolerations.clone(),
             node_selector: spec.node_selector.clone(),
             priority_class_name: spec.priority_class_name.clone(),
+            user: spec.security_context.clone(),
+            security,
         })
     }
+
+    /// etcd reads a quota of 0 as its default of 2 GiB.
+    pub fn quota(&self) -> u64 {
+        let asked = self.flags.get(flags::QUOTA).and_then(|bytes| bytes.parse().ok());
+        asked.or(self.volume_bytes.map(flags::quota_for)).filter(|bytes| *bytes > 0).unwrap_or(2 << 30)
+    }
+
+    pub(super) fn image(&self, version: Version) -> String {
+        self.image.clone().unwrap_or_else(|| format!("quay.io/coreos/etcd:v{version}"))
+    }
+
+    pub(super) fn resources(&self) -> Value {
+        self.resources.as_ref().map_or_else(|| json!({"requests": {"cpu": "100m", "memory": "128Mi"}}), |it| json!(it))
+    }
+
+    /// Sets where a Pod may run, and as whom.
+    pub(super) fn place(&self, spec: &mut Value) {
+        let user = self.user.clone().unwrap_or(User {
+            run_as_user: Some(USER),
+            run_as_group: Some(USER),
+            fs_group: Some(USER),
+        });
+        json_patch::merge(spec, &json!({"securityContext": user}));
+        json_patch::merge(
+            spec,
+            &json!({
+                "automountServiceAccountToken": false,
+                // A Service named etcd would otherwise inject ETCD_* variables, which etcd reads as flags.
+                "enableServiceLinks": false,
+                "securityContext": {
+                    "runAsNonRoot": user.run_as_user.is_some_and(|id| id != 0),
+                    "fsGroupChangePolicy": "OnRootMismatch",
+                    "seccompProfile": {"type": "RuntimeDefault"},
+                },
+                "tolerations": self.tolerations,
+                "nodeSelector": self.node_selector,
+                "priorityClassName": self.priority_class_name,
+                "imagePullSecrets": self.image_pull_secrets,
+            }),
+        );
+    }
+}
+
+pub(super) fn data_dir(data: &DataPath) -> String {
+    format!("{MOUNT}/{}", data.folder).trim_end_matches('/').into()
+}
+
+pub(super) fn container_security() -> Value {
+    json!({"allowPrivilegeEscalation": false, "readOnlyRootFilesystem": true, "capabilities": {"drop": ["ALL"]}})
 }
 
 /// Fails only if the ledger's template has been tampered with.
@@ -96,42 +152,29 @@ pub fn pod(names: &Names, order: &PodOrder) -> serde_json::Result<Value> {
         Some(bytes) => {
             json!({"name": "data", "emptyDir": {"medium": "Memory", "sizeLimit": Quantity::from_units(bytes)}})
         }
-        None => json!({"name": "data", "persistentVolumeClaim": {"claimName": Names::volume(member)}}),
+        None => json!({"name": "data", "persistentVolumeClaim": {"claimName": order.data.claim}}),
     };
-    let spec = json!({
+    let (mut volumes, mut mounts) = template.security.volumes(names, order);
+    volumes.insert(0, volume);
+    mounts.insert(0, json!({"name": "data", "mountPath": MOUNT}));
+    let mut spec = json!({
         "hostname": member,
-        "subdomain": names.headless_service(),
-        "containers": [container(names, order, &template)],
-        "volumes": [volume],
-        "automountServiceAccountToken": false,
-        // A Service named etcd would otherwise inject ETCD_* variables, which etcd reads as flags.
-        "enableServiceLinks": false,
-        "securityContext": {
-            "runAsNonRoot": true, "runAsUser": USER, "runAsGroup": USER, "fsGroup": USER,
-            "fsGroupChangePolicy": "OnRootMismatch",
-            "seccompProfile": {"type": "RuntimeDefault"},
-        },
+        "subdomain": service_of(&order.host),
+        "containers": [container(names, order, &template, mounts)],
+        "volumes": volumes,
         "affinity": template.affinity.as_ref().map_or(other_nodes, |affinity| json!(affinity)),
         "topologySpreadConstraints": if spread.is_empty() { other_zones } else { json!(spread) },
-        "tolerations": template.tolerations,
-        "nodeSelector": template.node_selector,
-        "priorityClassName": template.priority_class_name,
-        "imagePullSecrets": template.image_pull_secrets,
     });
+    template.place(&mut spec);
     Ok(json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}))
 }
 
-fn container(names: &Names, order: &PodOrder, template: &PodTemplate) -> Value {
+fn container(names: &Names, order: &PodOrder, template: &PodTemplate, mounts: Vec<Value>) -> Value {
     let (member, version) = (&order.member, order.template.version);
     let identity = [
         format!("--name={member}"),
-        // Its own folder, so that a disk that comes with someone else's data is neither read nor overwritten.
-        format!("--data-dir={MOUNT}/{member}.{}", order.incarnation),
+        format!("--data-dir={}", data_dir(&order.data)),
         format!("--initial-cluster-token={}", order.incarnation),
-        format!("--initial-advertise-peer-urls={}", names.peer_url(member)),
-        format!("--advertise-client-urls={}", names.client_url(member)),
-        format!("--listen-peer-urls=http://0.0.0.0:{PEER_PORT}"),
-        format!("--listen-client-urls=http://0.0.0.0:{CLIENT_PORT}"),
         format!("--listen-metrics-urls=http://0.0.0.0:{METRICS_PORT}"),
     ];
     // Arguments are fixed for a Pod's life. These must change while it lives, and are read again at each start.
@@ -141,16 +184,17 @@ fn container(names: &Names, order: &PodOrder, template: &PodTemplate) -> Value {
         json!({"httpGet": get, "periodSeconds": period, "failureThreshold": failures, "timeoutSeconds": 3})
     };
     let port = |name: &str, port: u16| json!({"name": name, "containerPort": port});
-    let modest = json!({"requests": {"cpu": "100m", "memory": "128Mi"}});
+    let arguments = identity.into_iter().chain(template.security.arguments(order));
+    let arguments: Value = arguments.chain(flags::render(&template.flags, template.volume_bytes, version)).collect();
     json!({
         "name": CONTAINER,
-        "image": template.image.clone().unwrap_or_else(|| format!("quay.io/coreos/etcd:v{version}")),
+        "image": template.image(version),
         "command": ["/usr/local/bin/etcd"],
-        "args": identity.into_iter().chain(flags::render(&template.flags, template.volume_bytes, version)).collect::<Value>(),
+        "args": arguments,
         "env": [from_config(STATE_KEY, STATE_KEY), from_config("ETCD_INITIAL_CLUSTER", &format!("{member}{PEERS_SUFFIX}"))],
         "ports": [port("client", CLIENT_PORT), port("peer", PEER_PORT), port("metrics", METRICS_PORT)],
-        "resources": template.resources.as_ref().map_or(modest, |resources| json!(resources)),
-        "volumeMounts": [{"name": "data", "mountPath": MOUNT}],
+        "resources": template.resources(),
+        "volumeMounts": mounts,
         // Liveness ignores quorum and alarms, which no restart can cure, and sits out a long defragmentation.
         "startupProbe": probe("/livez", 1, 1800),
         "livenessProbe": probe("/livez", 10, 12),
@@ -159,6 +203,6 @@ fn container(names: &Names, order: &PodOrder, template: &PodTemplate) -> Value {
         "lifecycle": {"preStop": {"sleep": {"seconds": 2}}},
         // The end of the log is how the operator tells a blank or corrupt volume from any other crash.
         "terminationMessagePolicy": "FallbackToLogsOnError",
-        "securityContext": {"allowPrivilegeEscalation": false, "readOnlyRootFilesystem": true, "capabilities": {"drop": ["ALL"]}},
+        "securityContext": container_security(),
     })
 }

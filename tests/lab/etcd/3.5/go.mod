@@ -4,12 +4,8 @@ go 1.26.0
 
 tool (
 	go.etcd.io/etcd/etcdctl/v3
+	go.etcd.io/etcd/etcdutl/v3
 	go.etcd.io/etcd/server/v3
-)
-
-require (
-	go.etcd.io/etcd/etcdctl/v3 v3.5.36
-	go.etcd.io/etcd/server/v3 v3.5.36
 )
 
 require (
@@ -34,6 +30,7 @@ require (
 	github.com/grpc-ecosystem/go-grpc-prometheus v1.2.0 // indirect
 	github.com/grpc-ecosystem/grpc-gateway v1.16.0 // indirect
 	github.com/grpc-ecosystem/grpc-gateway/v2 v2.29.0 // indirect
+	github.com/inconshreveable/mousetrap v1.0.0 // indirect
 	github.com/jonboulle/clockwork v0.2.2 // indirect
 	github.com/json-iterator/go v1.1.11 // indirect
 	github.com/mattn/go-runewidth v0.0.9 // indirect
@@ -59,9 +56,11 @@ require (
 	go.etcd.io/etcd/client/pkg/v3 v3.5.36 // indirect
 	go.etcd.io/etcd/client/v2 v2.305.36 // indirect
 	go.etcd.io/etcd/client/v3 v3.5.36 // indirect
+	go.etcd.io/etcd/etcdctl/v3 v3.5.36 // indirect
 	go.etcd.io/etcd/etcdutl/v3 v3.5.36 // indirect
 	go.etcd.io/etcd/pkg/v3 v3.5.36 // indirect
 	go.etcd.io/etcd/raft/v3 v3.5.36 // indirect
+	go.etcd.io/etcd/server/v3 v3.5.36 // indirect
 	go.opentelemetry.io/auto/sdk v1.2.1 // indirect
 	go.opentelemetry.io/contrib/instrumentation/google.golang.org/grpc/otelgrpc v0.46.0 // indirect
 	go.opentelemetry.io/otel v1.45.0 // indirect

@@ -1,0 +1,35 @@
+# For `promtool test rules`. The cluster `stopped` has replicas: 0, which must raise nothing.
+rule_files: [alerts.yaml]
+tests:
+  - interval: 1m
+    input_series:
+      - {series: 'quorate_cluster_condition{namespace="a",cluster="b",condition="Available"}', values: 0x90}
+      - {series: 'quorate_cluster_condition{namespace="a",cluster="b",condition="Initialized"}', values: 1x90}
+      - {series: 'quorate_cluster_condition{namespace="a",cluster="b",condition="Ready"}', values: 0x90}
+      - {series: 'quorate_cluster_condition{namespace="a",cluster="b",condition="Stalled"}', values: 1x90}
+      - {series: 'quorate_cluster_condition{namespace="a",cluster="b",condition="BackedUp"}', values: 0x90}
+      - {series: 'quorate_cluster_condition{namespace="a",cluster="stopped",condition="Available"}', values: 0x90}
+      - {series: 'quorate_cluster_condition{namespace="a",cluster="stopped",condition="Initialized"}', values: 1x90}
+      - {series: 'quorate_cluster_condition{namespace="a",cluster="stopped",condition="Ready"}', values: 1x90}
+      - {series: 'quorate_cluster_database_bytes{namespace="a",cluster="b",kind="in-use"}', values: 90x90}
+      - {series: 'quorate_cluster_database_bytes{namespace="a",cluster="b",kind="quota"}', values: 100x90}
+      - {series: 'quorate_certificate_expiry_timestamp_seconds{namespace="a",cluster="b",certificate="peer"}', values: 86400x90}
+      - {series: 'quorate_certificate_expiry_timestamp_seconds{namespace="a",cluster="b",certificate="peer-ca"}', values: 8640000x90}
+      - {series: 'quorate_policy_ready{policy="p"}', values: 0x90}
+      - {series: 'quorate_guard_refusals_total{hook="rollout",policy="p",rule="quorum"}', values: 0+1x90}
+      - {series: 'quorate_leader', values: 1x10 0x80}
+    promql_expr_test:
+      - expr: count(ALERTS{alertstate="firing"})
+        eval_time: 0m
+        exp_samples: []
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 70m
+        exp_samples:
+          - {labels: '{alertname="QuorateHasNoLeader"}', value: 1}
+          - {labels: '{alertname="EtcdClusterUnavailable"}', value: 1}
+          - {labels: '{alertname="EtcdClusterStalled"}', value: 1}
+          - {labels: '{alertname="EtcdDatabaseNearlyFull"}', value: 1}
+          - {labels: '{alertname="EtcdBackupOverdue"}', value: 1}
+          - {labels: '{alertname="EtcdCertificateExpiring"}', value: 1}
+          - {labels: '{alertname="EtcdPolicyNotLoaded"}', value: 1}
+          - {labels: '{alertname="EtcdPolicyRefused"}', value: 1}

@@ -1,0 +1,88 @@
+//! The revision of a stored snapshot, from the file itself, by reading a few of its pages.
+//!
+//! The file is a bbolt database: B+ trees of little-endian pages. etcd keys its `key` bucket by revision.
+
+use crate::store::File;
+use anyhow::{Context, Result, bail};
+use object_store::ObjectStoreExt;
+
+const HEADER: u64 = 16;
+const ELEMENT: u64 = 16;
+const BRANCH: u64 = 1;
+
+/// Pages go by their offset in the file.
+struct Database<'a> {
+    file: &'a File,
+    page_size: u64,
+}
+
+/// The offset and length of a leaf's key, which its value follows.
+struct Entry {
+    at: u64,
+    key_length: u64,
+}
+
+pub async fn revision(file: &File) -> Result<u64> {
+    let mut database = Database { file, page_size: 0 };
+    database.page_size = database.number(HEADER + 8, 4).await?;
+    // A snapshot's first meta page is its current one.
+    let root = database.number(HEADER + 16, 8).await?.saturating_mul(database.page_size);
+    let keys = database.bucket(root, b"key").await?.context("it has no keys bucket")?;
+    let written = match database.seek(keys, None).await? {
+        Some(last) => database.revision_at(last.at).await?,
+        None => 1,
+    };
+    // If the last change was a deletion, compaction may have taken it.
+    let meta = database.bucket(root, b"meta").await?.context("it has no meta bucket")?;
+    let compacted = match database.seek(meta, Some(b"finishedCompactRev")).await? {
+        Some(entry) => database.revision_at(entry.at + entry.key_length).await?,
+        None => 0,
+    };
+    Ok(written.max(compacted))
+}
+
+impl Database<'_> {
+    async fn bytes(&self, at: u64, length: u64) -> Result<Vec<u8>> {
+        let bytes = self.file.store.get_range(&self.file.path, at..at.saturating_add(length)).await;
+        Ok(bytes.map_err(|error| self.file.failure("read", error))?.into())
+    }
+
+    async fn number(&self, at: u64, length: u64) -> Result<u64> {
+        Ok(self.bytes(at, length).await?.iter().rev().fold(0, |number, byte| number << 8 | u64::from(*byte)))
+    }
+
+    async fn revision_at(&self, at: u64) -> Result<u64> {
+        Ok(self.number(at, 8).await?.swap_bytes())
+    }
+
+    /// The root page of a bucket. A small one lies inside its parent's value.
+    async fn bucket(&self, root: u64, name: &[u8]) -> Result<Option<u64>> {
+        let Some(Entry { at, key_length }) = self.seek(root, Some(name)).await? else { return Ok(None) };
+        Ok(Some(match self.number(at + key_length, 8).await? {
+            0 => at + key_length + 16,
+            page => page.saturating_mul(self.page_size),
+        }))
+    }
+
+    /// The entry with this key, or with none the last.
+    async fn seek(&self, mut page: u64, key: Option<&[u8]>) -> Result<Option<Entry>> {
+        'descent: for _ in 0..32 {
+            let (is_branch, count) = (self.number(page + 8, 2).await? == BRANCH, self.number(page + 10, 2).await?);
+            for element in (0..count).rev().map(|index| page + HEADER + index * ELEMENT) {
+                let place = self.number(element + if is_branch { 0 } else { 4 }, 8).await?;
+                let entry = Entry { at: element + (place & 0xffff_ffff), key_length: place >> 32 };
+                let found = self.bytes(entry.at, entry.key_length.min(64)).await?;
+                if key.is_some_and(|key| *found > *key) {
+                    continue;
+                }
+                if !is_branch {
+                    return Ok(key.is_none_or(|key| found == key).then_some(entry));
+                }
+                page = self.number(element + 8, 8).await?.saturating_mul(self.page_size);
+                continue 'descent;
+            }
+            return Ok(None);
+        }
+        bail!("its tree is deeper than any database's")
+    }
+}

@@ -1,0 +1,38 @@
+//! The steps before and after `etcdutl snapshot restore`, whose image has no shell.
+//!
+//! etcdutl refuses a folder that a failed run has left behind, so it works in one that is emptied first.
+
+use crate::checker::Checker;
+use crate::store::File;
+use crate::{RESTORED, SNAPSHOT};
+use anyhow::{Context, Result, ensure};
+use futures::TryStreamExt;
+use object_store::ObjectStoreExt;
+use quorate_api::snapshot::Location;
+use std::{fs, io::Write, path::Path};
+
+pub async fn prepare(folder: &Path, location: Option<Location>, expected: Option<String>) -> Result<()> {
+    if folder.exists() {
+        fs::remove_dir_all(folder)?;
+    }
+    fs::create_dir(folder).context("write to the member's volume")?;
+    let Some(location) = location else { return Ok(()) };
+    let file = File::open(&location)?;
+    let mut chunks = file.store.get(&file.path).await.map_err(|it| file.failure("read", it))?.into_stream();
+    let (mut copy, mut checker) = (fs::File::create(folder.join(SNAPSHOT))?, Checker::default());
+    while let Some(chunk) = chunks.try_next().await.map_err(|it| file.failure("read", it))? {
+        checker.add(&chunk);
+        copy.write_all(&chunk).context("write to the member's volume")?;
+    }
+    let checksum = checker.finish().with_context(|| format!("check {}", file.uri))?;
+    ensure!(expected.is_none_or(|it| it == checksum), "{} is not the file that the EtcdSnapshot saved", file.uri);
+    Ok(())
+}
+
+pub fn finish(folder: &Path, data: &Path) -> Result<()> {
+    if !data.exists() {
+        fs::rename(folder.join(RESTORED), data).context("move the restored data into place")?;
+        fs::File::open(data.join(".."))?.sync_all()?;
+    }
+    Ok(fs::remove_dir_all(folder)?)
+}

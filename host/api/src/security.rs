@@ -1,0 +1,189 @@
+//! The TLS and authentication parts of an EtcdCluster's spec.
+
+use k8s_openapi::api::core::v1::LocalObjectReference;
+use kube::KubeSchema;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// Each side can be turned on, and its source changed, while the cluster runs.
+#[derive(JsonSchema, Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Tls {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub client: Option<ClientTls>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub peer: Option<PeerTls>,
+}
+
+/// TLS between applications and members.
+#[derive(KubeSchema, Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[x_kube(
+    validation = Rule::new("[has(self.managed), has(self.serverSecretRef), has(self.certManager)].exists_one(it, it)")
+        .message("give exactly one of managed, serverSecretRef and certManager"),
+    validation = Rule::new("!has(self.operatorClientSecretRef) || has(self.serverSecretRef)")
+        .message("operatorClientSecretRef goes only with serverSecretRef"),
+)]
+pub struct ClientTls {
+    /// Mutual TLS, issued by the operator. Applications use the Secret <cluster>-client-tls.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub managed: Option<ManagedClient>,
+    /// The members' certificate. It must be valid for <cluster>.<namespace>.svc, or for the members' own names.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub server_secret_ref: Option<CertificateRef>,
+    /// The operator's certificate. With it, every client needs one, from the server's CA unless caName gives another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub operator_client_secret_ref: Option<CertificateRef>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cert_manager: Option<ClientIssuers>,
+    /// Also takes plaintext on the same port, while applications move over. It lets anyone in without a certificate.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub allow_plaintext: bool,
+}
+
+/// TLS among the members, always mutual but for auto.
+#[derive(KubeSchema, Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[x_kube(validation = Rule::new("[has(self.managed), has(self.secretRef), has(self.certManager), has(self.auto)].exists_one(it, it)")
+    .message("give exactly one of managed, secretRef, certManager and auto"))]
+pub struct PeerTls {
+    /// Issued by the operator, from a CA that is this cluster's alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub managed: Option<Managed>,
+    /// One certificate for all members: valid for *.<cluster>-headless.<namespace>.svc, as a server and as a client.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub secret_ref: Option<CertificateRef>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cert_manager: Option<PeerIssuer>,
+    /// etcd's --peer-auto-tls, which encrypts and verifies nobody. It is for adopting a cluster that has it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub auto: Option<Auto>,
+}
+
+#[derive(JsonSchema, Clone, Debug, Serialize, Deserialize)]
+pub struct Auto {}
+
+#[derive(JsonSchema, Clone, Debug, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Managed {
+    /// How long a certificate lasts. It is renewed after two thirds of that, with no restart.
+    #[schemars(length(max = 16), extend("x-kubernetes-validations" = at_least("1m")))]
+    pub lifetime: String,
+    /// How long a CA lasts. It is rotated after two thirds of that, which takes three rollouts.
+    #[schemars(length(max = 16), extend("x-kubernetes-validations" = at_least("10m")))]
+    pub ca_lifetime: String,
+    /// How long a new CA is trusted before it signs, and the old one after. At most a ninth of caLifetime is used.
+    #[schemars(length(max = 16), extend("x-kubernetes-validations" = at_least("0s")))]
+    pub ca_overlap: String,
+    /// Raise this to rotate the CA now.
+    #[schemars(range(min = 0))]
+    pub ca_generation: i32,
+}
+
+fn at_least(duration: &str) -> serde_json::Value {
+    let message = format!("must be a duration in h, m or s of at least {duration}, such as 720h");
+    serde_json::json!([{"rule": format!("duration(self) >= duration('{duration}')"), "message": message}])
+}
+
+impl Default for Managed {
+    fn default() -> Self {
+        Self { lifetime: "2160h".into(), ca_lifetime: "87600h".into(), ca_overlap: "720h".into(), ca_generation: 0 }
+    }
+}
+
+#[derive(JsonSchema, Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ManagedClient {
+    #[serde(flatten)]
+    pub managed: Managed,
+    /// The common name in <cluster>-client-tls, which is the etcd user once auth is enabled.
+    #[serde(default = "client")]
+    #[schemars(length(min = 1, max = 64))]
+    pub client_name: String,
+}
+
+fn client() -> String {
+    "client".into()
+}
+
+/// A Secret with tls.crt, tls.key and ca.crt. A change to it is checked, and then picked up.
+#[derive(JsonSchema, Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CertificateRef {
+    #[schemars(pattern(r"^[a-z0-9.-]{1,253}$"))]
+    pub name: String,
+    /// Another Secret to take ca.crt from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(pattern(r"^[a-z0-9.-]{1,253}$"))]
+    pub ca_name: Option<String>,
+    /// The key to read in place of tls.crt.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cert_key: Option<String>,
+    /// The key to read in place of tls.key.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key_key: Option<String>,
+    /// The key to read in place of ca.crt.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ca_key: Option<String>,
+}
+
+/// Has cert-manager issue the certificates. The issuers must fill in ca.crt.
+#[derive(JsonSchema, Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ClientIssuers {
+    pub server_issuer_ref: IssuerRef,
+    /// Issues the operator's certificate and <cluster>-client-tls. With it, every client needs a certificate.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub operator_client_issuer_ref: Option<IssuerRef>,
+}
+
+/// Has cert-manager issue the certificate. The issuer must fill in ca.crt.
+#[derive(JsonSchema, Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PeerIssuer {
+    pub issuer_ref: IssuerRef,
+}
+
+#[derive(JsonSchema, Clone, Debug, Serialize, Deserialize)]
+pub struct IssuerRef {
+    #[schemars(length(min = 1))]
+    pub name: String,
+    #[serde(default)]
+    pub kind: IssuerKind,
+}
+
+#[derive(JsonSchema, Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub enum IssuerKind {
+    #[default]
+    Issuer,
+    ClusterIssuer,
+}
+
+/// etcd's own authentication. The operator keeps the user root, and touches no other user or role.
+#[derive(KubeSchema, Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[x_kube(validation = Rule::new("!self.enabled || has(self.rootCredentialsSecretRef)")
+    .message("enabled needs rootCredentialsSecretRef, a Secret with the key password"))]
+pub struct Auth {
+    #[serde(default)]
+    pub enabled: bool,
+    /// The Secret that holds root's password. Change it there to rotate it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub root_credentials_secret_ref: Option<LocalObjectReference>,
+    /// The password's key in that Secret. Default: password.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub password_key: Option<String>,
+    /// Signs tokens with a private key, so that they outlive a member's restart. Default: etcd's simple tokens.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub jwt: Option<Jwt>,
+}
+
+#[derive(JsonSchema, Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Jwt {
+    pub secret_name: String,
+    /// The private key's key in that Secret.
+    pub key: String,
+    /// The rest of etcd's --auth-token, such as sign-method=RS256,ttl=10m.
+    #[schemars(pattern(r"^[a-z-]+=[A-Za-z0-9]+(,[a-z-]+=[A-Za-z0-9]+)*$"))]
+    pub options: String,
+}

@@ -1,0 +1,153 @@
+//! `quorate adopt`. The operator surveys each source and does the adopting. This command shows the plan, and keeps
+//! the source's own operator out of the way.
+
+mod predecessor;
+mod target;
+
+use crate::cluster::{Access, Operator};
+use crate::document;
+use crate::output::{Output, Usage, Verdict};
+use anyhow::{Context, Result, anyhow, bail};
+use k8s_openapi::api::coordination::v1::Lease;
+use kube::api::ListParams;
+use kube::{Api, Client};
+use predecessor::Predecessor;
+use quorate_api::cluster::SourceKind;
+use quorate_api::keys;
+use quorate_operator::kubernetes::{describe, timely};
+use serde_json::json;
+use std::{path::PathBuf, time::Duration};
+use target::Target;
+
+/// Takes over running etcd clusters in place. Prints the plan and the manifests, and changes nothing without --apply.
+#[derive(clap::Args)]
+pub struct Adopt {
+    /// statefulset/NAME, legacy/NAME (etcd.aenix.io) or cozystack/NAME. With --all, just the kind.
+    #[arg(value_name = "KIND/NAME", required_unless_present = "abort")]
+    sources: Vec<String>,
+    /// Adopts every cluster of that operator, in all namespaces.
+    #[arg(long)]
+    all: bool,
+    /// Carries the plan out. After an interruption, run it again to resume.
+    #[arg(long)]
+    apply: bool,
+    /// Starts the old operator again after a run that was killed, and withdraws the adoptions that have not begun.
+    #[arg(long, conflicts_with = "apply")]
+    abort: bool,
+    /// The old operator's Deployment. Default: the one that runs its image.
+    #[arg(long, value_name = "NAMESPACE/NAME")]
+    legacy_operator: Option<String>,
+    /// A YAML file with fields of the spec to set otherwise.
+    #[arg(long, value_name = "FILE")]
+    spec: Option<PathBuf>,
+    /// How long to wait for each step, in seconds.
+    #[arg(long, value_name = "SECONDS", default_value_t = 300)]
+    timeout: u64,
+    #[command(flatten)]
+    access: Access,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Adopt {
+    pub async fn run(self) -> Result<Verdict> {
+        let named = target::parse(&self.sources, self.all)?;
+        let changes = self.spec.as_deref().map(document::mapping).transpose()?.unwrap_or(json!({}));
+        let client = self.access.client().await?;
+        let Some((kind, names)) = named.filter(|_| !self.abort) else { return abort(&client).await };
+        let mut targets = Target::select(&client, kind, &names).await?;
+        let operators = operators(&client).await?;
+        for target in &mut targets {
+            target
+                .survey(&operators, &changes)
+                .await
+                .with_context(|| format!("{target} cannot be adopted, and nothing has been changed"))?;
+        }
+        let predecessor = match kind {
+            SourceKind::StatefulSet => None,
+            _ => {
+                Predecessor::find(&client, self.legacy_operator.as_deref(), targets.iter().any(Target::is_new)).await?
+            }
+        };
+        if !self.apply {
+            let plans: Vec<_> = targets.iter().filter_map(|target| target.findings.as_ref()).collect();
+            let stopping =
+                predecessor.iter().map(|it| format!("# The operator {it} is scaled to zero, and stays there.\n"));
+            let text: Result<String> = stopping.map(Ok).chain(targets.iter().map(Target::plan)).collect();
+            let text = text? + "# Nothing has been changed. Add --apply to do this.";
+            return self
+                .output
+                .emit(&json!({"stops": predecessor.map(|it| it.to_string()), "clusters": plans}), || text)
+                .map(|()| Verdict::Yes);
+        }
+        let interruption = crate::run::interruption()?;
+        let result = tokio::select! {
+            result = self.carry_out(&targets, predecessor.as_ref()) => result,
+            () = interruption => Err(anyhow!("interrupted")),
+        };
+        match (result, predecessor) {
+            (Ok(()), Some(predecessor)) => predecessor.dismiss().await?,
+            (Ok(()), None) => {}
+            (Err(error), predecessor) => {
+                let undone = undo(&targets, predecessor.as_slice()).await;
+                return Err(undone
+                    .err()
+                    .map_or(error, |it| it.context("undo the adoption: run `quorate adopt --abort`")));
+            }
+        }
+        let adopted: Vec<_> = targets.iter().map(ToString::to_string).collect();
+        self.output
+            .emit(&json!({"adopted": adopted}), || format!("Adopted {}.", adopted.join(", ")))
+            .map(|()| Verdict::Yes)
+    }
+
+    async fn carry_out(&self, targets: &[Target], predecessor: Option<&Predecessor>) -> Result<()> {
+        let patience = Duration::from_secs(self.timeout);
+        if let Some(predecessor) = predecessor {
+            eprintln!("stopping the operator {predecessor}");
+            tokio::time::timeout(patience, predecessor.stop()).await.context("its Pods did not stop in time")??;
+        }
+        for target in targets {
+            tokio::time::timeout(patience, target.adopt())
+                .await
+                .with_context(|| format!("{target} was not adopted in time"))??;
+        }
+        Ok(())
+    }
+}
+
+/// Each shard that is running.
+async fn operators(client: &Client) -> Result<Vec<Operator>> {
+    let leases = timely(Api::<Lease>::all(client.clone()).list(&ListParams::default().labels(keys::OPERATOR))).await;
+    let leases = leases.map_err(|error| anyhow!("look for a Quorate operator: {}", describe(&error)))?;
+    let is_held = |lease: &&Lease| {
+        let renewed = lease.spec.as_ref().and_then(|spec| spec.renew_time.as_ref());
+        renewed.is_some_and(|time| jiff::Timestamp::now().duration_since(time.0).as_secs() < 60)
+    };
+    let operators: Vec<_> = leases.iter().filter(is_held).filter_map(|lease| Operator::of(client, lease)).collect();
+    if operators.is_empty() {
+        bail!("no Quorate operator is running, so nothing would run these clusters afterwards: install it first");
+    }
+    Ok(operators)
+}
+
+/// The old operator is started last, so that it never meets an adoption that has yet to begin.
+async fn undo(targets: &[Target], predecessors: &[Predecessor]) -> Result<()> {
+    let withdrawn = futures::future::join_all(targets.iter().map(Target::withdraw)).await;
+    for predecessor in predecessors {
+        predecessor.restore().await?;
+    }
+    withdrawn.into_iter().collect()
+}
+
+async fn abort(client: &Client) -> Result<Verdict> {
+    let (targets, predecessors) = (Target::pending(client).await?, Predecessor::stopped(client).await?);
+    if targets.is_empty() && predecessors.is_empty() {
+        eprintln!("no adoption is under way");
+    }
+    undo(&targets, &predecessors).await.map(|()| Verdict::Yes)
+}
+
+fn usage(why: impl Into<String>) -> anyhow::Error {
+    Usage(why.into()).into()
+}

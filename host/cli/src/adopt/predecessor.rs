@@ -1,0 +1,116 @@
+//! The operator that has run the clusters until now.
+//!
+//! After an adoption it must stay stopped: if GitOps brought a cluster's old resource back, it would take that
+//! cluster's Services, and the members would lose their names.
+
+use anyhow::{Result, anyhow, bail};
+use k8s_openapi::api::{apps::v1::Deployment, core::v1::Pod};
+use kube::api::{ListParams, Patch, PatchParams};
+use kube::{Api, Client, ResourceExt};
+use quorate_api::keys;
+use quorate_operator::kubernetes::{describe, timely};
+use serde_json::{Value, json};
+
+pub struct Predecessor {
+    client: Client,
+    namespace: String,
+    name: String,
+}
+
+impl Predecessor {
+    /// There need be none when no cluster is left to begin with.
+    pub async fn find(client: &Client, named: Option<&str>, required: bool) -> Result<Option<Self>> {
+        let runs_it = |deployment: &Deployment| {
+            let containers =
+                deployment.spec.iter().filter_map(|spec| spec.template.spec.as_ref()).flat_map(|pod| &pod.containers);
+            containers
+                .filter_map(|it| it.image.as_deref())
+                .any(|image| image.contains("aenix-io/etcd-operator") || image.contains("cozystack/etcd-operator"))
+        };
+        let is_it = |it: &Deployment| {
+            named.map_or_else(|| runs_it(it) || is_stopped(it), |named| Self::new(client, it).to_string() == named)
+        };
+        let mut found = Self::all(client, is_it).await?;
+        match (found.pop(), found.first(), named) {
+            (Some(one), Some(other), _) => {
+                bail!("both {one} and {other} look like the old operator: choose with --legacy-operator")
+            }
+            (None, _, Some(named)) => bail!("there is no Deployment {named}: give it as NAMESPACE/NAME"),
+            (None, ..) if required => bail!("found no Deployment of the old operator: name it with --legacy-operator"),
+            (one, ..) => Ok(one),
+        }
+    }
+
+    /// Those that a run has stopped, and has neither restored nor dismissed.
+    pub async fn stopped(client: &Client) -> Result<Vec<Self>> {
+        Self::all(client, is_stopped).await
+    }
+
+    async fn all(client: &Client, wanted: impl Fn(&Deployment) -> bool) -> Result<Vec<Self>> {
+        let all = timely(Api::<Deployment>::all(client.clone()).list(&ListParams::default())).await;
+        let all = all.map_err(|error| anyhow!("look for the old operator: {}", describe(&error)))?;
+        Ok(all.iter().filter(|it| wanted(it)).map(|it| Self::new(client, it)).collect())
+    }
+
+    fn new(client: &Client, deployment: &Deployment) -> Self {
+        Self {
+            client: client.clone(),
+            namespace: deployment.namespace().unwrap_or_default(),
+            name: deployment.name_any(),
+        }
+    }
+
+    /// Its replicas are recorded in the write that sets them to zero, so no crash can lose them.
+    pub async fn stop(&self) -> Result<()> {
+        let spec = self.get().await?;
+        let before = spec.annotations().get(keys::REPLICAS_BEFORE).cloned();
+        let spec = spec.spec.unwrap_or_default();
+        self.patch(json!(before.unwrap_or(spec.replicas.unwrap_or(1).to_string())), json!({"replicas": 0})).await?;
+        let (pods, its) = (
+            Api::<Pod>::namespaced(self.client.clone(), &self.namespace),
+            ListParams::default().labels_from(&spec.selector.try_into()?),
+        );
+        while !timely(pods.list_metadata(&its)).await?.items.is_empty() {
+            tokio::time::sleep(std::time::Duration::from_millis(300)).await;
+        }
+        Ok(())
+    }
+
+    pub async fn restore(&self) -> Result<()> {
+        let before =
+            self.get().await?.annotations().get(keys::REPLICAS_BEFORE).and_then(|count| count.parse::<i32>().ok());
+        let Some(replicas) = before else { return Ok(()) };
+        eprintln!("starting the operator {self} again");
+        self.patch(Value::Null, json!({"replicas": replicas})).await
+    }
+
+    /// Forgets its replicas, so that not even `--abort` starts it again.
+    pub async fn dismiss(&self) -> Result<()> {
+        eprintln!("the operator {self} stays at zero: uninstall it, and keep GitOps from scaling it up");
+        self.patch(Value::Null, json!({})).await
+    }
+
+    fn api(&self) -> Api<Deployment> {
+        Api::namespaced(self.client.clone(), &self.namespace)
+    }
+
+    async fn get(&self) -> Result<Deployment> {
+        timely(self.api().get(&self.name)).await.map_err(|error| anyhow!("read {self}: {}", describe(&error)))
+    }
+
+    async fn patch(&self, before: Value, spec: Value) -> Result<()> {
+        let change = Patch::Merge(json!({"metadata": {"annotations": {keys::REPLICAS_BEFORE: before}}, "spec": spec}));
+        let patched = timely(self.api().patch(&self.name, &PatchParams::default(), &change)).await;
+        patched.map(drop).map_err(|error| anyhow!("scale {self}: {}", describe(&error)))
+    }
+}
+
+fn is_stopped(deployment: &Deployment) -> bool {
+    deployment.annotations().contains_key(keys::REPLICAS_BEFORE)
+}
+
+impl std::fmt::Display for Predecessor {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}/{}", self.namespace, self.name)
+    }
+}

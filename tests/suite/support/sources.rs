@@ -1,0 +1,272 @@
+//! Running clusters as four other tools lay them out. The etcd in them is real; their operators are not here.
+
+use super::*;
+
+pub const LEGACY: &str = "etcd.aenix.io/v1alpha1";
+pub const COZYSTACK: &str = "etcd-operator.cozystack.io/v1alpha2";
+const IMAGE: &str = "quay.io/coreos/etcd:v3.6.17";
+
+/// A cluster named `etcd`.
+pub struct Source<'a> {
+    pub space: &'a Space,
+    /// As `quorate adopt` takes it.
+    pub kind: &'static str,
+    /// Its client Service.
+    pub service: &'static str,
+    pub members: Vec<String>,
+}
+
+fn numbered(count: usize) -> Vec<String> {
+    (0..count).map(|number| format!("etcd-{number}")).collect()
+}
+
+fn variables(pairs: &[(&str, String)]) -> Vec<Value> {
+    let own_name = json!({"name": "POD_NAME", "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}});
+    [own_name].into_iter().chain(pairs.iter().map(|(name, value)| json!({"name": name, "value": value}))).collect()
+}
+
+impl<'a> Source<'a> {
+    fn new(space: &'a Space, kind: &'static str, service: &'static str, members: Vec<String>) -> Self {
+        api::all("Namespace")
+            .patch(&space.name, json!({"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "baseline"}}}));
+        Self { space, kind, service, members }
+    }
+
+    /// The settings that make one member of the cluster, as pairs of flag and value.
+    fn identity(&self, scheme: &str, domain: &str, data: &str) -> Vec<(&'static str, String)> {
+        let everyone: Vec<_> =
+            self.members.iter().map(|name| format!("{name}={scheme}://{name}.{domain}:2380")).collect();
+        vec![
+            ("name", "$(POD_NAME)".into()),
+            ("data-dir", data.into()),
+            ("listen-peer-urls", format!("{scheme}://0.0.0.0:2380")),
+            ("listen-client-urls", "http://0.0.0.0:2379".into()),
+            ("initial-advertise-peer-urls", format!("{scheme}://$(POD_NAME).{domain}:2380")),
+            ("advertise-client-urls", format!("http://$(POD_NAME).{domain}:2379")),
+            ("initial-cluster", everyone.join(",")),
+        ]
+    }
+
+    fn container(settings: &[(&str, String)], mount: &str) -> Value {
+        json!({
+            "name": "etcd", "image": IMAGE, "command": ["etcd"], "env": variables(&[]),
+            "args": settings.iter().map(|(flag, value)| format!("--{flag}={value}")).collect::<Vec<_>>(),
+            "ports": [{"name": "etcd-client", "containerPort": 2379}],
+            "volumeMounts": [{"name": "data", "mountPath": mount}],
+            "readinessProbe": {"httpGet": {"path": "/readyz", "port": 2379}, "periodSeconds": 2},
+        })
+    }
+
+    fn services(&self, headless: &str, labels: &Value, metadata: &Value) {
+        let client = json!({"name": "client", "port": 2379, "targetPort": "etcd-client"});
+        let names = json!({"clusterIP": "None", "publishNotReadyAddresses": true, "selector": labels, "ports": [{"name": "peer", "port": 2380}, client]});
+        self.space.of("Service").create(headless, json!({"metadata": metadata, "spec": names}));
+        self.space
+            .of("Service")
+            .create(self.service, json!({"metadata": metadata, "spec": {"selector": labels, "ports": [client]}}));
+    }
+
+    fn budget(&self, name: &str, labels: &Value, metadata: &Value) {
+        self.space.of("PodDisruptionBudget").create(
+            name,
+            json!({"metadata": metadata, "spec": {"maxUnavailable": 1, "selector": {"matchLabels": labels}}}),
+        );
+    }
+
+    fn set(&self, headless: &str, claim: &str, labels: &Value, metadata: &Value, pod: Value) {
+        self.services(headless, labels, metadata);
+        let claims = json!([{"metadata": {"name": claim}, "spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}}]);
+        let spec = json!({
+            "replicas": self.members.len(), "serviceName": headless, "podManagementPolicy": "Parallel", "selector": {"matchLabels": labels},
+            "template": {"metadata": {"labels": labels}, "spec": pod}, "volumeClaimTemplates": claims,
+        });
+        self.space.of("StatefulSet").create("etcd", json!({"metadata": metadata, "spec": spec}));
+    }
+
+    fn started(self) -> Self {
+        let is_ready =
+            |name: &String| self.space.of("Pod").get(name)["status"]["containerStatuses"][0]["ready"] == true;
+        until("the source is ready", || self.members.iter().all(is_ready));
+        self
+    }
+
+    /// Written by hand: run as root, with a headless Service of the set's own name and its own name for claims.
+    pub fn stateful_set(space: &'a Space, members: usize) -> Self {
+        Self::unstarted_stateful_set(space, members).started()
+    }
+
+    pub fn unstarted_stateful_set(space: &'a Space, members: usize) -> Self {
+        let (source, labels) =
+            (Self::new(space, "statefulset", "etcd-client", numbered(members)), json!({"app": "etcd"}));
+        let mut container =
+            Self::container(&source.identity("http", &format!("etcd.{}.svc", space.name), "/data/etcd"), "/data");
+        container["volumeMounts"][0]["name"] = "store".into();
+        container["args"].as_array_mut().unwrap().extend([json!("--max-txn-ops"), json!("300")]);
+        let spread = json!([{"maxSkew": 1, "topologyKey": "kubernetes.io/hostname", "whenUnsatisfiable": "ScheduleAnyway", "labelSelector": {"matchLabels": labels}}]);
+        source.set(
+            "etcd",
+            "store",
+            &labels,
+            &json!({}),
+            json!({"containers": [container], "topologySpreadConstraints": spread}),
+        );
+        source.budget("etcd-budget", &labels, &json!({}));
+        source
+    }
+
+    /// Peers on auto-TLS, the member list in a ConfigMap, and everything owned by the operator's resource.
+    pub fn legacy(space: &'a Space, members: usize) -> Self {
+        let source = Self::new(space, "legacy", "etcd", numbered(members));
+        let owned = json!({"ownerReferences": api::owner(&api::define(LEGACY, "EtcdCluster", space).create("etcd", json!({"spec": {"replicas": members}})))});
+        let labels = json!({"app.kubernetes.io/name": "etcd", "app.kubernetes.io/instance": "etcd", "app.kubernetes.io/managed-by": "etcd-operator"});
+        let mut settings =
+            source.identity("https", &format!("etcd-headless.{}.svc", space.name), "/var/run/etcd/default.etcd");
+        let state = json!({"ETCD_INITIAL_CLUSTER": settings.pop().unwrap().1, "ETCD_INITIAL_CLUSTER_STATE": "new", "ETCD_INITIAL_CLUSTER_TOKEN": "etcd"});
+        space.of("ConfigMap").create("etcd-cluster-state", json!({"metadata": owned, "data": state}));
+        settings.extend(
+            [
+                ("peer-auto-tls", "true"),
+                ("auto-compaction-retention", "5m"),
+                ("snapshot-count", "10000"),
+                ("quota-backend-bytes", "1020054732"),
+            ]
+            .map(|(flag, it)| (flag, it.into())),
+        );
+        let container = merged(
+            Self::container(&settings, "/var/run/etcd"),
+            json!({"envFrom": [{"configMapRef": {"name": "etcd-cluster-state"}}]}),
+        );
+        source.set("etcd-headless", "data", &labels, &owned, json!({"containers": [container]}));
+        source.budget("etcd", &labels, &owned);
+        source.started()
+    }
+
+    /// Settings in the environment, user 1001, a password over plaintext, signed tokens, and a stop hook. etcd's own
+    /// image has no shell for the chart's scripts, so this hook writes a key where the real one removes its member.
+    pub fn bitnami(space: &'a Space, members: usize) -> Self {
+        let (source, labels) = (
+            Self::new(space, "statefulset", "etcd", numbered(members)),
+            json!({"app.kubernetes.io/name": "etcd", "app.kubernetes.io/component": "etcd"}),
+        );
+        let key = run("openssl genrsa 2048");
+        space
+            .of("Secret")
+            .create("etcd", json!({"stringData": {"etcd-root-password": "bitnami", "jwt-token.pem": key}}));
+        let mut settings =
+            source.identity("http", &format!("etcd-headless.{}.svc.cluster.local", space.name), "/bitnami/etcd/data");
+        settings.extend(
+            [
+                ("auth-token", "jwt,priv-key=/opt/bitnami/etcd/certs/token/jwt-token.pem,sign-method=RS256,ttl=10m"),
+                ("on-k8s", "yes"),
+                ("log-level", "info"),
+            ]
+            .map(|(flag, it)| (flag, it.into())),
+        );
+        let names: Vec<_> =
+            settings.iter().map(|(flag, _)| format!("ETCD_{}", flag.to_uppercase().replace('-', "_"))).collect();
+        let mut environment = variables(
+            &names.iter().map(String::as_str).zip(settings.into_iter().map(|(_, value)| value)).collect::<Vec<_>>(),
+        );
+        environment.push(json!({"name": "ETCD_ROOT_PASSWORD", "valueFrom": {"secretKeyRef": {"name": "etcd", "key": "etcd-root-password"}}}));
+        let container = merged(
+            Self::container(&[], "/bitnami/etcd"),
+            json!({
+                "env": environment,
+                "volumeMounts": [{"name": "data", "mountPath": "/bitnami/etcd"}, {"name": "token", "mountPath": "/opt/bitnami/etcd/certs/token/"}],
+                "lifecycle": {"preStop": {"exec": {"command": ["etcdctl", "--user", "root:bitnami", "put", "stop-hook", "ran on a member"]}}},
+            }),
+        );
+        let user = json!({"runAsUser": 1001, "runAsGroup": 1001, "fsGroup": 1001});
+        let pod = json!({"containers": [container], "securityContext": user, "volumes": [{"name": "token", "secret": {"secretName": "etcd"}}]});
+        source.set("etcd-headless", "data", &labels, &json!({}), pod);
+        source.budget("etcd", &labels, &json!({}));
+        let source = source.started();
+        ["user add root:bitnami", "auth enable"].iter().for_each(|command| drop(source.etcdctl(command).exited(0)));
+        source
+    }
+
+    /// Members with random names, which own their Pods and volumes, and mutual TLS from the user's Secrets.
+    pub fn cozystack(space: &'a Space, members: usize) -> Self {
+        let names = ["etcd-b7k2x", "etcd-qm4zt", "etcd-x9wfd"][..members].iter().map(|name| name.to_string()).collect();
+        let (source, ca, domain) =
+            (Self::new(space, "cozystack", "etcd-client", names), Ca::new(), format!("etcd.{}.svc", space.name));
+        let hosts = [
+            format!("*.{domain}"),
+            format!("*.{domain}.cluster.local"),
+            domain.clone(),
+            format!("etcd-client.{}.svc", space.name),
+        ];
+        ["server", "peer", "etcd-client-tls"]
+            .iter()
+            .for_each(|name| drop(space.of("Secret").create(name, ca.secret(name, &hosts))));
+        let tls = json!({"client": {"serverSecretRef": {"name": "server"}, "operatorClientSecretRef": {"name": "etcd-client-tls"}}, "peer": {"secretRef": {"name": "peer"}}});
+        let owned = json!({"ownerReferences": api::owner(&api::define(COZYSTACK, "EtcdCluster", space).create("etcd", json!({"spec": {"tls": tls}})))});
+        let labels = json!({"etcd-operator.cozystack.io/cluster": "etcd"});
+        source.services("etcd", &labels, &owned);
+        source.budget("etcd", &labels, &owned);
+        let mut settings: Vec<_> = source
+            .identity("https", &domain, "/var/lib/etcd")
+            .into_iter()
+            .map(|(flag, it)| (flag, it.replace("http:", "https:")))
+            .collect();
+        let files =
+            [("cert-file", "client/tls.crt"), ("key-file", "client/tls.key"), ("trusted-ca-file", "client/ca.crt")];
+        let peer_files = [
+            ("peer-cert-file", "peer/tls.crt"),
+            ("peer-key-file", "peer/tls.key"),
+            ("peer-trusted-ca-file", "peer/ca.crt"),
+        ];
+        settings
+            .extend(files.into_iter().chain(peer_files).map(|(flag, file)| (flag, format!("/etc/etcd/tls/{file}"))));
+        settings.push(("listen-metrics-urls", "http://0.0.0.0:2381".into()));
+        let mounts = json!([{"name": "data", "mountPath": "/var/lib/etcd"}, {"name": "server", "mountPath": "/etc/etcd/tls/client"}, {"name": "peer", "mountPath": "/etc/etcd/tls/peer"}]);
+        let container = merged(
+            Self::container(&settings, ""),
+            json!({"volumeMounts": mounts, "readinessProbe": {"httpGet": {"port": 2381}}}),
+        );
+        for name in &source.members {
+            let metadata = merged(owned.clone(), json!({"finalizers": ["etcd-operator.cozystack.io/member-cleanup"]}));
+            let member = api::define(COZYSTACK, "EtcdMember", space).create(name, json!({"metadata": metadata}));
+            let metadata = json!({"ownerReferences": api::owner(&member), "labels": merged(labels.clone(), json!({"app.kubernetes.io/component": name}))});
+            let claim = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}});
+            space
+                .of("PersistentVolumeClaim")
+                .create(&format!("data-{name}"), json!({"metadata": metadata, "spec": claim}));
+            let secret = |name| json!({"name": name, "secret": {"secretName": name}});
+            let volumes = json!([{"name": "data", "persistentVolumeClaim": {"claimName": format!("data-{name}")}}, secret("server"), secret("peer")]);
+            let user = json!({"runAsUser": 65532, "runAsGroup": 65532, "fsGroup": 65532});
+            let spec = json!({"hostname": name, "subdomain": "etcd", "containers": [container], "volumes": volumes, "securityContext": user});
+            space.of("Pod").create(name, json!({"metadata": metadata, "spec": spec}));
+        }
+        source.started()
+    }
+
+    /// A stand-in for the source's operator, which only has to be there to be stopped. Gives its Deployment's name.
+    pub fn operator(&self) -> String {
+        let pod = json!({"terminationGracePeriodSeconds": 1, "containers": [{"name": "operator", "image": "lab.local/pause:1"}]});
+        let spec = json!({"replicas": 2, "selector": {"matchLabels": {"is": "old"}}, "template": {"metadata": {"labels": {"is": "old"}}, "spec": pod}});
+        self.space.of("Deployment").create("old", json!({"spec": spec}));
+        format!("{}/old", self.space.name)
+    }
+
+    pub fn command(&self, flags: &str) -> String {
+        let space = &self.space.name;
+        let predecessor =
+            if self.kind == "statefulset" { String::new() } else { format!("--legacy-operator {space}/old") };
+        format!("quorate adopt {}/etcd -n {space} {predecessor} {flags}", self.kind)
+    }
+
+    pub fn cluster(&self) -> Cluster<'a> {
+        Cluster { space: self.space, name: "etcd".into() }
+    }
+
+    pub fn etcdctl(&self, command: &str) -> Ran {
+        self.cluster().etcdctl_on(&[&self.members[0]], command)
+    }
+
+    /// A client as applications have had it all along.
+    pub fn client(&self) -> Client {
+        let client = self.cluster().client_of(self.service);
+        if self.space.of("Secret").get("etcd").is_null() { client } else { client.with_password("bitnami") }
+    }
+}

@@ -1,0 +1,193 @@
+//! Taking over clusters that something else made.
+
+use crate::support::*;
+
+/// All that must be the same before and after.
+fn identity(source: &Source) -> (Value, Vec<Value>, Value) {
+    let user = if source.space.of("Secret").get("etcd").is_null() { "" } else { "--user root:bitnami" };
+    let mut members: Value =
+        serde_json::from_str(&source.etcdctl(&format!("member list -w json {user}")).exited(0)).unwrap();
+    members["header"] = members["header"]["cluster_id"].take();
+    let pods = source.members.iter().map(|name| source.space.of("Pod").get(name));
+    let pods = pods.map(|pod| json!([pod["metadata"]["uid"], pod["status"]["containerStatuses"][0]["containerID"]]));
+    (members, pods.collect(), source.space.of("Service").get(source.service)["spec"]["clusterIP"].take())
+}
+
+/// Adopts under a writing client, and then lives a little. Gives the spec that was written for it.
+pub fn adopt_and_use(source: &Source) -> Value {
+    let (space, etcd) = (source.space, source.cluster());
+    space.roll_briskly();
+    let (writer, before) =
+        (Writer::start(source.client().within(std::time::Duration::from_secs(60)), 100), identity(source));
+    let plan = run(&source.command(""));
+    ["Pod etcd-", "kind: EtcdCluster", "Nothing has been changed"].iter().for_each(|words| contains(&plan, words));
+    assert_eq!(space.writes(), [""; 0]);
+
+    run(&source.command("--apply"));
+    etcd.ready();
+    until("the Service has the new selector", || {
+        space.of("Service").get(source.service)["spec"]["selector"]["etcd.quorate.dev/role"] == "voter"
+    });
+    assert_eq!(writer.finish().failures, [""; 0]);
+    assert_eq!(identity(source), before);
+    assert!(space.of("StatefulSet").list("").is_empty());
+    assert_eq!(space.of("PodDisruptionBudget").list("").iter().map(api::name).collect::<Vec<_>>(), ["etcd"]);
+    let spec = etcd.object()["spec"].take();
+
+    let (writer, first) = (Writer::start(source.client(), 100), &source.members[0]);
+    etcd.crash(first);
+    until("its container has restarted", || {
+        Some(space.of("Pod").get(first)["status"]["containerStatuses"][0].take())
+            .is_some_and(|it| it["restartCount"].as_u64() > Some(0) && it["ready"] == true)
+    });
+    etcd.change(json!({"replicas": 4}));
+    etcd.change(json!({"version": "3.7.4"}));
+    assert_eq!(etcd.status()["version"], "3.7.4");
+    writer.finish();
+    spec
+}
+
+#[test]
+fn a_plain_stateful_set_is_adopted_in_place() {
+    let space = Space::new("adopt-set");
+    let source = Source::stateful_set(&space, 3);
+    let spec = adopt_and_use(&source);
+    assert_eq!(
+        (&spec["extraArgs"], &spec["options"]["quotaBackendBytes"]),
+        (&json!(["--max-txn-ops=300"]), &json!("2Gi"))
+    );
+    assert_eq!(source.cluster().members(), ["etcd-0", "etcd-1", "etcd-2", "etcd-3"]);
+}
+
+#[test]
+fn a_bitnami_release_is_adopted_and_its_hooked_pods_are_replaced() {
+    let space = Space::new("adopt-bitnami");
+    let source = Source::bitnami(&space, 3);
+    assert_eq!(adopt_and_use(&source)["securityContext"]["runAsUser"], 1001);
+    assert_eq!(source.cluster().members(), ["etcd-3", "etcd-4", "etcd-5", "etcd-6"]);
+    assert_eq!(source.client().get("stop-hook"), None);
+    contains(&source.cluster().etcdctl("get key").err, "user name is empty");
+}
+
+#[test]
+fn a_cozystack_cluster_is_adopted_in_place() {
+    let space = Space::new("adopt-cozystack");
+    let source = Source::cozystack(&space, 3);
+    source.operator();
+    adopt_and_use(&source);
+    assert!(
+        ["EtcdCluster", "EtcdMember"]
+            .iter()
+            .all(|kind| api::define(sources::COZYSTACK, kind, &space).list("").is_empty())
+    );
+}
+
+#[test]
+fn an_unfit_source_is_refused_with_nothing_changed() {
+    let space = Space::new("unfit");
+    let source = Source::stateful_set(&space, 2);
+    let refused = |words| {
+        let ran = try_run(&source.command("--apply"));
+        assert!(ran.code == 1 && ran.err.contains(words), "{}", ran.err);
+    };
+    let added = found("etcd takes a learner", || {
+        Some(source.etcdctl("member add new --learner --peer-urls http://127.0.0.1:2380")).filter(|it| it.code == 0)
+    });
+    refused("is a learner");
+    source.etcdctl(&format!("member remove {}", added.out.split_whitespace().nth(1).unwrap())).exited(0);
+
+    let (claims, landlord) =
+        (space.of("PersistentVolumeClaim"), api::owner(&space.of("ConfigMap").create("landlord", json!({}))));
+    claims.patch("store-etcd-1", json!({"metadata": {"ownerReferences": landlord}}));
+    refused("PersistentVolumeClaim store-etcd-1 belongs to ConfigMap landlord");
+    claims.patch("store-etcd-1", json!({"metadata": {"ownerReferences": null}}));
+
+    space.of("StatefulSet").patch("etcd", json!({"spec": {"replicas": 1}}));
+    until("one has stopped", || space.of("Pod").get("etcd-1").is_null());
+    refused("it has no quorum");
+    claims.delete("store-etcd-0");
+    refused("the volume store-etcd-0 of etcd-0 is missing");
+    assert_eq!(space.writes(), [""; 0]);
+
+    // The operator makes the same checks for a manifest that is written by hand.
+    let etcd = space.create("etcd", json!({"bootstrap": {"adopt": {"kind": "StatefulSet", "name": "etcd"}}}));
+    contains(&etcd.reaches("Stalled", "SourceRefused"), "is missing");
+    assert!(
+        space
+            .writes()
+            .iter()
+            .all(|write| write.starts_with("update etcdclusters") || write.starts_with("create events"))
+    );
+}
+
+/// One test, since the command sees the legacy resources of every namespace.
+#[test]
+fn hand_off_from_the_legacy_operator() {
+    let space = Space::new("adopt-legacy");
+    let (source, resources) = (Source::legacy(&space, 3), api::define(sources::LEGACY, "EtcdCluster", &space));
+    source.operator();
+    let replicas = || space.of("Deployment").get("old")["spec"]["replicas"].take();
+    let old_set = super::survival::backed_up(&space.of("StatefulSet").get("etcd"));
+
+    resources.create("other", json!({}));
+    contains(&try_run(&source.command("--apply")).err, "other would be left with no operator");
+    resources.delete("other");
+
+    // A Pod that will not go holds the command just after it has stopped the old operator.
+    let lingering = json!({"metadata": {"labels": {"is": "old"}, "ownerReferences": api::owner(&space.of("Deployment").get("old"))}, "spec": {"containers": [{"name": "it", "image": "lab.local/pause:1"}], "terminationGracePeriodSeconds": 1}});
+    space.of("Pod").create("lingering", lingering);
+    contains(&try_run(&source.command("--apply --timeout 2")).err, "did not stop in time");
+    assert_eq!(replicas(), 2, "a failure must restore the old operator");
+    for signal in ["INT", "TERM", "KILL"] {
+        let mut command = Daemon::start(&source.command("--apply"), "adopt");
+        until("it has stopped the old operator", || replicas() == 0);
+        command.signal(signal);
+        command.0.wait().unwrap();
+        assert_eq!(replicas(), if signal == "KILL" { 0 } else { 2 });
+    }
+    try_run(&source.command("--apply --timeout 1"));
+    assert_eq!(replicas(), 2, "a second run must not record zero as the number to go back to");
+    space.of("Pod").delete("lingering");
+
+    assert_eq!(adopt_and_use(&source)["options"]["quotaBackendBytes"], "1020054732");
+    assert_eq!(replicas(), 0, "success must leave the old operator stopped");
+    assert!(
+        space.of("Deployment").get("old")["metadata"]["annotations"]["etcd.quorate.dev/replicas-before-adoption"]
+            .is_null()
+    );
+
+    // The incident: the old resource comes back, takes the headless Service, and is deleted with it.
+    let (etcd, services) = (source.cluster(), space.of("Service"));
+    let owner = api::owner(&resources.create("etcd", json!({})));
+    services.patch("etcd-headless", json!({"metadata": {"ownerReferences": owner}}));
+    until("the Service is taken back", || {
+        services.get("etcd-headless")["metadata"]["ownerReferences"] == api::owner(&etcd.object())
+    });
+    contains(&etcd.reaches("Stalled", "SourceReappeared"), "EtcdCluster etcd of etcd.aenix.io");
+    etcd.edit(json!({"paused": true}));
+    etcd.reaches("Stalled", "Paused");
+    services.patch("etcd-headless", json!({"metadata": {"ownerReferences": owner}}));
+    resources.delete("etcd");
+    let resolves = || {
+        std::net::ToSocketAddrs::to_socket_addrs(&format!(
+            "etcd-0.etcd-headless.{}.svc.cluster.local.:2380",
+            space.name
+        ))
+        .is_ok()
+    };
+    until("the garbage collector has taken the members' names", || !resolves());
+    etcd.edit(json!({"paused": false}));
+    until("they resolve again", resolves);
+
+    // Its StatefulSet comes back too, while a member has no Pod.
+    space.of("StatefulSet").create("etcd", old_set);
+    contains(&etcd.reaches("Stalled", "SourceReappeared"), "exists again");
+    etcd.edit(json!({"paused": true}));
+    etcd.reaches("Stalled", "Paused");
+    space.of("Pod").delete("etcd-0");
+    until("the Pod is gone", || space.of("Pod").get("etcd-0").is_null());
+    until("the StatefulSet is refused the volume", || {
+        json!(space.of("Event").list("")).to_string().contains("its volume belongs to the EtcdMember etcd-0")
+    });
+    etcd.change(json!({"paused": false}));
+}

@@ -1,0 +1,59 @@
+//! Databases that look after themselves.
+
+use crate::support::*;
+
+fn small() -> Value {
+    json!({"options": {"quotaBackendBytes": "16Mi", "autoCompactionRetention": "0"}})
+}
+
+fn write_until_full(demo: &Cluster, key: impl Fn(u32) -> String) {
+    let (mut client, value) = (demo.client(), "x".repeat(500_000));
+    client.put("key", "kept");
+    assert!(
+        (0..500).any(|number| client
+            .try_put(&key(number), &value)
+            .is_err_and(|why| why.contains("database space exceeded")))
+    );
+}
+
+#[test]
+fn a_database_full_of_old_revisions_takes_writes_again_unaided() {
+    let space = Space::new("nospace");
+    let demo = space.demo(small());
+    let pods = demo.processes();
+    write_until_full(&demo, |_| "churn".into());
+    demo.client().put("after", "the alarm");
+    demo.ready();
+    assert_eq!((demo.client().get("key").as_deref(), demo.processes()), (Some("kept"), pods));
+    ["Compacted", "Defragmented: defragment demo-0", "Disarmed"]
+        .iter()
+        .for_each(|step| until(step, || space.events().contains(step)));
+}
+
+#[test]
+fn a_database_full_of_live_data_says_so_and_does_not_loop() {
+    let space = Space::new("live-data");
+    let demo = space.demo(merged(small(), json!({"replicas": 1})));
+    let pods = demo.processes();
+    write_until_full(&demo, |number| format!("live/{number}"));
+    demo.waits_for("the database is full of live data");
+    contains(&demo.reaches("Ready", "Alarm"), "NOSPACE");
+    let steps = || demo.decisions().iter().filter(|it| it.outcome == quorate_core::record::Outcome::Done).count();
+    let before = steps();
+    throughout(12, "reads go on", || demo.holds("Available"));
+    assert_eq!((steps(), demo.processes()), (before, pods));
+    demo.change(json!({"options": {"quotaBackendBytes": "64Mi"}}));
+    demo.client().put("after", "the quota was raised");
+}
+
+#[test]
+fn a_member_with_a_corruption_alarm_is_replaced() {
+    let space = Space::new("alarm");
+    let demo = space.demo(json!({}));
+    demo.client().put("key", "kept");
+    let leader = demo.members().into_iter().find(|name| demo.member(name)["leader"] == true).unwrap();
+    demo.client().raise_corruption(u64::from_str_radix(&text(&demo.member(&leader)["memberID"]), 16).unwrap());
+    until("it is replaced", || !demo.members().contains(&leader) && demo.holds("Ready"));
+    demo.client().put("after", "the alarm");
+    assert_eq!(demo.client().get("key").as_deref(), Some("kept"));
+}
