@@ -18,6 +18,8 @@ pub const LEDGER: &str = "etcd.quorate.dev/ledger";
 pub const REPLACE: &str = "etcd.quorate.dev/replace";
 /// Annotation on a Pod: the hash of the spec that it was made from.
 pub const REVISION: &str = "etcd.quorate.dev/revision";
+/// Annotation on a Pod: how it uses TLS, in case the ledger that holds its template is lost.
+pub const SECURITY: &str = "etcd.quorate.dev/security";
 /// Annotation on a volume: its EtcdMember's UID. An owner reference would let the garbage collector delete it.
 pub const MEMBER_UID: &str = "etcd.quorate.dev/member-uid";
 /// Annotation on a volume: what it takes to bring its cluster back from the volumes alone.

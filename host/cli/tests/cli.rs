@@ -46,7 +46,8 @@ fn eval_prints_the_decision_its_reason_the_verdict_and_the_fuel() {
 #[test]
 fn files_saved_in_ordinary_ways_read_the_same() {
     let utf16 = |text: String, unit: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(unit).collect();
-    let ways: [&dyn Fn(&str) -> Vec<u8>; 7] = [
+    type Save<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+    let ways: [Save; 7] = [
         &|text| format!("\u{feff}{text}").into(),
         &|text| text.replace('\n', "\r\n").into(),
         &|text| utf16(format!("\u{feff}{}", text.replace('\n', "\r\n")), u16::to_le_bytes),
@@ -60,7 +61,7 @@ fn files_saved_in_ordinary_ways_read_the_same() {
                 .into()
         },
     ];
-    let read = |save: &dyn Fn(&str) -> Vec<u8>| {
+    let read = |save: Save| {
         quorate(
             "policy eval builtin:rollout input --settings settings",
             &[("input", &save(INPUT)), ("settings", &save(SETTINGS))],

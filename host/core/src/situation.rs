@@ -157,10 +157,14 @@ impl<'a> Situation<'a> {
     /// from it without. Any other gets the whole membership, which etcd demands exactly.
     pub fn boot(self) -> Boot {
         let entry = |seat: &Seat| format!("{}={}", seat.name, self.ledger.peer_url(self.names(), &seat.name));
+        let as_listed = |seat: &Seat| {
+            let listed = self.membership().and_then(|membership| self.find_peer(membership, &seat.name)?.urls.first());
+            listed.map_or_else(|| entry(seat), |url| format!("{}={url}", seat.name))
+        };
         let seats = || self.ledger.seats.iter().filter(|seat| seat.is_in_etcd());
         let everyone = || {
             let strangers = self.strangers().flat_map(|peer| peer.urls.iter().map(|url| format!("{}={url}", peer.id)));
-            seats().map(entry).chain(strangers).collect::<Vec<_>>().join(",")
+            seats().map(as_listed).chain(strangers).collect::<Vec<_>>().join(",")
         };
         let peers: Pairs =
             seats().map(|seat| (seat.name.clone(), if seat.started { entry(seat) } else { everyone() })).collect();

@@ -28,13 +28,13 @@ impl<'a> Situation<'a> {
             }
             member.health_since = self.health_since(member);
         }
-        // While a member is failing on the goal's template, no other leaves a template that works for it. Even one
+        // While a member is failing on an untried template, no other leaves one that works for it. Even one
         // that is down may be on its way back. One that keeps crashing has nothing to lose.
         let has =
             |member: &Member, problems: &[&str]| member.problem.as_deref().is_some_and(|it| problems.contains(&it));
         let not_running =
             ["crash-loop", "image-pull", "unschedulable", "no-pod", "stopping", "starting", "volume-missing"];
-        if members.iter().any(|it| it.role == Role::Voter && it.on_trial && !it.outdated && has(it, &not_running)) {
+        if members.iter().any(|it| it.role == Role::Voter && it.on_trial && has(it, &not_running)) {
             let at_risk = |it: &&mut Member| it.outdated && !it.on_trial && !has(it, &["crash-loop", "corrupt"]);
             members.iter_mut().filter(at_risk).for_each(|member| member.restartable = false);
         }

@@ -118,7 +118,10 @@ impl Oracle {
             Write::Configure { boot, .. } => {
                 insist(boot.existing || world.acknowledged == 0, || "permission to form was given again".into())
             }
-            Write::CreateMember { .. } => {
+            // A create cannot be made conditional. One that arrives late leaves an empty object, which must then go.
+            Write::CreateMember { name, .. }
+                if world.api.cluster.ledger.as_ref().is_some_and(|it| it.seat(name).is_some()) =>
+            {
                 let count = world.api.members.values().filter(|it| !it.object.deleting).count() + 1;
                 insist(count <= self.most_replicas + 1, || format!("there are {count} members"))
             }

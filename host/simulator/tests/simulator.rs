@@ -1,4 +1,5 @@
-//! The safety promise, put to the test. `QUORATE_HISTORIES` sets how many seeds each campaign runs.
+//! The safety promise, put to the test. `QUORATE_HISTORIES` sets how many seeds each campaign runs, and
+//! `QUORATE_FIRST_SEED` where it starts.
 
 #![allow(clippy::unwrap_used)]
 
@@ -22,7 +23,11 @@ fn compile(bytes: &[u8]) -> Module {
 }
 
 fn histories() -> u64 {
-    std::env::var("QUORATE_HISTORIES").map_or(50, |count| count.parse().unwrap())
+    setting("QUORATE_HISTORIES", 50)
+}
+
+fn setting(variable: &str, default: u64) -> u64 {
+    std::env::var(variable).map_or(default, |number| number.parse().unwrap())
 }
 
 fn builtin() -> Cast {
@@ -47,7 +52,8 @@ fn hostile(attack: &str, seed: u64) -> Cast {
 }
 
 fn survives(histories: u64, cast: impl Fn(u64) -> Cast + Sync) {
-    let outcome = campaign::run(0..histories, cast, || ());
+    let first = setting("QUORATE_FIRST_SEED", 0);
+    let outcome = campaign::run(first..first + histories, cast, || ());
     println!("{} histories: {:?}", outcome.histories, outcome.tally);
     if let Some(failure) = outcome.failure {
         panic!("{failure}");

@@ -164,8 +164,7 @@ fn hand_off_from_the_legacy_operator() {
         services.get("etcd-headless")["metadata"]["ownerReferences"] == api::owner(&etcd.object())
     });
     contains(&etcd.reaches("Stalled", "SourceReappeared"), "EtcdCluster etcd of etcd.aenix.io");
-    etcd.edit(json!({"paused": true}));
-    etcd.reaches("Stalled", "Paused");
+    etcd.change(json!({"paused": true}));
     services.patch("etcd-headless", json!({"metadata": {"ownerReferences": owner}}));
     resources.delete("etcd");
     let resolves = || {
@@ -182,8 +181,7 @@ fn hand_off_from_the_legacy_operator() {
     // Its StatefulSet comes back too, while a member has no Pod.
     space.of("StatefulSet").create("etcd", old_set);
     contains(&etcd.reaches("Stalled", "SourceReappeared"), "exists again");
-    etcd.edit(json!({"paused": true}));
-    etcd.reaches("Stalled", "Paused");
+    etcd.change(json!({"paused": true}));
     space.of("Pod").delete("etcd-0");
     until("the Pod is gone", || space.of("Pod").get("etcd-0").is_null());
     until("the StatefulSet is refused the volume", || {

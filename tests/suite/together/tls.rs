@@ -52,7 +52,11 @@ fn everything_works_with_mutual_tls_and_authentication_and_leaks_nothing() {
     contains(&demo.etcdctl("--user root:first-s3cret get key").err, "authentication failed");
 
     demo.change(json!({"replicas": 4}));
-    demo.change(json!({"replicas": 3, "options": {"snapshotCount": 500}}));
+    // As `kubectl replace` would, this also drops the ledger.
+    let replaced =
+        json!({"metadata": {"annotations": null}, "spec": {"replicas": 3, "options": {"snapshotCount": 500}}});
+    space.of("EtcdCluster").patch("demo", replaced);
+    demo.ready();
     let victim = demo.members().remove(0);
     super::healing::damage(&demo, &victim, "rm");
     until("it has healed", || !demo.members().contains(&victim) && demo.holds("Ready"));

@@ -62,10 +62,12 @@ impl Predecessor {
 
     /// Its replicas are recorded in the write that sets them to zero, so no crash can lose them.
     pub async fn stop(&self) -> Result<()> {
-        let spec = self.get().await?;
-        let before = spec.annotations().get(keys::REPLICAS_BEFORE).cloned();
-        let spec = spec.spec.unwrap_or_default();
-        self.patch(json!(before.unwrap_or(spec.replicas.unwrap_or(1).to_string())), json!({"replicas": 0})).await?;
+        let deployment = self.get().await?;
+        let before = deployment.annotations().get(keys::REPLICAS_BEFORE).cloned();
+        let spec = deployment.spec.unwrap_or_default();
+        if spec.replicas != Some(0) {
+            self.patch(json!(before.unwrap_or(spec.replicas.unwrap_or(1).to_string())), json!({"replicas": 0})).await?;
+        }
         let (pods, its) = (
             Api::<Pod>::namespaced(self.client.clone(), &self.namespace),
             ListParams::default().labels_from(&spec.selector.try_into()?),
@@ -87,7 +89,7 @@ impl Predecessor {
     /// Forgets its replicas, so that not even `--abort` starts it again.
     pub async fn dismiss(&self) -> Result<()> {
         eprintln!("the operator {self} stays at zero: uninstall it, and keep GitOps from scaling it up");
-        self.patch(Value::Null, json!({})).await
+        if is_stopped(&self.get().await?) { self.patch(Value::Null, json!({})).await } else { Ok(()) }
     }
 
     fn api(&self) -> Api<Deployment> {

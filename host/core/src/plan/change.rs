@@ -15,11 +15,11 @@ use crate::wait::Wait;
 impl Pass<'_> {
     pub(super) fn change(&mut self, withheld: &Withheld) {
         let ledger = self.situation.ledger;
-        if let Some(intent) = &ledger.intent {
-            return self.finish(intent);
-        }
         if ledger.goal.replicas == 0 {
             return;
+        }
+        if let Some(intent) = &ledger.intent {
+            return self.finish(intent);
         }
         if let Some(step) = self.readdress().or_else(|| self.clear_stale_alarm()) {
             return self.propose(step);
@@ -92,6 +92,8 @@ impl Pass<'_> {
             "its objects are in place"
         } else if !snapshot.is_quorate() || healthy < voters.min(quorum(voters + 1)) {
             "enough voters are healthy"
+        } else if self.has_moved_past_goal() {
+            "etcd has gone back to the version that it is to run"
         } else {
             return Some(Action::Join(member));
         };

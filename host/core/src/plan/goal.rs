@@ -23,7 +23,7 @@ impl Pass<'_> {
             Err(why) => return self.wait(Wait::InvalidSpec(why.clone())),
         };
         let gate = self.gate(template.version);
-        if *goal == ledger.goal && !matches!(gate, Gate::Request(_, Request::CancelDowngrade)) {
+        if *goal == ledger.goal && !matches!(gate, Gate::Request(..)) {
             return;
         }
         // A claim that is being deleted goes as soon as its Pod does, and a stop hook takes its member out of etcd.
@@ -52,17 +52,30 @@ impl Pass<'_> {
         self.propose(Step::new(summary, trial.into_iter().chain([last])));
     }
 
+    /// Whether etcd's data is of a later version than the goal's. That happens when an upgrade is taken back
+    /// half-way, and the last member that had not upgraded is then lost.
+    pub(super) fn has_moved_past_goal(&self) -> bool {
+        let ledger = self.situation.ledger;
+        let minor = |revision| ledger.templates.get(revision).map(|template| template.version.minor);
+        let goal = minor(&ledger.goal.revision);
+        ledger.seats.iter().any(|seat| minor(&seat.revision) > goal)
+            && self.situation.quorate_probes().any(|probe| probe.storage_minor > goal)
+    }
+
     fn gate(&self, to: Version) -> Gate {
         let (situation, snapshot) = (self.situation, &self.input.snapshot);
         let ran = || situation.ledger.seats.iter().filter(|seat| seat.is_in_etcd()).filter_map(|seat| seat.version);
         let probes = || situation.quorate_probes();
         let pending = |condition| Gate::Closed(Wait::VersionPending { minor: to.minor, condition });
+        let downgrade = Gate::Request("enable the downgrade", Request::EnableDowngrade { minor: to.minor });
         if snapshot.is_quorate() && probes().any(|probe| probe.downgrading_to.is_some_and(|minor| minor < to.minor)) {
             return Gate::Request("cancel the downgrade", Request::CancelDowngrade);
         }
         let current = situation.ledger.templates.get(&situation.ledger.goal.revision).map(|it| it.version);
         if current.is_some_and(|current| current.minor == to.minor) {
-            return Gate::Open;
+            let must_go_back =
+                snapshot.is_quorate() && self.has_moved_past_goal() && probes().all(|it| it.downgrading_to.is_none());
+            return if must_go_back { downgrade } else { Gate::Open };
         }
         if let Some(why) = ran().find_map(|version| version.check_path(to).err()) {
             return Gate::Closed(Wait::UnsafeVersion(why));
@@ -78,7 +91,7 @@ impl Pass<'_> {
             let migrated = probes().all(|probe| probe.storage_minor.unwrap_or(5) == probe.version.minor);
             if migrated { Gate::Open } else { pending("etcd has finished the last upgrade") }
         } else if probes().all(|probe| probe.downgrading_to.is_none()) {
-            Gate::Request("enable the downgrade", Request::EnableDowngrade { minor: to.minor })
+            downgrade
         } else if probes().all(|probe| probe.storage_minor.is_none_or(|minor| minor <= to.minor)) {
             Gate::Open
         } else {

@@ -56,11 +56,12 @@ struct Circumstances {
 
 /// How each member runs, and how each would if its Pod were made again.
 fn running(objects: &Objects) -> BTreeSet<Security> {
-    let Some(ledger) = objects.ledger() else { return BTreeSet::new() };
-    let of_pods =
-        objects.pods.iter().filter_map(|pod| pod.metadata.annotations.as_ref()?.get(quorate_api::keys::REVISION));
-    let revisions = ledger.seats.iter().map(|seat| &seat.revision).chain(of_pods);
-    revisions.filter_map(|revision| ledger.templates.get(revision)).map(Security::of).collect()
+    let templates =
+        objects.ledger().into_iter().flat_map(|it| it.seats.iter().filter_map(|seat| it.templates.get(&seat.revision)));
+    templates
+        .map(Security::of)
+        .chain(objects.pods.iter().filter_map(|pod| Security::of_pod(pod, objects.ledger())))
+        .collect()
 }
 
 impl Keeper {

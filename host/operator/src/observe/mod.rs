@@ -67,11 +67,12 @@ impl Sighting {
     pub fn routes(&self, context: &Context, keeper: &Keeper) -> BTreeMap<String, Route> {
         let route = |seen: &quorate_core::observation::Pod| {
             let (name, names, ledger) = (&seen.object.name, &self.seen.cluster.names, self.objects.ledger()?);
-            let secure = ledger.templates.get(&seen.revision).is_some_and(|template| Security::of(template).client_tls);
+            let pod = self.objects.pods.iter().find(|pod| pod.name_any() == *name)?;
+            let secure = Security::of_pod(pod, Some(ledger))?.client_tls;
             let tls = secure
                 .then(|| keeper.installed.tls(names, &ledger.host(names, name), &context.options.cluster_domain))
                 .flatten();
-            Some((name.clone(), Route::to(self.objects.pods.iter().find(|pod| pod.name_any() == *name)?, tls)?))
+            Some((name.clone(), Route::to(pod, tls)?))
         };
         self.seen.pods_to_probe().filter_map(route).collect()
     }

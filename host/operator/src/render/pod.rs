@@ -137,6 +137,9 @@ pub fn pod(names: &Names, order: &PodOrder) -> serde_json::Result<Value> {
         Stamp { names, incarnation: &order.incarnation, labels: &order.labels, annotations: &order.annotations };
     let mut metadata = stamp.metadata(member, Some(member), order.owner.as_ref());
     metadata["annotations"][keys::REVISION] = json!(order.revision);
+    if !template.security.is_plain() {
+        metadata["annotations"][keys::SECURITY] = json!(template.security).to_string().into();
+    }
     if order.serving {
         metadata["labels"][keys::ROLE] = keys::VOTER.into();
     }

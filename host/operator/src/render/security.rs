@@ -1,7 +1,10 @@
 //! The part of a Pod that TLS and authentication decide.
 
+use k8s_openapi::api::core::v1::Pod;
+use kube::ResourceExt;
 use quorate_api::cluster::EtcdClusterSpec;
-use quorate_core::ledger::Template;
+use quorate_api::keys;
+use quorate_core::ledger::{Ledger, Template};
 use quorate_core::names::{CLIENT_PORT, Names, PEER_PORT, url};
 use quorate_core::step::PodOrder;
 use serde::{Deserialize, Serialize};
@@ -57,6 +60,13 @@ impl PeerMode {
 impl Security {
     pub fn of(template: &Template) -> Self {
         Self::deserialize(&template.pod["security"]).unwrap_or_default()
+    }
+
+    /// How the member in a Pod runs. None for a Pod that is no member's.
+    pub fn of_pod(pod: &Pod, ledger: Option<&Ledger>) -> Option<Self> {
+        let revision = pod.annotations().get(keys::REVISION)?;
+        let recorded = || serde_json::from_str(pod.annotations().get(keys::SECURITY)?).ok();
+        Some(ledger.and_then(|it| it.templates.get(revision)).map(Self::of).or_else(recorded).unwrap_or_default())
     }
 
     /// With no stage yet.

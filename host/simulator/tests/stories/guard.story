@@ -79,3 +79,22 @@ cluster replicas=3
 propose retire demo-9
 ----
 refused (applicable): there is no member demo-9
+
+# History is discarded only when the database is full, and the alarm stays until there is room.
+cluster replicas=3
+propose compact
+fill
+propose disarm demo-0
+----
+refused (data): history is discarded only when the database is full
+refused (data): not every voter is known to have room
+
+# Defragmenting takes a member out of service, so it is judged as a restart is.
+cluster replicas=3
+bloat
+propose defragment demo-0
+stop demo-2
+propose defragment demo-1
+----
+refused (leader-last): demo-0 must hand over leadership first
+refused (quorum): 1 of 3 voters would remain

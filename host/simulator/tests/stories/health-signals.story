@@ -28,7 +28,8 @@ show
 ----
 members: demo-0 demo-1(down) demo-2(down)
 volumes: data-demo-0 data-demo-1 data-demo-2
-status: NoQuorum, MemberUnhealthy, stalled: NoProgress
+status: NoQuorum, MemberUnhealthy, stalled: QuorumLost
+waiting: there is no quorum. Of those that answer, demo-0 has the most data (index 100008). If the others cannot come back, set spec.recovery to {approval: incarnation-1704110410, fromMember: demo-0}
 
 heal
 stop demo-2

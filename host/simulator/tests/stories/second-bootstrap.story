@@ -71,5 +71,5 @@ show
 ----
 members: demo-0 demo-1(down) demo-2(down)
 volumes: data-demo-0 data-demo-1 data-demo-2
-status: NoQuorum, MemberUnhealthy, stalled: DataLost
-waiting: only 1 of 3 voters still have their data, which is no quorum. Bring the missing volumes back, or restore a snapshot into a new cluster
+status: NoQuorum, MemberUnhealthy, stalled: QuorumLost
+waiting: only 1 of 3 voters still have their data, which is no quorum. Of those that answer, demo-0 has the most data (index 100008). If the others cannot come back, set spec.recovery to {approval: incarnation-1704110410, fromMember: demo-0}
