@@ -40,7 +40,7 @@ pub fn text(path: &Path, limit: u64) -> Result<String, Usage> {
     Ok(text.into_owned())
 }
 
-/// One YAML or JSON mapping. An empty file is an empty one.
+/// One YAML or JSON mapping. An empty file is refused, since a failed export leaves one.
 pub fn mapping(path: &Path) -> Result<Value, Usage> {
     parse(&text(path, MOST_BYTES)?).map_err(|why| problem(path, why))
 }
@@ -60,15 +60,27 @@ fn parse(text: &str) -> Result<Value, String> {
         })?;
     let mut documents = documents.into_iter().filter(|document| !document.is_null());
     match (documents.next(), documents.next()) {
-        (None, _) => Ok(Value::Object(Default::default())),
+        (None, _) => Err("it is empty: write {} to take every default".into()),
         (Some(mapping @ Value::Object(_)), None) => Ok(mapping),
         (Some(_), None) => Err("it must be a mapping of `key: value` lines".into()),
         (Some(_), Some(_)) => Err("it holds several documents: keep one".into()),
     }
 }
 
-/// Gives a value its type. An error names the key.
-pub fn typed<T: DeserializeOwned>(path: &Path, value: Value) -> Result<T, Usage> {
+fn drop_nulls(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
+        Value::Object(fields) => {
+            fields.retain(|_, field| !field.is_null());
+            fields.values_mut().for_each(drop_nulls);
+        }
+        _ => {}
+    }
+}
+
+/// Gives a value its type. A key with no value counts as left out, as in Kubernetes. An error names the key.
+pub fn typed<T: DeserializeOwned>(path: &Path, mut value: Value) -> Result<T, Usage> {
+    drop_nulls(&mut value);
     serde_path_to_error::deserialize(value).map_err(|error| match error.path().iter().count() {
         0 => problem(path, error.inner()),
         _ => problem(path, error),

@@ -31,7 +31,7 @@ fn eval_prints_the_decision_its_reason_the_verdict_and_the_fuel() {
     for words in ["decision:  restart b", "reason:    it is outdated", "guard:     allowed", "fuel: "] {
         expect(eval(INPUT), 0, words);
     }
-    expect(eval(""), 0, "no member needs a restart");
+    expect(eval("cluster:\n  labels:\n"), 0, "no member needs a restart");
     let files = [
         ("bad.wasm", &include_bytes!("../../../policies/compiled/historic.wasm")[..]),
         ("input", b"{subject: x, members: [{}, {name: x, role: learner, version: 3.6.17}]}"),
@@ -74,6 +74,7 @@ fn files_saved_in_ordinary_ways_read_the_same() {
 
 #[test]
 fn a_mistake_in_a_file_is_named() {
+    expect(eval("# nothing"), 2, "it is empty");
     expect(eval("member: []"), 2, "unknown field `member`");
     expect(eval("members: [{}, {outdatd: true}]"), 2, "members[1].outdatd: unknown field");
     expect(eval("members: [{role: leader}]"), 2, "expected one of `pending`");
@@ -82,7 +83,7 @@ fn a_mistake_in_a_file_is_named() {
     expect(eval("now: 1\n---\nnow: 2"), 2, "several documents");
     expect(quorate("policy eval builtin:rollout input", &[("input", b"# caf\xe9")]), 2, "save it as UTF-8");
     expect(quorate("policy eval builtin:rollout missing", &[]), 2, "read missing: No such file");
-    let files = [("input", &b""[..]), ("settings", b"setleTime: 1s")];
+    let files = [("input", &b"{}"[..]), ("settings", b"setleTime: 1s")];
     expect(quorate("policy eval builtin:rollout input --settings settings", &files), 1, "unknown field `setleTime`");
 }
 

@@ -196,6 +196,15 @@ impl Ledger {
         self.source.as_ref().is_some_and(|source| !source.parts.is_empty())
     }
 
+    /// Whether a founder has yet to start. Founders derive their IDs from their peer URLs, so those cannot change yet.
+    pub fn is_founding(&self) -> bool {
+        self.seats.iter().any(|seat| seat.role == Role::Voter && !seat.started)
+    }
+
+    pub fn goal_template(&self) -> Option<&Template> {
+        self.templates.get(&self.goal.revision)
+    }
+
     pub fn origin(&self, member: &str) -> Option<&Origin> {
         self.seat(member)?.origin.as_ref()
     }

@@ -48,7 +48,7 @@ impl<'a> Situation<'a> {
             labels: cluster.labels.clone(),
             annotations: cluster.annotations.clone(),
             replicas: ledger.goal.replicas,
-            version: ledger.templates.get(&ledger.goal.revision).map(|it| it.version.to_string()).unwrap_or_default(),
+            version: ledger.goal_template().map(|it| it.version.to_string()).unwrap_or_default(),
             formed: ledger.formed,
             available_since: (healthy > 0).then(|| cluster.history.available_since.unwrap_or(seen.now)),
             membership_confirmed: self.membership().is_some(),

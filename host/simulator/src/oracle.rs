@@ -14,6 +14,7 @@ pub struct Moment {
     disturbances: u64,
     leader: Option<EtcdId>,
     up: BTreeSet<EtcdId>,
+    full: bool,
 }
 
 #[derive(Default)]
@@ -31,7 +32,12 @@ fn insist(holds: bool, otherwise: impl FnOnce() -> String) -> Result<(), String>
 
 impl World {
     pub fn moment(&self) -> Moment {
-        Moment { disturbances: self.disturbances, leader: self.raft.leader, up: self.up() }
+        Moment {
+            disturbances: self.disturbances,
+            leader: self.raft.leader,
+            up: self.up(),
+            full: self.no_space.is_some(),
+        }
     }
 
     /// The members that are up, caught up, and not about to stop.
@@ -141,8 +147,7 @@ impl Oracle {
             }
             Write::Etcd { via, request: Request::Defragment } if then.disturbances == world.disturbances => {
                 let id = world.hosts.get(via).and_then(|host| host.id()).unwrap_or_default();
-                self.check_churn(world)
-                    .and_then(|()| check_pause(world, then, id, "defragment", world.no_space.is_some()))
+                self.check_churn(world).and_then(|()| check_pause(world, then, id, "defragment", then.full))
             }
             Write::Etcd { request, .. } if then.disturbances == world.disturbances => {
                 self.check_request(world, then, request)
@@ -188,9 +193,7 @@ impl Oracle {
                 insist(!was_up || left >= floor, || format!("retiring {} left {left} healthy voters", name(id)))?;
                 insist(!leads(world, then, *id), || format!("the leader {} was retired", name(id)))
             }
-            Request::Compact { .. } => {
-                insist(world.no_space.is_some(), || "history was discarded for no reason".into())
-            }
+            Request::Compact { .. } => insist(then.full, || "history was discarded for no reason".into()),
             _ => Ok(()),
         }
     }

@@ -141,7 +141,7 @@ impl Simulation {
         }
         // A version that the operator will not go to is a mistake too, and the user takes it back.
         let (asked, goal) = (self.world.wish.version, self.world.api.cluster.ledger.as_ref());
-        let accepted = goal.and_then(|it| it.templates.get(&it.goal.revision)).map_or(asked, |it| it.version);
+        let accepted = goal.and_then(|it| it.goal_template()).map_or(asked, |it| it.version);
         self.play(&format!("edit version={accepted}"));
         self.settle();
     }

@@ -92,7 +92,7 @@ pub fn in_lab(path: &str) -> String {
 }
 
 pub fn binary() -> String {
-    from_environment("CARGO_TARGET_DIR").join("release/quorate").display().to_string()
+    in_checkout("dist/quorate")
 }
 
 /// The path of a committed policy module.

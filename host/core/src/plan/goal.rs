@@ -36,6 +36,9 @@ impl Pass<'_> {
         if let Some(member) = doomed.filter(|_| goal.replicas == 0 && ledger.goal.replicas > 0) {
             return self.wait(Wait::StopPending(member.name.clone()));
         }
+        if ledger.is_founding() && ledger.goal_template().is_some_and(|it| it.peer_tls != template.peer_tls) {
+            return self.wait(Wait::CredentialsPending("peers change scheme once every founder has started".into()));
+        }
         let mut next = ledger.clone();
         next.goal = goal.clone();
         next.templates.insert(goal.revision.clone(), template.clone());
@@ -71,7 +74,7 @@ impl Pass<'_> {
         if snapshot.is_quorate() && probes().any(|probe| probe.downgrading_to.is_some_and(|minor| minor < to.minor)) {
             return Gate::Request("cancel the downgrade", Request::CancelDowngrade);
         }
-        let current = situation.ledger.templates.get(&situation.ledger.goal.revision).map(|it| it.version);
+        let current = situation.ledger.goal_template().map(|it| it.version);
         if current.is_some_and(|current| current.minor == to.minor) {
             let must_go_back =
                 snapshot.is_quorate() && self.has_moved_past_goal() && probes().all(|it| it.downgrading_to.is_none());

@@ -161,7 +161,7 @@ impl Taker<'_> {
     }
 
     async fn send(&self, snapshot: &Snapshot, name: &str, task: &Task) -> Result<()> {
-        let template = self.cluster.and_then(|(_, plan, _)| plan.ledger.templates.get(&plan.ledger.goal.revision));
+        let template = self.cluster.and_then(|(_, plan, _)| plan.ledger.goal_template());
         let (Some(image), Some(template)) = (&self.context.options.agent_image, template) else { bail!(NO_IMAGE) };
         let pod =
             Agent { image, names: self.names, template }.errand(name, &snapshot.reference(), &snapshot.file(), task)?;

@@ -201,7 +201,7 @@ fn container(names: &Names, order: &PodOrder, template: &PodTemplate, mounts: Ve
         // Liveness ignores quorum and alarms, which no restart can cure, and sits out a long defragmentation.
         "startupProbe": probe("/livez", 1, 1800),
         "livenessProbe": probe("/livez", 10, 12),
-        "readinessProbe": probe("/readyz", 2, 2),
+        "readinessProbe": probe("/readyz", 1, 4),
         // Lets the client Service drop the member before it stops answering.
         "lifecycle": {"preStop": {"sleep": {"seconds": 2}}},
         // The end of the log is how the operator tells a blank or corrupt volume from any other crash.
