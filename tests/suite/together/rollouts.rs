@@ -78,6 +78,19 @@ fn a_failed_step_halts_the_rollout_and_reverting_recovers_it() {
 }
 
 #[test]
+fn a_pod_that_admission_rewrites_rolls_once() {
+    let space = Space::new("rewritten");
+    space
+        .of("LimitRange")
+        .create("rewrite", json!({"spec": {"limits": [{"type": "Container", "default": {"memory": "3Gi"}}]}}));
+    let demo = space.demo(json!({"replicas": 1}));
+    demo.change(json!({"version": "3.7.4"}));
+    assert_eq!(space.of("Pod").get("demo-0")["spec"]["containers"][0]["resources"]["limits"]["memory"], "3Gi");
+    assert_eq!(demo.status()["version"], "3.7.4");
+    assert_eq!(space.writes().iter().filter(|write| *write == "delete pods/demo-0").count(), 1);
+}
+
+#[test]
 fn equivalent_spellings_restart_nothing() {
     let space = Space::new("spelling");
     let demo = space.demo(json!({"replicas": 1, "storage": {"size": "1Gi"}}));
