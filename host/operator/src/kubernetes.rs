@@ -3,9 +3,12 @@
 use kube::api::{ApiResource, DynamicObject};
 use kube::{Api, Client, Resource};
 use std::time::Duration;
+use tokio::sync::Semaphore;
 
 /// kube sets no limit on waiting for a response.
 const DEADLINE: Duration = Duration::from_secs(10);
+/// Each call takes a connection of its own, and a fleet can want thousands at once.
+static IN_FLIGHT: Semaphore = Semaphore::const_new(32);
 
 /// An API whose objects are not decoded beyond their metadata.
 pub fn dynamic<K: Resource<DynamicType = ()>>(client: &Client, namespace: Option<&str>) -> Api<DynamicObject> {
@@ -25,8 +28,14 @@ fn api(client: &Client, resource: ApiResource, namespace: Option<&str>) -> Api<D
     }
 }
 
-/// Puts the deadline on a call.
+/// Waits its turn, and then puts the deadline on a call.
 pub async fn timely<T>(call: impl Future<Output = kube::Result<T>>) -> kube::Result<T> {
+    let _turn = IN_FLIGHT.acquire().await;
+    urgently(call).await
+}
+
+/// The same, ahead of the queue: for the Lease, and for approved writes, which must not grow old in it.
+pub(crate) async fn urgently<T>(call: impl Future<Output = kube::Result<T>>) -> kube::Result<T> {
     let timed_out = |_| Err(kube::Error::Service("the API server did not answer in time".into()));
     tokio::time::timeout(DEADLINE, call).await.unwrap_or_else(timed_out)
 }

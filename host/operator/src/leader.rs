@@ -4,7 +4,7 @@
 
 use crate::Context;
 use crate::inspection::Address;
-use crate::kubernetes::{describe, timely};
+use crate::kubernetes::{describe, urgently};
 use anyhow::{Result, anyhow};
 use k8s_openapi::api::coordination::v1 as coordination;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
@@ -41,7 +41,7 @@ impl Lease {
         let mut watched: Option<(Option<String>, Instant)> = None;
         while self.held.is_none() {
             let attempt = async {
-                let lease = timely(self.api.get_opt(&self.context.options.lease)).await?.unwrap_or_default();
+                let lease = urgently(self.api.get_opt(&self.context.options.lease)).await?.unwrap_or_default();
                 let holder = holder(&lease).filter(|holder| **holder != self.identity);
                 if let (None, Some(holder)) = (&watched, holder) {
                     tracing::info!("standing by while {holder} leads");
@@ -91,7 +91,7 @@ impl Lease {
         let Some((mut lease, _)) = self.held.take() else { return };
         lease.spec.get_or_insert_default().holder_identity = None;
         lease.annotations_mut().remove(keys::INSPECTION);
-        if let Err(error) = timely(self.api.replace(&lease.name_any(), &PostParams::default(), &lease)).await {
+        if let Err(error) = urgently(self.api.replace(&lease.name_any(), &PostParams::default(), &lease)).await {
             tracing::warn!("release the Lease: {}", describe(&error));
         }
     }
@@ -108,8 +108,8 @@ impl Lease {
         }
         (spec.renew_time, spec.lease_duration_seconds) = (Some(now), Some(DURATION.as_secs() as i32));
         let stored = match lease.resource_version() {
-            Some(_) => timely(self.api.replace(name, &PostParams::default(), &lease)).await,
-            None => timely(self.api.create(&PostParams::default(), &lease)).await,
+            Some(_) => urgently(self.api.replace(name, &PostParams::default(), &lease)).await,
+            None => urgently(self.api.create(&PostParams::default(), &lease)).await,
         };
         self.held = Some((stored?, sent));
         Ok(())

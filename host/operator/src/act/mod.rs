@@ -6,7 +6,7 @@ mod sources;
 
 pub use fittings::{covers, fixes};
 
-use crate::kubernetes::{describe, dynamic, timely};
+use crate::kubernetes::{describe, dynamic, urgently};
 use crate::observe::{Dialer, Sighting};
 use crate::{Context, MANAGER, now, render};
 use k8s_openapi::api::core::v1::{ConfigMap, PersistentVolumeClaim, Pod, Service};
@@ -107,7 +107,7 @@ impl Actuator<'_> {
         let pod = decode(render::pod(&self.sighting.seen.cluster.names, order).map_err(failed)?)?;
         let dry_run = PostParams { dry_run: true, field_manager: Some(MANAGER.into()) };
         let predecessor = self.sighting.objects.pods.iter().find(|pod| pod.name_any() == order.member);
-        match timely(self.api(Kind::Pod).create(&dry_run, &pod)).await {
+        match urgently(self.api(Kind::Pod).create(&dry_run, &pod)).await {
             Err(kube::Error::Api(status)) if status.is_already_exists() => Ok(()),
             Err(kube::Error::Api(status)) if predecessor.is_some_and(|it| quota::fits_without(&status.message, it)) => {
                 Ok(())
@@ -156,7 +156,7 @@ impl Actuator<'_> {
 
     async fn create(&self, kind: Kind, manifest: Value) -> Written {
         let params = PostParams { dry_run: false, field_manager: Some(MANAGER.into()) };
-        written(timely(self.api(kind).create(&params, &decode(manifest)?)).await)
+        written(urgently(self.api(kind).create(&params, &decode(manifest)?)).await)
     }
 
     async fn patch_cluster(&self, metadata: Value) -> Written {
@@ -172,7 +172,7 @@ impl Actuator<'_> {
         let preconditions =
             Preconditions { uid: Some(object.uid.clone()), resource_version: Some(object.version.clone()) };
         let params = DeleteParams { grace_period_seconds: force.then_some(0), ..DeleteParams::background() };
-        written(timely(self.api(object.kind).delete(&object.name, &params.preconditions(preconditions))).await)
+        written(urgently(self.api(object.kind).delete(&object.name, &params.preconditions(preconditions))).await)
     }
 
     fn api(&self, kind: Kind) -> Api<DynamicObject> {
@@ -208,7 +208,7 @@ async fn patch(api: &Api<DynamicObject>, object: &Object, mut change: Value) -> 
     change["metadata"]["uid"] = json!(object.uid);
     change["metadata"]["resourceVersion"] = json!(object.version);
     let params = PatchParams { field_manager: Some(MANAGER.into()), ..PatchParams::default() };
-    written(timely(api.patch(&object.name, &params, &Patch::Merge(change))).await)
+    written(urgently(api.patch(&object.name, &params, &Patch::Merge(change))).await)
 }
 
 fn finalizers(metadata: &ObjectMeta, with_ours: bool) -> Value {

@@ -2,7 +2,7 @@
 
 use super::{Actuator, Written, failed, written};
 use crate::backup::{NO_IMAGE, Snapshot};
-use crate::kubernetes::{foreign, timely};
+use crate::kubernetes::{foreign, urgently};
 use crate::render::{Agent, Seed};
 use kube::ResourceExt;
 use kube::api::{DeleteParams, Patch, PatchParams, Preconditions};
@@ -61,19 +61,19 @@ impl Actuator<'_> {
     pub(super) async fn delete_remnant(&self, remnant: &Remnant) -> Written {
         let namespace = &self.sighting.seen.cluster.names.namespace;
         let api = foreign(&self.context.client, &remnant.api_version, &remnant.kind, Some(namespace));
-        let object = match timely(api.get(&remnant.name)).await {
+        let object = match urgently(api.get(&remnant.name)).await {
             Ok(object) => object,
             failure => return written(failure),
         };
         if object.finalizers().iter().any(|it| it != "orphan") {
             let kept: Vec<_> = object.finalizers().iter().filter(|it| *it == "orphan").collect();
             let change = json!({"metadata": {"uid": remnant.uid, "resourceVersion": object.resource_version(), "finalizers": kept}});
-            return written(timely(api.patch(&remnant.name, &PatchParams::default(), &Patch::Merge(change))).await);
+            return written(urgently(api.patch(&remnant.name, &PatchParams::default(), &Patch::Merge(change))).await);
         }
         if object.metadata.deletion_timestamp.is_some() {
             return Err(Setback::Overtaken);
         }
         let only_it = Preconditions { uid: Some(remnant.uid.clone()), resource_version: None };
-        written(timely(api.delete(&remnant.name, &DeleteParams::orphan().preconditions(only_it))).await)
+        written(urgently(api.delete(&remnant.name, &DeleteParams::orphan().preconditions(only_it))).await)
     }
 }

@@ -17,6 +17,10 @@ use quorate_core::names::Names;
 use quorate_core::observation::Kind;
 use serde::de::DeserializeOwned;
 use std::{fmt::Debug, sync::Arc};
+use tokio::sync::Semaphore;
+
+/// Clusters queue before their live reads. If they queued during them, a busy fleet's plans would all be out of date.
+static READING: Semaphore = Semaphore::const_new(8);
 
 pub struct Objects {
     pub time: Timestamp,
@@ -63,6 +67,7 @@ impl Objects {
 
     /// The cluster is read first. If its ledger then turns out unchanged, no step began while the rest was read.
     pub async fn read(context: &Context, names: &Names) -> Result<Option<Self>> {
+        let _turn = READING.acquire().await;
         let (time, client, namespace) = (now(), &context.client, names.namespace.as_str());
         let cluster = get(&dynamic::<EtcdCluster>(client, Some(namespace)), &names.cluster).await?;
         let Some(cluster) = cluster.filter(|it| context.options.watches(namespace, it.labels())) else {
