@@ -196,9 +196,10 @@ impl Ledger {
         self.source.as_ref().is_some_and(|source| !source.parts.is_empty())
     }
 
-    /// Whether a founder has yet to start. Founders derive their IDs from their peer URLs, so those cannot change yet.
-    pub fn is_founding(&self) -> bool {
-        self.seats.iter().any(|seat| seat.role == Role::Voter && !seat.started)
+    /// The goal's template, while a founder has yet to start. Founders derive their IDs from their peer URLs, so
+    /// until then a spec is to be read with this template's scheme.
+    pub fn founding_template(&self) -> Option<&Template> {
+        self.goal_template().filter(|_| self.seats.iter().any(|seat| seat.role == Role::Voter && !seat.started))
     }
 
     pub fn goal_template(&self) -> Option<&Template> {

@@ -4,7 +4,8 @@ use crate::oracle::{Moment, Oracle};
 use crate::world::World;
 use quorate_core::Timestamp;
 use quorate_core::decision::Action;
-use quorate_core::observation::Observation;
+use quorate_core::ledger::Ledger;
+use quorate_core::observation::{Cluster, Observation};
 use quorate_core::plan::{Plan, Planner};
 use quorate_core::policy::Lineup;
 use quorate_core::report::Report;
@@ -136,6 +137,7 @@ impl Simulation {
 
     fn decide(&mut self, mut seen: Observation, cluster_version: u64) -> Acting {
         self.world.probe(&mut seen);
+        hold_scheme(&mut seen.cluster);
         let discovery = self.cast.planner.discover(&seen);
         seen.membership = discovery.dial.iter().find_map(|name| self.world.member_list(name));
         let plan = self.cast.planner.plan(&seen, discovery);
@@ -216,5 +218,15 @@ impl Simulation {
         if self.log.last() != Some(&line) {
             self.log.push(line);
         }
+    }
+}
+
+/// Reads the spec as the operator does while founders are starting.
+fn hold_scheme(cluster: &mut Cluster) {
+    if let Some(founded_with) = cluster.ledger.as_ref().and_then(Ledger::founding_template)
+        && let Ok((goal, template)) = &mut cluster.spec.wanted
+    {
+        goal.revision = goal.revision.replace(&template.peer_tls.to_string(), &founded_with.peer_tls.to_string());
+        template.peer_tls = founded_with.peer_tls;
     }
 }

@@ -36,9 +36,6 @@ impl Pass<'_> {
         if let Some(member) = doomed.filter(|_| goal.replicas == 0 && ledger.goal.replicas > 0) {
             return self.wait(Wait::StopPending(member.name.clone()));
         }
-        if ledger.is_founding() && ledger.goal_template().is_some_and(|it| it.peer_tls != template.peer_tls) {
-            return self.wait(Wait::CredentialsPending("peers change scheme once every founder has started".into()));
-        }
         let mut next = ledger.clone();
         next.goal = goal.clone();
         next.templates.insert(goal.revision.clone(), template.clone());

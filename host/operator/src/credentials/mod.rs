@@ -178,8 +178,7 @@ impl Keeper {
     /// How members should run next, on the way to what the spec asks for.
     pub fn security(&self, spec: &EtcdClusterSpec, objects: &Objects) -> Result<Security, String> {
         let mut wanted = Security::asked_for(spec);
-        // The planner would hold the whole spec back for this, along with any edit that lets the founders start.
-        if let Some(founded_with) = objects.ledger().filter(|it| it.is_founding()).and_then(Ledger::goal_template) {
+        if let Some(founded_with) = objects.ledger().and_then(Ledger::founding_template) {
             wanted.peer = Security::of(founded_with).peer;
         }
         let security = Security {

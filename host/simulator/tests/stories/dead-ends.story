@@ -51,3 +51,18 @@ settle
 restart demo-0: it is outdated and already down
 restart demo-1: it is outdated and already down
 restart demo-2: it is outdated and already down
+
+# Asking for TLS does not hold back the edit that lets the founders start.
+create replicas=3
+edit flaw=broken
+run 2
+edit tls=true
+recover
+----
+restart demo-0: it is outdated and already down
+restart demo-1: it is outdated and already down
+restart demo-2: it is outdated and already down
+restart demo-1: it is outdated and all members are healthy
+restart demo-2: it is outdated and all members are healthy
+transfer leadership to demo-1: the leader demo-0 is the last outdated member
+restart demo-0: it is outdated and all members are healthy
