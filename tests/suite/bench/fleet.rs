@@ -40,8 +40,8 @@ fn api_server(folder: &str) -> [Daemon; 2] {
     daemons
 }
 
-fn objects(client: &Client, group: &str, version: &str, kind: &str) -> Api<DynamicObject> {
-    Api::default_namespaced_with(client.clone(), &ApiResource::from_gvk(&GroupVersionKind::gvk(group, version, kind)))
+fn kind(group: &str, version: &str, kind: &str) -> ApiResource {
+    ApiResource::from_gvk(&GroupVersionKind::gvk(group, version, kind))
 }
 
 #[test]
@@ -56,16 +56,20 @@ fn a_hundred_and_a_thousand_clusters() {
     });
     ["Pod", "PersistentVolumeClaim"]
         .iter()
-        .for_each(|kind| drop(stand_ins.spawn(stand_in::kubelet(objects(&client, "", "v1", kind)))));
+        .for_each(|it| drop(stand_ins.spawn(stand_in::kubelet(client.clone(), kind("", "v1", it)))));
     stand_ins.spawn(stand_in::etcd(faults.clone()));
     let daemon = Daemon::start(
         &format!("quorate run --kubeconfig {folder}/kubeconfig --log-level warn --metrics-address 127.0.0.1:8081"),
         "fleet-operator",
     );
-    let (operator, clusters) =
-        (Process(daemon.0.id()), objects(&client, "etcd.quorate.dev", "v1alpha1", "EtcdCluster"));
+    let (operator, resource) = (Process(daemon.0.id()), kind("etcd.quorate.dev", "v1alpha1", "EtcdCluster"));
+    let clusters =
+        |number| Api::<DynamicObject>::namespaced_with(client.clone(), &stand_in::namespace(number), &resource);
+    (0..1000).step_by(10).for_each(|number| {
+        run(&format!("kubectl --server {SERVER} create namespace {}", stand_in::namespace(number)));
+    });
     let holds = |number: u16, kind| {
-        api::condition(&json!(block_on(clusters.get(&format!("c{number}"))).unwrap()), kind)["status"] == "True"
+        api::condition(&json!(block_on(clusters(number).get(&format!("c{number}"))).unwrap()), kind)["status"] == "True"
     };
     let writes = || std::fs::metadata(format!("{folder}/audit.log")).unwrap().len();
     let notice_outage = |victims: [u16; 10]| {
@@ -79,13 +83,13 @@ fn a_hundred_and_a_thousand_clusters() {
         let (started, count) = (Instant::now(), range.end);
         for number in range.clone() {
             let cluster = json!({"apiVersion": "etcd.quorate.dev/v1alpha1", "kind": "EtcdCluster", "metadata": {"name": format!("c{number}")}, "spec": {"version": "3.6.17"}});
-            block_on(clusters.create(&Default::default(), &serde_json::from_value(cluster).unwrap())).unwrap();
+            block_on(clusters(number).create(&Default::default(), &serde_json::from_value(cluster).unwrap())).unwrap();
         }
         range.for_each(|number| _ = time_until(500, || holds(number, "Ready")));
         let took = started.elapsed();
         // One round of passes, so that none from forming is still under way.
-        std::thread::sleep(Duration::from_secs(12));
-        let (cpu, written, window) = (operator.cpu(), writes(), Duration::from_secs(40));
+        std::thread::sleep(Duration::from_secs(15));
+        let (cpu, written, window) = (operator.cpu(), writes(), Duration::from_secs(36));
         std::thread::sleep(window);
         let (cores, written) = ((operator.cpu() - cpu).div_duration_f64(window), writes() - written);
         let noticed = notice_outage(std::array::from_fn(|index| index as u16 * (count / 10)));

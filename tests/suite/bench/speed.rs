@@ -4,24 +4,33 @@ use super::*;
 
 #[test]
 fn apply_to_ready() {
-    let (mut ours, mut theirs) = (Vec::new(), Vec::new());
-    for _ in 0..5 {
+    let stateful_set = |probes: Value| {
+        let space = Space::new("bare");
+        Source::unstarted_stateful_set(&space, 3, probes);
+        let took = time_until(100, || space.of("StatefulSet").get("etcd")["status"]["readyReplicas"] == 3);
+        space.of("StatefulSet").delete("etcd");
+        until("it is gone", || space.of("Pod").list("").is_empty());
+        took
+    };
+    let (mut ours, mut bare, mut probed) = (Vec::new(), Vec::new(), Vec::new());
+    for _ in 0..7 {
         let space = Space::new("ready");
         let demo = space.create("demo", json!({}));
         ours.push(time_until(100, || demo.holds("Ready")));
+        let container = space.of("Pod").get("demo-0")["spec"]["containers"][0].take();
         space.of("EtcdCluster").delete("demo");
         until("it is gone", || demo.children("Pod").is_empty());
 
-        let space = Space::new("bare");
-        Source::unstarted_stateful_set(&space, 3);
-        theirs.push(time_until(100, || space.of("StatefulSet").get("etcd")["status"]["readyReplicas"] == 3));
-        space.of("StatefulSet").delete("etcd");
-        until("it is gone", || space.of("Pod").list("").is_empty());
+        bare.push(stateful_set(json!({})));
+        let probe = |kind| (kind, merged(container[kind].clone(), json!({"httpGet": {"port": 2379}})));
+        probed.push(stateful_set(["startupProbe", "readinessProbe"].into_iter().map(probe).collect()));
     }
-    let (ours, theirs) = (percentile(&ours, 50), percentile(&theirs, 50));
+    let [ours, bare, probed] = [ours, bare, probed].map(|samples| percentile(&samples, 50));
     println!(
-        "apply to Ready: {ours:.1?}, bare StatefulSet {theirs:.1?}, ratio {:.2} (target 1.25)",
-        ours.div_duration_f64(theirs)
+        "apply to Ready: {ours:.1?}; bare StatefulSet {bare:.1?}, ratio {:.2} (target 1.25); with the same probes \
+         {probed:.1?}, ratio {:.2}",
+        ours.div_duration_f64(bare),
+        ours.div_duration_f64(probed)
     );
 }
 

@@ -5,9 +5,9 @@
 use crate::support::{Value, json};
 use futures::StreamExt;
 use hyper::body::{Bytes, Frame, Incoming};
-use kube::api::{DynamicObject, Patch};
+use kube::api::{ApiResource, DynamicObject, Patch};
 use kube::runtime::{WatchStreamExt, watcher};
-use kube::{Api, ResourceExt};
+use kube::{Api, Client, ResourceExt};
 use parking_lot::Mutex;
 use prost::Message;
 use prost::encoding::{bytes, int64, string, uint64};
@@ -23,10 +23,14 @@ pub enum Fault {
 /// By the cluster's number.
 pub type Faults = Arc<Mutex<BTreeMap<u16, Fault>>>;
 
+pub fn namespace(cluster: u16) -> String {
+    format!("team-{}", cluster / 10)
+}
+
 /// Marks each new Pod as running, and each new claim as bound.
-pub async fn kubelet(api: Api<DynamicObject>) {
-    let objects =
-        watcher(api.clone(), Default::default()).default_backoff().applied_objects().filter_map(async |it| it.ok());
+pub async fn kubelet(client: Client, kind: ApiResource) {
+    let api = Api::<DynamicObject>::all_with(client.clone(), &kind);
+    let objects = watcher(api, Default::default()).default_backoff().applied_objects().filter_map(async |it| it.ok());
     let new = objects.filter(|object| std::future::ready(object.data["status"]["phase"] == "Pending"));
     new.for_each_concurrent(8, async |object| {
         let name = object.name_any();
@@ -39,6 +43,7 @@ pub async fn kubelet(api: Api<DynamicObject>) {
             }
             None => json!({"phase": "Bound", "capacity": {"storage": "1Gi"}}),
         };
+        let api = Api::<DynamicObject>::namespaced_with(client.clone(), &object.namespace().unwrap(), &kind);
         api.patch_status(&name, &Default::default(), &Patch::Merge(json!({"status": status}))).await.unwrap();
     })
     .await;
@@ -88,7 +93,7 @@ fn answer(method: &str, cluster: u16, id: u64) -> Vec<u8> {
         for (field, port) in [(3, 2380), (4, 2379)] {
             string::encode(
                 field,
-                &format!("http://c{cluster}-{}.c{cluster}-headless.default.svc:{port}", id - 1),
+                &format!("http://c{cluster}-{}.c{cluster}-headless.{}.svc:{port}", id - 1, namespace(cluster)),
                 &mut member,
             );
         }

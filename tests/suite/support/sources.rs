@@ -92,14 +92,16 @@ impl<'a> Source<'a> {
 
     /// Written by hand: run as root, with a headless Service of the set's own name and its own name for claims.
     pub fn stateful_set(space: &'a Space, members: usize) -> Self {
-        Self::unstarted_stateful_set(space, members).started()
+        Self::unstarted_stateful_set(space, members, json!({})).started()
     }
 
-    pub fn unstarted_stateful_set(space: &'a Space, members: usize) -> Self {
+    /// With these changes to its container.
+    pub fn unstarted_stateful_set(space: &'a Space, members: usize, changes: Value) -> Self {
         let (source, labels) =
             (Self::new(space, "statefulset", "etcd-client", numbered(members)), json!({"app": "etcd"}));
         let mut container =
             Self::container(&source.identity("http", &format!("etcd.{}.svc", space.name), "/data/etcd"), "/data");
+        json_patch::merge(&mut container, &changes);
         container["volumeMounts"][0]["name"] = "store".into();
         container["args"].as_array_mut().unwrap().extend([json!("--max-txn-ops"), json!("300")]);
         let spread = json!([{"maxSkew": 1, "topologyKey": "kubernetes.io/hostname", "whenUnsatisfiable": "ScheduleAnyway", "labelSelector": {"matchLabels": labels}}]);
