@@ -19,7 +19,7 @@ use quorate_core::snapshot::{CORRUPT, EtcdId};
 use quorate_core::step::Request;
 use std::{net::SocketAddr, time::Duration};
 use tonic::service::interceptor::InterceptedService;
-use tonic::transport::Channel;
+use transport::Channel;
 
 mod proto {
     tonic::include_proto!("etcdserverpb");
@@ -43,9 +43,8 @@ pub struct Connection {
 }
 
 impl Connection {
-    /// Connects at the first call, and again after a failure.
     pub fn new(address: SocketAddr, tls: Option<Tls>, session: Session) -> Result<Self, Error> {
-        Ok(Self { channel: transport::channel(address, tls)?, session })
+        Ok(Self { channel: Channel::new(address, tls)?, session })
     }
 
     fn service(&self) -> InterceptedService<Channel, Session> {

@@ -1,11 +1,26 @@
 //! Reaching a member by its IP address, and checking its certificate against a name.
+//!
+//! This speaks HTTP/2 itself because tonic's channel, with its queues and tasks, would double what each of a fleet's
+//! thousands of idle connections holds.
 
-use crate::{Error, READ_DEADLINE};
-use hyper_util::rt::TokioIo;
+use crate::Error;
+use bytes::Bytes;
+use futures::future::BoxFuture;
+use futures::stream::BoxStream;
+use futures::{StreamExt, TryFutureExt};
+use h2::client::SendRequest;
+use http_body::Frame;
+use http_body_util::{BodyExt, StreamBody};
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, pem::PemObject};
+use std::task::{Context, Poll};
 use std::{net::SocketAddr, sync::Arc};
-use tokio::net::TcpStream;
-use tonic::transport::{Channel, Endpoint};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::{net::TcpStream, sync::Mutex};
+use tokio_rustls::TlsConnector;
+use tonic::codegen::{Service, StdError, http};
+
+/// How far a snapshot's stream may run ahead of its reader.
+const WINDOW: u32 = 2 << 20;
 
 /// All in PEM. It has no `Debug`, so that it cannot end up in a log.
 #[derive(Clone, PartialEq)]
@@ -17,21 +32,97 @@ pub struct Tls {
     pub identity: Option<(String, String)>,
 }
 
-pub fn channel(address: SocketAddr, tls: Option<Tls>) -> Result<Channel, Error> {
-    let endpoint = Endpoint::from_shared(format!("http://{address}")).map_err(|error| Error(error.to_string()))?;
-    let endpoint = endpoint.connect_timeout(READ_DEADLINE);
-    let Some(tls) = tls else { return Ok(endpoint.connect_lazy()) };
-    let config = tls.config().ok_or_else(|| Error("the client certificate or its key cannot be used".into()))?;
-    let host = ServerName::try_from(tls.host).map_err(|error| Error(error.to_string()))?;
-    let connector = tokio_rustls::TlsConnector::from(Arc::new(config));
-    Ok(endpoint.connect_with_connector_lazy(tower::service_fn(move |_| {
-        let (connector, host) = (connector.clone(), host.clone());
-        async move {
-            let stream = TcpStream::connect(address).await?;
-            stream.set_nodelay(true)?;
-            connector.connect(host, stream).await.map(TokioIo::new)
+/// Connects at the first call, and again once the connection has ended.
+#[derive(Clone)]
+pub struct Channel(Arc<Link>);
+
+struct Link {
+    address: SocketAddr,
+    tls: Option<(TlsConnector, ServerName<'static>)>,
+    sender: Mutex<Option<SendRequest<Bytes>>>,
+}
+
+type Response = http::Response<StreamBody<BoxStream<'static, Result<Frame<Bytes>, h2::Error>>>>;
+
+impl Channel {
+    pub fn new(address: SocketAddr, tls: Option<Tls>) -> Result<Self, Error> {
+        let secure = |tls: Tls| {
+            let config =
+                tls.config().ok_or_else(|| Error("the client certificate or its key cannot be used".into()))?;
+            let host = ServerName::try_from(tls.host).map_err(|error| Error(error.to_string()))?;
+            Ok((TlsConnector::from(Arc::new(config)), host))
+        };
+        let tls = tls.map(secure).transpose().map_err(|error: Error| error)?;
+        Ok(Self(Arc::new(Link { address, tls, sender: Mutex::default() })))
+    }
+
+    async fn send(self, request: http::Request<tonic::body::Body>) -> Result<Response, StdError> {
+        let (mut head, body) = request.into_parts();
+        head.uri = format!("http://{}{}", self.0.address, head.uri.path()).parse()?;
+        // Every request here is one short message.
+        let message = body.collect().await?.to_bytes();
+        let (response, mut stream) = self.0.sender().await?.send_request(http::Request::from_parts(head, ()), false)?;
+        // A server that refuses at once has closed the stream, and says why in its response.
+        let _ = stream.send_data(message, true);
+        Ok(response.await?.map(|body| StreamBody::new(futures::stream::try_unfold(Some(body), next_frame).boxed())))
+    }
+}
+
+impl Service<http::Request<tonic::body::Body>> for Channel {
+    type Response = Response;
+    type Error = StdError;
+    type Future = BoxFuture<'static, Result<Response, StdError>>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), StdError>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, request: http::Request<tonic::body::Body>) -> Self::Future {
+        Box::pin(self.clone().send(request))
+    }
+}
+
+impl Link {
+    async fn sender(&self) -> Result<SendRequest<Bytes>, StdError> {
+        let mut kept = self.sender.lock().await;
+        if let Some(sender) = kept.clone()
+            && let Ok(ready) = sender.ready().await
+        {
+            return Ok(ready);
         }
-    })))
+        Ok(kept.insert(Box::pin(self.connect()).await?).clone())
+    }
+
+    async fn connect(&self) -> Result<SendRequest<Bytes>, StdError> {
+        let stream = TcpStream::connect(self.address).await?;
+        stream.set_nodelay(true)?;
+        match &self.tls {
+            Some((connector, host)) => handshake(connector.connect(host.clone(), stream).await?).await,
+            None => handshake(stream).await,
+        }
+    }
+}
+
+/// The connection's task ends once nothing is left that could use it.
+async fn handshake(
+    stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
+) -> Result<SendRequest<Bytes>, StdError> {
+    let mut builder = h2::client::Builder::new();
+    builder.enable_push(false).initial_window_size(WINDOW).initial_connection_window_size(2 * WINDOW);
+    let (sender, connection) = builder.handshake(stream).await?;
+    tokio::spawn(connection.unwrap_or_else(drop));
+    Ok(sender)
+}
+
+type Remainder = Option<h2::RecvStream>;
+
+async fn next_frame(body: Remainder) -> Result<Option<(Frame<Bytes>, Remainder)>, h2::Error> {
+    let Some(mut body) = body else { return Ok(None) };
+    let Some(data) = body.data().await.transpose()? else {
+        return Ok(body.trailers().await?.map(|trailers| (Frame::trailers(trailers), None)));
+    };
+    body.flow_control().release_capacity(data.len())?;
+    Ok(Some((Frame::data(data), Some(body))))
 }
 
 impl Tls {

@@ -239,6 +239,7 @@ fn is_status_only<K: Resource>(old: Option<&K>, new: Option<&K>) -> bool {
 
 fn trim_pod(pod: &mut Pod) {
     pod.spec = pod.spec.take().map(|spec| PodSpec { node_name: spec.node_name, ..PodSpec::default() });
+    pod.status.iter_mut().filter_map(|status| status.container_statuses.as_mut()).for_each(Vec::shrink_to_fit);
 }
 
 fn trim_node(node: &mut Node) {

@@ -13,7 +13,7 @@ use std::sync::{Arc, mpsc};
 use std::{io::Write, path::Path};
 
 const BYTES_PER_CLUSTER: usize = 1 << 20;
-const BYTES_IN_ALL: usize = 32 << 20;
+const BYTES_IN_ALL: usize = 16 << 20;
 
 #[derive(Default)]
 pub struct Journal {
@@ -178,7 +178,7 @@ mod tests {
     fn noisy_clusters_stay_within_bounds_and_push_out_no_quiet_one() {
         let (journal, quiet) = (Journal::default(), Names::new("default", "quiet"));
         journal.add(&quiet, &wait("once".into()), Part::InForce);
-        for round in 0..2000 {
+        for round in 0..1000 {
             let noisy = Names::new("default", format!("noisy-{}", round % 40));
             journal.add(&noisy, &wait(format!("{round}{}", "x".repeat(30_000))), Part::InForce);
             assert!(journal.records(&noisy).unwrap().len() <= BYTES_PER_CLUSTER);

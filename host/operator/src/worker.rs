@@ -24,7 +24,9 @@ use std::time::{Duration, Instant};
 use tracing::Instrument;
 
 /// How often a cluster at rest is probed. With the probes' deadline, this bounds how late status learns of an outage.
-const AT_REST: Duration = Duration::from_secs(10);
+const AT_REST: Duration = Duration::from_secs(12);
+/// Clusters at rest are probed in so many batches. A batch costs less than its clusters would one by one.
+const BATCHES: u32 = 24;
 const SOONEST: Duration = Duration::from_millis(200);
 /// After so many passes in a row that each wrote something, someone is undoing the writes: slow down.
 const LONGEST_STREAK: u32 = 40;
@@ -55,11 +57,12 @@ pub async fn run(context: Arc<Context>, names: Names, bell: Arc<Bell>) {
     let (dialer, keeper, warnings, series, remnants, streak) = Default::default();
     let mut worker =
         Worker { context: context.clone(), names: names.clone(), dialer, keeper, warnings, series, remnants, streak };
-    let mut last_activity = Instant::now();
+    let (mut last_activity, phase) = (Instant::now(), AT_REST / BATCHES * fastrand::u32(..BATCHES));
     loop {
         bell.notified().now_or_never();
         let started = Instant::now();
-        let pass = AssertUnwindSafe(worker.pass().instrument(span.clone())).catch_unwind().await;
+        // Boxed, so that a sleeping worker does not hold the room for a pass.
+        let pass = AssertUnwindSafe(Box::pin(worker.pass().instrument(span.clone()))).catch_unwind().await;
         let pass = pass.unwrap_or_else(|_| Err(anyhow::anyhow!("the pass panicked")));
         context.metrics.passed(started.elapsed(), pass.is_ok());
         context.turns.release(&names, !matches!(pass, Ok(Pass::Gone | Pass::AtRest)));
@@ -76,11 +79,16 @@ pub async fn run(context: Arc<Context>, names: Names, bell: Arc<Bell>) {
             }
             Ok(Pass::Wrote) => {
                 last_activity = Instant::now();
-                tokio::time::sleep(if worker.streak > LONGEST_STREAK { AT_REST / 10 } else { Duration::ZERO }).await;
+                tokio::time::sleep(if worker.streak > LONGEST_STREAK {
+                    Duration::from_secs(1)
+                } else {
+                    Duration::ZERO
+                })
+                .await;
                 continue;
             }
             Ok(Pass::Waiting) => backing_off,
-            Ok(Pass::AtRest) => AT_REST,
+            Ok(Pass::AtRest) => until_batch(phase),
             Err(error) => {
                 tracing::warn!(parent: &span, "{error:#}");
                 backing_off
@@ -90,6 +98,12 @@ pub async fn run(context: Arc<Context>, names: Names, bell: Arc<Bell>) {
             last_activity = Instant::now();
         }
     }
+}
+
+/// By the clock, so that a fleet that woke together does not go on doing so.
+fn until_batch(phase: Duration) -> Duration {
+    let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default() + phase;
+    AT_REST - Duration::from_millis((now.as_millis() % AT_REST.as_millis()) as u64)
 }
 
 impl Worker {
