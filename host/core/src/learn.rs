@@ -98,8 +98,17 @@ fn learn_role(situation: Situation, membership: &Membership, seat: &mut Seat) {
 }
 
 fn learn_condition(situation: Situation, seat: &mut Seat) {
-    if situation.member(&seat.name).is_some_and(|member| member.object.is_owned_by(&situation.seen.cluster.uid)) {
+    let is_underway = |action| situation.ledger.intent.as_ref().is_some_and(|intent| intent.action == action);
+    let is_owned = situation.member(&seat.name).is_some_and(|it| it.object.is_owned_by(&situation.seen.cluster.uid));
+    if is_owned && !is_underway(Action::Disown(seat.name.clone())) {
         seat.disowned = false;
+    }
+    // A restart that never happened, or that a backup tool has undone, leaves the member on its old template.
+    if let Some(pod) = situation.pod(&seat.name).filter(|pod| !pod.object.deleting)
+        && situation.ledger.templates.contains_key(&pod.revision)
+        && !is_underway(Action::Restart(seat.name.clone()))
+    {
+        seat.revision.clone_from(&pod.revision);
     }
     let (Some(probe), Some(pod)) = (situation.probe(seat), situation.pod(&seat.name)) else { return };
     if seat.id.is_some() && !pod.object.deleting {
@@ -121,6 +130,7 @@ fn is_over(situation: Situation, intent: &Intent) -> bool {
     let role = |name| situation.ledger.seat(name).map_or(Role::Removed, |seat| seat.role);
     let ending = intent.ending.as_deref().unwrap_or_default();
     let finished = match &intent.action {
+        Action::Disown(name) => situation.member(name).is_none_or(|member| member.object.owner.is_none()),
         Action::Join(name) => role(name) != Role::Pending,
         Action::Promote(name) => role(name) != Role::Learner,
         Action::Retire(name) => role(name) == Role::Removed,

@@ -175,11 +175,14 @@ impl Simulation {
                 }
                 _ => {}
             }
-            let verdict = self.oracle.judge(&self.world, &acting.moment, &write);
+            // A write that fails has disrupted nothing, and is not held against the operator.
+            let mut oracle = self.oracle.clone();
+            let verdict = oracle.judge(&self.world, &acting.moment, &write);
             let result = self.world.apply(&write, &acting.seen, acting.cluster_version);
             self.writes += 1;
-            if let (Ok(()), Err(violation)) = (&result, verdict) {
-                self.world.violate(violation);
+            if result.is_ok() {
+                self.oracle = oracle;
+                verdict.unwrap_or_else(|violation| self.world.violate(violation));
             }
             let reply_lost = matches!(mishap, Some(Mishap::LostReply));
             let tried = acting.plan.agenda.outcomes.len();

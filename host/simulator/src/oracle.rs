@@ -17,7 +17,7 @@ pub struct Moment {
     full: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Oracle {
     /// When a member that was up to date and running was restarted.
     needless_restarts: Vec<Timestamp>,

@@ -142,7 +142,7 @@ impl Pass<'_> {
             Some(Write::Etcd { via, request: Request::MoveLeader(_) }) => Some(via.clone()),
             _ => None,
         };
-        if ending.is_some() || matches!(deed, Some(Write::Etcd { .. })) {
+        if ending.is_some() || matches!(deed, Some(Write::Etcd { .. } | Write::Disown(_))) {
             ledger.intent = Some(Intent { action: action.clone(), at: now, ending });
         }
         let writes = self.trial(&action).into_iter().chain([Write::ledger(ledger)]).chain(deed);

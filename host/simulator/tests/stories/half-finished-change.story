@@ -58,3 +58,13 @@ retire demo-3: it is disowned and casts no vote
 members: demo-0(leader) demo-1 demo-2
 volumes: data-demo-0 data-demo-1 data-demo-2
 status: ReadSucceeded, MatchesSpec
+
+# A disowning that is cut short after its first write is finished, and not decided again.
+cluster replicas=4
+edit replicas=3
+crash after 2
+settle
+----
+(the operator crashes)
+disown demo-3
+retire demo-3: it is disowned and enough healthy voters remain
