@@ -236,10 +236,11 @@ fn check_enrolment(world: &World, next: &Ledger) -> Result<(), String> {
 /// A spec that crashes etcd must not reach a majority of members that could otherwise run.
 fn check_spread(world: &World, then: &Moment, next: &Ledger) -> Result<(), String> {
     let spoilt = |ledger: &Ledger| {
-        let seats = ledger
-            .seats
-            .iter()
-            .filter(|seat| seat.role == Role::Voter && ledger.templates[&seat.revision].pod == "broken");
+        let is_broken = |revision: &String| ledger.templates.get(revision).is_some_and(|it| it.pod == "broken");
+        let runs_broken =
+            |name| world.api.pods.get(name).is_some_and(|it| !it.object.deleting && is_broken(&it.revision));
+        let seats = ledger.seats.iter().filter(|seat| seat.role == Role::Voter);
+        let seats = seats.filter(|seat| is_broken(&seat.revision) || runs_broken(&seat.name));
         let sound = |name| {
             world
                 .hosts
