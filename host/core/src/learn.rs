@@ -53,9 +53,10 @@ pub(crate) fn learn(seen: &Observation, stored: &Ledger) -> Ledger {
 pub(crate) fn enrol_strays(situation: Situation, ledger: &mut Ledger) {
     let (seen, names) = (situation.seen, situation.names());
     let volumes = seen.volumes.values().filter(|volume| !volume.borrowed).map(|volume| &volume.object);
-    let objects = volumes.chain(seen.members.values().map(|member| &member.object));
-    let objects = objects.chain(seen.pods.values().map(|pod| &pod.object));
-    let objects = objects.filter(|object| !object.deleting && !situation.is_foreign(object));
+    let staying = volumes.chain(seen.pods.values().map(|pod| &pod.object)).filter(|object| !object.deleting);
+    // One that is being deleted stays until its finalizer is taken off.
+    let held = seen.members.values().filter(|member| !member.object.deleting || member.finalizer);
+    let objects = staying.chain(held.map(|member| &member.object)).filter(|object| !situation.is_foreign(object));
     let urls = situation.membership().into_iter().flat_map(|it| &it.peers).flat_map(|peer| &peer.urls);
     let members =
         objects.filter_map(|object| object.member.as_deref()).chain(urls.filter_map(|it| names.member_at(it)));

@@ -132,7 +132,8 @@ impl Oracle {
                 insist(count <= self.most_replicas + 1, || format!("there are {count} members"))
             }
             Write::CreateVolume { member } => {
-                let known = world.hosts.get(&member.name).is_some_and(|host| host.has_voted);
+                let is_listed = world.raft.peers.iter().any(|peer| world.name_of(peer.id) == Some(&member.name));
+                let known = is_listed && world.hosts.get(&member.name).is_some_and(|host| host.has_voted);
                 insist(!known, || format!("{} was given an empty volume", member.name))
             }
             Write::CreatePod(order) => {

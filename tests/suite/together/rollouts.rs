@@ -32,6 +32,7 @@ fn validates_the_successor_before_destroying_anything() {
     let space = Space::new("validate");
     let demo = space.demo(json!({}));
     let (pods, before) = (demo.processes(), space.writes().len());
+    assert_ne!(before, 0, "the audit log must show the operator's writes");
     for (spec, undo, reason) in [
         (
             json!({"additionalMetadata": {"labels": {"team": "no spaces!"}}}),

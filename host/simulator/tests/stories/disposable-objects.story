@@ -72,3 +72,22 @@ show
 ----
 members: demo-0(down) demo-1(down) demo-2(down)
 volumes:
+
+# The backup holds a member that was being deleted, and comes back after its seat has gone.
+cluster replicas=5
+edit replicas=2
+run 1
+restore 11
+recover
+----
+disown demo-4: 5 members are owned and 2 wanted
+disown demo-3: 4 members are owned and 2 wanted
+disown demo-2: 3 members are owned and 2 wanted
+retire demo-2: it is disowned and enough healthy voters remain
+retire demo-3: it is disowned and enough healthy voters remain
+retire demo-4: it is disowned and enough healthy voters remain
+adopt ConfigMap demo-cluster-state
+adopt EtcdMember demo-1
+adopt PersistentVolumeClaim data-demo-4
+adopt PersistentVolumeClaim data-demo-1
+adopt PersistentVolumeClaim data-demo-0
