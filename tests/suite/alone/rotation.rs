@@ -10,10 +10,16 @@ fn leaves_renew_and_the_ca_rotates_even_when_the_operator_is_killed() {
     let demo = space.demo(secure(&space, json!({"lifetime": "60s", "caOverlap": "5s"})));
     let file = |name: &str| space.secret("demo-credentials")[name].clone();
     let (writer, pods, first_ca) = (demo.writer(), demo.processes(), file("peer-ca.crt"));
-    let certificates = demo.status()["certificates"].take();
-    let expiry: jiff::Timestamp =
-        text(&items(&certificates).iter().find(|it| it["name"] == "server").unwrap()["notAfter"]).parse().unwrap();
+    let soonest_expiry = || {
+        let expiry = |it: &Value| text(&it["notAfter"]).parse::<jiff::Timestamp>().unwrap();
+        items(&demo.status()["certificates"]).iter().map(expiry).min().unwrap()
+    };
+    let expiry = soonest_expiry() + jiff::SignedDuration::from_secs(2);
+    // The next ones must outlast the kubelet's back-off, since nothing is renewed while the operator is dead.
+    let longer = json!({"managed": {"lifetime": "15m"}});
+    demo.edit(json!({"tls": {"peer": longer, "client": longer}}));
     until("the first certificates have expired", || jiff::Timestamp::now() > expiry);
+    assert!(soonest_expiry() > expiry + jiff::SignedDuration::from_mins(10));
     demo.client().try_put("key", "a new connection").unwrap();
     assert_eq!(demo.processes(), pods);
 
