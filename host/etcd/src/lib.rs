@@ -26,7 +26,7 @@ mod proto {
 }
 
 /// A member that takes longer than this to answer a read is not counted on.
-const READ_DEADLINE: Duration = Duration::from_secs(2);
+pub const READ_DEADLINE: Duration = Duration::from_secs(2);
 /// Just over etcd's own, so that its account of a timeout arrives first.
 const WRITE_DEADLINE: Duration = Duration::from_secs(8);
 const TIMED_OUT: &str = "request timed out";

@@ -7,10 +7,10 @@ use quorate_core::snapshot::EtcdId;
 
 impl Connection {
     pub async fn probe(&self) -> Result<Probe, Error> {
-        let (mut maintenance, mut kv) = (MaintenanceClient::new(self.service()), KvClient::new(self.service()));
+        let mut maintenance = MaintenanceClient::new(self.service());
         let (status, read) = tokio::join!(
             within(READ_DEADLINE, maintenance.status(proto::Empty {})),
-            within(READ_DEADLINE, kv.range(proto::RangeRequest { key: "health".into(), count_only: true })),
+            within(READ_DEADLINE, self.read())
         );
         let status = status?;
         let read = match read {
@@ -38,6 +38,18 @@ impl Connection {
             db_quota: (status.db_quota > 0).then(|| size(status.db_quota)),
             alarms: status.errors.iter().filter_map(|error| alarm(error)).collect(),
         })
+    }
+
+    /// A linearizable read. When a new leader takes over, every member fails the reads that it has under way, all at
+    /// once. That is a quorum at work, and must not be reported as the loss of one.
+    async fn read(&self) -> tonic::Result<tonic::Response<impl Sized>> {
+        let mut kv = KvClient::new(self.service());
+        loop {
+            match kv.range(proto::RangeRequest { key: "health".into(), count_only: true }).await {
+                Err(status) if status.message() == "etcdserver: leader changed" => {}
+                answer => return answer,
+            }
+        }
     }
 }
 

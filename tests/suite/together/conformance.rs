@@ -5,7 +5,7 @@ use quorate_core::snapshot::EtcdId;
 use quorate_core::step::Request;
 use quorate_etcd::Connection;
 use quorate_simulator::raft::{Link, Raft};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 /// A real cluster and its model. Members go by number.
@@ -209,4 +209,30 @@ fn the_model_agrees_with_etcd_on_dead_voters() {
             ("remove 4", "request timed out"),
         ],
     );
+}
+
+/// As when the leader's Pod is evicted. Were all probes to fail at that instant, status would report an outage.
+#[test]
+fn the_model_agrees_with_etcd_that_a_handover_fails_no_probe() {
+    let twins = Twins::new("3.6.17", 3);
+    std::thread::scope(|scope| {
+        let handovers = scope.spawn(|| {
+            let first = twins.number("leader");
+            for leader in (0..20).map(|round| (first + round - 1) % 3 + 1) {
+                let (connection, successor) = (twins.connect(leader), twins.ids[&(leader % 3 + 1)].1);
+                // On a busy machine, an election may have got there first.
+                let _ = block_on(connection.request(&Request::MoveLeader(successor)));
+            }
+        });
+        let (connection, mut leaders) = (twins.connect(1), BTreeSet::new());
+        while !handovers.is_finished() {
+            let (started, probe) = (Instant::now(), block_on(connection.probe()));
+            let read = probe.is_ok_and(|probe| {
+                leaders.extend(probe.leader);
+                probe.read
+            });
+            assert!(read || started.elapsed() >= quorate_etcd::READ_DEADLINE, "it gave up before its deadline");
+        }
+        assert!(leaders.len() > 1);
+    });
 }
