@@ -76,7 +76,8 @@ pub(crate) fn enrol_strays(situation: Situation, ledger: &mut Ledger) {
             started: true,
             disowned: !has_volume && situation.member(&name).is_none(),
             version: memo.map(|memo| memo.version),
-            trusted: Some(ledger.goal.revision.clone()),
+            // What it runs now, which need not be the goal: the spec may have been edited since.
+            trusted: Some(situation.pod(&name).map_or(&ledger.goal.revision, |pod| &pod.revision).clone()),
             name,
             ..Seat::default()
         };

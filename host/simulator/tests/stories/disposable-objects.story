@@ -91,3 +91,22 @@ adopt EtcdMember demo-1
 adopt PersistentVolumeClaim data-demo-4
 adopt PersistentVolumeClaim data-demo-1
 adopt PersistentVolumeClaim data-demo-0
+
+# The ledger is rebuilt under a spec that has changed since. Members are trusted on what they run, so an outage does
+# not pass for the trial of a new spec, and a broken one goes no further than one member.
+create replicas=5 spare=false
+run 5
+delete ledger
+sleep 35
+edit flags=1
+run 6
+edit replicas=4
+edit flaw=broken
+run 5
+cut demo-0
+run 41
+----
+restart demo-1: it is outdated and all members are healthy
+disown demo-4: 5 members are owned and 4 wanted
+retire demo-4: it is disowned and enough healthy voters remain
+restart demo-1: it is outdated and all members are healthy
