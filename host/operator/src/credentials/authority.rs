@@ -97,7 +97,7 @@ impl Authority {
         now: Timestamp,
     ) -> Result<Chain, rcgen::Error> {
         let newest = self.newest.as_ref().ok_or(rcgen::Error::CouldNotParseCertificate)?;
-        let in_use = installed.and_then(|chain| chain.issuer(now).ok());
+        let in_use = installed.and_then(|chain| chain.signer(now));
         let introduced = settled
             && age(newest, now) >= terms.overlap
             && installed.is_some_and(|it| it.trust.contains(&newest.certificate));
@@ -149,35 +149,29 @@ mod tests {
     const DAY: u64 = 86_400;
     const START: Timestamp = 1_800_000_000;
 
-    /// Twelve years with the default terms, in which each rollout takes so many days. Gives how many there were.
+    /// Twelve years with the default terms, in which the operator looks every so many days and each rollout takes so
+    /// many. Gives how many rollouts there were.
     ///
     /// Members hold the CAs that they started with, and may show the present certificate or the one before it.
-    fn rollouts(days_each: u64) -> usize {
+    fn rollouts(look_every: usize, days_each: u64) -> usize {
         let (terms, mut authority) = (Terms::new(&Managed::default()).unwrap(), Authority::default());
         let orders =
             [Order { purpose: Purpose::Peer, common_name: "peer".into(), hosts: ["*.demo.svc".into()].into() }];
         authority.rotate("test", &terms, &[], START).unwrap();
         let mut installed = authority.issue(&orders, &terms, None, true, START).unwrap();
         let (mut oldest_member, mut rollout_ends, mut count) = (installed.trust.clone(), 0, 0);
-        for now in (0..12 * 365).step_by(10).map(|day| START + day * DAY) {
+        for day in (0..12 * 365).step_by(look_every) {
+            let now = START + day * DAY;
             let settled = now >= rollout_ends;
             if settled {
                 oldest_member = installed.trust.clone();
             }
-            authority.rotate("test", &terms, &[installed.issuer(now).unwrap()], now).unwrap();
-            let next = installed.advance(
-                &authority.issue(&orders, &terms, Some(&installed), settled, now).unwrap(),
-                settled,
-                now,
-            );
-            for (trust, leaves) in [(&oldest_member, &next.leaves), (&next.trust, &installed.leaves)] {
-                assert!(
-                    Chain { trust: trust.clone(), leaves: leaves.clone() }.issuer(now).is_ok(),
-                    "day {}",
-                    (now - START) / DAY
-                );
-            }
-            if (&next.trust, next.issuer(now)) != (&installed.trust, installed.issuer(now)) {
+            authority.rotate("test", &terms, &Vec::from_iter(installed.signer(now)), now).unwrap();
+            let wanted = authority.issue(&orders, &terms, Some(&installed), settled, now).unwrap();
+            let next = installed.advance(&wanted, settled, now);
+            assert!(Chain { trust: oldest_member.clone(), ..next.clone() }.issuer(now).is_ok(), "day {day}");
+            assert!(Chain { trust: next.trust.clone(), ..installed.clone() }.signer(now).is_some(), "day {day}");
+            if (&next.trust, next.signer(now)) != (&installed.trust, installed.signer(now)) {
                 (rollout_ends, count) = (now + days_each * DAY, count + 1);
             }
             installed = next;
@@ -188,6 +182,11 @@ mod tests {
 
     #[test]
     fn certificates_stay_good_through_a_rotation_even_when_its_rollouts_are_held_up() {
-        assert_eq!((rollouts(1), rollouts(200)), (3, 3));
+        assert_eq!((rollouts(10, 1), rollouts(10, 200)), (3, 3));
+    }
+
+    #[test]
+    fn certificates_that_expired_while_the_operator_was_down_are_renewed_by_a_ca_that_members_trust() {
+        assert_eq!((rollouts(100, 1), rollouts(100, 200)), (3, 3));
     }
 }

@@ -169,6 +169,13 @@ impl Chain {
         Err(problem)
     }
 
+    /// The CA that signed its certificates, even if they have expired, unless it has too. Members still trust that one.
+    pub fn signer(&self, now: Timestamp) -> Option<&String> {
+        let expiries = self.leaves.values().filter_map(|leaf| Some(facts(&leaf.certificate)?.not_after));
+        let signer = self.issuer(expiries.fold(now, Timestamp::min)).ok()?;
+        (facts(signer)?.not_after >= now).then_some(signer)
+    }
+
     /// The next stage on the way to `wanted`. `settled` says that every member has loaded this one.
     ///
     /// etcd reads its certificate at each handshake, and its CAs only as it starts. So a change of CA has three

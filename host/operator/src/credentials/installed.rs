@@ -93,7 +93,7 @@ impl Installed {
 
     /// For each side, what changes at each stage of a change of CA, and at no renewal.
     pub fn stages(&self, now: Timestamp) -> BTreeMap<Side, String> {
-        let stage = |chain: &Chain| format!("{}{}", chain.bundle(), chain.issuer(now).map_or("", String::as_str));
+        let stage = |chain: &Chain| format!("{}{}", chain.bundle(), chain.signer(now).map_or("", String::as_str));
         self.chains.iter().map(|(side, chain)| (*side, quorate_sandbox::digest(stage(chain).as_bytes()))).collect()
     }
 

@@ -127,7 +127,7 @@ impl Subject<'_> {
         let previous = format!("{name}-previous");
         let mut authority =
             Authority { newest: Leaf::read(&secret.data, name), previous: Leaf::read(&secret.data, &previous) };
-        let signing: Vec<_> = installed.chains.values().filter_map(|chain| chain.issuer(self.now).ok()).collect();
+        let signing: Vec<_> = installed.chains.values().filter_map(|chain| chain.signer(self.now)).collect();
         let failed = |error| format!("issue the {name} certificates: {error}");
         authority.rotate(&format!("quorate {name}"), terms, &signing, self.now).map_err(failed)?;
         let mut data = secret.data.clone();
