@@ -1,11 +1,10 @@
 //! The operator in the simulated world: the real planner, with its I/O made to crash, stall and mislead.
 
 use crate::oracle::{Moment, Oracle};
-use crate::world::World;
+use crate::world::{World, hold_scheme};
 use quorate_core::Timestamp;
 use quorate_core::decision::Action;
-use quorate_core::ledger::Ledger;
-use quorate_core::observation::{Cluster, Observation};
+use quorate_core::observation::Observation;
 use quorate_core::plan::{Plan, Planner};
 use quorate_core::policy::Lineup;
 use quorate_core::report::Report;
@@ -221,15 +220,5 @@ impl Simulation {
         if self.log.last() != Some(&line) {
             self.log.push(line);
         }
-    }
-}
-
-/// Reads the spec as the operator does while founders are starting.
-fn hold_scheme(cluster: &mut Cluster) {
-    if let Some(founded_with) = cluster.ledger.as_ref().and_then(Ledger::founding_template)
-        && let Ok((goal, template)) = &mut cluster.spec.wanted
-    {
-        goal.revision = goal.revision.replace(&template.peer_tls.to_string(), &founded_with.peer_tls.to_string());
-        template.peer_tls = founded_with.peer_tls;
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::raft::{Link, Raft};
 use quorate_core::Timestamp;
-use quorate_core::ledger::{Goal, Storage, Template};
+use quorate_core::ledger::{Goal, Ledger, Storage, Template};
 use quorate_core::names::Names;
 use quorate_core::observation::{Cluster, Kind, Membership, Object, Observation, Peer, Probe, Spec};
 use quorate_core::snapshot::{EtcdId, NO_SPACE};
@@ -144,8 +144,8 @@ impl World {
     /// Stores the wish as the EtcdCluster's spec.
     pub fn publish(&mut self) {
         let Wish { replicas, version, edition, peer_tls, flaw, storage } = self.wish.clone();
-        let revision =
-            format!("{version}/{edition}/{peer_tls}/{}/{}", storage.bytes >> 30, flaw.as_deref().unwrap_or("good"));
+        let rest = format!("{version}/{edition}/{}/{}", storage.bytes >> 30, flaw.as_deref().unwrap_or("good"));
+        let revision = revision(peer_tls, &rest);
         let goal = Goal { replicas, revision, storage, ..Goal::default() };
         self.spec().wanted = Ok((goal, Template { version, peer_tls, quota: Some(QUOTA), pod: json!(flaw) }));
     }
@@ -290,5 +290,20 @@ impl World {
         };
         let peers = self.raft.list(via).ok()?.iter().map(peer).collect();
         Some(Membership { cluster_id: CLUSTER_ID, from: from.into(), peers })
+    }
+}
+
+fn revision(peer_tls: bool, rest: &str) -> String {
+    format!("{peer_tls} {rest}")
+}
+
+/// Reads the spec as the operator does while founders are starting.
+pub fn hold_scheme(cluster: &mut Cluster) {
+    if let Some(founded_with) = cluster.ledger.as_ref().and_then(Ledger::founding_template)
+        && let Ok((goal, template)) = &mut cluster.spec.wanted
+        && let Some((_, rest)) = goal.revision.split_once(' ')
+    {
+        goal.revision = revision(founded_with.peer_tls, rest);
+        template.peer_tls = founded_with.peer_tls;
     }
 }
