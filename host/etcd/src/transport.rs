@@ -1,7 +1,7 @@
 //! Reaching a member by its IP address, and checking its certificate against a name.
 //!
-//! This speaks HTTP/2 itself because tonic's channel, with its queues and tasks, would double what each of a fleet's
-//! thousands of idle connections holds.
+//! This speaks HTTP/2 itself because tonic's channel, with its queues and tasks, would add half again to what each of
+//! a fleet's thousands of idle connections holds.
 
 use crate::Error;
 use bytes::Bytes;
@@ -46,14 +46,13 @@ type Response = http::Response<StreamBody<BoxStream<'static, Result<Frame<Bytes>
 
 impl Channel {
     pub fn new(address: SocketAddr, tls: Option<Tls>) -> Result<Self, Error> {
-        let secure = |tls: Tls| {
+        let secure = |tls: Tls| -> Result<_, Error> {
             let config =
                 tls.config().ok_or_else(|| Error("the client certificate or its key cannot be used".into()))?;
             let host = ServerName::try_from(tls.host).map_err(|error| Error(error.to_string()))?;
             Ok((TlsConnector::from(Arc::new(config)), host))
         };
-        let tls = tls.map(secure).transpose().map_err(|error: Error| error)?;
-        Ok(Self(Arc::new(Link { address, tls, sender: Mutex::default() })))
+        Ok(Self(Arc::new(Link { address, tls: tls.map(secure).transpose()?, sender: Mutex::default() })))
     }
 
     async fn send(self, request: http::Request<tonic::body::Body>) -> Result<Response, StdError> {

@@ -1,6 +1,6 @@
 //! One cluster's loop: observe, plan, act, report, and sleep until something changes.
 
-use crate::act::{self, Actuator};
+use crate::act::{self, Actuator, Fitter};
 use crate::backup::Taker;
 use crate::credentials::Keeper;
 use crate::fleet::Bell;
@@ -30,12 +30,14 @@ const BATCHES: u32 = 24;
 const SOONEST: Duration = Duration::from_millis(200);
 /// After so many passes in a row that each wrote something, someone is undoing the writes: slow down.
 const LONGEST_STREAK: u32 = 40;
+const SLOWED: Duration = Duration::from_secs(1);
 
 struct Worker {
     context: Arc<Context>,
     names: Names,
     dialer: Dialer,
     keeper: Keeper,
+    fitter: Fitter,
     warnings: events::Warnings,
     series: metrics::Series,
     /// What is left of an adopted source, and when that was looked for.
@@ -54,9 +56,18 @@ enum Pass {
 
 pub async fn run(context: Arc<Context>, names: Names, bell: Arc<Bell>) {
     let span = tracing::info_span!("cluster", name = %names);
-    let (dialer, keeper, warnings, series, remnants, streak) = Default::default();
-    let mut worker =
-        Worker { context: context.clone(), names: names.clone(), dialer, keeper, warnings, series, remnants, streak };
+    let (dialer, keeper, fitter, warnings, series, remnants, streak) = Default::default();
+    let mut worker = Worker {
+        context: context.clone(),
+        names: names.clone(),
+        dialer,
+        keeper,
+        fitter,
+        warnings,
+        series,
+        remnants,
+        streak,
+    };
     let (mut last_activity, phase) = (Instant::now(), AT_REST / BATCHES * fastrand::u32(..BATCHES));
     loop {
         bell.notified().now_or_never();
@@ -79,12 +90,9 @@ pub async fn run(context: Arc<Context>, names: Names, bell: Arc<Bell>) {
             }
             Ok(Pass::Wrote) => {
                 last_activity = Instant::now();
-                tokio::time::sleep(if worker.streak > LONGEST_STREAK {
-                    Duration::from_secs(1)
-                } else {
-                    Duration::ZERO
-                })
-                .await;
+                if worker.streak > LONGEST_STREAK {
+                    tokio::time::sleep(SLOWED).await;
+                }
                 continue;
             }
             Ok(Pass::Waiting) => backing_off,
@@ -120,7 +128,7 @@ impl Worker {
             let mut sighting = self.observe(objects).await?;
             let assignment = context.catalog.assign(&context.caches, &sighting.seen.cluster);
             let plan = self.plan(&mut sighting, &assignment).await?;
-            let fixes = act::fixes(&sighting, &plan, &self.keeper.fingerprint);
+            let fixes = self.fitter.fixes(&sighting, &plan, &self.keeper.fingerprint);
             if live || !plan.needs_live_reads && fixes.is_empty() {
                 break (sighting, assignment, plan, fixes);
             }

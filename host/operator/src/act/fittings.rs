@@ -12,14 +12,33 @@ use quorate_core::plan::Plan;
 use quorate_core::step::Setback;
 use quorate_core::wait::Wait;
 use serde_json::{Value, json};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 pub enum Fix {
     Create(Kind, Value),
     Patch(Box<Object>, Value),
 }
 
-/// `certificates` is the fingerprint of those that members mount.
-pub fn fixes(sighting: &Sighting, plan: &Plan, certificates: &str) -> Vec<Fix> {
+/// Remembers when there was nothing to fix, so that a cluster at rest is not compared field by field at every pass.
+#[derive(Default)]
+pub struct Fitter {
+    flawless: Option<u64>,
+}
+
+impl Fitter {
+    /// `certificates` is the fingerprint of those that members mount.
+    pub fn fixes(&mut self, sighting: &Sighting, plan: &Plan, certificates: &str) -> Vec<Fix> {
+        let objects = sighting.objects.children().map(|(_, it)| it).chain([&sighting.objects.cluster.metadata]);
+        let versions: Vec<_> = objects.map(|metadata| &metadata.resource_version).collect();
+        let inputs =
+            BuildHasherDefault::<DefaultHasher>::new().hash_one((versions, plan.min_available(), certificates));
+        let fixes = if self.flawless == Some(inputs) { Vec::new() } else { compare(sighting, plan, certificates) };
+        self.flawless = fixes.is_empty().then_some(inputs);
+        fixes
+    }
+}
+
+fn compare(sighting: &Sighting, plan: &Plan, certificates: &str) -> Vec<Fix> {
     let (seen, objects) = (&sighting.seen, &sighting.objects);
     let Some(ledger) = seen.cluster.ledger.as_ref().filter(|_| !seen.cluster.deleting && !seen.cluster.spec.paused)
     else {

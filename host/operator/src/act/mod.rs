@@ -4,7 +4,7 @@ mod fittings;
 mod quota;
 mod sources;
 
-pub use fittings::{covers, fixes};
+pub use fittings::{Fitter, covers};
 
 use crate::kubernetes::{describe, dynamic, urgently};
 use crate::observe::{Dialer, Sighting};

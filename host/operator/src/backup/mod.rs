@@ -22,14 +22,13 @@ use quorate_core::names::Names;
 use quorate_core::plan::Plan;
 use quorate_core::report::Condition;
 use serde::Deserialize;
-use std::sync::Arc;
 
 /// Seconds that the agent's Pod may take to start.
 const START_WITHIN: u64 = 600;
 pub const NO_IMAGE: &str = "the operator was started without --agent-image, so it cannot move snapshots";
 
 pub struct Snapshot {
-    object: Arc<DynamicObject>,
+    object: DynamicObject,
     spec: EtcdSnapshotSpec,
     pub status: EtcdSnapshotStatus,
 }
@@ -43,7 +42,7 @@ pub struct Taker<'a> {
 
 impl Snapshot {
     /// None if it cannot be decoded.
-    pub fn new(object: Arc<DynamicObject>) -> Option<Self> {
+    pub fn new(object: DynamicObject) -> Option<Self> {
         let (spec, status) = (
             Deserialize::deserialize(&object.data["spec"]).ok()?,
             Deserialize::deserialize(&object.data["status"]).unwrap_or_default(),
@@ -81,8 +80,7 @@ impl Snapshot {
 impl Taker<'_> {
     /// Gives how the schedule stands, if there is one. A snapshot's trouble holds up neither the cluster nor another.
     pub async fn pass(&self) -> Option<Standing> {
-        let all =
-            self.context.caches.snapshots.children_by(self.names, |it| it.data["spec"]["clusterRef"]["name"].as_str());
+        let all = self.context.caches.snapshots.children(self.names, "");
         let mut snapshots: Vec<_> = all.into_iter().filter_map(Snapshot::new).collect();
         snapshots.sort_by_key(|snapshot| (snapshot.created(), snapshot.object.name_any()));
         for snapshot in &snapshots {
@@ -168,12 +166,12 @@ impl Taker<'_> {
         self.create::<Pod>(pod).await
     }
 
-    async fn pod(&self, name: &str) -> Result<Option<Arc<Pod>>> {
+    async fn pod(&self, name: &str) -> Result<Option<Pod>> {
         match self.context.caches.pods.get(&self.names.namespace, name) {
             Some(pod) => Ok(Some(pod)),
-            None => Ok(timely(Api::namespaced(self.context.client.clone(), &self.names.namespace).get_opt(name))
-                .await?
-                .map(Arc::new)),
+            None => {
+                Ok(timely(Api::namespaced(self.context.client.clone(), &self.names.namespace).get_opt(name)).await?)
+            }
         }
     }
 

@@ -16,7 +16,7 @@ use quorate_core::ledger::Ledger;
 use quorate_core::names::Names;
 use quorate_core::observation::Kind;
 use serde::de::DeserializeOwned;
-use std::{fmt::Debug, sync::Arc};
+use std::fmt::Debug;
 use tokio::sync::Semaphore;
 
 /// Clusters queue before their live reads. If they queued during them, a busy fleet's plans would all be out of date.
@@ -25,20 +25,20 @@ static READING: Semaphore = Semaphore::const_new(8);
 pub struct Objects {
     pub time: Timestamp,
     pub live: bool,
-    pub cluster: Arc<DynamicObject>,
+    pub cluster: DynamicObject,
     /// These two are decoded from it.
     pub spec: Result<EtcdClusterSpec, String>,
     pub ledger: Result<Option<Ledger>, String>,
-    pub members: Vec<Arc<DynamicObject>>,
-    pub pods: Vec<Arc<Pod>>,
-    pub volumes: Vec<Arc<PersistentVolumeClaim>>,
-    pub config_map: Option<Arc<ConfigMap>>,
-    pub services: Vec<Arc<Service>>,
-    pub budget: Option<Arc<PodDisruptionBudget>>,
+    pub members: Vec<DynamicObject>,
+    pub pods: Vec<Pod>,
+    pub volumes: Vec<PersistentVolumeClaim>,
+    pub config_map: Option<ConfigMap>,
+    pub services: Vec<Service>,
+    pub budget: Option<PodDisruptionBudget>,
 }
 
 impl Objects {
-    fn new(time: Timestamp, live: bool, names: &Names, cluster: Arc<DynamicObject>) -> Self {
+    fn new(time: Timestamp, live: bool, names: &Names, cluster: DynamicObject) -> Self {
         let spec = serde_path_to_error::deserialize(&cluster.data["spec"]).map_err(|error| error.to_string());
         let ledger =
             cluster.annotations().get(keys::LEDGER).map_or(Ok(None), |json| Ledger::parse(json, &names.to_string()));
@@ -114,7 +114,7 @@ impl Objects {
     pub fn children(&self) -> impl Iterator<Item = (Kind, &ObjectMeta)> {
         fn of<'a, K: Resource + 'a>(
             kind: Kind,
-            objects: impl IntoIterator<Item = &'a Arc<K>>,
+            objects: impl IntoIterator<Item = &'a K>,
         ) -> impl Iterator<Item = (Kind, &'a ObjectMeta)> {
             objects.into_iter().map(move |object| (kind, object.meta()))
         }
@@ -134,13 +134,13 @@ struct Expected {
     services: Vec<String>,
 }
 
-async fn get<K: Clone + Debug + DeserializeOwned + Resource>(api: &Api<K>, name: &str) -> Result<Option<Arc<K>>> {
+async fn get<K: Clone + Debug + DeserializeOwned + Resource>(api: &Api<K>, name: &str) -> Result<Option<K>> {
     let found = timely(api.get_opt(name)).await;
-    Ok(found.map_err(|error| anyhow!("read {}/{name}: {}", api.resource_url(), describe(&error)))?.map(Arc::new))
+    found.map_err(|error| anyhow!("read {}/{name}: {}", api.resource_url(), describe(&error)))
 }
 
 /// The objects that have the cluster's label, and those that lack it but have an expected name.
-async fn list<K>(api: Api<K>, names: &Names, expected: &[String]) -> Result<Vec<Arc<K>>>
+async fn list<K>(api: Api<K>, names: &Names, expected: &[String]) -> Result<Vec<K>>
 where
     K: Clone + Debug + DeserializeOwned + Resource,
 {
@@ -149,5 +149,5 @@ where
         timely(api.list(&labelled)).await.map_err(|it| anyhow!("list {}: {}", api.resource_url(), describe(&it)))?;
     let missing = expected.iter().filter(|name| listed.iter().all(|object| object.name_any() != **name));
     let unlabelled = futures::future::try_join_all(missing.map(|name| get(&api, name))).await?;
-    Ok(listed.into_iter().map(Arc::new).chain(unlabelled.into_iter().flatten()).collect())
+    Ok(listed.into_iter().chain(unlabelled.into_iter().flatten()).collect())
 }

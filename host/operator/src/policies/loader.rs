@@ -30,7 +30,7 @@ const STATUS_AT_MOST_EVERY: Duration = Duration::from_secs(1);
 #[derive(Default)]
 pub(crate) struct Loaders {
     /// By name, the object that each task works on.
-    running: BTreeMap<String, (Arc<DynamicObject>, AbortHandle)>,
+    running: BTreeMap<String, (DynamicObject, AbortHandle)>,
     tasks: JoinSet<()>,
 }
 
@@ -71,7 +71,7 @@ impl Loaders {
 
 struct Loader {
     context: Arc<Context>,
-    object: Arc<DynamicObject>,
+    object: DynamicObject,
     status: EtcdPolicyStatus,
     /// The spec, and its entry without a policy yet.
     parsed: Result<(EtcdPolicySpec, Entry, Limits), String>,
@@ -83,7 +83,7 @@ struct Loader {
 type Failure = (&'static str, String);
 
 impl Loader {
-    fn new(context: Arc<Context>, object: Arc<DynamicObject>) -> Self {
+    fn new(context: Arc<Context>, object: DynamicObject) -> Self {
         let status = EtcdPolicyStatus::deserialize(&object.data["status"]).unwrap_or_default();
         let loader = Self { context, parsed: parse(&object), object, status, loaded: None };
         // Before any cluster can be planned without it.
