@@ -95,8 +95,8 @@ pub async fn run(context: Arc<Context>, names: Names, bell: Arc<Bell>) {
                 }
                 continue;
             }
-            Ok(Pass::Waiting) => backing_off,
-            Ok(Pass::AtRest) => until_batch(phase),
+            Ok(Pass::Waiting) => worker.keeper.limit(backing_off),
+            Ok(Pass::AtRest) => worker.keeper.limit(until_batch(phase)),
             Err(error) => {
                 tracing::warn!(parent: &span, "{error:#}");
                 backing_off

@@ -53,10 +53,17 @@ fn age(leaf: &Leaf, now: Timestamp) -> u64 {
     facts(&leaf.certificate).map_or(u64::MAX, |it| now.saturating_sub(it.not_before + SKEW))
 }
 
-/// Whether two thirds have passed of its lifetime, or of the one that it would be given now.
-fn is_due(leaf: &Leaf, lifetime: u64, now: Timestamp) -> bool {
-    let own = facts(&leaf.certificate).map_or(0, |it| it.not_after.saturating_sub(it.not_before + SKEW));
-    age(leaf, now) >= own.min(lifetime) * 2 / 3
+/// When two thirds will have passed of its own lifetime, or of this one if that is shorter.
+fn due_at(leaf: &Leaf, lifetime: u64) -> Timestamp {
+    facts(&leaf.certificate).map_or(0, |it| {
+        let issued = it.not_before + SKEW;
+        issued + it.not_after.saturating_sub(issued).min(lifetime) * 2 / 3
+    })
+}
+
+/// When the next of these falls due. One that is overdue is a user's, or could not be renewed, and hides no other.
+pub fn next_renewal<'a>(leaves: impl IntoIterator<Item = &'a Leaf>, now: Timestamp) -> Option<Timestamp> {
+    leaves.into_iter().map(|leaf| due_at(leaf, u64::MAX)).filter(|due| *due > now).min()
 }
 
 impl Authority {
@@ -71,7 +78,7 @@ impl Authority {
         let newest_age = self.newest.as_ref().map_or(0, |newest| age(newest, now));
         self.previous.take_if(|old| !signing.contains(&&old.certificate) && newest_age >= 2 * terms.overlap);
         let is_current = |ca: &Leaf| {
-            !is_due(ca, terms.ca_lifetime, now)
+            now < due_at(ca, terms.ca_lifetime)
                 && facts(&ca.certificate).is_some_and(|it| it.common_name.ends_with(&terms.suffix()))
         };
         if self.previous.is_none() && !self.newest.as_ref().is_some_and(is_current) {
@@ -111,7 +118,7 @@ impl Authority {
                 facts(&leaf.certificate)
                     .is_some_and(|it| it.common_name == order.common_name && it.hosts == order.hosts)
             };
-            let kept = kept.filter(fits).filter(|leaf| !is_due(leaf, terms.lifetime, now)).cloned();
+            let kept = kept.filter(fits).filter(|leaf| now < due_at(leaf, terms.lifetime)).cloned();
             Ok((order.purpose, kept.map_or_else(|| sign(signer, order, terms.lifetime, now), Ok)?))
         };
         let trust = self.previous.iter().chain([newest]).map(|ca| ca.certificate.clone()).collect();
@@ -149,14 +156,17 @@ mod tests {
     const DAY: u64 = 86_400;
     const START: Timestamp = 1_800_000_000;
 
+    fn peers() -> [Order; 1] {
+        [Order { purpose: Purpose::Peer, common_name: "peer".into(), hosts: ["*.demo.svc".into()].into() }]
+    }
+
     /// Twelve years with the default terms, in which the operator looks every so many days and each rollout takes so
     /// many. Gives how many rollouts there were.
     ///
     /// Members hold the CAs that they started with, and may show the present certificate or the one before it.
     fn rollouts(look_every: usize, days_each: u64) -> usize {
         let (terms, mut authority) = (Terms::new(&Managed::default()).unwrap(), Authority::default());
-        let orders =
-            [Order { purpose: Purpose::Peer, common_name: "peer".into(), hosts: ["*.demo.svc".into()].into() }];
+        let orders = peers();
         authority.rotate("test", &terms, &[], START).unwrap();
         let mut installed = authority.issue(&orders, &terms, None, true, START).unwrap();
         let (mut oldest_member, mut rollout_ends, mut count) = (installed.trust.clone(), 0, 0);
@@ -183,6 +193,18 @@ mod tests {
     #[test]
     fn certificates_stay_good_through_a_rotation_even_when_its_rollouts_are_held_up() {
         assert_eq!((rollouts(10, 1), rollouts(10, 200)), (3, 3));
+    }
+
+    #[test]
+    fn the_next_renewal_is_the_first_moment_at_which_a_certificate_is_replaced() {
+        let terms = Terms::new(&Managed { lifetime: "1m".into(), ..Managed::default() }).unwrap();
+        let (mut authority, orders) = (Authority::default(), peers());
+        authority.rotate("test", &terms, &[], START).unwrap();
+        let issue = |installed, now| authority.issue(&orders, &terms, installed, true, now).unwrap();
+        let (overdue, installed) = (issue(None, START - 50), issue(None, START));
+        let due = next_renewal(overdue.leaves.values().chain(installed.leaves.values()), START).unwrap();
+        assert_eq!(due, START + 40);
+        assert!(issue(Some(&installed), due - 1) == installed && issue(Some(&installed), due) != installed);
     }
 
     #[test]

@@ -83,7 +83,7 @@ impl Installed {
         bundles.chain(leaves).chain(passwords.into_iter().filter_map(|(key, it)| Some((key.into(), it?)))).collect()
     }
 
-    fn leaves(&self) -> impl Iterator<Item = (&Purpose, &Leaf)> {
+    pub fn leaves(&self) -> impl Iterator<Item = (&Purpose, &Leaf)> {
         self.chains.values().flat_map(|chain| &chain.leaves)
     }
 

@@ -45,6 +45,8 @@ pub struct Keeper {
     problems: Vec<String>,
     /// When it last looked, and at which version of the spec and which Pods.
     looked: Option<(Instant, Circumstances)>,
+    /// When the next certificate falls due. A short-lived one could expire before the next regular look.
+    renewal: Option<Timestamp>,
 }
 
 #[derive(PartialEq)]
@@ -81,7 +83,8 @@ impl Keeper {
         let is_current = |(at, then): &(Instant, Circumstances)| {
             if is_idle { then.spec == now.spec } else { *then == now && at.elapsed() < period }
         };
-        if metadata.deletion_timestamp.is_some() || self.looked.as_ref().is_some_and(is_current) {
+        let is_due = self.renewal.take_if(|due| *due <= objects.time).is_some();
+        if metadata.deletion_timestamp.is_some() || !is_due && self.looked.as_ref().is_some_and(is_current) {
             return;
         }
         let (vault, cluster) = (Vault::new(&context.client, &names.namespace), objects.reference());
@@ -101,6 +104,12 @@ impl Keeper {
             self.problems.push(problem);
         }
         self.looked = Some((Instant::now(), now));
+        self.renewal = authority::next_renewal(self.installed.leaves().map(|(_, leaf)| leaf), objects.time);
+    }
+
+    /// Cuts a pause short, so that it ends when a certificate falls due.
+    pub fn limit(&self, pause: Duration) -> Duration {
+        self.renewal.map_or(pause, |due| pause.min(Duration::from_secs(due.saturating_sub(crate::now()))))
     }
 
     async fn update(
