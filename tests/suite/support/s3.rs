@@ -1,11 +1,13 @@
 //! A real S3 server, on the lab's own network.
 
 use super::*;
+use tokio::io::{AsyncReadExt, copy};
+use tokio::net::{TcpListener, TcpStream};
 
 pub struct S3 {
     port: u16,
     folder: tempfile::TempDir,
-    pub process: Option<Daemon>,
+    process: Option<Daemon>,
 }
 
 impl S3 {
@@ -51,7 +53,35 @@ impl S3 {
             .collect()
     }
 
-    pub fn is_receiving(&self) -> bool {
-        self.folder.path().join(".minio.sys/multipart").read_dir().is_ok_and(|mut uploads| uploads.next().is_some())
+    /// Has `upload` start on a location, and kills the server once a megabyte has reached it. The way there passes no
+    /// more than that, so the upload cannot finish first.
+    pub fn die_during(&mut self, key: &str, upload: impl FnOnce(Value)) {
+        let gate = block_on(TcpListener::bind("10.88.0.1:0")).unwrap();
+        upload(merged(
+            self.location(key),
+            json!({"s3": {"endpoint": format!("http://{}", gate.local_addr().unwrap())}}),
+        ));
+        let under_way = async {
+            let mut links = tokio::task::JoinSet::new();
+            loop {
+                tokio::select! {
+                    Ok((front, _)) = gate.accept() => drop(links.spawn(pass_a_megabyte(front, self.port))),
+                    Some(passed) = links.join_next() => if passed.unwrap().unwrap_or(false) { break },
+                }
+            }
+        };
+        block_on(async { tokio::time::timeout(PATIENCE, under_way).await }).expect("nothing was uploaded");
+        self.process = None;
+    }
+}
+
+/// False if the connection ends before that.
+async fn pass_a_megabyte(mut front: TcpStream, port: u16) -> std::io::Result<bool> {
+    let mut back = TcpStream::connect(("10.88.0.1", port)).await?;
+    let ((from_client, mut to_client), (mut from_server, mut to_server)) = (front.split(), back.split());
+    let mut from_client = from_client.take(1 << 20);
+    tokio::select! {
+        sent = copy(&mut from_client, &mut to_server) => Ok(sent? == 1 << 20),
+        _ = copy(&mut from_server, &mut to_client) => Ok(false),
     }
 }

@@ -84,15 +84,8 @@ fn a_failed_snapshot_says_why_and_leaves_no_file() {
     take(&space, "denied", merged(s3.location("daily"), json!({"s3": {"credentialsSecretRef": {"name": "wrong"}}})));
     contains(&why("denied"), "access is denied: check the credentials");
 
-    fill(&mut demo.client(), 40);
-    take(&space, "cut", s3.location("daily"));
-    // As closely as can be, since the upload takes only a moment.
-    let started = std::time::Instant::now();
-    while !s3.is_receiving() {
-        assert!(started.elapsed().as_secs() < 300);
-        std::thread::sleep(std::time::Duration::from_millis(2));
-    }
-    s3.process = None;
+    fill(&mut demo.client(), 20);
+    s3.die_during("daily", |location| take(&space, "cut", location));
     contains(&why("cut"), "write s3://backups/daily/cut-");
     s3.resume();
     assert_eq!(s3.files("daily"), [""; 0]);
@@ -166,6 +159,14 @@ fn a_schedule_keeps_so_many_and_touches_no_other_file() {
     contains(&demo.reaches("BackedUp", "InvalidSchedule"), "is not a cron schedule");
 }
 
+/// While paused, or the operator might replace the first before the last has gone.
+fn wipe_at_once(demo: &Cluster, members: &[&str]) {
+    demo.change(json!({"paused": true}));
+    members.iter().for_each(|member| super::healing::damage(demo, member, "rm"));
+    demo.reaches("Available", "NoQuorum");
+    demo.edit(json!({"paused": false}));
+}
+
 /// Waits for status to offer a recovery, and gives the message and the approval in it.
 fn offer(demo: &Cluster) -> (String, String) {
     let message = demo.reaches("Stalled", "QuorumLost");
@@ -183,7 +184,7 @@ fn a_lost_quorum_is_recovered_only_on_approval_and_only_once() {
     until("the survivor has it", || demo.etcdctl_on(&["demo-2"], "get key --consistency s").out.contains("only on"));
     let (old_pod, old_revision) = (space.of("Pod").get("demo-2"), revision(&demo));
     demo.edit(json!({"recovery": {"approval": "in-advance", "fromMember": "demo-2"}}));
-    ["demo-0", "demo-1"].iter().for_each(|member| super::healing::damage(&demo, member, "rm"));
+    wipe_at_once(&demo, &["demo-0", "demo-1"]);
     let (message, approval) = offer(&demo);
     contains(&message, "demo-2 has the most data");
     let volumes = demo.uids("PersistentVolumeClaim");
@@ -208,7 +209,7 @@ fn a_lost_quorum_is_recovered_only_on_approval_and_only_once() {
     until("it is fenced", || space.of("Pod").get("demo-2").is_null());
 
     // The approval is still in the spec when the quorum is lost again.
-    ["demo-3", "demo-4", "demo-5"].iter().for_each(|member| super::healing::damage(&demo, member, "rm"));
+    wipe_at_once(&demo, &["demo-3", "demo-4", "demo-5"]);
     until("no member has data", || offer(&demo).0.contains("fromSnapshot"));
     assert_eq!(demo.status()["clusterID"], cluster_id);
     demo.edit(json!({"replicas": 1, "recovery": {"approval": offer(&demo).1, "fromMember": null, "fromSnapshot": {"snapshotRef": {"name": "before"}}}}));
