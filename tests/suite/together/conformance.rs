@@ -102,6 +102,15 @@ impl Twins {
         assert_eq!(real.len(), self.model.peers.len());
     }
 
+    /// A member does not stand for election while it has a change of membership to apply, and the model knows no
+    /// such lag. After one read etcd has applied everything, and after a second its raft has been told so.
+    fn catch_up(&self, number: u8) {
+        let connection = self.connect(number);
+        for _ in 0..2 {
+            until("it has caught up", || block_on(connection.probe()).is_ok_and(|it| it.read || it.learner));
+        }
+    }
+
     /// A member by number, or `leader` or `follower`.
     fn number(&self, word: &str) -> u8 {
         let leads = |number: &&u8| Some(self.ids[*number].0) == self.model.leader;
@@ -129,7 +138,10 @@ impl Twins {
             "add" => (self.model.add_learner(at, &url).map(drop), Some(Request::AddLearner { peer_url: url })),
             "promote" => (self.model.promote(at, modelled), Some(Request::Promote(real))),
             "remove" => (self.model.remove(at, modelled), Some(Request::Remove(real))),
-            "lead" => (self.model.move_leader(at, modelled), Some(Request::MoveLeader(real))),
+            "lead" => {
+                self.catch_up(target);
+                (self.model.move_leader(at, modelled), Some(Request::MoveLeader(real)))
+            }
             verb => panic!("no verb {verb}"),
         };
         let connection = self.connect(via);
