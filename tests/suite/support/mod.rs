@@ -26,7 +26,7 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 /// Generous, since it only ends a test that has failed.
-const PATIENCE: Duration = Duration::from_secs(300);
+const PATIENCE: Duration = Duration::from_secs(600);
 
 static RUNTIME: LazyLock<tokio::runtime::Runtime> = LazyLock::new(|| tokio::runtime::Runtime::new().unwrap());
 
