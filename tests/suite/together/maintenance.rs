@@ -6,22 +6,16 @@ fn small() -> Value {
     json!({"options": {"quotaBackendBytes": "16Mi", "autoCompactionRetention": "0"}})
 }
 
-fn write_until_full(demo: &Cluster, key: impl Fn(u32) -> String) {
-    let (mut client, value) = (demo.client(), "x".repeat(500_000));
-    client.put("key", "kept");
-    assert!(
-        (0..500).any(|number| client
-            .try_put(&key(number), &value)
-            .is_err_and(|why| why.contains("database space exceeded")))
-    );
-}
-
 #[test]
 fn a_database_full_of_old_revisions_takes_writes_again_unaided() {
     let space = Space::new("nospace");
     let demo = space.demo(small());
     let pods = demo.processes();
-    write_until_full(&demo, |_| "churn".into());
+    let (mut client, value) = (demo.client(), "x".repeat(500_000));
+    client.put("key", "kept");
+    assert!(
+        (0..500).any(|_| client.try_put("churn", &value).is_err_and(|why| why.contains("database space exceeded")))
+    );
     demo.client().put("after", "the alarm");
     demo.ready();
     assert_eq!((demo.client().get("key").as_deref(), demo.processes()), (Some("kept"), pods));
@@ -35,8 +29,12 @@ fn a_database_full_of_live_data_says_so_and_does_not_loop() {
     let space = Space::new("live-data");
     let demo = space.demo(merged(small(), json!({"replicas": 1})));
     let pods = demo.processes();
-    write_until_full(&demo, |number| format!("live/{number}"));
-    demo.waits_for("the database is full of live data");
+    // The alarm can come early, for free pages, and is then rightly cleared. So this goes on writing.
+    let (mut client, value) = (demo.client(), "x".repeat(500_000));
+    until("it says so", || {
+        assert!((0..500).any(|_| client.try_put(&format!("live/{}", fastrand::u64(..)), &value).is_err()));
+        demo.status()["waitingFor"].to_string().contains("the database is full of live data")
+    });
     contains(&demo.reaches("Ready", "Alarm"), "NOSPACE");
     let steps = || demo.decisions().iter().filter(|it| it.outcome == quorate_core::record::Outcome::Done).count();
     let before = steps();
