@@ -39,6 +39,7 @@ fn nobody_is_replaced_during_an_outage_of_the_majority_or_after_recovering() {
     let writer = demo.writer();
     let quota = space.of("ResourceQuota");
     quota.create("no-pods", json!({"spec": {"hard": {"pods": 0}}}));
+    until("the quota is in force", || quota.get("no-pods")["status"]["used"]["pods"] == "3");
     ["demo-0", "demo-1"].iter().for_each(|pod| space.of("Pod").delete(pod));
     demo.reaches("Available", "NoQuorum");
     let impatient = space.policy("disowning", "builtin", json!({"unhealthyAfter": "1s"}));
