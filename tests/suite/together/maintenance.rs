@@ -6,16 +6,19 @@ fn small() -> Value {
     json!({"options": {"quotaBackendBytes": "16Mi", "autoCompactionRetention": "0"}})
 }
 
+fn write_until_full(client: &mut Client, key: impl Fn() -> String) {
+    let value = "x".repeat(500_000);
+    assert!((0..500).any(|_| client.try_put(&key(), &value).is_err_and(|why| why.contains("database space exceeded"))));
+}
+
 #[test]
 fn a_database_full_of_old_revisions_takes_writes_again_unaided() {
     let space = Space::new("nospace");
     let demo = space.demo(small());
     let pods = demo.processes();
-    let (mut client, value) = (demo.client(), "x".repeat(500_000));
+    let mut client = demo.client();
     client.put("key", "kept");
-    assert!(
-        (0..500).any(|_| client.try_put("churn", &value).is_err_and(|why| why.contains("database space exceeded")))
-    );
+    write_until_full(&mut client, || "churn".into());
     demo.client().put("after", "the alarm");
     demo.ready();
     assert_eq!((demo.client().get("key").as_deref(), demo.processes()), (Some("kept"), pods));
@@ -29,10 +32,11 @@ fn a_database_full_of_live_data_says_so_and_does_not_loop() {
     let space = Space::new("live-data");
     let demo = space.demo(merged(small(), json!({"replicas": 1})));
     let pods = demo.processes();
+    let mut client = demo.client();
+    client.put("key", "kept");
     // The alarm can come early, for free pages, and is then rightly cleared. So this goes on writing.
-    let (mut client, value) = (demo.client(), "x".repeat(500_000));
     until("it says so", || {
-        assert!((0..500).any(|_| client.try_put(&format!("live/{}", fastrand::u64(..)), &value).is_err()));
+        write_until_full(&mut client, || format!("live/{}", fastrand::u64(..)));
         demo.status()["waitingFor"].to_string().contains("the database is full of live data")
     });
     contains(&demo.reaches("Ready", "Alarm"), "NOSPACE");
