@@ -37,12 +37,9 @@ impl Operator {
                 return exchange(stream.context("the operator has stopped, or runs on another machine")?, request)
                     .await;
             };
-            let mut forwarded = self.pods.portforward(pod, &[*port]).await.map_err(|error| {
-                anyhow!(
-                    "forward a port to the operator {pod}, which takes permission on pods/portforward: {}",
-                    describe(&error)
-                )
-            })?;
+            let forwarded = self.pods.portforward(pod, &[*port]).await;
+            let mut forwarded =
+                forwarded.map_err(|error| anyhow!("forward a port to the operator {pod}: {}", describe(&error)))?;
             exchange(forwarded.take_stream(*port).context("the port was not forwarded")?, request).await
         };
         tokio::time::timeout(Duration::from_secs(40), answer).await.context("the operator did not answer")?
