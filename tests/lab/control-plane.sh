@@ -39,19 +39,15 @@ END
     daemon dns coredns -conf Corefile
 }
 
-# Starts it again whenever it ends, which `lab restart-api` makes it do.
-keep_api_server() {
-    while true; do
-        kube-apiserver --etcd-servers http://127.0.0.1:12379 --advertise-address "$gateway" \
-            --tls-cert-file api.crt --tls-private-key-file api.key --token-auth-file tokens.csv \
-            --service-account-key-file api.key --service-account-signing-key-file api.key \
-            --service-account-issuer https://kubernetes.default.svc --service-cluster-ip-range 10.96.0.0/16 \
-            --enable-priority-and-fairness=false --authorization-mode RBAC --kubelet-preferred-address-types InternalIP \
-            --enable-admission-plugins OwnerReferencesPermissionEnforcement \
-            --audit-policy-file audit.yaml --audit-log-path log/audit.log --audit-log-maxsize 2000 &
-        echo $! >apiserver.pid
-        wait $! || true
-    done
+start_api_server() {
+    daemon apiserver kube-apiserver --etcd-servers http://127.0.0.1:12379 --advertise-address "$gateway" \
+        --tls-cert-file api.crt --tls-private-key-file api.key --token-auth-file tokens.csv \
+        --service-account-key-file api.key --service-account-signing-key-file api.key \
+        --service-account-issuer https://kubernetes.default.svc --service-cluster-ip-range 10.96.0.0/16 \
+        --enable-priority-and-fairness=false --authorization-mode RBAC --kubelet-preferred-address-types InternalIP \
+        --enable-admission-plugins OwnerReferencesPermissionEnforcement \
+        --audit-policy-file audit.yaml --audit-log-path log/audit.log --audit-log-maxsize 2000
+    wait_for kubectl get --raw /readyz
 }
 
 start_control_plane() {
@@ -61,8 +57,7 @@ start_control_plane() {
     write_audit_policy
     daemon etcd etcd --data-dir api-etcd --unsafe-no-fsync --listen-peer-urls http://127.0.0.1:12380 \
         --listen-client-urls http://127.0.0.1:12379 --advertise-client-urls http://127.0.0.1:12379
-    daemon apiserver keep_api_server
-    wait_for kubectl get --raw /readyz
+    start_api_server
     daemon controllers kube-controller-manager --kubeconfig kubeconfig --leader-elect=false --secure-port 0 \
         --service-account-private-key-file api.key --root-ca-file api.crt --pvclaimbinder-sync-period 1s \
         --node-monitor-grace-period 25s --kube-api-qps 100

@@ -17,7 +17,7 @@ start_node() {
     ip -n "node-$n" addr add "$address/24" dev eth0
     ip -n "node-$n" route add default via "$gateway"
     ip route add "10.244.$n.0/24" via "$address"
-    daemon "node-$n-kubelet" nsenter --net="/run/netns/node-$n" unshare --mount --uts "$self" _node "$n"
+    background "node-$n" nsenter --net="/run/netns/node-$n" unshare --mount --uts "$self" _node "$n"
 }
 
 # The kubelet sets machine-wide kernel tunables; give it private copies instead.
@@ -84,6 +84,6 @@ evictionHard: {nodefs.available: "0%", imagefs.available: "0%"}
 nodeLeaseDurationSeconds: 20
 featureGates: {KubeletInUserNamespace: true}
 END
-    exec kubelet --config kubelet.yaml --kubeconfig "$KUBECONFIG" --node-ip "10.88.0.$((10 + n))" \
-        --node-labels "topology.kubernetes.io/zone=zone-$n"
+    daemon "node-$n-kubelet" kubelet --config kubelet.yaml --kubeconfig "$KUBECONFIG" \
+        --node-ip "10.88.0.$((10 + n))" --node-labels "topology.kubernetes.io/zone=zone-$n"
 }
