@@ -82,7 +82,10 @@ makeIPTablesUtilChains: false
 imageGCHighThresholdPercent: 100
 evictionHard: {nodefs.available: "0%", imagefs.available: "0%"}
 nodeLeaseDurationSeconds: 20
-featureGates: {KubeletInUserNamespace: true}
+featureGates:
+  KubeletInUserNamespace: true
+  # A kubelet that takes a force-deleted Pod for a resized one reads its cgroup, and panics when there is none.
+  InPlacePodVerticalScaling: false
 END
     daemon "node-$n-kubelet" kubelet --config kubelet.yaml --kubeconfig "$KUBECONFIG" \
         --node-ip "10.88.0.$((10 + n))" --node-labels "topology.kubernetes.io/zone=zone-$n"
