@@ -1,4 +1,4 @@
-//! The custom resources of `etcd.quorate.dev/v1alpha1`, and the labels and annotations that go with them.
+//! The custom resources of `etcd.quorate.dev/v1alpha1`.
 //!
 //! Doc comments on the types here become the descriptions that `kubectl explain` shows.
 
@@ -7,7 +7,6 @@
 
 pub mod cluster;
 pub mod cluster_status;
-pub mod keys;
 pub mod member;
 pub mod policy;
 mod quantity;

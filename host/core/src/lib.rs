@@ -1,31 +1,21 @@
 //! Deciding and checking, with no I/O, clock or chance. The operator and the simulator both run this code.
 //!
-//! ```text
-//! Observation ─ learn ─▶ Ledger ─ view ─▶ Snapshot ─ policies ─▶ Action ─┐
-//!      └───────────────── upkeep ─────────────────────────────▶ Step ◀───┘
-//!                                                                └─ guard ─▶ Approved
-//! ```
+//! Start at [`pass`], which is the whole of what happens to a cluster:
 //!
-//! Start at [`plan::Planner`].
+//! ```text
+//! observe ─▶ Observation ─ plan ─▶ Step ─ guard ─▶ Approved ─ act ─▶ Outcome ─▶ report
+//! ```
 
-pub mod agenda;
-pub mod decision;
 pub mod guard;
-mod learn;
-pub mod ledger;
-pub mod names;
-pub mod observation;
+pub mod model;
+pub mod pass;
 pub mod plan;
 pub mod policy;
 pub mod record;
 pub mod report;
 mod situation;
-pub mod snapshot;
-pub mod step;
 pub mod text;
-pub mod version;
-mod view;
-pub mod wait;
+mod words;
 
 /// Seconds since 1970-01-01 UTC.
 pub type Timestamp = u64;

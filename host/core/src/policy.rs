@@ -1,7 +1,7 @@
 //! Policies as the planner knows them: something that answers, and may fail.
 
-use crate::decision::{Action, Decision, Hook, Input};
 use crate::guard::{Guard, Refusal};
+use crate::model::{Action, Decision, Hook, Input};
 use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -55,13 +55,16 @@ impl Consultation {
     /// Asks the policy, and then the guard.
     pub fn new(hook: Hook, policy: &dyn Policy, input: &Input, guard: Guard) -> Self {
         let answer = policy.decide(input);
-        let refusal = answer.decision.as_ref().ok().and_then(|it| guard.judge(hook, input, &it.action).err());
+        let refusal = match &answer.decision {
+            Ok(decision) => guard.judge(hook, input, &decision.action).err(),
+            Err(_) => None,
+        };
         Self { hook, policy: policy.identity().clone(), input: input.clone(), answer, refusal, fallback: false }
     }
 
     /// The decision, if there is one and the guard allows it.
     pub fn allowed(&self) -> Option<&Decision> {
-        self.answer.decision.as_ref().ok().filter(|_| self.refusal.is_none())
+        if self.refusal.is_none() { self.answer.decision.as_ref().ok() } else { None }
     }
 
     /// What went wrong, if anything did.

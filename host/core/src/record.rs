@@ -3,9 +3,10 @@
 //! Later releases must read every record that this one writes.
 
 use crate::Timestamp;
-use crate::decision::{Decision, Hook, Input};
 use crate::guard::Refusal;
+use crate::model::{Decision, Hook, Input};
 use crate::policy::{Consultation, Identity};
+use crate::words::words;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
@@ -27,7 +28,7 @@ pub struct Record {
     /// The guard's verdict, if it was not approval.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub refusal: Option<Refusal>,
-    pub outcome: Outcome,
+    pub outcome: Effect,
     /// Why the step failed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
@@ -35,11 +36,10 @@ pub struct Record {
     pub input: Input,
 }
 
-crate::snapshot::words!(
+words!(
     /// What came of a decision.
-    Outcome {
+    Effect {
         /// It asked for no change.
-        #[default]
         Noted = "noted",
         Done = "done",
         /// The step was tried and failed. It may yet be finished without another decision.
@@ -54,12 +54,12 @@ crate::snapshot::words!(
 );
 
 impl Record {
-    pub fn new(asked: &Consultation, outcome: Outcome, error: Option<String>) -> Self {
-        let snapshot = &asked.input.snapshot;
+    pub fn new(asked: &Consultation, outcome: Effect, error: Option<String>) -> Self {
+        let view = &asked.input.view;
         Self {
             format: FORMAT,
-            time: snapshot.now,
-            cluster: format!("{}/{}", snapshot.cluster.namespace, snapshot.cluster.name),
+            time: view.now,
+            cluster: format!("{}/{}", view.cluster.namespace, view.cluster.name),
             hook: asked.hook,
             policy: asked.policy.clone(),
             decision: asked.answer.decision.clone().ok(),

@@ -1,20 +1,31 @@
-//! Making text from outside safe to show.
+//! Making text from outside safe to show, and short names for long text.
+
+use sha2::{Digest, Sha256};
 
 /// The longest text that a policy can get into a status, event or log.
 pub const POLICY_TEXT_LIMIT: usize = 300;
 
 /// Escapes what a terminal or log would act on, and cuts the result to `limit` characters.
 pub fn printable(text: &str, limit: usize) -> String {
-    let escaped = text.chars().flat_map(|c| {
-        let plain = matches!(c, '"' | '\'' | '\\') || c.escape_debug().len() == 1;
-        plain.then_some(c).into_iter().chain((!plain).then(|| c.escape_debug()).into_iter().flatten())
-    });
-    let mut shown: Vec<char> = escaped.take(limit + 1).collect();
-    if shown.len() > limit {
-        shown.truncate(limit.saturating_sub(1));
-        shown.push('…');
+    let mut shown = Vec::new();
+    for character in text.chars() {
+        if matches!(character, '"' | '\'' | '\\') {
+            shown.push(character);
+        } else {
+            shown.extend(character.escape_debug());
+        }
+        if shown.len() > limit {
+            shown.truncate(limit.saturating_sub(1));
+            shown.push('…');
+            break;
+        }
     }
     shown.into_iter().collect()
+}
+
+/// The first twelve hexadecimal digits of the text's SHA-256.
+pub fn short_hash(text: &str) -> String {
+    hex::encode(&Sha256::digest(text)[..6])
 }
 
 #[cfg(test)]

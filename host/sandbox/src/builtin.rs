@@ -1,7 +1,7 @@
 //! The policies that ship in the binary. They are ordinary modules, and run in the same sandbox as any other.
 
 use crate::{Limits, LoadError, Sandbox};
-use quorate_core::decision::Hook;
+use quorate_core::model::Hook;
 use quorate_core::policy::{Lineup, Policy};
 use std::{collections::BTreeMap, sync::Arc};
 

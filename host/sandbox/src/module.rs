@@ -3,7 +3,7 @@
 use crate::engine::{Limits, Sandbox};
 use crate::run::Meter;
 use crate::v1;
-use quorate_core::decision::Hook;
+use quorate_core::model::Hook;
 use quorate_core::text::{POLICY_TEXT_LIMIT, printable};
 use sha2::{Digest, Sha256};
 use std::{borrow::Cow, collections::BTreeSet};

@@ -4,7 +4,7 @@ use crate::engine::Limits;
 use crate::module::{LoadError, Module, shown};
 use crate::run::Failure;
 use crate::v1::Exports;
-use quorate_core::decision::{Hook, Input};
+use quorate_core::model::{Hook, Input};
 use quorate_core::policy::{Answer, Identity, Policy};
 use std::sync::Arc;
 

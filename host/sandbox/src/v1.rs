@@ -7,8 +7,7 @@ use crate::run::Meter;
 use exports::quorate::policy::{adoption, discovery, disowning, maintenance, membership, rollout};
 use quorate::policy::types;
 use quorate_core::Pairs;
-use quorate_core::decision::{Action, Claim, Decision, Hook, Input, Reference};
-use quorate_core::snapshot::{Health, Member, Ownership, Role, Snapshot};
+use quorate_core::model::{Action, Claim, Decision, Health, Hook, Input, MemberView, Ownership, Reference, Role, View};
 use wasmtime::Store;
 use wasmtime::component::{Component, ComponentExportIndex, ComponentNamedList, Instance, Lift, Lower};
 
@@ -64,7 +63,8 @@ impl Exports {
         input: &Input,
         settings: &str,
     ) -> wasmtime::Result<Decision> {
-        let (function, snapshot) = (&self.decide, &snapshot(&input.snapshot));
+        let function = &self.decide;
+        let snapshot = &snapshot(&input.view);
         let (action, reason) = match self.hook {
             Hook::Adoption => {
                 let claim = claim(input.claim.clone().unwrap_or_default());
@@ -129,13 +129,13 @@ fn pairs(pairs: Pairs) -> types::Pairs {
     pairs.into_iter().collect()
 }
 
-fn snapshot(snapshot: &Snapshot) -> types::Snapshot {
-    let Snapshot { now, cluster, members, facts } = snapshot.clone();
+fn snapshot(view: &View) -> types::Snapshot {
+    let View { now, cluster, members, facts } = view.clone();
     let cluster = types::Cluster {
         namespace: cluster.namespace,
         name: cluster.name,
-        uid: cluster.uid,
-        incarnation: cluster.incarnation,
+        uid: cluster.uid.into(),
+        incarnation: cluster.incarnation.into(),
         labels: pairs(cluster.labels),
         annotations: pairs(cluster.annotations),
         replicas: cluster.replicas,
@@ -150,7 +150,7 @@ fn snapshot(snapshot: &Snapshot) -> types::Snapshot {
     types::Snapshot { now, cluster, members: members.into_iter().map(member).collect(), facts: pairs(facts) }
 }
 
-fn member(member: Member) -> types::Member {
+fn member(member: MemberView) -> types::Member {
     types::Member {
         name: member.name,
         id: member.id.map(|id| id.0),
@@ -175,9 +175,9 @@ fn member(member: Member) -> types::Member {
             Health::Unknown => types::Health::Unknown,
         },
         health_since: member.health_since,
-        problem: member.problem,
+        problem: member.problem.map(String::from),
         outdated: member.outdated,
-        replace: member.replace,
+        replace: member.replace.map(String::from),
         on_trial: member.on_trial,
         restartable: member.restartable,
         node: member.node,
@@ -189,19 +189,19 @@ fn member(member: Member) -> types::Member {
         db_size_in_use: member.db_size_in_use,
         db_quota: member.db_quota,
         compacted: member.compacted,
-        alarms: member.alarms,
+        alarms: member.alarms.into_iter().map(String::from).collect(),
     }
 }
 
 fn claim(Claim { claimant, candidate }: Claim) -> adoption::Claim {
-    let reference = |Reference { kind, name, uid }| adoption::Reference { kind, name, uid };
+    let reference = |Reference { kind, name, uid }| adoption::Reference { kind, name, uid: uid.into() };
     let candidate = adoption::Candidate {
         kind: candidate.kind,
         name: candidate.name,
         labels: pairs(candidate.labels),
         owner: candidate.owner.map(reference),
         owner_exists: candidate.owner_exists,
-        incarnation: candidate.incarnation,
+        incarnation: candidate.incarnation.map(String::from),
         member: candidate.member,
         from_source: candidate.from_source,
     };

@@ -2,7 +2,7 @@
 
 #![allow(clippy::unwrap_used)]
 
-use quorate_core::decision::{Hook, Input};
+use quorate_core::model::{Hook, Input};
 use quorate_core::policy::{Answer, Policy};
 use quorate_sandbox::{Builtins, Limits, LoadError, Module, Sandbox};
 use serde_json::json;
@@ -24,7 +24,7 @@ fn attack(name: &str) -> Answer {
     HOSTILE
         .policy(Hook::Rollout, "hostile", json!({"attack": name}), Limits::default())
         .unwrap()
-        .decide(&Input::default())
+        .decide(&Input::new(quorate_core::model::example::view()))
 }
 
 #[test]

@@ -1,213 +1,276 @@
 //! The rules for what a policy may decide. They need only its input, so `quorate policy eval` can apply them too.
 
-use super::{Guard, Refusal, Rule, Verdict};
-use crate::decision::{Action, Claim, Hook, Input};
-use crate::observation::Kind;
+use super::{Check, Guard, Verdict};
+use crate::model::{Action, Alarm, Claim, Health, Hook, Input, Kind, MemberView, Ownership, Role, View};
 use crate::quorum;
-use crate::snapshot::{Health, Member, NO_SPACE, Ownership, Role, Snapshot};
+
+/// Defragmenting is worth it if it frees this share of the file, and this many bytes.
+const WORTHWHILE_PERCENT: u64 = 10;
+const WORTHWHILE_BYTES: u64 = 1 << 20;
+
+/// A rule for an action that names a member.
+type MemberRule = fn(Guard, &View, &MemberView) -> Verdict;
 
 impl Guard {
     /// The verdict on a policy's decision.
     pub fn judge(self, hook: Hook, input: &Input, action: &Action) -> Verdict {
         // Discovery may not wait while there is someone to ask: everything else depends on it.
-        if hook == Hook::Discovery && *action == Action::Wait && input.snapshot.healthy_voters().next().is_some() {
-            return self.dial(&input.snapshot, &[]);
+        let someone_could_be_asked = input.view.healthy_voters().next().is_some();
+        if hook == Hook::Discovery && *action == Action::Wait && someone_could_be_asked {
+            return self.dial(&input.view, &[]);
         }
         self.judge_action(input, action)
     }
 
     pub(crate) fn judge_action(self, input: &Input, action: &Action) -> Verdict {
         use Role::{Learner, Pending, Voter};
-        let snapshot = &*input.snapshot;
-        let target = |name, roles| self.target(snapshot, name, roles);
+        let view = &*input.view;
+        let judge = |name, roles: &[Role], rule: MemberRule| self.judge_member(view, name, roles, rule);
         match action {
             Action::Wait => Ok(()),
             Action::Keep | Action::Refuse | Action::Adopt => self.adoption(input, action),
-            Action::Dial(names) => self.dial(snapshot, names),
-            Action::Disown(name) => self.disown(snapshot, target(name, &[Pending, Learner, Voter])?),
-            Action::AddLearner => self.add_learner(snapshot),
-            Action::Join(name) => target(name, &[Pending]).and_then(|_| self.quorate(snapshot)),
-            Action::Promote(name) => self.promote(snapshot, target(name, &[Learner])?),
-            Action::Retire(name) => self.retire(snapshot, target(name, &[Pending, Learner, Voter])?),
-            Action::TransferLeadership(name) => self.transfer(snapshot, target(name, &[Voter])?),
-            Action::Restart(name) => self.restart(snapshot, target(name, &[Learner, Voter])?),
-            Action::Defragment(name) => self.defragment(snapshot, target(name, &[Voter])?),
-            Action::Compact => self.compact(snapshot),
-            Action::Disarm(name) => self.disarm(snapshot, target(name, &[Learner, Voter])?),
+            Action::Dial(names) => self.dial(view, names),
+            Action::Disown(name) => judge(name, &[Pending, Learner, Voter], Self::disown),
+            Action::AddLearner => self.add_learner(view),
+            Action::Join(name) => judge(name, &[Pending], |guard, view, _| guard.quorate(view)),
+            Action::Promote(name) => judge(name, &[Learner], Self::promote),
+            Action::Retire(name) => judge(name, &[Pending, Learner, Voter], Self::retire),
+            Action::TransferLeadership(name) => judge(name, &[Voter], Self::transfer),
+            Action::Restart(name) => judge(name, &[Learner, Voter], Self::restart),
+            Action::Defragment(name) => judge(name, &[Voter], Self::defragment),
+            Action::Compact => self.compact(view),
+            Action::Disarm(name) => judge(name, &[Learner, Voter], Self::disarm),
         }?;
-        let affordable = snapshot.cluster.disruptions_left > 0 || !is_unrequested(snapshot, action);
-        self.require(Rule::DisruptionBudget, affordable, || {
+        let is_affordable = view.cluster.disruptions_left > 0 || !is_unrequested(view, action);
+        self.require(Check::AllowanceIsLeft, is_affordable, || {
             "the spec did not ask for this, and the hour's allowance of such disruptions is spent".into()
         })
     }
 
-    fn target<'a>(self, snapshot: &'a Snapshot, name: &str, roles: &[Role]) -> Result<&'a Member, Refusal> {
-        let member = find(snapshot, name)?;
-        applicable(roles.contains(&member.role), || format!("the role of {name} is {}", member.role))?;
-        self.require(Rule::Ownership, member.ownership != Ownership::Foreign, || {
-            format!("{name} is managed by someone else")
+    fn judge_member(self, view: &View, name: &str, roles: &[Role], rule: MemberRule) -> Verdict {
+        let Some(member) = view.member(name) else { return self.no_such_member(name) };
+        self.require(Check::RoleFits, roles.contains(&member.role), || {
+            format!("the role of {name} is {}", member.role)
         })?;
-        Ok(member)
+        let is_foreign = member.ownership == Ownership::Foreign;
+        self.require(Check::MemberIsNotForeign, !is_foreign, || format!("{name} is managed by someone else"))?;
+        rule(self, view, member)
     }
 
-    fn quorate(self, snapshot: &Snapshot) -> Verdict {
-        self.require(Rule::Quorum, snapshot.is_quorate(), || "no healthy majority of voters is confirmed".into())
+    fn no_such_member(self, name: &str) -> Verdict {
+        self.require(Check::MemberExists, false, || format!("there is no member {name}"))
     }
 
-    fn leaves_quorum(self, healthy: usize, voters: usize) -> Verdict {
-        self.require(Rule::Quorum, healthy >= quorum(voters), || format!("{healthy} of {voters} voters would remain"))
-    }
-
-    fn not_leader(self, member: &Member) -> Verdict {
-        self.require(Rule::LeaderLast, !member.leader, || format!("{} must hand over leadership first", member.name))
-    }
-
-    fn adoption(self, input: &Input, action: &Action) -> Verdict {
-        let Some(Claim { claimant, candidate }) = &input.claim else {
-            return applicable(false, || "no object is in question".into());
-        };
-        let own = candidate.owner.as_ref().is_some_and(|owner| owner.uid == claimant.uid);
-        if *action == Action::Refuse || own {
-            return applicable(*action != Action::Adopt, || format!("it already belongs to {}", claimant.name));
-        }
-        self.require(Rule::Ownership, *action == Action::Adopt, || format!("it does not belong to {}", claimant.name))?;
-        if candidate.from_source {
-            return Ok(());
-        }
-        self.require(Rule::Ownership, !candidate.owner_exists, || "another live owner controls it".into())?;
-        let by_member = claimant.kind == Kind::Member.as_str();
-        let proven = candidate.incarnation.as_ref() == Some(&input.snapshot.cluster.incarnation)
-            && (!by_member || candidate.member.as_ref() == Some(&claimant.name));
-        // A volume that someone provided beforehand may serve a member that has no data yet. It is never deleted.
-        let provided = candidate.kind == Kind::Volume.as_str()
-            && candidate.incarnation.is_none()
-            && input.snapshot.member(&claimant.name).is_some_and(|member| member.id.is_none() && member.on_trial);
-        self.require(Rule::Ownership, proven || provided, || "nothing proves that it was made for this claimant".into())
-    }
-
-    fn dial(self, snapshot: &Snapshot, names: &[String]) -> Verdict {
-        self.require(Rule::VotersOnly, !names.is_empty(), || "it names nobody, though a voter could be asked".into())?;
-        names.iter().try_for_each(|name| {
-            let member = find(snapshot, name)?;
-            let fit = member.role == Role::Voter && member.is_healthy();
-            self.require(Rule::VotersOnly, fit, || format!("{name} is not a healthy voter, and cannot answer"))
+    pub(super) fn quorate(self, view: &View) -> Verdict {
+        self.require(Check::MajorityIsHealthy, view.is_quorate(), || {
+            "no healthy majority of voters is confirmed".into()
         })
     }
 
-    fn disown(self, snapshot: &Snapshot, member: &Member) -> Verdict {
-        applicable(member.ownership != Ownership::Disowned, || format!("{} is already disowned", member.name))?;
-        self.require(Rule::Quorum, snapshot.cluster.membership_confirmed, || {
+    fn leaves_quorum(self, healthy: usize, voters: usize) -> Verdict {
+        self.require(Check::MajorityRemains, healthy >= quorum(voters), || {
+            format!("{healthy} of {voters} voters would remain")
+        })
+    }
+
+    fn not_leader(self, member: &MemberView) -> Verdict {
+        self.require(Check::LeaderHandsOverFirst, !member.leader, || {
+            format!("{} must hand over leadership first", member.name)
+        })
+    }
+
+    fn adoption(self, input: &Input, action: &Action) -> Verdict {
+        let Some(claim @ Claim { claimant, candidate }) = &input.claim else {
+            return self.require(Check::ObjectIsInQuestion, false, || "no object is in question".into());
+        };
+        if *action == Action::Refuse {
+            return Ok(());
+        }
+        let is_own = candidate.owner.as_ref().is_some_and(|owner| owner.uid == claimant.uid);
+        if *action == Action::Keep {
+            return self.require(Check::OnlyOwnIsKept, is_own, || format!("it does not belong to {}", claimant.name));
+        }
+        if is_own {
+            return self.require(Check::NotAlreadyOwn, false, || format!("it already belongs to {}", claimant.name));
+        }
+        if candidate.from_source {
+            return Ok(());
+        }
+        self.require(Check::NoLiveOwner, !candidate.owner_exists, || "another live owner controls it".into())?;
+        self.require(Check::AdoptionIsProven, is_proven(&input.view, claim) || is_provided(&input.view, claim), || {
+            "nothing proves that it was made for this claimant".into()
+        })
+    }
+
+    fn dial(self, view: &View, names: &[String]) -> Verdict {
+        self.require(Check::DialNamesSomeone, !names.is_empty(), || {
+            "it names nobody, though a voter could be asked".into()
+        })?;
+        for name in names {
+            let Some(member) = view.member(name) else { return self.no_such_member(name) };
+            let can_answer = member.role == Role::Voter && member.is_healthy();
+            self.require(Check::DialsHealthyVoters, can_answer, || {
+                format!("{name} is not a healthy voter, and cannot answer")
+            })?;
+        }
+        Ok(())
+    }
+
+    fn disown(self, view: &View, member: &MemberView) -> Verdict {
+        let is_disowned = member.ownership == Ownership::Disowned;
+        self.require(Check::NotAlreadyDisowned, !is_disowned, || format!("{} is already disowned", member.name))?;
+        self.require(Check::NoDisowningInOutage, view.cluster.membership_confirmed, || {
             "nobody is given up during an outage of the majority".into()
         })
     }
 
-    fn add_learner(self, snapshot: &Snapshot) -> Verdict {
-        let (owned, desired) = (snapshot.owned().count(), snapshot.desired());
-        let cap = desired + usize::from(snapshot.cluster.room_for_spare);
-        self.quorate(snapshot)?;
-        self.require(Rule::OneChange, snapshot.joining().next().is_none(), || "a member is still joining".into())?;
-        self.require(Rule::MemberCap, owned < desired, || format!("{owned} of {desired} members are already owned"))?;
-        self.require(Rule::MemberCap, snapshot.members.len() < cap, || format!("there may be at most {cap} members"))
+    fn add_learner(self, view: &View) -> Verdict {
+        let owned = view.owned().count();
+        let desired = view.desired();
+        let cap = desired + usize::from(view.cluster.room_for_spare);
+        self.quorate(view)?;
+        self.require(Check::NobodyIsJoining, view.joining().next().is_none(), || "a member is still joining".into())?;
+        self.require(Check::TooFewAreOwned, owned < desired, || {
+            format!("{owned} of {desired} members are already owned")
+        })?;
+        self.require(Check::MembersWithinCap, view.members.len() < cap, || {
+            format!("there may be at most {cap} members")
+        })
     }
 
-    fn promote(self, snapshot: &Snapshot, learner: &Member) -> Verdict {
-        self.quorate(snapshot)?;
-        self.require(Rule::CaughtUp, learner.is_healthy(), || format!("{} has not caught up", learner.name))
+    fn promote(self, view: &View, learner: &MemberView) -> Verdict {
+        self.quorate(view)?;
+        self.require(Check::LearnerHasCaughtUp, learner.is_healthy(), || format!("{} has not caught up", learner.name))
     }
 
-    fn retire(self, snapshot: &Snapshot, member: &Member) -> Verdict {
-        self.quorate(snapshot)?;
-        let disowned = member.ownership == Ownership::Disowned;
-        self.require(Rule::VoterFloor, disowned, || format!("{} still counts as a replica", member.name))?;
+    fn retire(self, view: &View, member: &MemberView) -> Verdict {
+        self.quorate(view)?;
+        let is_disowned = member.ownership == Ownership::Disowned;
+        self.require(Check::RetiredIsDisowned, is_disowned, || format!("{} still counts as a replica", member.name))?;
         if member.role != Role::Voter {
             return Ok(());
         }
-        let remaining = healthy_besides(snapshot, member);
-        let floor = snapshot.desired().saturating_sub(usize::from(!snapshot.cluster.room_for_spare));
-        self.leaves_quorum(remaining, snapshot.voters().count() - 1)?;
-        self.require(Rule::VoterFloor, member.health == Health::Unhealthy || remaining >= floor, || {
+        let remaining = healthy_besides(view, member);
+        self.leaves_quorum(remaining, view.voters().count() - 1)?;
+        let floor = if view.cluster.room_for_spare { view.desired() } else { view.desired().saturating_sub(1) };
+        let is_down_anyway = member.health == Health::Unhealthy;
+        self.require(Check::EnoughVotersRemain, is_down_anyway || remaining >= floor, || {
             format!("{remaining} healthy voters would remain, and the spec needs {floor}")
         })?;
         self.not_leader(member)
     }
 
-    fn transfer(self, snapshot: &Snapshot, heir: &Member) -> Verdict {
-        applicable(snapshot.leader().is_some(), || "there is no leader".into())?;
-        applicable(!heir.leader, || format!("{} is already the leader", heir.name))?;
-        self.quorate(snapshot)?;
-        self.require(Rule::CaughtUp, heir.is_healthy(), || format!("{} is not healthy", heir.name))
+    fn transfer(self, view: &View, heir: &MemberView) -> Verdict {
+        self.require(Check::LeaderExists, view.leader().is_some(), || "there is no leader".into())?;
+        self.require(Check::HeirIsNotLeader, !heir.leader, || format!("{} is already the leader", heir.name))?;
+        self.quorate(view)?;
+        self.require(Check::HeirIsHealthy, heir.is_healthy(), || format!("{} is not healthy", heir.name))
     }
 
-    fn restart(self, snapshot: &Snapshot, member: &Member) -> Verdict {
-        self.require(Rule::Data, member.restartable, || format!("{} might not come back with its data", member.name))?;
-        self.pause(snapshot, member, member.outdated)
+    fn restart(self, view: &View, member: &MemberView) -> Verdict {
+        self.require(Check::RestartedComesBack, member.restartable, || {
+            format!("{} might not come back with its data", member.name)
+        })?;
+        self.interrupt(view, member, member.outdated)
     }
 
-    fn defragment(self, snapshot: &Snapshot, member: &Member) -> Verdict {
-        applicable(member.is_healthy(), || format!("{} is not healthy", member.name))?;
-        self.pause(snapshot, member, snapshot.is_full())
+    fn defragment(self, view: &View, member: &MemberView) -> Verdict {
+        self.require(Check::DefragmentedIsHealthy, member.is_healthy(), || format!("{} is not healthy", member.name))?;
+        self.interrupt(view, member, view.is_full())
     }
 
     /// Whether the member may stop serving for a while. One or two voters cannot spare one, so what is
     /// `unavoidable` has to cost them a short outage.
-    fn pause(self, snapshot: &Snapshot, member: &Member, unavoidable: bool) -> Verdict {
-        let (remaining, voters) = (healthy_besides(snapshot, member), snapshot.voters().count());
-        if member.role == Role::Voter && member.health != Health::Unhealthy {
-            self.quorate(snapshot)?;
-            let small = voters <= 2 && snapshot.desired() <= 2 && unavoidable && remaining + 1 == voters;
-            if !small {
+    fn interrupt(self, view: &View, member: &MemberView, unavoidable: bool) -> Verdict {
+        let remaining = healthy_besides(view, member);
+        let voters = view.voters().count();
+        let may_be_voting = member.role == Role::Voter && member.health != Health::Unhealthy;
+        if may_be_voting {
+            self.quorate(view)?;
+            let has_none_to_spare = voters <= 2 && view.desired() <= 2;
+            let others_are_healthy = remaining + 1 == voters;
+            let outage_is_accepted = unavoidable && has_none_to_spare && others_are_healthy;
+            if !outage_is_accepted {
                 self.leaves_quorum(remaining, voters)?;
             }
         }
         if voters > 1 { self.not_leader(member) } else { Ok(()) }
     }
 
-    fn compact(self, snapshot: &Snapshot) -> Verdict {
-        self.quorate(snapshot)?;
-        applicable(snapshot.revision() > snapshot.cluster.compacted_revision, || "there is nothing to compact".into())?;
-        self.require(Rule::Data, snapshot.is_full(), || "history is discarded only when the database is full".into())
+    fn compact(self, view: &View) -> Verdict {
+        self.quorate(view)?;
+        let has_history = view.revision() > view.cluster.compacted_revision;
+        self.require(Check::HistoryRemains, has_history, || "there is nothing to compact".into())?;
+        self.require(Check::CompactsOnlyWhenFull, view.is_full(), || {
+            "history is discarded only when the database is full".into()
+        })
     }
 
-    fn disarm(self, snapshot: &Snapshot, member: &Member) -> Verdict {
-        self.quorate(snapshot)?;
-        applicable(member.has_alarm(NO_SPACE), || format!("{} has not raised {NO_SPACE}", member.name))?;
-        let has_room = |voter: &Member| voter.db_size.zip(voter.db_quota).is_some_and(|(size, quota)| size < quota);
-        self.require(Rule::Data, snapshot.voters().all(has_room), || "not every voter is known to have room".into())
+    fn disarm(self, view: &View, member: &MemberView) -> Verdict {
+        self.quorate(view)?;
+        let is_raised = member.alarms.contains(&Alarm::NoSpace);
+        self.require(Check::AlarmIsRaised, is_raised, || format!("{} has not raised {}", member.name, Alarm::NoSpace))?;
+        let has_room = |voter: &MemberView| voter.db_size.zip(voter.db_quota).is_some_and(|(size, quota)| size < quota);
+        self.require(Check::DisarmsOnlyWithRoom, view.voters().all(has_room), || {
+            "not every voter is known to have room".into()
+        })
     }
 }
 
-/// Whether an action is a disruption that no change of spec asked for, and so counts against the hourly budget.
+/// Whether the object's labels show that it was made for this very claimant.
+fn is_proven(view: &View, Claim { claimant, candidate }: &Claim) -> bool {
+    let same_incarnation = candidate.incarnation.as_ref() == Some(&view.cluster.incarnation);
+    let claimant_is_member = claimant.kind == Kind::Member.as_str();
+    let same_member = candidate.member.as_ref() == Some(&claimant.name);
+    same_incarnation && (!claimant_is_member || same_member)
+}
+
+/// A volume that someone provided beforehand may serve a member that has no data yet. It is never deleted.
+fn is_provided(view: &View, Claim { claimant, candidate }: &Claim) -> bool {
+    let is_unclaimed_volume = candidate.kind == Kind::Volume.as_str() && candidate.incarnation.is_none();
+    let member_is_new = view.member(&claimant.name).is_some_and(|member| member.id.is_none() && member.on_trial);
+    is_unclaimed_volume && member_is_new
+}
+
+/// Whether an action is a disruption that no change of spec asked for, and so counts against the hour's allowance.
 ///
 /// Adding, promoting and retiring are free because each must follow a disowning or a change of `replicas`.
-pub(crate) fn is_unrequested(snapshot: &Snapshot, action: &Action) -> bool {
-    let is = |name: &str, test: fn(&Member) -> bool| snapshot.member(name).is_some_and(test);
+pub(crate) fn is_unrequested(view: &View, action: &Action) -> bool {
     match action {
-        Action::Disown(name) => snapshot.owned().count() <= snapshot.desired() && !is(name, |it| it.replace.is_some()),
-        Action::Restart(name) => !is(name, |it| it.outdated),
-        Action::Defragment(name) => !is(name, is_fragmented),
-        Action::TransferLeadership(name) => {
-            let leader_is = |test| snapshot.leader().is_some_and(test);
-            let for_defragmenting = leader_is(is_fragmented as fn(&Member) -> bool) && !is(name, is_fragmented);
-            is(name, Member::is_due) || !leader_is(Member::is_due) && !for_defragmenting
+        Action::Disown(name) => {
+            let is_surplus = view.owned().count() > view.desired();
+            let must_be_replaced = view.member(name).is_some_and(|member| member.replace.is_some());
+            !is_surplus && !must_be_replaced
         }
-        _ => false,
+        Action::Restart(name) => !view.member(name).is_some_and(|member| member.outdated),
+        Action::Defragment(name) => !view.member(name).is_some_and(is_fragmented),
+        Action::TransferLeadership(name) => {
+            let heir = view.member(name);
+            let heir_is_due = heir.is_some_and(MemberView::is_due);
+            let leader_is_due = view.leader().is_some_and(MemberView::is_due);
+            let is_for_defragmenting = view.leader().is_some_and(is_fragmented) && !heir.is_some_and(is_fragmented);
+            heir_is_due || !(leader_is_due || is_for_defragmenting)
+        }
+        Action::Wait
+        | Action::Keep
+        | Action::Adopt
+        | Action::Refuse
+        | Action::Dial(_)
+        | Action::AddLearner
+        | Action::Join(_)
+        | Action::Promote(_)
+        | Action::Retire(_)
+        | Action::Compact
+        | Action::Disarm(_) => false,
     }
 }
 
-/// Whether defragmenting would free a tenth of the file, and a mebibyte.
-fn is_fragmented(member: &Member) -> bool {
-    let frees_enough = |(size, used): (u64, u64)| size.saturating_sub(used) >= (size / 100 * 10).max(1 << 20);
-    member.compacted || member.db_size.zip(member.db_size_in_use).is_some_and(frees_enough)
+fn is_fragmented(member: &MemberView) -> bool {
+    let Some((size, in_use)) = member.db_size.zip(member.db_size_in_use) else { return member.compacted };
+    let worthwhile = (size / 100 * WORTHWHILE_PERCENT).max(WORTHWHILE_BYTES);
+    member.compacted || size.saturating_sub(in_use) >= worthwhile
 }
 
-fn healthy_besides(snapshot: &Snapshot, member: &Member) -> usize {
-    snapshot.healthy_voters().filter(|voter| voter.name != member.name).count()
-}
-
-fn find<'a>(snapshot: &'a Snapshot, name: &str) -> Result<&'a Member, Refusal> {
-    snapshot.member(name).ok_or_else(|| Refusal { rule: Rule::Applicable, why: format!("there is no member {name}") })
-}
-
-fn applicable(holds: bool, why: impl FnOnce() -> String) -> Verdict {
-    Guard::default().require(Rule::Applicable, holds, why)
+fn healthy_besides(view: &View, member: &MemberView) -> usize {
+    view.healthy_voters().filter(|voter| voter.name != member.name).count()
 }

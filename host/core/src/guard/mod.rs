@@ -1,43 +1,36 @@
-//! The guard: whatever a policy says, it cannot cost quorum or data.
+//! The guard: whatever a policy or the planner says, it cannot cost quorum or data.
 //!
-//! It treats a bug and malice alike, shares no code with the policies, and refuses a decision whole. Only this module
-//! can make an [`Approved`], and the actuator's [agenda](crate::agenda) takes nothing else.
+//! It treats a bug and malice alike, shares no code with the policies, and refuses a step whole. Only this module can
+//! make a [`Permit`], and a host makes no write without one.
+//!
+//! [`actions`] judges what a policy may decide, [`steps`] that a step does what its action says and no more, and
+//! [`writes`] each write by itself. No `match` here has a default arm: a new write does not compile until it has a rule.
 
 mod actions;
+mod backups;
+mod checks;
+mod credentials;
+mod etcd;
+mod ledger;
+mod members;
+mod services;
+mod steps;
+mod takeover;
 mod writes;
 
+pub(crate) use actions::is_unrequested;
+pub use checks::{Check, Rule};
+
 use crate::Timestamp;
-use crate::decision::Input;
+use crate::model::{Input, Reads, SHELF_LIFE, Step, View, Write};
 use crate::situation::Situation;
-use crate::snapshot::words;
-use crate::step::Step;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use actions::is_unrequested;
-
-/// Seconds from the start of an observation for which a step that rests on it may be taken.
-pub const SHELF_LIFE: u64 = 10;
-
-words!(
-    /// The rules, as docs/safety.md states them.
-    Rule {
-        #[default]
-        Quorum = "quorum",
-        OneChange = "one-change",
-        CaughtUp = "caught-up",
-        LeaderLast = "leader-last",
-        MemberCap = "member-cap",
-        VoterFloor = "voter-floor",
-        DisruptionBudget = "disruption-budget",
-        Ownership = "ownership",
-        Data = "data",
-        VotersOnly = "voters-only",
-        LiveReads = "live-reads",
-        /// An action names an observed member that it can apply to. Without that there is no request to make, so this
-        /// is the one rule that a test cannot switch off.
-        Applicable = "applicable",
-    }
-);
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Guard {
+    #[cfg(any(test, feature = "rule-switch"))]
+    switched_off: Option<Switch>,
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 #[error("refused ({rule}): {why}")]
@@ -48,11 +41,55 @@ pub struct Refusal {
 
 type Verdict = Result<(), Refusal>;
 
-/// A step that has passed every rule.
+/// A step that has passed every check.
 #[derive(Clone, Debug)]
 pub struct Approved {
     step: Step,
     observed: Timestamp,
+}
+
+/// Leave to make one write, now.
+pub struct Permit<'a>(&'a Write);
+
+/// One step under review.
+#[derive(Clone, Copy)]
+struct Review<'a> {
+    guard: Guard,
+    situation: Situation<'a>,
+    input: &'a Input,
+    step: &'a Step,
+}
+
+impl Guard {
+    pub(crate) fn approve(self, situation: Situation, input: &Input, step: Step) -> Result<Approved, Refusal> {
+        let is_live = situation.observed.reads == Reads::Live;
+        self.require(Check::ReadsAreLive, is_live, || "it was planned from a cache".into())?;
+        let review = Review { guard: self, situation, input, step: &step };
+        if let Some(action) = step.action() {
+            self.judge_action(input, action)?;
+            review.check_step(action)?;
+        }
+        for (place, write) in step.writes.iter().enumerate() {
+            review.check_write(write, &step.writes[..place])?;
+        }
+        Ok(Approved { step, observed: situation.observed.now })
+    }
+
+    fn require(self, check: Check, holds: bool, why: impl FnOnce() -> String) -> Verdict {
+        #[cfg(any(test, feature = "rule-switch"))]
+        let holds = holds || self.switched_off.is_some_and(|switch| switch.covers(check));
+        if holds { Ok(()) } else { Err(Refusal { rule: check.rule(), why: why() }) }
+    }
+}
+
+impl<'a> Review<'a> {
+    fn view(self) -> &'a View {
+        &self.input.view
+    }
+
+    fn require(self, check: Check, holds: bool, why: impl std::fmt::Display) -> Verdict {
+        self.guard.require(check, holds, || why.to_string())
+    }
 }
 
 impl Approved {
@@ -60,33 +97,39 @@ impl Approved {
         &self.step
     }
 
-    pub(crate) fn is_fresh(&self, now: Timestamp) -> bool {
-        now.saturating_sub(self.observed) <= SHELF_LIFE
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Guard {
-    lapsed: Option<Rule>,
-}
-
-impl Guard {
-    /// A guard with one rule switched off, to show that the simulator notices. Clippy forbids it outside such tests.
-    pub fn without(rule: Rule) -> Self {
-        Self { lapsed: Some(rule) }
-    }
-
-    pub(crate) fn approve(self, situation: Situation, input: &Input, step: Step) -> Result<Approved, Refusal> {
-        self.require(Rule::LiveReads, situation.seen.live, || "it was planned from a cache".into())?;
-        if let Some(action) = &step.action {
-            self.judge_action(input, action)?;
-            self.check_intent(situation, action)?;
+    /// For the write at this place in the step. None once what was observed is too old to act on.
+    pub(crate) fn permit(&self, place: usize, now: Timestamp) -> Option<Permit<'_>> {
+        if now.saturating_sub(self.observed) > SHELF_LIFE {
+            return None;
         }
-        step.writes.iter().try_for_each(|write| self.check_write(situation, &step, write))?;
-        Ok(Approved { step, observed: situation.seen.now })
+        self.step.writes.get(place).map(Permit)
+    }
+}
+
+impl<'a> Permit<'a> {
+    pub fn write(&self) -> &'a Write {
+        self.0
+    }
+}
+
+/// What a test has switched off, to show that it is needed.
+#[cfg(any(test, feature = "rule-switch"))]
+#[derive(Clone, Copy, Debug)]
+pub enum Switch {
+    Rule(Rule),
+    Check(Check),
+}
+
+#[cfg(any(test, feature = "rule-switch"))]
+impl Switch {
+    pub fn off(self) -> Guard {
+        Guard { switched_off: Some(self) }
     }
 
-    fn require(self, rule: Rule, holds: bool, why: impl FnOnce() -> String) -> Verdict {
-        if holds || self.lapsed == Some(rule) { Ok(()) } else { Err(Refusal { rule, why: why() }) }
+    fn covers(self, check: Check) -> bool {
+        match self {
+            Self::Rule(rule) => check.rule() == rule,
+            Self::Check(only) => check == only,
+        }
     }
 }

@@ -1,81 +1,59 @@
-//! The rules for single writes. They hold for the host's own upkeep as much as for a policy's decision.
+//! Which rules each kind of write must pass. They hold for the host's own upkeep as much as for a policy's decision.
 
-use super::{Guard, Rule, Verdict};
-use crate::decision::Action;
-use crate::observation::{Kind, Object, Phase, Pod};
-use crate::situation::Situation;
-use crate::snapshot::Role;
-use crate::step::{Step, Write};
+use super::{Review, Verdict};
+use crate::model::Write;
 
-impl Guard {
-    pub(super) fn check_intent(self, situation: Situation, action: &Action) -> Verdict {
-        let other = situation.ledger.intent.as_ref().filter(|intent| intent.action != *action);
-        self.require(Rule::OneChange, other.is_none() || is_adoption(action), || {
-            "an earlier step may still be in flight".into()
-        })
-    }
-
-    pub(super) fn check_write(self, situation: Situation, step: &Step, write: &Write) -> Verdict {
-        if write.target().is_some_and(|object| situation.is_fenced(object)) {
-            return Ok(());
-        }
-        // Adoption is the one way in, and has been judged as an action.
-        if let Some(object) = write.target().filter(|_| !step.action.as_ref().is_some_and(is_adoption)) {
-            self.require(Rule::Ownership, !situation.is_foreign(object), || format!("{object} is not this cluster's"))?;
-        }
-        let ledger = situation.ledger;
-        let data = |holds, why: &str| self.require(Rule::Data, holds, || why.into());
+impl Review<'_> {
+    /// `earlier` are the step's writes before this one, which will all have succeeded.
+    pub(super) fn check_write(self, write: &Write, earlier: &[Write]) -> Verdict {
         match write {
-            Write::Ledger(next) => {
-                let continues = !ledger.formed || next.formed && next.incarnation == ledger.incarnation;
-                data(continues || situation.is_recovery_approved(), "starting again takes a person's approval")
+            Write::StoreLedger { ledger, .. } => self.store_ledger(ledger, earlier),
+            Write::ReleaseCluster(cluster) => self.release(cluster),
+            Write::ReleaseMember(member) => self.release(member),
+
+            Write::CreateConfigMap { boot, .. } => self.configure(boot),
+            Write::UpdateConfigMap { existing, boot } => self.ours(&existing.object).and(self.configure(boot)),
+            Write::CreateMember { name, .. } => self.create_member(name),
+            Write::CreateVolume { member, .. } => self.create_volume(member),
+            // A dry run changes nothing.
+            Write::TryPod { .. } => Ok(()),
+            Write::CreatePod(order) => self.create_pod(order),
+            Write::Adopt { object, marks, .. } => self.require_action(write).and(self.adopt(object, marks)),
+            Write::Disown(object) => self.disown(object),
+            Write::Serve(pod) => self.ours(pod).and(self.serve(&pod.name)),
+            Write::GrowVolume { volume, bytes } => self.grow(volume, *bytes),
+            Write::StoreMemo { volume, .. } => self.ours(volume),
+            Write::Relabel { object, patch } => self.relabel(object, patch),
+            Write::Delete { object, .. } => self.delete(object),
+
+            Write::CreateService { routing, .. } => self.route(routing),
+            Write::UpdateService { existing, routing } => self.reselect(&existing.object).and(self.route(routing)),
+            Write::CreateBudget { selector, min_available, .. } => self.budget(selector, *min_available),
+            Write::UpdateBudget { existing, selector, min_available } => {
+                self.reselect(&existing.object).and(self.budget(selector, *min_available))
             }
-            Write::CreateSeeder(_) => data(!ledger.formed, "data is restored only into a cluster that has none"),
-            Write::Configure { boot, .. } => data(boot.existing || !ledger.formed, "permission to form is spent"),
-            Write::CreateVolume { member } => {
-                let blank = ledger.seat(&member.name).is_some_and(|seat| seat.id.is_none() && !seat.started);
-                data(blank, "a known member is never given an empty volume")
+
+            Write::StoreAuthorities { secret, authorities } => {
+                self.our_secret(secret).and(self.store_authorities(authorities))
             }
-            Write::CreatePod(order) => {
-                let safe = ledger.seat(&order.member).is_some_and(|seat| !seat.started || situation.is_sealed(seat));
-                data(safe, "a member that has run must be unable to start on an empty disk")
+            Write::Install { secret, order } => self.our_secret(secret).and(self.install(order, earlier)),
+            Write::Publish { secret, content } => self.our_secret(secret).and(self.publish(content)),
+            Write::OrderCertificate { name, .. } => self.order_certificate(name),
+
+            // It only asks for a snapshot, and collides with any other of its name.
+            Write::CreateSnapshot { .. } => Ok(()),
+            Write::DeleteSnapshot(snapshot) => self.delete_snapshot(snapshot),
+            Write::StartSave { member, file, .. } => self.start_save(member, file),
+            Write::StartPrune { file, .. } => self.start_prune(file),
+            Write::StartRestore { founder, .. } => self.start_restore(founder),
+            Write::DeleteAgent(pod) => self.delete_agent(pod),
+
+            Write::ReleaseSourceObject { object, .. } | Write::DeleteSourceObject(object) => {
+                self.delete_source_object(object)
             }
-            Write::Delete { object, .. } if object.kind == Kind::Volume => {
-                data(may_delete_volume(situation, object), "its member is not confirmed removed from a quorate cluster")
-            }
-            Write::Delete { object, .. } => {
-                let restart = object.kind == Kind::Pod && step.action == Some(Action::Restart(object.name.clone()));
-                self.require(Rule::Quorum, restart || may_stop(situation, object), || format!("{object} is needed"))
-            }
-            _ => Ok(()),
+
+            Write::Etcd { via, request } => self.ask_voter(via).and(self.request(write, request)),
+            Write::EtcdAuth { via, request } => self.ask_voter(via).and(self.change_authentication(*request)),
         }
     }
-}
-
-fn is_adoption(action: &Action) -> bool {
-    matches!(action, Action::Adopt | Action::Keep)
-}
-
-fn is_removed(situation: Situation, object: &Object) -> bool {
-    object.member.as_ref().and_then(|name| situation.ledger.seat(name)).is_some_and(|seat| seat.role == Role::Removed)
-}
-
-fn may_delete_volume(situation: Situation, object: &Object) -> bool {
-    let cluster = &situation.seen.cluster;
-    situation.seen.volumes.get(&object.name).is_some_and(|volume| {
-        let never_used = !situation.ledger.formed && volume.capacity.is_none();
-        let removed = is_removed(situation, object) && situation.membership().is_some();
-        !volume.borrowed && (removed || never_used || cluster.deleting && cluster.spec.delete_volumes)
-    })
-}
-
-/// Whether a Pod or member object may go without a restart having been judged.
-fn may_stop(situation: Situation, object: &Object) -> bool {
-    let ledger = situation.ledger;
-    let idle = |pod: &Pod| {
-        pod.phase == Phase::Finished || ledger.goal.replicas == 0 || !ledger.formed && pod.phase != Phase::Running
-    };
-    situation.seen.cluster.deleting
-        || is_removed(situation, object)
-        || object.kind == Kind::Pod && situation.pod(&object.name).is_some_and(idle)
 }

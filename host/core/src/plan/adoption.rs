@@ -1,76 +1,99 @@
 //! Asking the adoption policy about existing objects that have the names that this cluster needs.
 
-use super::Pass;
-use crate::decision::{Action, Candidate, Claim, Hook, Input, Reference};
-use crate::observation::Object;
+use super::Draft;
+use crate::model::{
+    Action, Candidate, Cause, Claim, Hook, Input, Kind, Marks, Member, Object, Reference, Role, Step, Wait, Write,
+};
 use crate::situation::Standing;
-use crate::snapshot::Role;
-use crate::step::{Step, Write};
-use crate::wait::Wait;
 use std::collections::BTreeSet;
 
 /// The members that may not get a Pod, or join etcd, until an object is settled.
 pub(super) type Withheld = BTreeSet<String>;
 
-impl Pass<'_> {
+impl Draft<'_> {
     pub(super) fn settle_ownership(&mut self) -> Withheld {
         let situation = self.situation;
-        let (seen, cluster) = (situation.seen, situation.seen.cluster.reference());
-        for object in seen.config_map.iter().map(|map| &map.object).chain(&seen.fittings) {
+        let cluster = situation.observed.cluster.reference();
+        for object in situation.observed.shared_objects() {
             self.claim(&cluster, object, false);
         }
         let mut withheld = Withheld::new();
-        for seat in situation.ledger.seats.iter().filter(|seat| seat.role != Role::Removed) {
-            let Some(member) = seen.members.get(&seat.name).map(|member| &member.object) else {
-                withheld.insert(seat.name.clone());
-                continue;
-            };
-            let mut usable = !member.deleting && self.claim(&cluster, member, false);
-            if usable {
-                let volume = seen.volume_of(&seat.name).filter(|_| !situation.ledger.goal.storage.memory);
-                let pod = seen.pods.get(&seat.name);
-                for object in volume.map(|it| &it.object).into_iter().chain(pod.map(|it| &it.object)) {
-                    // A member that has run has its data there. No policy may keep it from coming back.
-                    usable &= self.claim(&member.reference(), object, !seat.started);
-                }
-            }
-            if !usable {
-                withheld.insert(seat.name.clone());
+        for member in situation.ledger.members.iter().filter(|member| member.role != Role::Removed) {
+            if !self.claim_for_member(&cluster, member) {
+                withheld.insert(member.name.clone());
             }
         }
         withheld
     }
 
+    /// Whether the member may use its EtcdMember, its volume and its Pod now.
+    fn claim_for_member(&mut self, cluster: &Reference, member: &Member) -> bool {
+        let observed = self.situation.observed;
+        let Some(object) = observed.members.get(&member.name) else { return false };
+        if object.deleting || !self.claim(cluster, object, false) {
+            return false;
+        }
+        // A member that has run has its data there. No policy may keep it from coming back.
+        let ask_if_own = !member.started;
+        let mut usable = true;
+        if let Some(volume) = observed.volume_of(&member.name)
+            && !self.situation.ledger.goal.storage.memory
+        {
+            usable &= self.claim(&object.reference(), &volume.object, ask_if_own);
+        }
+        if let Some(pod) = observed.pods.get(&member.name) {
+            usable &= self.claim(&object.reference(), &pod.object, ask_if_own);
+        }
+        usable
+    }
+
     /// Whether the claimant may use the object now.
     fn claim(&mut self, claimant: &Reference, object: &Object, ask_if_own: bool) -> bool {
         let standing = self.situation.standing(object);
-        if standing == Standing::Own && !ask_if_own || object.deleting && standing != Standing::Foreign {
-            return standing == Standing::Own;
+        let is_own = standing == Standing::Own;
+        let is_ours_and_leaving = object.deleting && standing != Standing::Foreign;
+        if (is_own && !ask_if_own) || is_ours_and_leaving {
+            return is_own;
         }
-        let candidate = Candidate {
-            kind: object.kind.to_string(),
-            name: object.name.clone(),
-            labels: object.labels.clone(),
-            owner: object.owner.clone(),
-            owner_exists: self.situation.owner_exists(object),
-            incarnation: object.incarnation.clone(),
-            member: object.member.clone(),
-            from_source: self.situation.is_from_source(object),
-        };
-        let input = Input { claim: Some(Claim { claimant: claimant.clone(), candidate }), ..self.input.clone() };
-        let Some((policy, decision)) = self.consult(Hook::Adoption, &input) else { return false };
-        if decision.action == Action::Refuse {
-            self.wait(Wait::NotAdopted { object: object.to_string(), policy, reason: decision.reason });
+        let claim = Claim { claimant: claimant.clone(), candidate: self.candidate(object) };
+        let input = Input { claim: Some(claim), ..self.input() };
+        let Some(allowed) = self.consult(Hook::Adoption, &input) else { return false };
+        let action = allowed.decision.action;
+        if action == Action::Refuse {
+            let reason = allowed.decision.reason;
+            self.wait(Wait::NotAdopted { object: object.to_string(), policy: allowed.policy, reason });
             return false;
         }
-        if standing != Standing::Own {
+        if !is_own {
             // Also after `keep`, of an object whose owner is right but whose label was stripped.
-            let unproven = object.incarnation.is_none() && !self.situation.is_from_source(object);
-            let borrowed = unproven && decision.action == Action::Adopt;
-            let write = Write::Adopt { object: object.clone(), owner: claimant.clone(), borrowed };
-            let step = Step { action: Some(decision.action), ..Step::new(format!("adopt {object}"), [write]) };
-            self.propose_for(&input, step);
+            let write =
+                Write::Adopt { object: object.clone(), owner: claimant.clone(), marks: self.marks(object, &action) };
+            let cause = Cause::Action { action, decision: Some(allowed.id) };
+            self.propose_for(&input, Step::new(cause, format!("adopt {object}"), [write]));
         }
-        standing == Standing::Own
+        is_own
+    }
+
+    fn candidate(&self, object: &Object) -> Candidate {
+        Candidate {
+            kind: object.kind.to_string(),
+            name: object.name.clone(),
+            labels: object.metadata.labels.clone(),
+            owner: object.owner(),
+            owner_exists: self.situation.owner_exists(object),
+            incarnation: object.incarnation(),
+            member: object.member().map(String::from),
+            from_source: self.situation.is_from_source(object),
+        }
+    }
+
+    fn marks(&self, object: &Object, action: &Action) -> Marks {
+        let is_unmarked = object.incarnation().is_none();
+        let is_unproven = is_unmarked && !self.situation.is_from_source(object);
+        let template = match self.situation.ledger.member(&object.name) {
+            Some(member) if object.kind == Kind::Pod && is_unmarked => Some(member.template.clone()),
+            _ => None,
+        };
+        Marks { labels: self.situation.stamp().members(), template, borrowed: is_unproven && *action == Action::Adopt }
     }
 }

@@ -2,100 +2,128 @@
 //!
 //! Until then everything goes on towards the last goal, so a bad edit deletes nothing and holds up no repair.
 
-use super::Pass;
+use super::Draft;
+use crate::model::{Cause, Goal, Ledger, Replace, Request, Step, Version, Wait, Write};
 use crate::situation::Situation;
-use crate::step::{Request, Step, Write};
-use crate::version::Version;
-use crate::wait::Wait;
+
+/// etcd 3.5 does not report the version of its on-disk format.
+const UNREPORTED_STORAGE_MINOR: u32 = 5;
 
 /// What stands between the running cluster and a version.
-enum Gate {
+enum VersionPath {
     Open,
-    Request(&'static str, Request),
+    AskEtcd(&'static str, Request),
     Closed(Wait),
 }
 
-impl Pass<'_> {
+impl Draft<'_> {
     pub(super) fn accept_spec(&mut self) {
-        let Situation { seen, ledger } = self.situation;
-        let (goal, template) = match &seen.cluster.spec.wanted {
-            Ok(wanted) => wanted,
-            Err(why) => return self.wait(Wait::InvalidSpec(why.clone())),
+        let Situation { observed, ledger } = self.situation;
+        let (goal, template) = match &self.plan.next_goal {
+            Ok(next) => next,
+            Err(wait) => return self.wait(wait.clone()),
         };
-        let gate = self.gate(template.version);
-        if *goal == ledger.goal && !matches!(gate, Gate::Request(..)) {
+        let path = self.path_to(template.version);
+        if *goal == ledger.goal && !matches!(path, VersionPath::AskEtcd(..)) {
             return;
         }
-        // A claim that is being deleted goes as soon as its Pod does, and a stop hook takes its member out of etcd.
-        let doomed = self
-            .input
-            .snapshot
-            .members
-            .iter()
-            .find(|it| matches!(it.replace.as_deref(), Some("volume-deleted" | "stop-hook")));
-        if let Some(member) = doomed.filter(|_| goal.replicas == 0 && ledger.goal.replicas > 0) {
-            return self.wait(Wait::StopPending(member.name.clone()));
+        if let Some(member) = self.member_that_cannot_stop(goal) {
+            return self.wait(Wait::StopPending(member));
         }
-        let mut next = ledger.clone();
-        next.goal = goal.clone();
-        next.templates.insert(goal.revision.clone(), template.clone());
-        next.progressed = seen.now;
-        let (old, new) = (&ledger.goal, goal);
-        let same_pod = (&old.revision, &old.labels, &old.annotations) == (&new.revision, &new.labels, &new.annotations);
-        let sample = ledger.seats.iter().find(|seat| seat.is_in_etcd()).filter(|_| !same_pod);
-        let trial = sample.map(|seat| Situation { seen, ledger: &next }.try_pod(&seat.name));
-        let (summary, last) = match gate {
-            Gate::Open => ("accept the spec", Write::ledger(next)),
-            Gate::Request(summary, request) => (summary, self.etcd(request, None)),
-            Gate::Closed(wait) => return self.wait(wait),
+        let mut next = Ledger { goal: goal.clone(), progressed: observed.now, ..ledger.clone() };
+        next.templates.insert(goal.template.clone(), template.clone());
+        let dry_run = self.try_goal(&next);
+        let (summary, write) = match path {
+            VersionPath::Open => ("accept the spec", self.store(next)),
+            VersionPath::AskEtcd(summary, request) => (summary, self.etcd(request, None)),
+            VersionPath::Closed(wait) => return self.wait(wait),
         };
-        self.propose(Step::new(summary, trial.into_iter().chain([last])));
+        self.propose(Step::new(Cause::Goal, summary, dry_run.into_iter().chain([write])));
+    }
+
+    /// A claim that is being deleted goes as soon as its Pod does, and a stop hook takes its member out of etcd.
+    fn member_that_cannot_stop(&self, goal: &Goal) -> Option<String> {
+        let stops_the_cluster = goal.replicas == 0 && self.situation.ledger.goal.replicas > 0;
+        if !stops_the_cluster {
+            return None;
+        }
+        let mut members = self.view.members.iter();
+        let doomed = members.find(|member| matches!(member.replace, Some(Replace::VolumeDeleted | Replace::StopHook)));
+        doomed.map(|member| member.name.clone())
+    }
+
+    /// A dry run of the next goal's Pod, if that differs from the present one's.
+    fn try_goal(&self, next: &Ledger) -> Option<Write> {
+        let old = &self.situation.ledger.goal;
+        let same_metadata = old.labels == next.goal.labels && old.annotations == next.goal.annotations;
+        if same_metadata && old.template == next.goal.template {
+            return None;
+        }
+        let sample = next.members.iter().find(|member| member.is_in_etcd())?;
+        Some(Situation { ledger: next, ..self.situation }.try_pod(&sample.name))
     }
 
     /// Whether etcd's data is of a later version than the goal's. That happens when an upgrade is taken back
     /// half-way, and the last member that had not upgraded is then lost.
     pub(super) fn has_moved_past_goal(&self) -> bool {
         let ledger = self.situation.ledger;
-        let minor = |revision| ledger.templates.get(revision).map(|template| template.version.minor);
-        let goal = minor(&ledger.goal.revision);
-        ledger.seats.iter().any(|seat| minor(&seat.revision) > goal)
-            && self.situation.quorate_probes().any(|probe| probe.storage_minor > goal)
+        let minor = |hash| ledger.templates.get(hash).map(|template| template.version.minor);
+        let goal = minor(&ledger.goal.template);
+        let member_runs_later = ledger.members.iter().any(|member| minor(&member.template) > goal);
+        member_runs_later && self.situation.quorate_probes().any(|probe| probe.storage_minor > goal)
     }
 
-    fn gate(&self, to: Version) -> Gate {
-        let (situation, snapshot) = (self.situation, &self.input.snapshot);
-        let ran = || situation.ledger.seats.iter().filter(|seat| seat.is_in_etcd()).filter_map(|seat| seat.version);
-        let probes = || situation.quorate_probes();
-        let pending = |condition| Gate::Closed(Wait::VersionPending { minor: to.minor, condition });
-        let downgrade = Gate::Request("enable the downgrade", Request::EnableDowngrade { minor: to.minor });
-        if snapshot.is_quorate() && probes().any(|probe| probe.downgrading_to.is_some_and(|minor| minor < to.minor)) {
-            return Gate::Request("cancel the downgrade", Request::CancelDowngrade);
+    fn path_to(&self, to: Version) -> VersionPath {
+        let quorate = self.view.is_quorate();
+        let downgrading_to = self.situation.quorate_probes().filter_map(|probe| probe.downgrading_to).min();
+        if quorate && downgrading_to.is_some_and(|minor| minor < to.minor) {
+            return VersionPath::AskEtcd("cancel the downgrade", Request::CancelDowngrade);
         }
-        let current = situation.ledger.goal_template().map(|it| it.version);
-        if current.is_some_and(|current| current.minor == to.minor) {
-            let must_go_back =
-                snapshot.is_quorate() && self.has_moved_past_goal() && probes().all(|it| it.downgrading_to.is_none());
-            return if must_go_back { downgrade } else { Gate::Open };
-        }
-        if let Some(why) = ran().find_map(|version| version.check_path(to).err()) {
-            return Gate::Closed(Wait::UnsafeVersion(why));
-        }
-        // While one member has never run a later minor, the cluster has not moved on, and going back needs no leave.
-        let oldest = ran().map(|version| version.minor).min().unwrap_or(to.minor);
-        let all_healthy = snapshot.is_quorate() && snapshot.voters().all(|voter| voter.is_healthy());
-        if oldest == to.minor {
-            Gate::Open
-        } else if !all_healthy {
-            pending("all voters are healthy")
-        } else if oldest < to.minor {
-            let migrated = probes().all(|probe| probe.storage_minor.unwrap_or(5) == probe.version.minor);
-            if migrated { Gate::Open } else { pending("etcd has finished the last upgrade") }
-        } else if probes().all(|probe| probe.downgrading_to.is_none()) {
-            downgrade
-        } else if probes().all(|probe| probe.storage_minor.is_none_or(|minor| minor <= to.minor)) {
-            Gate::Open
+        let present = self.situation.ledger.goal_template().map(|template| template.version.minor);
+        if present != Some(to.minor) {
+            self.path_to_another_minor(to, downgrading_to.is_some())
+        } else if quorate && self.has_moved_past_goal() && downgrading_to.is_none() {
+            enable_downgrade(to)
         } else {
-            pending("every member has converted its data")
+            VersionPath::Open
         }
     }
+
+    fn path_to_another_minor(&self, to: Version, downgrading: bool) -> VersionPath {
+        let in_etcd = self.situation.ledger.members.iter().filter(|member| member.is_in_etcd());
+        let ran: Vec<Version> = in_etcd.filter_map(|member| member.version).collect();
+        if let Some(why) = ran.iter().find_map(|version| version.check_path(to).err()) {
+            return VersionPath::Closed(Wait::UnsafeVersion(why));
+        }
+        // While one member has never run a later minor, the cluster has not moved on, and going back needs no leave.
+        let oldest = ran.iter().map(|version| version.minor).min().unwrap_or(to.minor);
+        if oldest == to.minor {
+            return VersionPath::Open;
+        }
+        let open_once = |holds: bool, condition| {
+            if holds {
+                VersionPath::Open
+            } else {
+                VersionPath::Closed(Wait::VersionPending { minor: to.minor, condition })
+            }
+        };
+        let mut probes = self.situation.quorate_probes();
+        let all_healthy = self.view.is_quorate() && self.view.voters().all(|voter| voter.is_healthy());
+        if !all_healthy {
+            open_once(false, "all voters are healthy")
+        } else if oldest < to.minor {
+            let migrated =
+                probes.all(|probe| probe.storage_minor.unwrap_or(UNREPORTED_STORAGE_MINOR) == probe.version.minor);
+            open_once(migrated, "etcd has finished the last upgrade")
+        } else if downgrading {
+            let converted = probes.all(|probe| probe.storage_minor.is_none_or(|minor| minor <= to.minor));
+            open_once(converted, "every member has converted its data")
+        } else {
+            enable_downgrade(to)
+        }
+    }
+}
+
+fn enable_downgrade(to: Version) -> VersionPath {
+    VersionPath::AskEtcd("enable the downgrade", Request::EnableDowngrade { minor: to.minor })
 }

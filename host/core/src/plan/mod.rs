@@ -1,34 +1,37 @@
-//! One pass over one cluster: from what was observed to the steps that may be taken.
+//! From what was observed to the steps that may be taken. Each file here plans one concern.
 //!
-//! ```text
-//! let discovery = planner.discover(&seen);
-//! seen.membership = ask(&discovery.dial);      // the caller's I/O
-//! let plan = planner.plan(&seen, discovery);
-//! ```
-//!
-//! A plan made from watch caches approves nothing. It only says whether it is worth observing again with live reads.
+//! Every step goes through the guard. A plan made from watch caches approves nothing: it only says whether it is
+//! worth observing again with live reads.
 
 mod adoption;
+mod authentication;
+mod authority;
+mod certificates;
 mod change;
+mod deeds;
 mod founding;
 mod goal;
+mod labels;
+mod members;
 mod recovery;
+mod restore;
+mod schedule;
+mod services;
+mod snapshots;
 mod takeover;
 mod teardown;
-mod upkeep;
 
-use crate::agenda::Agenda;
-use crate::decision::{Action, Decision, Hook, Input};
-use crate::guard::{Guard, Rule};
-use crate::learn::learn;
-use crate::ledger::Ledger;
-use crate::observation::{Object, Observation};
+pub(crate) use schedule::slot;
+pub use snapshots::SnapshotStatus;
+
+use crate::guard::{Approved, Guard, Rule};
+use crate::model::{
+    Action, Decision, DecisionId, Goal, Hook, Input, Ledger, Object, Observation, Outcome, Role, Step, Template, View,
+    Wait, Write, WriteError,
+};
 use crate::policy::{Consultation, Lineup};
-use crate::record::{Outcome, Record};
-use crate::situation::Situation;
-use crate::snapshot::{Role, Snapshot};
-use crate::step::{Setback, Step, Write};
-use crate::wait::Wait;
+use crate::record::{Effect, Record};
+use crate::situation::{Situation, learn};
 use std::sync::Arc;
 
 #[derive(Clone, Default)]
@@ -45,139 +48,215 @@ pub struct Discovery {
     waits: Vec<Wait>,
 }
 
-#[derive(Default)]
 pub struct Plan {
-    pub agenda: Agenda,
+    approved: Vec<Approved>,
     /// There is something to do, which takes an observation from live reads.
     pub needs_live_reads: bool,
     pub waits: Vec<Wait>,
     pub consultations: Vec<Consultation>,
     /// What the observation amounts to. Both are empty until the cluster is founded.
     pub ledger: Ledger,
-    pub snapshot: Arc<Snapshot>,
+    pub view: Arc<View>,
+    /// The goal that the spec asks for, or why there is none.
+    pub(crate) next_goal: Result<(Goal, Template), Wait>,
+    /// How each unfinished EtcdSnapshot stands, if the steps that serve it succeed.
+    pub(crate) snapshots: Vec<SnapshotStatus>,
+    /// Why the backup schedule cannot be kept.
+    pub(crate) schedule_problem: Option<String>,
 }
 
 /// A plan in the making.
-struct Pass<'a> {
+struct Draft<'a> {
     planner: &'a Planner,
     situation: Situation<'a>,
-    /// The snapshot, with no subject or claim.
-    input: Input,
+    view: Arc<View>,
     plan: Plan,
 }
 
+/// A policy's decision that the guard allows.
+struct Allowed {
+    id: DecisionId,
+    policy: String,
+    decision: Decision,
+}
+
 impl Planner {
-    pub fn discover(&self, seen: &Observation) -> Discovery {
-        let Some(ledger) = seen.cluster.ledger.as_ref().filter(|_| !seen.cluster.deleting) else {
-            return Discovery::default();
-        };
-        let mut pass = self.begin(seen, ledger);
-        let joining = ledger.seats.iter().find(|seat| seat.role == Role::Learner || seat.id.is_none());
-        let input = Input { subject: joining.map(|seat| seat.name.clone()), ..pass.input.clone() };
-        let dial = match pass.consult(Hook::Discovery, &input).map(|(_, decision)| decision.action) {
-            Some(Action::Dial(names)) => names,
-            _ => Vec::new(),
-        };
-        Discovery { dial, consultations: pass.plan.consultations, waits: pass.plan.waits }
-    }
-
-    pub fn plan(&self, seen: &Observation, discovery: Discovery) -> Plan {
-        let stored = seen.cluster.ledger.as_ref();
-        let ledger = stored.map(|stored| learn(seen, stored)).unwrap_or_default();
-        let mut pass = self.begin(seen, &ledger);
-        (pass.plan.consultations, pass.plan.waits) = (discovery.consultations, discovery.waits);
-        pass.plan.waits.extend(seen.waits.iter().cloned());
-        if seen.cluster.deleting {
-            pass.tear_down();
-        } else if seen.cluster.spec.paused {
-            pass.wait(Wait::Paused);
-        } else if stored.is_none() {
-            pass.found();
-        } else if stored != Some(&ledger) || !seen.cluster.finalizer {
-            // Nothing may rest on what has been learnt until that is durable.
-            pass.propose(Step::new("update the ledger", [Write::ledger(ledger.clone())]));
-        } else if ledger.is_adopting() {
-            let withheld = pass.settle_ownership();
-            pass.keep_up(&withheld);
-            pass.finish_takeover(&withheld);
+    pub fn plan(&self, observed: &Observation, discovery: Discovery) -> Plan {
+        let cluster = &observed.cluster;
+        let ledger = cluster.ledger.as_ref().map(|stored| learn(observed, stored)).unwrap_or_default();
+        let mut draft = Draft::new(self, Situation { observed, ledger: &ledger }, discovery);
+        if cluster.gone {
+            draft.release_strays();
+        } else if cluster.is_deleting() {
+            draft.tear_down();
+        } else if cluster.spec.paused {
+            draft.wait(Wait::Paused);
         } else {
-            pass.recover();
-            pass.accept_spec();
-            let withheld = pass.settle_ownership();
-            pass.keep_up(&withheld);
-            pass.change(&withheld);
-            pass.watch_source();
+            draft.keep_certificates();
+            draft.keep_services();
+            draft.keep_labels();
+            draft.keep_cluster();
+            draft.keep_authentication();
+            draft.keep_schedule();
         }
-        Plan { snapshot: pass.input.snapshot, ledger: ledger.clone(), ..pass.plan }
+        // Someone has asked for each of these, and taking one changes nothing in the cluster.
+        draft.take_snapshots();
+        let plan = draft.plan;
+        Plan { ledger, ..plan }
     }
 
-    fn begin<'a>(&'a self, seen: &'a Observation, ledger: &'a Ledger) -> Pass<'a> {
-        let situation = Situation { seen, ledger };
-        let input = Input { snapshot: Arc::new(situation.snapshot()), subject: None, claim: None };
-        Pass { planner: self, situation, input, plan: Plan::default() }
-    }
-}
-
-impl Plan {
-    /// Whether the cluster, or the member that should, holds this object.
-    pub fn owns(&self, seen: &Observation, object: &Object) -> bool {
-        Situation { seen, ledger: &self.ledger }.is_own(object)
-    }
-
-    /// The disruption budget's floor. It is a majority of the voters or of the target, whichever is more, so an
-    /// unplanned loss never lowers it.
-    pub fn min_available(&self) -> usize {
-        crate::quorum(self.snapshot.voters().count().max(self.snapshot.desired()))
-    }
-
-    /// The record of one of this plan's consultations, once the agenda has been worked through.
-    pub fn record(&self, asked: &Consultation) -> Record {
-        let summary = asked.allowed().map(|decision| asked.input.describe(&decision.action));
-        let tried = self.agenda.outcomes.iter().find(|(step, _)| Some(&step.summary) == summary.as_ref());
-        match tried.map(|(_, result)| result) {
-            _ if summary.is_none() => Record::new(asked, Outcome::Held, None),
-            _ if !asked.is_change() => Record::new(asked, Outcome::Noted, None),
-            Some(Ok(())) => Record::new(asked, Outcome::Done, None),
-            Some(Err(Setback::Overtaken)) | None => Record::new(asked, Outcome::Overtaken, None),
-            Some(Err(setback)) => Record::new(asked, Outcome::Failed, Some(setback.to_string())),
+    pub fn discover(&self, observed: &Observation) -> Discovery {
+        let Some(ledger) = &observed.cluster.ledger else { return Discovery::default() };
+        if observed.cluster.is_deleting() {
+            return Discovery::default();
         }
+        let joining = ledger.members.iter().find(|member| member.role == Role::Learner || member.id.is_none());
+        let view = Situation { observed, ledger }.view();
+        let input = Input { subject: joining.map(|member| member.name.clone()), ..Input::new(view) };
+        let mut discovery = Discovery::default();
+        let allowed = self.consult(Hook::Discovery, &input, &mut discovery.consultations, &mut discovery.waits);
+        if let Some(Action::Dial(names)) = allowed.map(|allowed| allowed.decision.action) {
+            discovery.dial = names;
+        }
+        discovery
     }
-}
 
-impl Pass<'_> {
-    /// Asks a hook's policy, and its fallback if it has one. Gives the name of the policy whose decision the guard
-    /// allows, and that decision. With none, the hook holds.
-    fn consult(&mut self, hook: Hook, input: &Input) -> Option<(String, Decision)> {
+    /// Asks a hook's policy, and its fallback if it has one. If the guard allows no answer, the hook holds.
+    fn consult(
+        &self,
+        hook: Hook,
+        input: &Input,
+        consultations: &mut Vec<Consultation>,
+        waits: &mut Vec<Wait>,
+    ) -> Option<Allowed> {
         let mut held = None;
-        for policy in self.planner.policies.get(&hook).into_iter().flatten() {
-            let asked = Consultation::new(hook, policy.as_ref(), input, self.planner.guard);
-            let asked = Consultation { fallback: held.is_some(), ..asked };
-            let (policy, refused) = (asked.policy.name.clone(), asked.refusal.is_some());
-            let (allowed, problem) = (asked.allowed().cloned(), asked.problem());
-            self.plan.consultations.push(asked);
-            if let Some(decision) = allowed {
-                return Some((policy, decision));
+        for policy in self.policies.get(&hook).into_iter().flatten() {
+            let mut asked = Consultation::new(hook, policy.as_ref(), input, self.guard);
+            asked.fallback = held.is_some();
+            let id = DecisionId(consultations.len());
+            let policy = asked.policy.name.clone();
+            if let Some(decision) = asked.allowed().cloned() {
+                consultations.push(asked);
+                return Some(Allowed { id, policy, decision });
             }
-            held = held.or(problem.map(|problem| Wait::PolicyHeld { hook, policy, problem, refused }));
+            if let (None, Some(problem)) = (&held, asked.problem()) {
+                held = Some(Wait::PolicyHeld { hook, policy, problem, refused: asked.refusal.is_some() });
+            }
+            consultations.push(asked);
         }
-        self.plan.waits.extend(held);
+        waits.extend(held);
         None
+    }
+}
+
+impl<'a> Draft<'a> {
+    fn new(planner: &'a Planner, situation: Situation<'a>, discovery: Discovery) -> Self {
+        let view = Arc::new(situation.view());
+        let plan = Plan {
+            approved: Vec::new(),
+            needs_live_reads: false,
+            waits: discovery.waits,
+            consultations: discovery.consultations,
+            ledger: Ledger::default(),
+            view: view.clone(),
+            next_goal: situation.next_goal(),
+            snapshots: Vec::new(),
+            schedule_problem: None,
+        };
+        Self { planner, situation, view, plan }
+    }
+
+    /// The ledger and the members.
+    fn keep_cluster(&mut self) {
+        let ledger = self.situation.ledger;
+        if self.situation.observed.cluster.ledger.is_none() {
+            self.found();
+        } else if !self.is_ledger_stored() {
+            self.propose(Step::upkeep("update the ledger", [self.store(ledger.clone())]));
+        } else if ledger.is_taking_over() {
+            let withheld = self.settle_ownership();
+            self.keep_members(&withheld);
+            self.finish_takeover(&withheld);
+        } else {
+            self.recover();
+            self.accept_spec();
+            let withheld = self.settle_ownership();
+            self.keep_members(&withheld);
+            self.fence();
+            self.restore(&withheld);
+            self.change(&withheld);
+            self.watch_source();
+        }
+    }
+
+    /// No change to a member may rest on what has been learnt until that is durable.
+    fn is_ledger_stored(&self) -> bool {
+        let cluster = &self.situation.observed.cluster;
+        cluster.ledger.as_ref() == Some(self.situation.ledger) && cluster.object.is_protected()
+    }
+
+    fn store(&self, ledger: Ledger) -> Write {
+        Write::StoreLedger { cluster: self.situation.observed.cluster.object.clone(), ledger: Box::new(ledger) }
+    }
+
+    fn input(&self) -> Input {
+        Input::new(self.view.clone())
+    }
+
+    fn consult(&mut self, hook: Hook, input: &Input) -> Option<Allowed> {
+        self.planner.consult(hook, input, &mut self.plan.consultations, &mut self.plan.waits)
     }
 
     fn propose(&mut self, step: Step) {
-        self.propose_for(&self.input.clone(), step);
+        self.propose_for(&self.input(), step);
     }
 
+    /// The one way into a plan.
     fn propose_for(&mut self, input: &Input, step: Step) {
         let summary = step.summary.clone();
         match self.planner.guard.approve(self.situation, input, step) {
-            Ok(approved) => self.plan.agenda.push(approved),
+            Ok(approved) => self.plan.approved.push(approved),
             Err(refusal) if refusal.rule == Rule::LiveReads => self.plan.needs_live_reads = true,
-            Err(refusal) => self.wait(Wait::UpkeepRefused { step: summary, refusal }),
+            Err(refusal) => self.wait(Wait::StepRefused { step: summary, refusal: refusal.to_string() }),
         }
     }
 
     fn wait(&mut self, wait: Wait) {
-        self.plan.waits.push(wait);
+        if !self.plan.waits.contains(&wait) {
+            self.plan.waits.push(wait);
+        }
+    }
+}
+
+impl Plan {
+    pub fn approved(&self) -> &[Approved] {
+        &self.approved
+    }
+
+    /// Whether the cluster, or the member that should, holds this object.
+    pub fn owns(&self, observed: &Observation, object: &Object) -> bool {
+        Situation { observed, ledger: &self.ledger }.is_own(object)
+    }
+
+    /// The consultation whose decision the step carries out.
+    pub fn decision_behind(&self, step: &Step) -> Option<&Consultation> {
+        self.consultations.get(step.decision()?.0)
+    }
+
+    /// The record of one consultation, once the plan has been acted on.
+    pub fn record(&self, id: DecisionId, outcomes: &[Outcome]) -> Option<Record> {
+        let asked = self.consultations.get(id.0)?;
+        if asked.allowed().is_none() {
+            return Some(Record::new(asked, Effect::Held, None));
+        }
+        if !asked.is_change() {
+            return Some(Record::new(asked, Effect::Noted, None));
+        }
+        let outcome = outcomes.iter().find(|outcome| outcome.step.decision() == Some(id));
+        Some(match outcome.map(|outcome| &outcome.result) {
+            Some(Ok(())) => Record::new(asked, Effect::Done, None),
+            Some(Err(WriteError::Overtaken)) | None => Record::new(asked, Effect::Overtaken, None),
+            Some(Err(error)) => Record::new(asked, Effect::Failed, Some(error.to_string())),
+        })
     }
 }

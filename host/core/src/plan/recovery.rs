@@ -1,77 +1,72 @@
-//! Starting from restored data: for a new cluster, and for one that has lost its quorum.
+//! Starting again after the quorum is lost. [`restore`](super::restore) then brings the data.
 //!
 //! A recovery is a new incarnation with one founder. That alone fences the old members: etcd refuses their cluster ID,
 //! the Services no longer select them, and their volumes count as someone else's.
 
-use super::Pass;
-use super::adoption::Withheld;
-use crate::ledger::{Fenced, Ledger, Seat};
-use crate::observation::Seeder;
+use super::Draft;
+use crate::model::{Fenced, Ledger, Member, MemberView, Problem, Role, Step, Wait, Write};
 use crate::quorum;
 use crate::situation::Situation;
-use crate::snapshot::Member;
-use crate::step::{Step, Write};
-use crate::wait::Wait;
 
 /// Seconds without a quorum after which it is reported as lost. Shorter outages are restarts and elections.
 const OUTAGE: u64 = 60;
-/// Seconds from one attempt at restoring to the next.
-const RETRY_AFTER: u64 = 20;
 
-impl<'a> Pass<'a> {
+impl Draft<'_> {
     pub(super) fn recover(&mut self) {
-        let situation @ Situation { seen, ledger } = self.situation;
+        let situation @ Situation { observed, ledger } = self.situation;
         let Some(approval) = situation.approval() else { return };
-        let survivor = seen.cluster.spec.recovery.as_ref().and_then(|recovery| recovery.member.as_ref());
-        match survivor.filter(|name| !self.input.snapshot.member(name).is_some_and(has_data)) {
-            _ if !situation.is_recovery_approved() => self.report_loss(approval),
-            Some(name) => self.wait(Wait::BadRecovery(format!("{name} is not a member that still has its data"))),
-            None => {
-                let data = ledger.seats.iter().map(|seat| (seat.name.clone(), ledger.data_path(&seat.name))).collect();
-                let mut next = Ledger {
-                    incarnation: seen.chance.clone(),
-                    fenced: Some(Fenced { incarnation: ledger.incarnation.clone(), data }),
-                    seeding: true,
-                    formed: false,
-                    cluster_id: None,
-                    seats: Vec::new(),
-                    intent: None,
-                    compacted: None,
-                    progressed: seen.now,
-                    ..ledger.clone()
-                };
-                let name = situation.names().member(ledger.next);
-                let trial = situation.try_pod(&name);
-                next.enrol(ledger.next, Seat { name, created: seen.now, ..Seat::default() });
-                self.propose(Step::new("recover from the lost quorum", [trial, Write::ledger(next)]));
-            }
+        if !situation.is_recovery_approved() {
+            return self.report_loss(approval);
         }
+        if let Some(name) = situation.spec().survivor()
+            && !self.view.member(name).is_some_and(MemberView::has_data)
+        {
+            return self.wait(Wait::BadRecovery(format!("{name} is not a member that still has its data")));
+        }
+        let data = ledger.members.iter().map(|member| (member.name.clone(), ledger.data_path(&member.name))).collect();
+        let mut next = Ledger {
+            incarnation: observed.surroundings.unused_incarnation.clone(),
+            fenced: Some(Fenced { incarnation: ledger.incarnation.clone(), data }),
+            restoring: true,
+            formed: false,
+            cluster_id: None,
+            members: Vec::new(),
+            intent: None,
+            compacted: None,
+            progressed: observed.now,
+            ..ledger.clone()
+        };
+        let founder = situation.names().member(ledger.next);
+        let dry_run = situation.try_pod(&founder);
+        next.enrol(ledger.next, Member::new(founder, Role::Voter, observed.now));
+        self.propose(Step::upkeep("recover from the lost quorum", [dry_run, self.store(next)]));
     }
 
     fn report_loss(&mut self, approval: String) {
-        let (seen, snapshot) = (self.situation.seen, self.input.snapshot.clone());
-        let (intact, voters) = (snapshot.voters().filter(|voter| has_data(voter)).count(), snapshot.voters().count());
-        let lasting =
-            seen.cluster.history.unavailable_since.is_some_and(|since| seen.now.saturating_sub(since) >= OUTAGE);
-        let cause = match intact < quorum(voters) {
-            true => format!("only {intact} of {voters} voters still have their data, which is no quorum"),
-            false if lasting => "there is no quorum".into(),
-            false => return,
+        let observed = self.situation.observed;
+        let voters = self.view.voters().count();
+        let intact: Vec<_> = self.view.voters().filter(|voter| voter.has_data()).collect();
+        let has_lasted =
+            observed.cluster.history.unavailable_since.is_some_and(|since| observed.since(since) >= OUTAGE);
+        let mut cause = if intact.len() < quorum(voters) {
+            format!("only {} of {voters} voters still have their data, which is no quorum", intact.len())
+        } else if has_lasted {
+            "there is no quorum".into()
+        } else {
+            return;
         };
-        let index = |member: &Member| seen.probes.get(&member.name).map(|probe| probe.committed);
-        let best = snapshot
-            .voters()
-            .filter(|voter| has_data(voter))
-            .max_by_key(|it| (index(it), it.problem.as_deref() != Some("node-lost")));
-        let (cause, from) = match best.map(|member| (&member.name, index(member))) {
-            Some((name, Some(index))) => (
-                format!("{cause}. Of those that answer, {name} has the most data (index {index})"),
-                format!("fromMember: {name}"),
-            ),
-            Some((name, None)) => {
-                (format!("{cause}. No member answers, but {name} has its volume"), format!("fromMember: {name}"))
+        let index = |member: &MemberView| observed.probes.get(&member.name).map(|probe| probe.committed);
+        let best = intact.into_iter().max_by_key(|voter| (index(voter), voter.problem != Some(Problem::NodeLost)));
+        let from = match best {
+            None => "fromSnapshot: {snapshotRef: {name: SNAPSHOT}}".into(),
+            Some(survivor) => {
+                let name = &survivor.name;
+                cause += &match index(survivor) {
+                    Some(index) => format!(". Of those that answer, {name} has the most data (index {index})"),
+                    None => format!(". No member answers, but {name} has its volume"),
+                };
+                format!("fromMember: {name}")
             }
-            None => (cause, "fromSnapshot: {snapshotRef: {name: SNAPSHOT}}".into()),
         };
         self.wait(Wait::QuorumLost { cause, approval, from });
     }
@@ -79,60 +74,20 @@ impl<'a> Pass<'a> {
     /// Stops the old members. The survivor stops cleanly, so that its database file is whole; the rest may be on
     /// nodes that will never confirm.
     pub(super) fn fence(&mut self) {
-        let situation @ Situation { seen, .. } = self.situation;
-        for pod in seen.pods.values().filter(|pod| situation.is_fenced(&pod.object) && !pod.forced) {
-            let force = self.survivor() != Some(&pod.object.name);
+        let situation @ Situation { observed, .. } = self.situation;
+        for pod in observed.pods.values().filter(|pod| situation.is_fenced(&pod.object) && !pod.forced) {
+            let force = situation.spec().survivor() != Some(&pod.object.name);
             if force || !pod.object.deleting {
-                self.propose(Step::new(
-                    format!("fence {}", pod.object),
-                    [Write::Delete { object: pod.object.clone(), force }],
-                ));
+                let write = Write::Delete { object: pod.object.clone(), force };
+                self.propose(Step::upkeep(format!("fence {}", pod.object), [write]));
             }
         }
-        for member in seen.members.values().filter(|member| situation.is_fenced(&member.object)) {
-            let object = member.object.clone();
-            let write = if member.finalizer { Write::ReleaseMember(object) } else { Write::delete(&object) };
-            if member.finalizer || !member.object.deleting {
-                self.propose(Step::new(format!("fence {}", member.object), [write]));
+        for object in observed.members.values().filter(|object| situation.is_fenced(object)) {
+            if object.is_protected() {
+                self.propose(Step::upkeep(format!("fence {object}"), [Write::ReleaseMember(object.clone())]));
+            } else if !object.deleting {
+                self.propose(Step::upkeep(format!("fence {object}"), [Write::delete(object)]));
             }
         }
     }
-
-    fn survivor(&self) -> Option<&'a String> {
-        self.situation.seen.cluster.spec.recovery.as_ref()?.member.as_ref()
-    }
-
-    /// Runs the seeder until it succeeds. The founder has not started, so an attempt can always be made again.
-    pub(super) fn seed(&mut self, withheld: &Withheld) {
-        let situation @ Situation { seen, ledger } = self.situation;
-        let founder = ledger.seats.first().filter(|_| ledger.seeding);
-        let delete = |seeder: &Seeder| {
-            Step::new(format!("delete {}", seeder.object), [Write::DeleteSeeder(seeder.object.clone())])
-        };
-        match (founder, &seen.seeder) {
-            (None, Some(seeder)) if !seeder.object.deleting => self.propose(delete(seeder)),
-            (None, _) => {}
-            (Some(_), Some(seeder @ Seeder { object, result: Some(Err(why)) })) => {
-                self.wait(Wait::RestoreFailed(why.clone()));
-                if !object.deleting && seen.now.saturating_sub(object.created) >= RETRY_AFTER {
-                    self.propose(delete(seeder));
-                }
-            }
-            (Some(founder), seeder) => {
-                self.wait(Wait::Restoring);
-                let fenced = seen.pods.values().all(|pod| !situation.is_fenced(&pod.object) || pod.forced);
-                if seeder.is_none() && fenced && situation.has_disk(founder) && withheld.is_empty() {
-                    let order = situation.order(&founder.name, &founder.revision);
-                    self.propose(Step::new(
-                        format!("restore the data of {}", founder.name),
-                        [Write::CreateSeeder(Box::new(order))],
-                    ));
-                }
-            }
-        }
-    }
-}
-
-fn has_data(member: &Member) -> bool {
-    !matches!(member.problem.as_deref(), Some("data-lost" | "volume-missing" | "corrupt"))
 }

@@ -1,43 +1,55 @@
-//! The end of adopting a running cluster, and the watch that is kept afterwards.
+//! The end of taking over a running cluster, and the watch that is kept afterwards.
 //!
 //! Until every object has been taken over, no member is changed: some would only look absent.
 
-use super::Pass;
+use super::Draft;
 use super::adoption::Withheld;
-use crate::observation::Kind;
+use crate::model::{ORPHAN, SourceObject, SourceReference, Step, Wait, Write};
 use crate::situation::Situation;
-use crate::step::{Step, Write};
-use crate::wait::Wait;
 
-impl Pass<'_> {
+/// The kinds that could make Pods again, and so are worth watching for.
+const MAKE_PODS: [&str; 2] = ["StatefulSet", "EtcdCluster"];
+
+impl Draft<'_> {
     pub(super) fn finish_takeover(&mut self, withheld: &Withheld) {
-        let situation @ Situation { seen, ledger } = self.situation;
-        self.wait(Wait::Adopting);
-        let mut fittings = seen.config_map.iter().map(|map| &map.object).chain(&seen.fittings);
-        let serve = ledger.seats.iter().all(|seat| situation.pod(&seat.name).is_none_or(|pod| pod.serving));
-        // The source's disruption budget goes with the remnants, so this cluster's must be there first.
-        let has_budget = seen.fittings.iter().any(|object| object.kind == Kind::Budget);
-        if !withheld.is_empty() || !serve || !has_budget || !fittings.all(|object| situation.is_own(object)) {
+        let situation @ Situation { observed, ledger } = self.situation;
+        self.wait(Wait::TakingOver);
+        let all_are_own = withheld.is_empty() && observed.shared_objects().all(|object| situation.is_own(object));
+        let all_serve =
+            ledger.members.iter().all(|member| situation.pod(&member.name).is_none_or(|pod| pod.is_serving()));
+        // The source's disruption budget is about to go, so this cluster's must be there first.
+        if !all_are_own || !all_serve || observed.budget.is_none() {
             return;
         }
         let mut next = ledger.clone();
         let Some(source) = &mut next.source else { return };
-        match seen.remnants.iter().find(|remnant| source.remnants.contains(remnant)) {
-            Some(it) => {
-                self.propose(Step::new(format!("delete {} {}", it.kind, it.name), [Write::DeleteRemnant(it.clone())]))
-            }
-            None => {
-                source.parts.clear();
-                // Only what could make Pods again is worth watching for.
-                source.remnants.retain(|remnant| matches!(remnant.kind.as_str(), "StatefulSet" | "EtcdCluster"));
-                self.propose(Step::new("finish adopting the source", [Write::ledger(next)]));
-            }
+        let find = |listed: &SourceReference| observed.source_objects.iter().find(|object| object.reference == *listed);
+        if let Some(object) = source.to_delete.iter().find_map(find) {
+            return self.delete_source_object(object);
         }
+        source.parts.clear();
+        source.to_delete.retain(|listed| MAKE_PODS.contains(&listed.kind.as_str()));
+        self.propose(Step::upkeep("finish adopting the source", [self.store(next)]));
+    }
+
+    /// Its operator's finalizers come off first: that operator would remove members, if it ever ran again.
+    fn delete_source_object(&mut self, object: &SourceObject) {
+        let mut finalizers = object.finalizers.clone();
+        finalizers.retain(|finalizer| finalizer == ORPHAN);
+        let write = if finalizers != object.finalizers {
+            Write::ReleaseSourceObject { object: object.clone(), finalizers }
+        } else if !object.deleting {
+            Write::DeleteSourceObject(object.clone())
+        } else {
+            return;
+        };
+        self.propose(Step::upkeep(format!("delete {} {}", object.reference.kind, object.reference.name), [write]));
     }
 
     pub(super) fn watch_source(&mut self) {
-        for remnant in &self.situation.seen.remnants {
-            self.wait(Wait::SourceReappeared(format!("{} {} of {}", remnant.kind, remnant.name, remnant.api_version)));
+        for object in &self.situation.observed.source_objects {
+            let SourceReference { kind, name, api_version, .. } = &object.reference;
+            self.wait(Wait::SourceReappeared(format!("{kind} {name} of {api_version}")));
         }
     }
 }

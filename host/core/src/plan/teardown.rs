@@ -1,37 +1,55 @@
 //! Deleting a cluster. This needs no etcd, no policy and no new object, so nothing can block it.
 
-use super::Pass;
-use crate::situation::Standing;
-use crate::step::{Step, Write};
+use super::Draft;
+use crate::model::{ORPHAN, Object, Step, Write};
+use crate::situation::{Situation, Standing};
 
-impl Pass<'_> {
+impl Draft<'_> {
     pub(super) fn tear_down(&mut self) {
         let situation = self.situation;
-        let (seen, cluster) = (situation.seen, &situation.seen.cluster);
-        if !cluster.finalizer {
+        let cluster = &situation.observed.cluster.object;
+        if !cluster.is_protected() {
             return;
         }
-        let members =
-            || seen.members.values().filter(|it| !situation.is_foreign(&it.object) || situation.is_fenced(&it.object));
+        let is_ours = |object: &&Object| !situation.is_foreign(object) || situation.is_fenced(object);
+        let members: Vec<_> = situation.observed.members.values().filter(is_ours).collect();
         // The garbage collector may have finished orphaning before we look, leaving only its effect to go by.
-        let objects = || members().map(|member| &member.object);
-        let orphaned = objects().all(|member| member.owner.is_none())
-            && objects().any(|member| situation.standing(member) == Standing::Orphan && !member.deleting);
-        let mut writes = Vec::new();
-        if !cluster.orphaning && !orphaned {
-            let pods = seen.pods.values().map(|pod| &pod.object);
-            // Until a takeover is finished, the source may still want its volumes.
-            let asked = cluster.spec.delete_volumes && !situation.ledger.is_adopting();
-            let unwanted = |bound: bool| asked || !situation.ledger.formed && !bound;
-            let volumes = seen.volumes.values().filter(|it| !it.borrowed && unwanted(it.capacity.is_some()));
-            let doomed = volumes.map(|volume| &volume.object).chain(pods).chain(objects());
-            writes.extend(doomed.filter(|it| !it.deleting && !situation.is_foreign(it)).map(Write::delete));
+        let was_orphaned = members.iter().all(|member| !member.has_controller())
+            && members.iter().any(|member| situation.standing(member) == Standing::Orphan && !member.deleting);
+        if !cluster.has_finalizer(ORPHAN) && !was_orphaned {
+            let deletions = deletions(situation);
+            if !deletions.is_empty() {
+                return self.propose(Step::upkeep("delete the members", deletions));
+            }
         }
-        if !writes.is_empty() {
-            return self.propose(Step::new("delete the members", writes));
-        }
-        let held = members().filter(|member| member.finalizer);
-        let writes = held.map(|member| Write::ReleaseMember(member.object.clone())).chain([Write::ReleaseCluster]);
-        self.propose(Step::new("release the cluster", writes));
+        let held = members.into_iter().filter(|member| member.is_protected());
+        let mut writes: Vec<_> = held.cloned().map(Write::ReleaseMember).collect();
+        writes.push(Write::ReleaseCluster(cluster.clone()));
+        self.propose(Step::upkeep("release the cluster", writes));
     }
+
+    /// Lets deleted members go whose cluster is gone. Others stay as they are: a restore may be about to bring it back.
+    pub(super) fn release_strays(&mut self) {
+        for member in self.situation.observed.members.values() {
+            if member.deleting && member.is_protected() {
+                self.propose(Step::upkeep(format!("release {member}"), [Write::ReleaseMember(member.clone())]));
+            }
+        }
+    }
+}
+
+fn deletions(situation: Situation) -> Vec<Write> {
+    let Situation { observed, ledger } = situation;
+    // Until a takeover is finished, the source may still want its volumes.
+    let all_volumes_go = situation.spec().delete_volumes && !ledger.is_taking_over();
+    let mut doomed = Vec::new();
+    for volume in observed.volumes.values().filter(|volume| !volume.is_borrowed()) {
+        let never_used = !ledger.formed && !volume.is_bound();
+        if all_volumes_go || never_used {
+            doomed.push(&volume.object);
+        }
+    }
+    doomed.extend(observed.pods.values().map(|pod| &pod.object));
+    doomed.extend(observed.members.values());
+    doomed.into_iter().filter(|object| !object.deleting && !situation.is_foreign(object)).map(Write::delete).collect()
 }

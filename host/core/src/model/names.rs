@@ -1,7 +1,10 @@
 //! Every name and URL that belongs to a cluster comes from here.
 
+use super::Purpose;
+
 pub const CLIENT_PORT: u16 = 2379;
 pub const PEER_PORT: u16 = 2380;
+pub const METRICS_PORT: u16 = 2381;
 
 /// A cluster's place in Kubernetes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -46,8 +49,25 @@ impl Names {
         format!("{}-ca", self.cluster)
     }
 
+    /// The Secret that applications use, and those that cert-manager issues into.
+    pub fn tls_secret(&self, purpose: Purpose) -> String {
+        let infix = match purpose {
+            Purpose::Peer => "peer",
+            Purpose::Server => "server",
+            Purpose::Operator => "operator-client",
+            Purpose::Application => "client",
+        };
+        format!("{}-{infix}-tls", self.cluster)
+    }
+
+    /// The names of which a member's server certificate must have one.
+    pub fn server_names(&self, member_host: &str, dns_domain: &str) -> [String; 4] {
+        let service = format!("{}.{}.svc", self.cluster, self.namespace);
+        [service.clone(), format!("{service}.{dns_domain}"), member_host.into(), format!("{member_host}.{dns_domain}")]
+    }
+
     /// The Pod that restores data.
-    pub fn seeder(&self) -> String {
+    pub fn restore_pod(&self) -> String {
         format!("{}-restore", self.cluster)
     }
 

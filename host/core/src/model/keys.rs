@@ -16,8 +16,8 @@ pub const VOTER: &str = "voter";
 pub const LEDGER: &str = "etcd.quorate.dev/ledger";
 /// Annotation that a user puts on an EtcdMember to have it replaced.
 pub const REPLACE: &str = "etcd.quorate.dev/replace";
-/// Annotation on a Pod: the hash of the spec that it was made from.
-pub const REVISION: &str = "etcd.quorate.dev/revision";
+/// Annotation on a Pod: the hash of the template that it was made from.
+pub const TEMPLATE: &str = "etcd.quorate.dev/revision";
 /// Annotation on a Pod: how it uses TLS, in case the ledger that holds its template is lost.
 pub const SECURITY: &str = "etcd.quorate.dev/security";
 /// Annotation on a volume: its EtcdMember's UID. An owner reference would let the garbage collector delete it.
@@ -37,6 +37,6 @@ pub const SCHEDULED: &str = "etcd.quorate.dev/scheduled";
 /// Annotation on a Pod: a hash of its certificates. Changing it has the kubelet refresh them at once.
 pub const CERTIFICATES: &str = "etcd.quorate.dev/certificates";
 /// Annotation on the Pod that restores data: the incarnation and the generation of the spec that it is for.
-pub const SEEDING: &str = "etcd.quorate.dev/seeding";
+pub const RESTORING: &str = "etcd.quorate.dev/seeding";
 /// Annotation on another operator's Deployment, while `quorate adopt` has it stopped: its replicas before that.
 pub const REPLICAS_BEFORE: &str = "etcd.quorate.dev/replicas-before-adoption";

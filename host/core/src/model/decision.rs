@@ -1,15 +1,15 @@
 //! The questions that policies are asked, and their answers.
 
+use super::{Incarnation, Reference, View};
 use crate::Pairs;
-use crate::snapshot::{Snapshot, words};
 use crate::text::{POLICY_TEXT_LIMIT, printable};
+use crate::words::words;
 use serde::{Deserialize, Serialize};
 use std::{fmt, sync::Arc};
 
 words!(
     /// A question that a policy answers.
     Hook {
-        #[default]
         Adoption = "adoption",
         Discovery = "discovery",
         Disowning = "disowning",
@@ -20,10 +20,10 @@ words!(
 );
 
 /// Everything that a policy is told, besides its settings.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Input {
     #[serde(flatten)]
-    pub snapshot: Arc<Snapshot>,
+    pub view: Arc<View>,
     /// For discovery: the joining member.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub subject: Option<String>,
@@ -47,18 +47,9 @@ pub struct Candidate {
     pub labels: Pairs,
     pub owner: Option<Reference>,
     pub owner_exists: bool,
-    pub incarnation: Option<String>,
+    pub incarnation: Option<Incarnation>,
     pub member: Option<String>,
     pub from_source: bool,
-}
-
-/// A Kubernetes object, by identity.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Reference {
-    pub kind: String,
-    pub name: String,
-    pub uid: String,
 }
 
 /// The actions of all hooks. The WIT types keep each hook to its own.
@@ -92,11 +83,13 @@ pub struct Decision {
 impl Decision {
     /// Takes a policy's answer in, so that none of its text is unsafe to show.
     pub fn from_policy(mut action: Action, reason: &str) -> Self {
-        let clean = |name: &mut String| *name = printable(name, 80);
+        const LONGEST_NAME: usize = 80;
+        const MOST_NAMES: usize = 16;
+        let clean = |name: &mut String| *name = printable(name, LONGEST_NAME);
         match &mut action {
             Action::Wait | Action::Keep | Action::Adopt | Action::Refuse | Action::AddLearner | Action::Compact => {}
             Action::Dial(names) => {
-                names.truncate(16);
+                names.truncate(MOST_NAMES);
                 names.iter_mut().for_each(clean);
             }
             Action::Disown(name)
@@ -136,6 +129,11 @@ impl fmt::Display for Action {
 }
 
 impl Input {
+    /// With no subject and no claim.
+    pub fn new(view: impl Into<Arc<View>>) -> Self {
+        Self { view: view.into(), subject: None, claim: None }
+    }
+
     /// An action in words, with the object that it is about where the action does not name one.
     pub fn describe(&self, action: &Action) -> String {
         match &self.claim {

@@ -1,8 +1,6 @@
 //! Why a cluster is not getting closer to its spec right now. Each of these reaches its status.
 
-use crate::decision::{Action, Hook};
-use crate::guard::Refusal;
-use crate::step::Setback;
+use super::{Action, Hook, Incarnation, WriteError};
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Wait {
@@ -14,9 +12,9 @@ pub enum Wait {
         "{volume} was left by an earlier cluster of this name. To start from that cluster's data, set \
          spec.bootstrap.reuseVolumes to \"{incarnation}\". To start empty, delete its volumes"
     )]
-    RetainedVolumes { volume: String, incarnation: String },
+    RetainedVolumes { volume: String, incarnation: Incarnation },
     #[error("spec.bootstrap.reuseVolumes is \"{0}\", but no volume under this cluster's name has that incarnation")]
-    NothingToReuse(String),
+    NothingToReuse(Incarnation),
     #[error("{0}")]
     UnsafeVersion(String),
     #[error("the move to etcd 3.{minor} starts once {condition}")]
@@ -30,9 +28,9 @@ pub enum Wait {
     #[error("the {hook} policy {policy} is on hold: {problem}")]
     PolicyHeld { hook: Hook, policy: String, problem: String, refused: bool },
     #[error("{step}: {refusal}")]
-    UpkeepRefused { step: String, refusal: Refusal },
-    #[error("{step}: {setback}")]
-    StepFailed { step: String, setback: Setback },
+    StepRefused { step: String, refusal: String },
+    #[error("{step}: {error}")]
+    StepFailed { step: String, error: WriteError },
     #[error("the last step ({0}) has not been seen to finish")]
     Underway(Action),
     #[error("{member} joins once {condition}")]
@@ -48,7 +46,7 @@ pub enum Wait {
     #[error("the source cannot be adopted: {0}")]
     SourceRefused(String),
     #[error("the source's objects are being taken over")]
-    Adopting,
+    TakingOver,
     #[error(
         "{0}, which this cluster was adopted from, exists again: delete it with --cascade=orphan, and stop whatever creates it"
     )]
@@ -62,6 +60,10 @@ pub enum Wait {
 }
 
 impl Wait {
+    pub(crate) fn certificates_pending() -> Self {
+        Self::CredentialsPending("its certificates are being issued".into())
+    }
+
     /// The reason for the Stalled condition, if this will not pass by itself.
     pub fn stall_reason(&self) -> Option<&'static str> {
         match self {
@@ -70,9 +72,9 @@ impl Wait {
             Self::RetainedVolumes { .. } | Self::NothingToReuse(_) => Some("RetainedVolumes"),
             Self::UnsafeVersion(_) => Some("UnsafeVersionChange"),
             Self::NotAdopted { .. } => Some("AdoptionRefused"),
-            Self::PolicyHeld { refused: true, .. } | Self::UpkeepRefused { .. } => Some("GuardRefused"),
+            Self::PolicyHeld { refused: true, .. } | Self::StepRefused { .. } => Some("GuardRefused"),
             Self::PolicyHeld { refused: false, .. } => Some("PolicyFailed"),
-            Self::StepFailed { setback: Setback::Rejected(_), .. } => Some("Rejected"),
+            Self::StepFailed { error: WriteError::Rejected(_), .. } => Some("Rejected"),
             Self::QuorumLost { .. } | Self::BadRecovery(_) => Some("QuorumLost"),
             Self::RestoreFailed(_) => Some("RestoreFailed"),
             Self::SourceRefused(_) => Some("SourceRefused"),
@@ -83,7 +85,7 @@ impl Wait {
             | Self::StopPending(_)
             | Self::PolicyWaits { .. }
             | Self::Restoring
-            | Self::Adopting
+            | Self::TakingOver
             | Self::CredentialsPending(_)
             | Self::Queued
             | Self::Underway(_)

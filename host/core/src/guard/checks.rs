@@ -1,0 +1,149 @@
+//! The rules, as docs/safety.md states them, and the single checks that each is made of.
+
+use crate::words::words;
+
+words!(Rule {
+    Quorum = "quorum",
+    OneChange = "one-change",
+    CaughtUp = "caught-up",
+    LeaderLast = "leader-last",
+    MemberCap = "member-cap",
+    VoterFloor = "voter-floor",
+    DisruptionBudget = "disruption-budget",
+    Ownership = "ownership",
+    Data = "data",
+    VotersOnly = "voters-only",
+    LiveReads = "live-reads",
+    Applicable = "applicable",
+    PeerUrl = "peer-url",
+    Downgrade = "downgrade",
+    Takeover = "takeover",
+    Retention = "retention",
+    Routing = "routing",
+    Trust = "trust",
+    Access = "access",
+});
+
+macro_rules! checks {
+    ($($rule:ident: $($check:ident),+;)+) => {
+        /// Each is required in one place, and has a test that fails without it.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Check { $($($check,)+)+ }
+
+        impl Check {
+            pub const ALL: &[Self] = &[$($(Self::$check,)+)+];
+
+            pub fn rule(self) -> Rule {
+                match self { $($(Self::$check)|+ => Rule::$rule,)+ }
+            }
+        }
+    };
+}
+
+checks! {
+    Quorum:
+        MajorityIsHealthy,
+        MajorityRemains,
+        NoDisowningInOutage,
+        StoppedIsNotNeeded,
+        BudgetKeepsMajority;
+    OneChange:
+        NobodyIsJoining,
+        NoOtherIntent,
+        IntentIsRecordedFirst;
+    CaughtUp:
+        LearnerHasCaughtUp,
+        HeirIsHealthy;
+    LeaderLast:
+        LeaderHandsOverFirst;
+    MemberCap:
+        TooFewAreOwned,
+        MembersWithinCap;
+    VoterFloor:
+        RetiredIsDisowned,
+        EnoughVotersRemain;
+    DisruptionBudget:
+        AllowanceIsLeft;
+    Ownership:
+        MemberIsNotForeign,
+        OnlyOwnIsKept,
+        NoLiveOwner,
+        AdoptionIsProven,
+        UnprovenVolumeIsBorrowed,
+        ObjectIsOurs,
+        SecretIsOurs,
+        CertificateIsOurs,
+        OnlyDeletedAreReleased,
+        OnlySparedPodsAreDisowned,
+        RelabelLeavesIdentity,
+        AgentIsOurs;
+    Data:
+        RestartedComesBack,
+        CompactsOnlyWhenFull,
+        DisarmsOnlyWithRoom,
+        DisarmsOnlyForRemoved,
+        DryRunComesFirst,
+        NewIncarnationIsApproved,
+        PermissionToFormStaysSpent,
+        MemberIsRecorded,
+        EmptyVolumeOnlyForBlankMember,
+        VolumeOnlyGrows,
+        PodCannotStartBlank,
+        PodIsAsRecorded,
+        DeletedVolumeIsUnneeded,
+        RestoresOnlyIntoEmptyCluster,
+        RestoresOnlyOnceFenced;
+    VotersOnly:
+        DialNamesSomeone,
+        DialsHealthyVoters,
+        RequestGoesToVoter,
+        SavesFromHealthyVoter;
+    LiveReads:
+        ReadsAreLive;
+    Applicable:
+        MemberExists,
+        RoleFits,
+        ObjectIsInQuestion,
+        NotAlreadyOwn,
+        NotAlreadyDisowned,
+        LeaderExists,
+        HeirIsNotLeader,
+        DefragmentedIsHealthy,
+        HistoryRemains,
+        AlarmIsRaised,
+        WritesMatchAction,
+        DeedHasAction,
+        LedgerMatchesStep;
+    PeerUrl:
+        ReaddressedIsVoter,
+        PeerUrlIsAsRecorded,
+        OldListenerHasStopped;
+    Downgrade:
+        DowngradeIsAskedFor,
+        DowngradeIsOneMinor,
+        CancelIsAskedFor;
+    Takeover:
+        SourceObjectIsListed,
+        EverythingIsTakenOver;
+    Retention:
+        OnlyScheduledArePruned,
+        EnoughNewerRemain,
+        FileGoesFirst,
+        SaveNeverOverwrites,
+        ResultIsRecordedFirst;
+    Routing:
+        ServiceSelectsOurOwn,
+        SelectorsWaitForTakeover,
+        OnlySealedVotersServe;
+    Trust:
+        UsedChainStays,
+        SignerIsTrusted,
+        NewSignerIsLoadedFirst,
+        OldCaIsDroppedLast,
+        SigningKeyStays,
+        PublishesWhatIsInstalled;
+    Access:
+        PasswordIsRecordedFirst,
+        DisablingIsAskedFor,
+        PossiblePasswordStays;
+}

@@ -1,0 +1,51 @@
+//! The rules for changing the ledger. Whatever it says is later acted on with no policy asked.
+
+use super::{Check, Review, Verdict};
+use crate::model::{Action, Cause, Ledger, Member, Write};
+
+impl Review<'_> {
+    pub(super) fn store_ledger(self, next: &Ledger, earlier: &[Write]) -> Verdict {
+        let present = self.situation.ledger;
+        if self.situation.observed.cluster.ledger.is_none() {
+            return self.require_dry_run(earlier.first(), next);
+        }
+        let starts_again = next.incarnation != present.incarnation || (present.formed && !next.formed);
+        if starts_again {
+            let is_approved = self.situation.is_recovery_approved();
+            self.require(Check::NewIncarnationIsApproved, is_approved, "starting again takes a person's approval")?;
+            return self.require_dry_run(earlier.first(), next);
+        }
+        let goal_may_change = self.step.cause == Cause::Goal || next.goal == present.goal;
+        let none_is_dropped = present.members.iter().all(|member| next.member(&member.name).is_some());
+        let members_may_change = next.members.iter().all(|member| self.accounts_for(member));
+        self.require(
+            Check::LedgerMatchesStep,
+            goal_may_change && none_is_dropped && members_may_change,
+            "it changes more of the ledger than the step accounts for",
+        )?;
+        let has_members_to_restart = next.members.iter().any(Member::is_in_etcd);
+        if next.goal.template != present.goal.template && has_members_to_restart {
+            self.require_dry_run(earlier.first(), next)?;
+        }
+        Ok(())
+    }
+
+    /// Whether the step's action explains how the member differs from what has been learnt of it.
+    fn accounts_for(self, next: &Member) -> bool {
+        let is_action = |action: fn(String) -> Action| self.step.action() == Some(&action(next.name.clone()));
+        let Some(present) = self.situation.ledger.member(&next.name) else {
+            return self.step.action() == Some(&Action::AddLearner);
+        };
+        let keeps_identity = next.id == present.id && next.started == present.started && next.origin == present.origin;
+        let template_may_change = next.template == present.template || is_action(Action::Restart);
+        let owner_may_change = next.disowned == present.disowned || is_action(Action::Disown);
+        let role_may_change = next.role == present.role || is_action(Action::Retire);
+        keeps_identity && template_may_change && owner_may_change && role_may_change
+    }
+
+    /// Whatever must run next is tried on the API server before anything is given up for it.
+    pub(super) fn require_dry_run(self, first: Option<&Write>, ledger: &Ledger) -> Verdict {
+        let tries_the_goal = matches!(first, Some(Write::TryPod { order, .. }) if order.hash == ledger.goal.template);
+        self.require(Check::DryRunComesFirst, tries_the_goal, "the API server must first accept the Pod in a dry run")
+    }
+}

@@ -1,0 +1,162 @@
+//! What a cluster's Secrets hold, as facts, and orders to change them.
+//!
+//! | Secret | Holds |
+//! |---|---|
+//! | `<cluster>-credentials` | What is in use. Members mount this and never a user's, so nothing reaches them unchecked. |
+//! | `<cluster>-ca` | The operator's own CAs. |
+//! | `<cluster>-client-tls` | A certificate for applications. |
+
+use super::{
+    Authority, AuthorityName, Certificate, Chain, ChainOrder, EtcdId, Fingerprint, Issuer, Metadata, Object,
+    PasswordId, Purpose, Reference, Side, Subject, Uid, keys,
+};
+use crate::Timestamp;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// A field that the spec gives no cause to read is left at its default.
+#[derive(Clone, Debug, Default)]
+pub struct Credentials {
+    pub installed: OwnSecret<Installed>,
+    pub authorities: OwnSecret<BTreeMap<AuthorityName, Authority>>,
+    pub published: OwnSecret<Option<Published>>,
+    /// What the user or cert-manager supplies, if it has passed every check, and otherwise why not.
+    pub supplied: BTreeMap<Side, Result<Chain, String>>,
+    /// cert-manager's Certificates. One that does not exist has no entry.
+    pub cert_manager: BTreeMap<Purpose, Result<CertManagerCertificate, String>>,
+    /// The password that the spec names, or why that cannot be read.
+    pub password: Option<Result<PasswordId, String>>,
+    /// Whether etcd takes the [password in doubt](Self::password_in_doubt). None if it has not said.
+    pub doubted_password_works: Option<bool>,
+}
+
+/// One of the cluster's own Secrets.
+#[derive(Clone, Debug, Default)]
+pub struct OwnSecret<T> {
+    /// None if it does not exist.
+    pub object: Option<Object>,
+    pub content: T,
+    /// Why it must not be written: it could not be read just now, or is someone else's.
+    pub problem: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Installed {
+    pub chains: BTreeMap<Side, Chain>,
+    pub passwords: Passwords,
+    /// Changes with any certificate that members mount. None if they mount none.
+    pub mounted: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Passwords {
+    /// Root's password, and the cluster in which it was set. Restored data comes with its own users.
+    pub current: Option<(PasswordId, EtcdId)>,
+    /// Recorded before etcd is told, so that a crash in between locks nobody out.
+    pub next: Option<PasswordId>,
+}
+
+/// What applications are given.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Published {
+    pub certificate: Fingerprint,
+    pub trust: BTreeSet<Fingerprint>,
+}
+
+/// A Certificate of cert-manager's, as far as the operator sets it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct CertManagerCertificate {
+    pub controller: Option<Uid>,
+    pub secret: String,
+    pub subject: Subject,
+    pub usages: BTreeSet<String>,
+    pub issuer: Issuer,
+}
+
+/// The Secret that a write creates, or replaces whole.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SecretTarget {
+    pub name: String,
+    pub existing: Option<Object>,
+    pub metadata: Metadata,
+}
+
+/// What `<cluster>-credentials` should hold.
+#[derive(Clone, Debug, PartialEq)]
+pub struct InstallOrder {
+    pub chains: BTreeMap<Side, ChainOrder>,
+    pub passwords: Passwords,
+}
+
+impl Credentials {
+    /// A password that may or may not have reached etcd, and that the spec has moved on from.
+    pub fn password_in_doubt(&self) -> Option<PasswordId> {
+        let next = self.installed.content.passwords.next?;
+        if self.password == Some(Ok(next)) { None } else { Some(next) }
+    }
+
+    /// Every password that root may have, the likeliest first.
+    pub fn possible_passwords(&self) -> Vec<PasswordId> {
+        let Passwords { current, next } = self.installed.content.passwords;
+        let wanted = self.password.clone().and_then(Result::ok);
+        let mut all: Vec<_> = [current.map(|(password, _)| password), next, wanted].into_iter().flatten().collect();
+        all.dedup();
+        all
+    }
+}
+
+impl<T> OwnSecret<T> {
+    /// Whether it exists without its owner reference, as after a backup tool has restored it.
+    pub fn is_unowned(&self, cluster: &Reference) -> bool {
+        self.object.as_ref().is_some_and(|object| !object.is_owned_by(&cluster.uid))
+    }
+
+    pub fn target(&self, name: String, cluster: &Reference) -> SecretTarget {
+        let mut metadata = self.object.as_ref().map(|object| (*object.metadata).clone()).unwrap_or_default();
+        metadata.labels.insert(keys::CLUSTER.into(), cluster.name.clone());
+        metadata.other_owners.retain(|owner| owner["uid"] != cluster.uid.as_str());
+        metadata.controller = Some(cluster.clone());
+        SecretTarget { name, existing: self.object.clone(), metadata }
+    }
+}
+
+/// A Secret is the cluster's if it has its label and no other controller. A backup tool drops the reference.
+pub fn is_secret_of(secret: &Object, cluster: &Reference) -> bool {
+    let has_label = secret.label(keys::CLUSTER) == Some(&cluster.name);
+    has_label && (!secret.has_controller() || secret.is_owned_by(&cluster.uid))
+}
+
+impl Installed {
+    pub fn leaves(&self) -> impl Iterator<Item = (&Purpose, &Certificate)> {
+        self.chains.values().flat_map(|chain| &chain.leaves)
+    }
+
+    /// The order that leaves it as it is.
+    pub fn unchanged(&self) -> InstallOrder {
+        let chains = self.chains.iter().map(|(side, chain)| (*side, chain.unchanged())).collect();
+        InstallOrder { chains, passwords: self.passwords }
+    }
+
+    /// What applications should be given, if the operator issues their certificate.
+    pub fn to_publish(&self) -> Option<Published> {
+        let certificate = self.chains.get(&Side::Client)?.leaves.get(&Purpose::Application)?;
+        let trust = self.chains.get(&Side::Server)?.trust.keys().cloned().collect();
+        Some(Published { certificate: certificate.fingerprint.clone(), trust })
+    }
+
+    /// When each certificate expires, and for each side its first CA to do so.
+    pub fn expiries(&self) -> BTreeMap<String, Timestamp> {
+        let mut expiries: BTreeMap<_, _> =
+            self.leaves().map(|(purpose, leaf)| (purpose.to_string(), leaf.not_after)).collect();
+        for (side, chain) in &self.chains {
+            if let Some(soonest) = chain.trust.values().map(|ca| ca.not_after).min() {
+                expiries.insert(format!("{side}-ca"), soonest);
+            }
+        }
+        expiries
+    }
+
+    /// When the next leaf falls due. One that is overdue is a user's, or could not be renewed, and hides no other.
+    pub fn next_renewal(&self, now: Timestamp) -> Option<Timestamp> {
+        self.leaves().map(|(_, leaf)| leaf.due_at(u64::MAX)).filter(|due| *due > now).min()
+    }
+}

@@ -1,0 +1,275 @@
+//! What the operator must never forget about a cluster.
+//!
+//! The ledger is one JSON annotation on the EtcdCluster. It is outside status so that it survives backup tools, and
+//! in one piece so that it changes by compare-and-swap: of two operators that plan from the same ledger, only one
+//! gets to act. Later releases must read every ledger that this one writes.
+
+use super::{
+    EtcdId, Incarnation, Intent, Names, PEER_PORT, Role, Source, Template, TemplateHash, Uid, Version, service_of, url,
+};
+use crate::{Pairs, Timestamp};
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Not;
+
+const FORMAT: u32 = 1;
+const HOUR: u64 = 3600;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Ledger {
+    pub format: u32,
+    /// `namespace/name`. A ledger that was copied to another cluster along with its manifest is ignored there.
+    pub cluster: String,
+    pub incarnation: Incarnation,
+    /// Once true, true for good: the permission to form is spent.
+    pub formed: bool,
+    #[serde(default, rename = "clusterID", skip_serializing_if = "Option::is_none")]
+    pub cluster_id: Option<EtcdId>,
+    /// The number of the next member. No number is used twice.
+    pub next: u32,
+    #[serde(rename = "seats")]
+    pub members: Vec<Member>,
+    pub goal: Goal,
+    /// The Pod templates that the goal and the members name.
+    pub templates: BTreeMap<TemplateHash, Template>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub intent: Option<Intent>,
+    /// When each recent disruption that the spec did not ask for was made.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub disruptions: Vec<Timestamp>,
+    /// The revision up to which the maintenance hook last compacted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub compacted: Option<u64>,
+    /// What the cluster was taken over from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<Source>,
+    /// Its one founder starts from restored data, which is not in place yet.
+    #[serde(default, rename = "seeding", skip_serializing_if = "Not::not")]
+    pub restoring: bool,
+    /// The incarnation that lost its quorum, and that this one recovers from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fenced: Option<Fenced>,
+    /// When the goal or a member last changed.
+    pub progressed: Timestamp,
+}
+
+/// One member, as the ledger records it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Member {
+    pub name: String,
+    pub created: Timestamp,
+    pub role: Role,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<EtcdId>,
+    /// It has run, so it must never start on an empty disk.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub started: bool,
+    /// Tells a member that was disowned from one that lost its owner reference in a restore.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub disowned: bool,
+    /// The template that its Pod is made from. Only a guarded restart changes this, so a Pod that is merely deleted
+    /// comes back as it was.
+    #[serde(rename = "revision")]
+    pub template: TemplateHash,
+    /// The last template that is not to blame for its health.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trusted: Option<TemplateHash>,
+    /// The etcd version that last ran on its data.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub version: Option<Version>,
+    /// History has been compacted since it was last defragmented.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub compacted: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
+}
+
+/// What a member of a cluster that was taken over keeps from whoever made that.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Origin {
+    /// The host in its peer URL.
+    pub host: String,
+    pub data: DataPath,
+    /// Its Pod, if that removes the member from etcd as it stops.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hooked_pod: Option<Uid>,
+}
+
+/// Where a member's data is: a claim, and a folder on its volume.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DataPath {
+    pub claim: String,
+    pub folder: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fenced {
+    pub incarnation: Incarnation,
+    /// By member. These are never deleted.
+    pub data: BTreeMap<String, DataPath>,
+}
+
+/// The last spec that was found safe to work towards.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Goal {
+    pub replicas: u32,
+    #[serde(rename = "revision")]
+    pub template: TemplateHash,
+    pub storage: Storage,
+    #[serde(default, skip_serializing_if = "Pairs::is_empty")]
+    pub labels: Pairs,
+    #[serde(default, skip_serializing_if = "Pairs::is_empty")]
+    pub annotations: Pairs,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Storage {
+    pub bytes: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub class: Option<String>,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub memory: bool,
+}
+
+impl Ledger {
+    /// The ledger of a cluster that has no members yet.
+    pub fn new(names: &Names, incarnation: Incarnation, goal: Goal, template: Template, now: Timestamp) -> Self {
+        Self {
+            format: FORMAT,
+            cluster: names.to_string(),
+            incarnation,
+            templates: [(goal.template.clone(), template)].into(),
+            goal,
+            progressed: now,
+            ..Self::default()
+        }
+    }
+
+    /// Reads a stored ledger. None means that it belongs to another cluster.
+    pub fn parse(json: &str, cluster: &str) -> Result<Option<Self>, String> {
+        let ledger: Self = serde_json::from_str(json).map_err(|error| error.to_string())?;
+        if ledger.format != FORMAT {
+            return Err(format!("it has format {}, from a newer release than this one", ledger.format));
+        }
+        for hash in ledger.members.iter().map(|member| &member.template).chain([&ledger.goal.template]) {
+            if !ledger.templates.contains_key(hash) {
+                return Err(format!("it names the template {hash} but does not hold it"));
+            }
+        }
+        Ok(if ledger.cluster == cluster { Some(ledger) } else { None })
+    }
+
+    pub fn member(&self, name: &str) -> Option<&Member> {
+        self.members.iter().find(|member| member.name == name)
+    }
+
+    pub fn member_with_id(&self, id: EtcdId) -> Option<&Member> {
+        self.members.iter().find(|member| member.id == Some(id))
+    }
+
+    /// Whether objects are still being taken over from a source.
+    pub fn is_taking_over(&self) -> bool {
+        self.source.as_ref().is_some_and(|source| !source.parts.is_empty())
+    }
+
+    pub fn goal_template(&self) -> Option<&Template> {
+        self.templates.get(&self.goal.template)
+    }
+
+    pub fn origin(&self, member: &str) -> Option<&Origin> {
+        self.member(member)?.origin.as_ref()
+    }
+
+    pub fn data_path(&self, member: &str) -> DataPath {
+        match self.origin(member) {
+            Some(origin) => origin.data.clone(),
+            // A folder of its own, so that a disk that comes with someone else's data is neither read nor overwritten.
+            None => DataPath { claim: Names::volume(member), folder: format!("{member}.{}", self.incarnation) },
+        }
+    }
+
+    /// A member's name in DNS.
+    pub fn host(&self, names: &Names, member: &str) -> String {
+        match (self.origin(member), &self.source) {
+            (Some(origin), _) => origin.host.clone(),
+            (None, Some(source)) => format!("{member}.{}", source.domain),
+            (None, None) => names.host(member),
+        }
+    }
+
+    /// The names of all its Services, the one for clients included.
+    pub fn services(&self, names: &Names) -> BTreeSet<String> {
+        let mut services = BTreeSet::from([names.cluster.clone(), names.headless_service()]);
+        for origin in self.members.iter().filter_map(|member| member.origin.as_ref()) {
+            services.insert(service_of(&origin.host).into());
+        }
+        if let Some(source) = &self.source {
+            services.extend(source.services.keys().cloned());
+        }
+        services
+    }
+
+    /// The URL that the member should have in etcd's membership.
+    pub fn peer_url(&self, names: &Names, member: &str) -> String {
+        let template = self.member(member).and_then(|member| self.templates.get(&member.template));
+        let tls = template.is_some_and(|template| template.peer_tls);
+        url(tls, &self.host(names, member), PEER_PORT)
+    }
+
+    /// A copy in which the named member is changed.
+    pub(crate) fn with_member(&self, name: &str, change: impl FnOnce(&mut Member)) -> Self {
+        let mut ledger = self.clone();
+        if let Some(member) = ledger.members.iter_mut().find(|member| member.name == name) {
+            change(member);
+        }
+        ledger
+    }
+
+    /// Records a member under this number, on the goal's template.
+    pub fn enrol(&mut self, number: u32, mut member: Member) {
+        self.next = self.next.max(number.saturating_add(1));
+        member.template = self.goal.template.clone();
+        // On the member too, and so in its volume's memo, which outlives the ledger.
+        if let (None, Some(source)) = (&member.origin, &self.source) {
+            let host = format!("{}.{}", member.name, source.domain);
+            member.origin = Some(Origin { host, data: self.data_path(&member.name), hooked_pod: None });
+        }
+        self.members.push(member);
+    }
+
+    /// Those of the last hour.
+    pub(crate) fn recent_disruptions(&self, now: Timestamp) -> impl Iterator<Item = Timestamp> {
+        self.disruptions.iter().copied().filter(move |at| now.saturating_sub(*at) < HOUR)
+    }
+}
+
+impl Member {
+    /// One that has never run, and has no template until it is enrolled.
+    pub fn new(name: String, role: Role, created: Timestamp) -> Self {
+        Self {
+            name,
+            created,
+            role,
+            id: None,
+            started: false,
+            disowned: false,
+            template: TemplateHash::default(),
+            trusted: None,
+            version: None,
+            compacted: false,
+            origin: None,
+        }
+    }
+
+    pub(crate) fn is_in_etcd(&self) -> bool {
+        matches!(self.role, Role::Learner | Role::Voter)
+    }
+
+    /// Whether etcd has never known it, so that an empty disk loses nothing.
+    pub(crate) fn is_blank(&self) -> bool {
+        self.id.is_none() && !self.started
+    }
+}

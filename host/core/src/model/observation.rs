@@ -1,0 +1,215 @@
+//! What was seen of one cluster in Kubernetes and etcd, before any judgement.
+
+use super::{
+    AgentPod, Budget, ConfigMap, Credentials, Endpoint, Health, Incarnation, Kind, Ledger, Membership, Names, Object,
+    Phase, Pod, Probe, RecoverySource, Reference, RestoreSource, Security, Service, Snapshot, SourceObject, Spec,
+    Survey, Uid, Volume,
+};
+use crate::{Pairs, Timestamp};
+use std::collections::BTreeMap;
+
+/// The finalizer with which Kubernetes orphans an object's dependents.
+pub const ORPHAN: &str = "orphan";
+
+#[derive(Clone, Debug)]
+pub struct Observation {
+    /// When the reads began.
+    pub now: Timestamp,
+    pub reads: Reads,
+    pub cluster: Cluster,
+    /// These three hold, by name, the objects that carry the cluster's label or have an expected name.
+    pub members: BTreeMap<String, Object>,
+    pub pods: BTreeMap<String, Pod>,
+    pub volumes: BTreeMap<String, Volume>,
+    pub config_map: Option<ConfigMap>,
+    pub services: BTreeMap<String, Service>,
+    pub budget: Option<Budget>,
+    pub credentials: Credentials,
+    /// The cluster's EtcdSnapshots, in any order.
+    pub snapshots: Vec<Snapshot>,
+    /// The one that is [being restored](Cluster::snapshot_to_restore), which may be another cluster's.
+    pub snapshot_to_restore: Option<Snapshot>,
+    pub restore_pod: Option<AgentPod>,
+    /// For a cluster that [needs one](Cluster::needs_survey): its source, or why that cannot be taken over.
+    pub survey: Option<Result<Survey, String>>,
+    /// What exists under the names of the source's own objects.
+    pub source_objects: Vec<SourceObject>,
+    /// What each member that answered said about itself, and where, by member name.
+    pub probes: BTreeMap<String, Probe>,
+    pub endpoints: BTreeMap<String, Endpoint>,
+    pub membership: Option<Membership>,
+    pub surroundings: Surroundings,
+}
+
+/// Where an observation's objects come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reads {
+    /// Watch caches, which may be out of date. Nothing is approved on their word.
+    Cached,
+    /// The API server, just now, and the EtcdCluster first.
+    Live,
+}
+
+/// What the operator knows of itself and of the fleet.
+#[derive(Clone, Debug, Default)]
+pub struct Surroundings {
+    /// A fresh random ID, for a cluster that needs one.
+    pub unused_incarnation: Incarnation,
+    /// The Kubernetes cluster's DNS domain.
+    pub dns_domain: String,
+    /// The image in which snapshots are moved.
+    pub agent_image: Option<String>,
+    /// Too many other clusters are rolling.
+    pub queued: bool,
+    /// For policies.
+    pub facts: Pairs,
+}
+
+/// The EtcdCluster.
+#[derive(Clone, Debug)]
+pub struct Cluster {
+    pub names: Names,
+    pub object: Object,
+    pub generation: i64,
+    /// It no longer exists, and only what it left behind was observed.
+    pub gone: bool,
+    pub spec: Spec,
+    pub ledger: Option<Ledger>,
+    pub history: History,
+}
+
+/// Since when things have been as the last status said. Losing this only restarts the clocks.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct History {
+    pub health: BTreeMap<String, (Health, Timestamp)>,
+    pub available_since: Option<Timestamp>,
+    pub unavailable_since: Option<Timestamp>,
+    pub unready_since: Option<Timestamp>,
+}
+
+impl Cluster {
+    /// Stands for an EtcdCluster that does not exist.
+    pub fn gone(names: Names) -> Self {
+        let object = Object {
+            kind: Kind::Cluster,
+            name: names.cluster.clone(),
+            uid: Uid::default(),
+            version: String::new(),
+            created: 0,
+            deleting: true,
+            metadata: Default::default(),
+        };
+        let spec = Spec::unreadable("the cluster does not exist".into());
+        Self { names, object, generation: 0, gone: true, spec, ledger: None, history: History::default() }
+    }
+
+    pub fn uid(&self) -> &Uid {
+        &self.object.uid
+    }
+
+    pub fn reference(&self) -> Reference {
+        self.object.reference()
+    }
+
+    pub fn is_deleting(&self) -> bool {
+        self.object.deleting
+    }
+
+    pub fn needs_survey(&self) -> bool {
+        self.spec.takes_over && self.ledger.is_none() && !self.is_deleting()
+    }
+
+    /// The name of the EtcdSnapshot that the founder's data is to come from.
+    pub fn snapshot_to_restore(&self) -> Option<&str> {
+        let ledger = self.ledger.as_ref().filter(|ledger| ledger.restoring)?;
+        let source = match (&ledger.fenced, &self.spec.recovery) {
+            (None, _) => self.spec.restore.as_ref()?,
+            (Some(_), recovery) => match &recovery.as_ref()?.from {
+                RecoverySource::Backup(source) => source,
+                RecoverySource::Survivor(_) => return None,
+            },
+        };
+        match source {
+            RestoreSource::Snapshot(name) => Some(name),
+            RestoreSource::File(_) => None,
+        }
+    }
+
+    /// The names in DNS that certificates must cover: the members', or before there are any, the founders'.
+    pub fn member_hosts(&self) -> Vec<String> {
+        let names = &self.names;
+        if let Some(ledger) = self.ledger.as_ref().filter(|ledger| !ledger.members.is_empty()) {
+            return ledger.members.iter().map(|member| ledger.host(names, &member.name)).collect();
+        }
+        let founders = match &self.spec.wanted {
+            Ok(wanted) if !self.spec.takes_over => wanted.replicas,
+            _ => 0,
+        };
+        (0..founders).map(|number| names.host(&names.member(number))).collect()
+    }
+
+    /// How the member in a Pod runs. None for a Pod that is no member's.
+    pub fn security_of(&self, pod: &Pod) -> Option<Security> {
+        let hash = pod.template()?;
+        match self.ledger.as_ref().and_then(|ledger| ledger.templates.get(&hash)) {
+            Some(template) => Some(template.security()),
+            None => Some(pod.recorded_security()),
+        }
+    }
+}
+
+impl Observation {
+    /// Of the EtcdCluster alone.
+    pub fn new(now: Timestamp, reads: Reads, cluster: Cluster) -> Self {
+        Self {
+            now,
+            reads,
+            cluster,
+            members: BTreeMap::new(),
+            pods: BTreeMap::new(),
+            volumes: BTreeMap::new(),
+            config_map: None,
+            services: BTreeMap::new(),
+            budget: None,
+            credentials: Credentials::default(),
+            snapshots: Vec::new(),
+            snapshot_to_restore: None,
+            restore_pod: None,
+            survey: None,
+            source_objects: Vec::new(),
+            probes: BTreeMap::new(),
+            endpoints: BTreeMap::new(),
+            membership: None,
+            surroundings: Surroundings::default(),
+        }
+    }
+
+    /// The Pods that may be probed: those made for this incarnation's members, and no predecessor's.
+    pub fn pods_to_probe(&self) -> impl Iterator<Item = &Pod> {
+        self.pods.values().filter(|pod| {
+            let Some(ledger) = &self.cluster.ledger else { return false };
+            let is_member = pod.object.is_of(&ledger.incarnation) && ledger.member(&pod.object.name).is_some();
+            is_member && pod.phase == Phase::Running && !pod.object.deleting
+        })
+    }
+
+    /// The claim that has the name of the member's, whoever it belongs to.
+    pub fn volume_of(&self, member: &str) -> Option<&Volume> {
+        match self.cluster.ledger.as_ref().and_then(|ledger| ledger.origin(member)) {
+            Some(origin) => self.volumes.get(&origin.data.claim),
+            None => self.volumes.get(&Names::volume(member)),
+        }
+    }
+
+    /// The ConfigMap, the Services and the disruption budget.
+    pub fn shared_objects(&self) -> impl Iterator<Item = &Object> {
+        let config_map = self.config_map.iter().map(|map| &map.object);
+        let services = self.services.values().map(|service| &service.object);
+        config_map.chain(services).chain(self.budget.iter().map(|budget| &budget.object))
+    }
+
+    /// Seconds since a time.
+    pub fn since(&self, time: Timestamp) -> u64 {
+        self.now.saturating_sub(time)
+    }
+}

@@ -1,0 +1,78 @@
+//! The labels and annotations that mark an object as one cluster's, and the selectors that go by them.
+
+use super::{Incarnation, Ledger, Metadata, Reference, keys};
+use crate::Pairs;
+use serde::{Deserialize, Serialize};
+
+/// The name that the operator goes by, in labels and as a field manager.
+pub const MANAGER: &str = "quorate";
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stamp {
+    pub cluster: String,
+    pub incarnation: Incarnation,
+    /// These two are the spec's `additionalMetadata`.
+    pub labels: Pairs,
+    pub annotations: Pairs,
+}
+
+/// Which of an object's keys came from `additionalMetadata`, so that they can be taken off again.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct AddedKeys {
+    pub annotations: Vec<String>,
+    pub labels: Vec<String>,
+}
+
+impl Stamp {
+    pub fn new(cluster: &str, ledger: &Ledger) -> Self {
+        Self {
+            cluster: cluster.into(),
+            incarnation: ledger.incarnation.clone(),
+            labels: ledger.goal.labels.clone(),
+            annotations: ledger.goal.annotations.clone(),
+        }
+    }
+
+    /// With the incarnation, so that a predecessor's Pod gets neither this cluster's names nor its clients.
+    pub fn members(&self) -> Pairs {
+        Pairs::from([
+            (keys::CLUSTER.into(), self.cluster.clone()),
+            (keys::INCARNATION.into(), self.incarnation.to_string()),
+        ])
+    }
+
+    /// Selects the Pods that may serve clients.
+    pub fn voters(&self) -> Pairs {
+        let mut selector = self.members();
+        selector.insert(keys::ROLE.into(), keys::VOTER.into());
+        selector
+    }
+
+    /// What every child of the cluster has.
+    pub fn metadata(&self, controller: Option<Reference>) -> Metadata {
+        let mut labels = Pairs::from([
+            ("app.kubernetes.io/name".into(), "etcd".into()),
+            ("app.kubernetes.io/instance".into(), self.cluster.clone()),
+            ("app.kubernetes.io/managed-by".into(), MANAGER.into()),
+        ]);
+        labels.extend(self.labels.clone());
+        labels.extend(self.members());
+        let mut annotations = self.annotations.clone();
+        if !self.labels.is_empty() || !self.annotations.is_empty() {
+            let added = AddedKeys {
+                annotations: self.annotations.keys().cloned().collect(),
+                labels: self.labels.keys().cloned().collect(),
+            };
+            annotations.insert(keys::ADDED_KEYS.into(), serde_json::json!(added).to_string());
+        }
+        Metadata { labels, annotations, controller, ..Metadata::default() }
+    }
+
+    /// The same, for an object that belongs to one member.
+    pub fn member_metadata(&self, member: &str, controller: Option<Reference>) -> Metadata {
+        let mut metadata = self.metadata(controller);
+        metadata.labels.insert(keys::MEMBER.into(), member.into());
+        metadata
+    }
+}

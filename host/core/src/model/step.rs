@@ -1,0 +1,78 @@
+//! Steps, and how they end.
+
+use super::{Action, DecisionId, Wait, Write, WriteError};
+
+/// Writes to make in order, stopping at the first that fails. Stopping after any of them is safe.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Step {
+    /// For people, such as "promote demo-3".
+    pub summary: String,
+    pub cause: Cause,
+    pub writes: Vec<Write>,
+}
+
+/// Why a step is taken.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Cause {
+    /// It carries out an action. With no decision, the host has begun it, or is finishing it.
+    Action {
+        action: Action,
+        decision: Option<DecisionId>,
+    },
+    /// It makes the spec the goal, or prepares for that.
+    Goal,
+    /// It makes Kubernetes or etcd match the ledger, or the ledger match them.
+    Upkeep,
+    Certificates,
+    Authentication,
+    /// It serves the EtcdSnapshot of this name.
+    Snapshot(String),
+    /// It keeps to `spec.backup`.
+    Schedule,
+}
+
+/// A step that was tried.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    pub step: Step,
+    pub result: Result<(), WriteError>,
+}
+
+impl Step {
+    pub fn new(cause: Cause, summary: impl Into<String>, writes: impl IntoIterator<Item = Write>) -> Self {
+        Self { summary: summary.into(), cause, writes: writes.into_iter().collect() }
+    }
+
+    pub fn upkeep(summary: impl Into<String>, writes: impl IntoIterator<Item = Write>) -> Self {
+        Self::new(Cause::Upkeep, summary, writes)
+    }
+
+    pub fn action(&self) -> Option<&Action> {
+        if let Cause::Action { action, .. } = &self.cause { Some(action) } else { None }
+    }
+
+    /// The policy's decision that it carries out.
+    pub fn decision(&self) -> Option<DecisionId> {
+        if let Cause::Action { decision, .. } = self.cause { decision } else { None }
+    }
+}
+
+impl Outcome {
+    /// What went wrong, unless it was only overtaken.
+    pub fn fault(&self) -> Option<&WriteError> {
+        self.result.as_ref().err().filter(|error| **error != WriteError::Overtaken)
+    }
+
+    /// How a fault shows in the cluster's status. A snapshot's shows elsewhere, and holds up no cluster.
+    pub fn wait(&self) -> Option<Wait> {
+        let error = self.fault()?.clone();
+        let step = self.step.summary.clone();
+        match self.step.cause {
+            Cause::Action { .. } | Cause::Goal | Cause::Upkeep | Cause::Authentication => {
+                Some(Wait::StepFailed { step, error })
+            }
+            Cause::Certificates => Some(Wait::BadCredentials(format!("{step}: {error}"))),
+            Cause::Snapshot(_) | Cause::Schedule => None,
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! What each of a cluster's Pods is made from.
+
+use super::{TemplateHash, Version};
+use crate::text::short_hash;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+
+/// The key of [`Security`] in a template's `pod`.
+const SECURITY: &str = "security";
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Template {
+    pub version: Version,
+    /// Its peers reach it by TLS.
+    #[serde(default, rename = "peerTLS", skip_serializing_if = "std::ops::Not::not")]
+    pub peer_tls: bool,
+    /// The limit on its database, which etcd 3.5 does not report.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub quota: Option<u64>,
+    /// The rest. But for its [`Security`], only the code that renders Pods can read it.
+    pub pod: serde_json::Value,
+}
+
+/// The part of a template that TLS and authentication decide. It holds nothing secret, and nothing that a renewal changes.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Security {
+    pub peer: PeerMode,
+    #[serde(rename = "clientTLS")]
+    pub client_tls: bool,
+    pub client_certificates: bool,
+    pub also_plaintext: bool,
+    /// A hash of the CAs that a member loads as it starts, and of which of them signs.
+    pub stage: String,
+    /// The Secret, its key, and the options.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub jwt: Option<(String, String, String)>,
+}
+
+/// How a member talks to its peers. Members of neighbouring modes can talk to each other.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum PeerMode {
+    #[default]
+    Plain,
+    /// It listens in plaintext, but can dial a peer that listens with TLS.
+    Dialing,
+    Mutual,
+    /// It verifies nobody, but shows a certificate that others can verify.
+    Presenting,
+    Auto,
+}
+
+impl Template {
+    /// A hash of what the user asked for, never of what it renders to: neither a new release nor a webhook changes it.
+    pub fn hash(&self) -> TemplateHash {
+        let mut pod = self.pod.clone();
+        pod.sort_all_objects();
+        short_hash(&format!("{} {pod}", self.version)).into()
+    }
+
+    pub fn security(&self) -> Security {
+        let stored = self.pod.get(SECURITY).and_then(|security| Security::deserialize(security).ok());
+        stored.unwrap_or_default()
+    }
+
+    /// Adds the security to a template that has none.
+    pub fn with_security(mut self, security: &Security) -> Self {
+        self.peer_tls = security.peer_tls();
+        if !security.is_plain() {
+            self.pod[SECURITY] = serde_json::json!(security);
+        }
+        self
+    }
+}
+
+impl Security {
+    pub fn is_plain(&self) -> bool {
+        *self == Self::default()
+    }
+
+    pub fn peer_tls(&self) -> bool {
+        self.peer >= PeerMode::Mutual
+    }
+}
+
+impl PeerMode {
+    /// The mode nearest to the one wanted that every running member can talk to.
+    pub fn next(wanted: Self, running: &BTreeSet<Self>) -> Result<Self, String> {
+        let (Some(&lowest), Some(&highest)) = (running.first(), running.last()) else { return Ok(wanted) };
+        let plain_to_auto = lowest == Self::Plain && wanted == Self::Auto;
+        let auto_to_plain = highest == Self::Auto && wanted == Self::Plain;
+        if plain_to_auto || auto_to_plain {
+            return Err("peers cannot move between plaintext and auto directly: use tls.peer.managed".into());
+        }
+        Ok(wanted.min(lowest.above()).max(highest.below()))
+    }
+
+    fn above(self) -> Self {
+        match self {
+            Self::Plain => Self::Dialing,
+            Self::Dialing => Self::Mutual,
+            Self::Mutual => Self::Presenting,
+            Self::Presenting | Self::Auto => Self::Auto,
+        }
+    }
+
+    fn below(self) -> Self {
+        match self {
+            Self::Plain | Self::Dialing => Self::Plain,
+            Self::Mutual => Self::Dialing,
+            Self::Presenting => Self::Mutual,
+            Self::Auto => Self::Presenting,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::PeerMode::{self, *};
+
+    #[test]
+    fn peers_change_mode_only_to_one_that_all_can_talk_to() {
+        let next = |wanted, running: &[PeerMode]| PeerMode::next(wanted, &running.iter().copied().collect());
+        assert_eq!(next(Mutual, &[]), Ok(Mutual));
+        assert_eq!([next(Mutual, &[Plain]), next(Mutual, &[Plain, Dialing])], [Ok(Dialing), Ok(Dialing)]);
+        assert_eq!([next(Mutual, &[Dialing]), next(Mutual, &[Dialing, Mutual])], [Ok(Mutual), Ok(Mutual)]);
+        assert_eq!([next(Mutual, &[Auto, Presenting]), next(Mutual, &[Presenting])], [Ok(Presenting), Ok(Mutual)]);
+        assert_eq!([next(Plain, &[Dialing, Mutual]), next(Plain, &[Dialing])], [Ok(Dialing), Ok(Plain)]);
+        assert!(next(Auto, &[Plain]).is_err() && next(Plain, &[Auto]).is_err());
+    }
+}

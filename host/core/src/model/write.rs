@@ -1,0 +1,348 @@
+//! Every change that the operator can make.
+//!
+//! A write is the whole request: whoever carries it out looks nothing up and chooses nothing. Certificates and
+//! passwords are named by ID, and stand for the very bytes that were observed.
+
+use super::{
+    AuthRequest, AuthorityName, AuthorityOrder, Boot, Budget, ConfigMap, DataPath, Endpoint, InstallOrder, Issuer,
+    Ledger, Location, Memo, Metadata, MetadataPatch, Object, Published, Reference, Request, Routing, SecretTarget,
+    Service, SourceObject, Stamp, Storage, Subject, Template, TemplateHash, Usage, keys,
+};
+use crate::Pairs;
+use crate::words::words;
+use std::collections::{BTreeMap, BTreeSet};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Write {
+    /// Stores the ledger and the finalizer on the EtcdCluster.
+    StoreLedger {
+        cluster: Object,
+        ledger: Box<Ledger>,
+    },
+    /// Drops the operator's finalizer from the EtcdCluster.
+    ReleaseCluster(Object),
+    /// Drops the operator's finalizer from an EtcdMember.
+    ReleaseMember(Object),
+
+    CreateConfigMap {
+        name: String,
+        metadata: Metadata,
+        boot: Boot,
+    },
+    UpdateConfigMap {
+        existing: ConfigMap,
+        boot: Boot,
+    },
+    CreateMember {
+        name: String,
+        metadata: Metadata,
+        claim: String,
+    },
+    CreateVolume {
+        member: String,
+        metadata: Metadata,
+        storage: Storage,
+    },
+    /// Asks the API server whether it would take this Pod. `replaces` is the usage of one that has its name now.
+    TryPod {
+        order: Box<PodOrder>,
+        replaces: Option<Usage>,
+    },
+    CreatePod(Box<PodOrder>),
+    /// Makes `owner` the object's, and marks the object as this incarnation's.
+    Adopt {
+        object: Object,
+        owner: Reference,
+        marks: Marks,
+    },
+    /// Drops the object's controller reference, and no other.
+    Disown(Object),
+    /// Puts a Pod behind the client Service.
+    Serve(Object),
+    GrowVolume {
+        volume: Object,
+        bytes: u64,
+    },
+    StoreMemo {
+        volume: Object,
+        memo: Memo,
+    },
+    /// Changes labels and annotations.
+    Relabel {
+        object: Object,
+        patch: MetadataPatch,
+    },
+    /// Deletes a member's Pod, volume or EtcdMember.
+    Delete {
+        object: Object,
+        force: bool,
+    },
+
+    /// `inherited` is the rest of its spec, if it was the source's.
+    CreateService {
+        name: String,
+        metadata: Metadata,
+        routing: Routing,
+        inherited: Option<serde_json::Value>,
+    },
+    UpdateService {
+        existing: Service,
+        routing: Routing,
+    },
+    CreateBudget {
+        name: String,
+        metadata: Metadata,
+        selector: Pairs,
+        min_available: usize,
+    },
+    UpdateBudget {
+        existing: Budget,
+        selector: Pairs,
+        min_available: usize,
+    },
+
+    StoreAuthorities {
+        secret: SecretTarget,
+        authorities: BTreeMap<AuthorityName, AuthorityOrder>,
+    },
+    Install {
+        secret: SecretTarget,
+        order: InstallOrder,
+    },
+    Publish {
+        secret: SecretTarget,
+        content: Published,
+    },
+    /// Creates or corrects a Certificate of cert-manager's, and so the Secret of the same name.
+    OrderCertificate {
+        name: String,
+        owner: Reference,
+        subject: Subject,
+        usages: BTreeSet<String>,
+        issuer: Issuer,
+    },
+
+    /// Creates a scheduled EtcdSnapshot. It has no owner, since a backup must outlive its cluster.
+    CreateSnapshot {
+        name: String,
+        metadata: Metadata,
+        destination: Location,
+    },
+    /// Deletes an EtcdSnapshot, and leaves its file.
+    DeleteSnapshot(Object),
+    /// Starts the agent that streams a member's data to a file.
+    StartSave {
+        agent: Box<AgentOrder>,
+        member: Endpoint,
+        file: Location,
+    },
+    /// Starts the agent that deletes a file, unless its size shows that it is another.
+    StartPrune {
+        agent: Box<AgentOrder>,
+        file: Location,
+        size: u64,
+    },
+    /// Starts the agent that puts restored data on the founder's volume.
+    StartRestore {
+        agent: Box<AgentOrder>,
+        founder: Box<PodOrder>,
+        from: RestoreFrom,
+    },
+    DeleteAgent(Object),
+
+    /// Leaves one of the source's own objects with just these finalizers.
+    ReleaseSourceObject {
+        object: SourceObject,
+        finalizers: Vec<String>,
+    },
+    /// Deletes one of the source's own objects, and none of its dependents.
+    DeleteSourceObject(SourceObject),
+
+    /// A request to the member `via`, and to no other.
+    Etcd {
+        via: String,
+        request: Request,
+    },
+    EtcdAuth {
+        via: String,
+        request: AuthRequest,
+    },
+}
+
+/// All that a member's Pod is rendered from.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PodOrder {
+    pub member: String,
+    /// None in a dry run for a member that does not exist yet.
+    pub owner: Option<Reference>,
+    pub stamp: Stamp,
+    pub hash: TemplateHash,
+    pub template: Template,
+    pub serving: bool,
+    /// Its name in DNS.
+    pub host: String,
+    pub data: DataPath,
+}
+
+/// What all of the agent's Pods are rendered from.
+#[derive(Clone, Debug, PartialEq)]
+pub struct AgentOrder {
+    pub name: String,
+    pub metadata: Metadata,
+    pub image: String,
+    /// That of the members, whose user and nodes it shares.
+    pub template: Template,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum RestoreFrom {
+    File { file: Location, checksum: Option<String> },
+    Survivor(DataPath),
+}
+
+/// What adoption records on an object.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Marks {
+    /// The labels that say which cluster and incarnation it is of.
+    pub labels: Pairs,
+    /// For a Pod that does not say so itself: the template that describes it.
+    pub template: Option<TemplateHash>,
+    /// For a volume: nothing proves that it was made for this cluster.
+    pub borrowed: bool,
+}
+
+/// Why a write did not succeed.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum WriteError {
+    /// The world has moved on since it was observed. Not a fault: observe again.
+    #[error("it was overtaken by another change")]
+    Overtaken,
+    /// The API server will not take this as it is.
+    #[error("{0}")]
+    Rejected(String),
+    /// Anything else. The write may or may not have happened.
+    #[error("{0}")]
+    Failed(String),
+}
+
+words!(
+    /// The kinds of write, to count them by.
+    WriteKind {
+        StoreLedger = "store-ledger",
+        ReleaseCluster = "release-cluster",
+        ReleaseMember = "release-member",
+        CreateConfigMap = "create-config-map",
+        UpdateConfigMap = "update-config-map",
+        CreateMember = "create-member",
+        CreateVolume = "create-volume",
+        TryPod = "try-pod",
+        CreatePod = "create-pod",
+        Adopt = "adopt",
+        Disown = "disown",
+        Serve = "serve",
+        GrowVolume = "grow-volume",
+        StoreMemo = "store-memo",
+        Relabel = "relabel",
+        Delete = "delete",
+        CreateService = "create-service",
+        UpdateService = "update-service",
+        CreateBudget = "create-budget",
+        UpdateBudget = "update-budget",
+        StoreAuthorities = "store-authorities",
+        Install = "install",
+        Publish = "publish",
+        OrderCertificate = "order-certificate",
+        CreateSnapshot = "create-snapshot",
+        DeleteSnapshot = "delete-snapshot",
+        StartSave = "start-save",
+        StartPrune = "start-prune",
+        StartRestore = "start-restore",
+        DeleteAgent = "delete-agent",
+        ReleaseSourceObject = "release-source-object",
+        DeleteSourceObject = "delete-source-object",
+        AddLearner = "add-learner",
+        Promote = "promote",
+        Remove = "remove",
+        MoveLeader = "move-leader",
+        EnableDowngrade = "enable-downgrade",
+        CancelDowngrade = "cancel-downgrade",
+        UpdatePeer = "update-peer",
+        Defragment = "defragment",
+        Compact = "compact",
+        Disarm = "disarm",
+        EnableAuth = "enable-auth",
+        DisableAuth = "disable-auth",
+    }
+);
+
+impl Write {
+    pub(crate) fn delete(object: &Object) -> Self {
+        Self::Delete { object: object.clone(), force: false }
+    }
+
+    pub fn kind(&self) -> WriteKind {
+        match self {
+            Self::StoreLedger { .. } => WriteKind::StoreLedger,
+            Self::ReleaseCluster(_) => WriteKind::ReleaseCluster,
+            Self::ReleaseMember(_) => WriteKind::ReleaseMember,
+            Self::CreateConfigMap { .. } => WriteKind::CreateConfigMap,
+            Self::UpdateConfigMap { .. } => WriteKind::UpdateConfigMap,
+            Self::CreateMember { .. } => WriteKind::CreateMember,
+            Self::CreateVolume { .. } => WriteKind::CreateVolume,
+            Self::TryPod { .. } => WriteKind::TryPod,
+            Self::CreatePod(_) => WriteKind::CreatePod,
+            Self::Adopt { .. } => WriteKind::Adopt,
+            Self::Disown(_) => WriteKind::Disown,
+            Self::Serve(_) => WriteKind::Serve,
+            Self::GrowVolume { .. } => WriteKind::GrowVolume,
+            Self::StoreMemo { .. } => WriteKind::StoreMemo,
+            Self::Relabel { .. } => WriteKind::Relabel,
+            Self::Delete { .. } => WriteKind::Delete,
+            Self::CreateService { .. } => WriteKind::CreateService,
+            Self::UpdateService { .. } => WriteKind::UpdateService,
+            Self::CreateBudget { .. } => WriteKind::CreateBudget,
+            Self::UpdateBudget { .. } => WriteKind::UpdateBudget,
+            Self::StoreAuthorities { .. } => WriteKind::StoreAuthorities,
+            Self::Install { .. } => WriteKind::Install,
+            Self::Publish { .. } => WriteKind::Publish,
+            Self::OrderCertificate { .. } => WriteKind::OrderCertificate,
+            Self::CreateSnapshot { .. } => WriteKind::CreateSnapshot,
+            Self::DeleteSnapshot(_) => WriteKind::DeleteSnapshot,
+            Self::StartSave { .. } => WriteKind::StartSave,
+            Self::StartPrune { .. } => WriteKind::StartPrune,
+            Self::StartRestore { .. } => WriteKind::StartRestore,
+            Self::DeleteAgent(_) => WriteKind::DeleteAgent,
+            Self::ReleaseSourceObject { .. } => WriteKind::ReleaseSourceObject,
+            Self::DeleteSourceObject(_) => WriteKind::DeleteSourceObject,
+            Self::Etcd { request, .. } => match request {
+                Request::AddLearner { .. } => WriteKind::AddLearner,
+                Request::Promote(_) => WriteKind::Promote,
+                Request::Remove(_) => WriteKind::Remove,
+                Request::MoveLeader(_) => WriteKind::MoveLeader,
+                Request::EnableDowngrade { .. } => WriteKind::EnableDowngrade,
+                Request::CancelDowngrade => WriteKind::CancelDowngrade,
+                Request::UpdatePeer { .. } => WriteKind::UpdatePeer,
+                Request::Defragment => WriteKind::Defragment,
+                Request::Compact { .. } => WriteKind::Compact,
+                Request::Disarm { .. } => WriteKind::Disarm,
+            },
+            Self::EtcdAuth { request: AuthRequest::Enable(_), .. } => WriteKind::EnableAuth,
+            Self::EtcdAuth { request: AuthRequest::Disable, .. } => WriteKind::DisableAuth,
+        }
+    }
+}
+
+impl PodOrder {
+    pub fn metadata(&self) -> Metadata {
+        let mut metadata = self.stamp.member_metadata(&self.member, self.owner.clone());
+        metadata.annotations.insert(keys::TEMPLATE.into(), self.hash.to_string());
+        let security = self.template.security();
+        if !security.is_plain() {
+            metadata.annotations.insert(keys::SECURITY.into(), serde_json::json!(security).to_string());
+        }
+        if self.serving {
+            metadata.labels.insert(keys::ROLE.into(), keys::VOTER.into());
+        }
+        metadata
+    }
+}

@@ -1,0 +1,245 @@
+//! Bringing the installed certificates one stage nearer to what the spec asks for.
+//!
+//! Nothing here restarts anything. A change that needs a restart changes the Pod template, and the rollout policy and
+//! the guard take it from there.
+
+use super::{Draft, authority};
+use crate::Timestamp;
+use crate::model::{
+    AuthorityName, Cause, CertManagerCertificate, CertificateSource, Chain, ChainOrder, CredentialsSpec, InstallOrder,
+    Issuer, Purpose, Side, Step, Subject, Wait, Write,
+};
+use crate::situation::Situation;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The common name in the certificate that cert-manager issues for applications.
+const CERT_MANAGER_CLIENT: &str = "client";
+
+impl Draft<'_> {
+    pub(super) fn keep_certificates(&mut self) {
+        let situation = self.situation;
+        for problem in situation.credential_problems() {
+            self.wait(Wait::BadCredentials(problem));
+        }
+        let Some(spec) = &situation.spec().credentials else { return };
+        let installed = &situation.observed.credentials.installed;
+        if installed.problem.is_some() {
+            return;
+        }
+        let rotating = self.keep_authorities(spec);
+        let mut order = installed.content.unchanged();
+        for &side in Side::ALL {
+            match spec.certificates.get(&side) {
+                Some(source) => {
+                    if let Some(wanted) = self.wanted_chain(side, source, &rotating) {
+                        order.chains.insert(side, self.next_stage(side, wanted));
+                    }
+                }
+                None if order.chains.contains_key(&side) && !situation.is_in_use(side) => {
+                    order.chains.remove(&side);
+                }
+                None => {}
+            }
+        }
+        let is_unowned = installed.is_unowned(&situation.observed.cluster.reference());
+        if order != installed.content.unchanged() || is_unowned {
+            self.write_secret(situation.names().credentials_secret(), self.install(order));
+        } else {
+            self.publish();
+        }
+    }
+
+    pub(super) fn install(&self, order: InstallOrder) -> Write {
+        let observed = self.situation.observed;
+        let name = observed.cluster.names.credentials_secret();
+        Write::Install { secret: observed.credentials.installed.target(name, &observed.cluster.reference()), order }
+    }
+
+    fn write_secret(&mut self, name: String, write: Write) {
+        self.wait(Wait::certificates_pending());
+        self.propose(Step::new(Cause::Certificates, format!("write the Secret {name}"), [write]));
+    }
+
+    /// Gives the authorities that are about to change. They issue nothing until that has been observed.
+    fn keep_authorities(&mut self, spec: &CredentialsSpec) -> BTreeSet<AuthorityName> {
+        let observed = self.situation.observed;
+        let secret = &observed.credentials.authorities;
+        let mut rotating = BTreeSet::new();
+        if secret.problem.is_some() {
+            return rotating;
+        }
+        let chains = observed.credentials.installed.content.chains.values();
+        let signers: Vec<_> = chains.filter_map(|chain| chain.signer(observed.now)).collect();
+        let mut authorities: BTreeMap<_, _> = secret.content.iter().map(|(name, ca)| (*name, ca.unchanged())).collect();
+        for (side, source) in &spec.certificates {
+            let CertificateSource::Managed { terms: Ok(terms), .. } = source else { continue };
+            let name = side.authority();
+            let present = secret.content.get(&name).cloned().unwrap_or_default();
+            let order = authority::rotate(name, &present, terms, &signers, observed.now);
+            if order != present.unchanged() {
+                rotating.insert(name);
+                authorities.insert(name, order);
+            }
+        }
+        let cluster = observed.cluster.reference();
+        if !rotating.is_empty() || secret.is_unowned(&cluster) {
+            let name = observed.cluster.names.ca_secret();
+            let write = Write::StoreAuthorities { secret: secret.target(name.clone(), &cluster), authorities };
+            self.write_secret(name, write);
+        }
+        rotating
+    }
+
+    /// Where this side should end up. None while that cannot be known.
+    fn wanted_chain(
+        &mut self,
+        side: Side,
+        source: &CertificateSource,
+        rotating: &BTreeSet<AuthorityName>,
+    ) -> Option<ChainOrder> {
+        let situation @ Situation { observed, .. } = self.situation;
+        let credentials = &observed.credentials;
+        if let CertificateSource::CertManager(issuer) = source
+            && self.order_certificates(side, issuer)
+        {
+            return None;
+        }
+        if situation.source_problem(side, source).is_some() {
+            return None;
+        }
+        match source {
+            CertificateSource::Managed { .. } if rotating.contains(&side.authority()) => None,
+            CertificateSource::Managed { terms, application } => authority::issue(
+                credentials.authorities.content.get(&side.authority())?,
+                self.subjects(side, application),
+                terms.as_ref().ok()?,
+                credentials.installed.content.chains.get(&side),
+                situation.is_trust_settled(),
+                observed.now,
+            ),
+            CertificateSource::Secret(_) | CertificateSource::CertManager(_) => {
+                let supplied = credentials.supplied.get(&side)?.as_ref().ok()?;
+                if supplied.is_valid(observed.now) { Some(supplied.unchanged()) } else { None }
+            }
+        }
+    }
+
+    fn next_stage(&self, side: Side, wanted: ChainOrder) -> ChainOrder {
+        let situation = self.situation;
+        match situation.observed.credentials.installed.content.chains.get(&side) {
+            Some(installed) if installed.unchanged() != wanted && situation.is_in_use(side) => {
+                advance(installed, wanted, situation.is_trust_settled(), situation.observed.now)
+            }
+            _ => wanted,
+        }
+    }
+
+    /// Creates or corrects cert-manager's Certificates. Gives whether any needed it.
+    fn order_certificates(&mut self, side: Side, issuer: &Issuer) -> bool {
+        let observed = self.situation.observed;
+        if self.situation.cert_manager_problem(side).is_some() {
+            return false;
+        }
+        let mut ordered = false;
+        for (purpose, subject) in self.subjects(side, CERT_MANAGER_CLIENT) {
+            let name = observed.cluster.names.tls_secret(purpose);
+            let mut usages = BTreeSet::from(["digital signature".to_owned(), "client auth".to_owned()]);
+            if !subject.hosts.is_empty() {
+                usages.insert("server auth".into());
+            }
+            // Names and usages that others have added may stay.
+            let will_do = |existing: &CertManagerCertificate| {
+                let same_holder = existing.secret == name && existing.subject.common_name == subject.common_name;
+                let covers = existing.subject.hosts.is_superset(&subject.hosts) && existing.usages.is_superset(&usages);
+                same_holder && covers && existing.issuer == *issuer
+            };
+            if matches!(observed.credentials.cert_manager.get(&purpose), Some(Ok(existing)) if will_do(existing)) {
+                continue;
+            }
+            let summary = format!("write the Certificate {name}");
+            let owner = observed.cluster.reference();
+            let write = Write::OrderCertificate { name, owner, subject, usages, issuer: issuer.clone() };
+            self.wait(Wait::certificates_pending());
+            self.propose(Step::new(Cause::Certificates, summary, [write]));
+            ordered = true;
+        }
+        ordered
+    }
+
+    /// Keeps the Secret that applications use.
+    fn publish(&mut self) {
+        let observed = self.situation.observed;
+        let secret = &observed.credentials.published;
+        let Some(content) = observed.credentials.installed.content.to_publish() else { return };
+        let cluster = observed.cluster.reference();
+        let is_current = secret.content.as_ref() == Some(&content) && !secret.is_unowned(&cluster);
+        if secret.problem.is_none() && !is_current {
+            let name = observed.cluster.names.tls_secret(Purpose::Application);
+            self.write_secret(name.clone(), Write::Publish { secret: secret.target(name, &cluster), content });
+        }
+    }
+
+    fn subjects(&self, side: Side, application: &str) -> BTreeMap<Purpose, Subject> {
+        let subject = |name: &str, hosts| Subject { common_name: name.into(), hosts };
+        match side {
+            Side::Peer => [(Purpose::Peer, subject("peer", self.member_wildcards()))].into(),
+            Side::Server => {
+                let mut hosts = self.member_wildcards();
+                hosts.extend(self.service_hosts());
+                hosts.insert("localhost".into());
+                [(Purpose::Server, subject("server", hosts))].into()
+            }
+            Side::Client => BTreeMap::from([
+                (Purpose::Operator, subject("root", BTreeSet::new())),
+                (Purpose::Application, subject(application, BTreeSet::new())),
+            ]),
+        }
+    }
+
+    /// Wildcards, so that adding a member changes no certificate.
+    fn member_wildcards(&self) -> BTreeSet<String> {
+        let situation = self.situation;
+        let mut hosts = situation.observed.cluster.member_hosts();
+        hosts.push(situation.ledger.host(situation.names(), "any"));
+        let domains = hosts.iter().filter_map(|host| host.split_once('.')).map(|(_, domain)| domain);
+        domains.flat_map(|domain| self.spellings(format!("*.{domain}"))).collect()
+    }
+
+    fn service_hosts(&self) -> Vec<String> {
+        let names = self.situation.names();
+        let inherited = self.situation.ledger.source.iter().flat_map(|source| source.services.keys());
+        let mut hosts = Vec::new();
+        for service in inherited.chain([&names.cluster]) {
+            hosts.push(service.clone());
+            hosts.push(format!("{service}.{}", names.namespace));
+            hosts.extend(self.spellings(format!("{service}.{}.svc", names.namespace)));
+        }
+        hosts
+    }
+
+    /// A host as it is, and if it is short for one in the cluster's DNS domain, that too.
+    fn spellings(&self, host: String) -> Vec<String> {
+        let domain = &self.situation.observed.surroundings.dns_domain;
+        if host.ends_with(".svc") { vec![format!("{host}.{domain}"), host] } else { vec![host] }
+    }
+}
+
+/// The next stage on the way from one chain to another.
+///
+/// etcd reads its certificate at each handshake, and its CAs only as it starts. So a change of CA has three stages,
+/// with a rollout after each: trust both, present the new, and drop the old.
+fn advance(installed: &Chain, wanted: ChainOrder, trust_is_settled: bool, now: Timestamp) -> ChainOrder {
+    if !installed.is_valid(now) {
+        // What has expired is trusted by nobody, so there is nothing to be careful of.
+        return wanted;
+    }
+    let present = installed.unchanged();
+    let same_signer = wanted.signer == present.signer;
+    let all_trust_the_new = trust_is_settled && present.trust.is_superset(&wanted.trust);
+    let both = &present.trust | &wanted.trust;
+    match (all_trust_the_new, same_signer) {
+        (false, false) => ChainOrder { trust: both, ..present },
+        (true, false) | (false, true) => ChainOrder { trust: both, ..wanted },
+        (true, true) => wanted,
+    }
+}

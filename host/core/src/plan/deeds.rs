@@ -1,0 +1,159 @@
+//! The writes that carry an action out. Where it has them, they are a dry run, the ledger, and the deed itself.
+
+use super::Draft;
+use crate::guard::is_unrequested;
+use crate::model::{
+    Action, Alarm, Cause, Change, DecisionId, Intent, Ledger, Member, Problem, Request, Role, Step, Write,
+};
+
+impl Draft<'_> {
+    pub(super) fn begin(&self, action: Action, decision: Option<DecisionId>) -> Step {
+        let now = self.situation.observed.now;
+        let deed = self.deed(&action);
+        let mut ledger = self.ledger_after(&action);
+        if is_unrequested(&self.view, &action) {
+            ledger.disruptions = ledger.recent_disruptions(now).chain([now]).collect();
+        }
+        let mut writes = Vec::new();
+        if matches!(action, Action::Compact | Action::Disarm(_)) {
+            // These disrupt nothing, and are recorded only once they are known to have happened.
+            writes.extend(deed);
+            if ledger != *self.situation.ledger {
+                writes.push(self.store(ledger));
+            }
+        } else {
+            if deed.is_some() {
+                ledger.intent = self.change_to_await(&action).map(|change| Intent { change, at: now });
+            }
+            writes.extend(self.dry_run(&action));
+            writes.push(self.store(ledger));
+            writes.extend(deed);
+        }
+        Step::new(Cause::Action { action: action.clone(), decision }, action.to_string(), writes)
+    }
+
+    /// The same for an action that the ledger already records.
+    pub(super) fn repeat(&self, action: Action) -> Step {
+        let writes = self.dry_run(&action).into_iter().chain(self.deed(&action));
+        Step::new(Cause::Action { action: action.clone(), decision: None }, action.to_string(), writes)
+    }
+
+    fn dry_run(&self, action: &Action) -> Option<Write> {
+        let situation = self.situation;
+        if let Action::Restart(name) = action {
+            Some(situation.try_pod(name))
+        } else if *action == Action::AddLearner {
+            Some(situation.try_pod(&situation.names().member(situation.ledger.next)))
+        } else {
+            None
+        }
+    }
+
+    fn ledger_after(&self, action: &Action) -> Ledger {
+        let ledger = self.situation.ledger;
+        match action {
+            Action::AddLearner => {
+                let name = self.situation.names().member(ledger.next);
+                let mut next = ledger.clone();
+                next.enrol(ledger.next, Member::new(name, Role::Pending, self.situation.observed.now));
+                next
+            }
+            Action::Disown(name) => ledger.with_member(name, |member| member.disowned = true),
+            Action::Retire(name) => ledger.with_member(name, |member| {
+                // etcd has never heard of it, so there is nothing to wait for.
+                if member.role == Role::Pending {
+                    member.role = Role::Removed;
+                }
+            }),
+            Action::Restart(name) => ledger.with_member(name, |member| {
+                member.template = ledger.goal.template.clone();
+                // If it was crashing on a template that had worked, the new one is not to blame either.
+                if self.view.member(name).is_some_and(|view| view.problem == Some(Problem::CrashLoop) && !view.on_trial)
+                {
+                    member.trusted = Some(member.template.clone());
+                }
+            }),
+            Action::Defragment(name) => ledger.with_member(name, |member| member.compacted = false),
+            Action::Compact => {
+                let mut next = Ledger { compacted: self.view.revision(), ..ledger.clone() };
+                for member in &mut next.members {
+                    member.compacted = true;
+                }
+                next
+            }
+            Action::Wait
+            | Action::Keep
+            | Action::Adopt
+            | Action::Refuse
+            | Action::Dial(_)
+            | Action::Join(_)
+            | Action::Promote(_)
+            | Action::TransferLeadership(_)
+            | Action::Disarm(_) => ledger.clone(),
+        }
+    }
+
+    /// None if the ledger is all that changes.
+    fn deed(&self, action: &Action) -> Option<Write> {
+        let situation = self.situation;
+        let id = |name| self.view.member(name)?.id;
+        match action {
+            Action::Disown(name) => {
+                let object = situation.member_object(name).filter(|object| object.has_controller())?;
+                Some(Write::Disown(object.clone()))
+            }
+            Action::Join(name) => {
+                let peer_url = situation.ledger.peer_url(situation.names(), name);
+                Some(self.etcd(Request::AddLearner { peer_url }, None))
+            }
+            Action::Promote(name) => Some(self.etcd(Request::Promote(id(name)?), None)),
+            Action::Retire(name) => Some(self.etcd(Request::Remove(id(name)?), Some(name))),
+            Action::TransferLeadership(name) => {
+                Some(Write::Etcd { via: self.view.leader()?.name.clone(), request: Request::MoveLeader(id(name)?) })
+            }
+            Action::Defragment(name) => Some(Write::Etcd { via: name.clone(), request: Request::Defragment }),
+            Action::Compact => Some(self.etcd(Request::Compact { revision: self.view.revision()? }, None)),
+            Action::Disarm(name) => Some(self.etcd(Request::Disarm { id: id(name)?, alarm: Alarm::NoSpace }, None)),
+            Action::Restart(name) => Some(Write::delete(&situation.staying_pod(name)?.object)),
+            Action::Wait | Action::Keep | Action::Adopt | Action::Refuse | Action::Dial(_) | Action::AddLearner => None,
+        }
+    }
+
+    fn change_to_await(&self, action: &Action) -> Option<Change> {
+        match action.clone() {
+            Action::Disown(member) => Some(Change::Disown(member)),
+            Action::Join(member) => Some(Change::Join(member)),
+            Action::Promote(member) => Some(Change::Promote(member)),
+            Action::Retire(member) => Some(Change::Retire(member)),
+            Action::TransferLeadership(to) => {
+                Some(Change::TransferLeadership { from: self.view.leader()?.name.clone(), to })
+            }
+            Action::Restart(member) => {
+                let pod = self.situation.staying_pod(&member)?.object.uid.clone();
+                Some(Change::Restart { member, pod })
+            }
+            Action::Defragment(member) => {
+                let size_before = self.view.member(&member)?.db_size?;
+                Some(Change::Defragment { member, size_before })
+            }
+            Action::Wait
+            | Action::Keep
+            | Action::Adopt
+            | Action::Refuse
+            | Action::Dial(_)
+            | Action::AddLearner
+            | Action::Compact
+            | Action::Disarm(_) => None,
+        }
+    }
+
+    pub(super) fn etcd(&self, request: Request, leaving: Option<&str>) -> Write {
+        Write::Etcd { via: self.voter_to_ask(leaving), request }
+    }
+
+    /// A healthy voter that stays, and the leader if possible.
+    pub(super) fn voter_to_ask(&self, leaving: Option<&str>) -> String {
+        let best = self.view.healthy_voters().max_by_key(|voter| (Some(voter.name.as_str()) != leaving, voter.leader));
+        best.map(|voter| voter.name.clone()).unwrap_or_default()
+    }
+}

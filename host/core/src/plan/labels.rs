@@ -1,0 +1,59 @@
+//! Keeping the labels and annotations of everything that the cluster owns, with no restart.
+
+use super::Draft;
+use crate::Pairs;
+use crate::model::{AddedKeys, Kind, Metadata, MetadataPatch, Object, PairsPatch, Step, Write, keys};
+
+impl Draft<'_> {
+    pub(super) fn keep_labels(&mut self) {
+        let situation = self.situation;
+        let observed = situation.observed;
+        let common = situation.stamp().metadata(None);
+        let mut of_pods = common.clone();
+        if let Some(mounted) = &observed.credentials.installed.content.mounted {
+            of_pods.annotations.insert(keys::CERTIFICATES.into(), mounted.clone());
+        }
+        let pods = observed.pods.values().map(|pod| &pod.object);
+        let volumes = observed.volumes.values().map(|volume| &volume.object);
+        let children = observed.members.values().chain(pods).chain(volumes).chain(observed.shared_objects());
+        for object in children.filter(|object| !object.deleting) {
+            let patch = relabel(object, if object.kind == Kind::Pod { &of_pods } else { &common });
+            if patch != MetadataPatch::default() && situation.is_own(object) {
+                self.propose(Step::upkeep(
+                    format!("update {object}"),
+                    [Write::Relabel { object: object.clone(), patch }],
+                ));
+            }
+        }
+    }
+}
+
+/// Adds what is wanted, and takes off what the spec no longer asks for.
+fn relabel(object: &Object, wanted: &Metadata) -> MetadataPatch {
+    let recorded = object.annotation(keys::ADDED_KEYS).and_then(|json| serde_json::from_str(json).ok());
+    let mut added: AddedKeys = recorded.unwrap_or_default();
+    // Anyone can edit that record, and must not be able to take the operator's own keys off with it.
+    added.labels.retain(|key| !key.starts_with(keys::PREFIX));
+    added.annotations.retain(|key| !key.starts_with(keys::PREFIX));
+    added.annotations.push(keys::ADDED_KEYS.into());
+    MetadataPatch {
+        labels: difference(&object.metadata.labels, &wanted.labels, added.labels),
+        annotations: difference(&object.metadata.annotations, &wanted.annotations, added.annotations),
+        ..MetadataPatch::default()
+    }
+}
+
+fn difference(actual: &Pairs, wanted: &Pairs, added_earlier: Vec<String>) -> PairsPatch {
+    let mut patch = PairsPatch::new();
+    for (key, value) in wanted {
+        if actual.get(key) != Some(value) {
+            patch.insert(key.clone(), Some(value.clone()));
+        }
+    }
+    for key in added_earlier {
+        if actual.contains_key(&key) && !wanted.contains_key(&key) {
+            patch.insert(key, None);
+        }
+    }
+    patch
+}

@@ -1,0 +1,211 @@
+//! Making each member's objects match the ledger. None of this is a policy's call, so it goes on whatever they do.
+
+use super::Draft;
+use super::adoption::Withheld;
+use crate::model::{Boot, Member, Memo, Object, Phase, Pod, PodOrder, Role, Step, TemplateHash, Volume, Write, keys};
+use crate::situation::Situation;
+
+/// Seconds that a finished Pod must have existed before it is made again, so that one that a node rejects at once
+/// is not re-created in a tight loop.
+const POD_BACK_OFF: u64 = 10;
+
+impl Draft<'_> {
+    pub(super) fn keep_members(&mut self, withheld: &Withheld) {
+        let situation = self.situation;
+        let ledger = situation.ledger;
+        let boot = situation.boot();
+        self.keep_config_map(&boot);
+        // The founders start together or not at all.
+        let founders_can_start =
+            !ledger.restoring && withheld.is_empty() && ledger.members.iter().all(|member| situation.has_disk(member));
+        let cluster_can_run = ledger.goal.replicas > 0 && (ledger.formed || founders_can_start);
+        for member in &ledger.members {
+            self.release_if_deleted(member);
+            if member.role == Role::Removed {
+                self.erase(member);
+                continue;
+            }
+            self.keep_member_object(member);
+            self.keep_volume(member);
+            if let Some(pod) = situation.staying_pod(&member.name) {
+                self.keep_pod(member, pod);
+            } else if cluster_can_run && !withheld.contains(&member.name) {
+                self.start_pod(member, &boot);
+            }
+        }
+    }
+
+    fn keep_config_map(&mut self, boot: &Boot) {
+        let situation = self.situation;
+        let write = match &situation.observed.config_map {
+            None => Write::CreateConfigMap {
+                name: situation.names().config_map(),
+                metadata: situation.stamp().metadata(Some(situation.observed.cluster.reference())),
+                boot: boot.clone(),
+            },
+            Some(existing) if existing.boot == *boot || situation.is_foreign(&existing.object) => return,
+            Some(existing) => Write::UpdateConfigMap { existing: existing.clone(), boot: boot.clone() },
+        };
+        self.propose(Step::upkeep("configure how members start", [write]));
+    }
+
+    fn keep_member_object(&mut self, member: &Member) {
+        let situation = self.situation;
+        let name = &member.name;
+        if situation.observed.members.contains_key(name) {
+            return;
+        }
+        let has_parts = situation.pod(name).is_some() || situation.volume(name).is_some();
+        if member.disowned && !has_parts {
+            return;
+        }
+        let controller = if member.disowned { None } else { Some(situation.observed.cluster.reference()) };
+        let mut metadata = situation.stamp().member_metadata(name, controller);
+        // So that deleting the object does not take its Pod along.
+        metadata.finalizers.push(keys::FINALIZER.into());
+        let write = Write::CreateMember { name: name.clone(), metadata, claim: situation.ledger.data_path(name).claim };
+        self.propose(Step::upkeep(format!("create EtcdMember {name}"), [write]));
+    }
+
+    /// Lets a deleted EtcdMember go, without its Pod: the member's next object adopts that.
+    fn release_if_deleted(&mut self, member: &Member) {
+        let Some(object) = self.situation.member_object(&member.name) else { return };
+        if !object.deleting || !object.is_protected() {
+            return;
+        }
+        let mut writes = Vec::new();
+        if let Some(pod) = self.situation.staying_pod(&member.name)
+            && pod.object.is_owned_by(&object.uid)
+            && member.role != Role::Removed
+        {
+            writes.push(Write::Disown(pod.object.clone()));
+        }
+        writes.push(Write::ReleaseMember(object.clone()));
+        self.propose(Step::upkeep(format!("release {object}"), writes));
+    }
+
+    fn keep_volume(&mut self, member: &Member) {
+        let situation = self.situation;
+        let is_usable = |object: &Object| situation.is_own(object) && !object.deleting;
+        let Some(holder) = situation.member_object(&member.name) else { return };
+        if situation.ledger.goal.storage.memory || !is_usable(holder) {
+            return;
+        }
+        match situation.observed.volume_of(&member.name) {
+            Some(volume) if is_usable(&volume.object) => self.keep_existing_volume(member, volume),
+            None if member.is_blank() => {
+                // It has no owner reference: no garbage collection may ever reach a volume.
+                let mut metadata = situation.stamp().member_metadata(&member.name, None);
+                metadata.annotations.insert(keys::MEMBER_UID.into(), holder.uid.to_string());
+                let storage = situation.ledger.goal.storage.clone();
+                let write = Write::CreateVolume { member: member.name.clone(), metadata, storage };
+                self.propose(Step::upkeep(format!("create the volume of {}", member.name), [write]));
+            }
+            Some(_) | None => {}
+        }
+    }
+
+    fn keep_existing_volume(&mut self, member: &Member, volume: &Volume) {
+        let ledger = self.situation.ledger;
+        let object = &volume.object;
+        if self.situation.is_misfit(volume) {
+            // Before there is a quorum nobody can be replaced. A claim that was never bound can simply be made again.
+            if !ledger.formed && !volume.is_bound() && !volume.is_borrowed() {
+                self.propose(Step::upkeep(format!("discard {object}"), [Write::delete(object)]));
+            }
+            return;
+        }
+        let bytes = ledger.goal.storage.bytes;
+        if volume.requested < bytes && volume.capacity.is_some_and(|capacity| capacity < bytes) {
+            let write = Write::GrowVolume { volume: object.clone(), bytes };
+            return self.propose(Step::upkeep(format!("grow {object}"), [write]));
+        }
+        let Some(version) = member.version else { return };
+        let memo = Memo { version, next: ledger.next, origin: member.origin.clone() };
+        if volume.memo().as_ref() != Some(&memo) {
+            let write = Write::StoreMemo { volume: object.clone(), memo };
+            self.propose(Step::upkeep(format!("update the memo on {object}"), [write]));
+        }
+    }
+
+    fn start_pod(&mut self, member: &Member, boot: &Boot) {
+        let situation = self.situation;
+        let name = &member.name;
+        let name_is_free = !situation.observed.pods.contains_key(name);
+        let is_configured = situation.boot_in_force().is_some_and(|in_force| {
+            in_force.existing == boot.existing && in_force.peers.get(name) == boot.peers.get(name)
+        });
+        let data_went_with_pod = situation.ledger.goal.storage.memory && member.started;
+        let has_data = situation.has_disk(member) && !data_went_with_pod;
+        if name_is_free && is_configured && has_data && situation.can_make_pod(member) {
+            let order =
+                PodOrder { serving: situation.should_serve(member), ..situation.pod_order(name, &member.template) };
+            self.propose(Step::upkeep(format!("create Pod {name}"), [Write::CreatePod(Box::new(order))]));
+        }
+    }
+
+    fn keep_pod(&mut self, member: &Member, pod: &Pod) {
+        let situation @ Situation { observed, ledger } = self.situation;
+        let has_finished = pod.phase == Phase::Finished && observed.since(pod.object.created) >= POD_BACK_OFF;
+        let holds_discarded_claim = !ledger.formed && pod.phase != Phase::Running && !situation.has_disk(member);
+        let cluster_is_stopping = ledger.goal.replicas == 0;
+        if has_finished || holds_discarded_claim || cluster_is_stopping {
+            self.propose(Step::upkeep(format!("delete {}", pod.object), [Write::delete(&pod.object)]));
+        } else if !pod.is_serving() && situation.should_serve(member) {
+            self.propose(Step::upkeep(
+                format!("let {} serve clients", member.name),
+                [Write::Serve(pod.object.clone())],
+            ));
+        }
+    }
+
+    /// Deletes what is left of a member that etcd no longer lists.
+    fn erase(&mut self, member: &Member) {
+        let situation = self.situation;
+        if situation.membership().is_none() {
+            return;
+        }
+        let mut writes = Vec::new();
+        if let Some(pod) = situation.pod(&member.name).filter(|pod| !pod.forced) {
+            // By force, since its node may never confirm. The process is fenced anyway: etcd has banned its ID.
+            writes.push(Write::Delete { object: pod.object.clone(), force: true });
+        }
+        if let Some(volume) =
+            situation.volume(&member.name).filter(|volume| !volume.is_borrowed() && !volume.object.deleting)
+        {
+            writes.push(Write::delete(&volume.object));
+        }
+        if let Some(object) = situation.member_object(&member.name).filter(|object| !object.deleting) {
+            writes.push(Write::delete(object));
+        }
+        if !writes.is_empty() {
+            self.propose(Step::upkeep(format!("delete what remains of {}", member.name), writes));
+        }
+    }
+}
+
+impl Situation<'_> {
+    fn should_serve(self, member: &Member) -> bool {
+        member.role == Role::Voter && self.is_sealed(member)
+    }
+
+    pub(crate) fn pod_order(self, member: &str, hash: &TemplateHash) -> PodOrder {
+        PodOrder {
+            member: member.into(),
+            owner: self.member_object(member).map(Object::reference),
+            stamp: self.stamp(),
+            hash: hash.clone(),
+            // Reading a ledger checks that it holds every template that it names.
+            template: self.ledger.templates.get(hash).cloned().unwrap_or_default(),
+            serving: false,
+            host: self.ledger.host(self.names(), member),
+            data: self.ledger.data_path(member),
+        }
+    }
+
+    /// A dry run of the Pod that the goal asks for.
+    pub(crate) fn try_pod(self, member: &str) -> Write {
+        let order = Box::new(self.pod_order(member, &self.ledger.goal.template));
+        Write::TryPod { order, replaces: self.observed.pods.get(member).map(|pod| pod.usage.clone()) }
+    }
+}

@@ -1,0 +1,127 @@
+//! The Ready condition: the most telling way in which the running cluster differs from its spec.
+
+use super::Condition;
+use crate::model::{MemberView, Observation, Ownership, Role, Version, View, Wait};
+use crate::plan::Plan;
+
+pub(super) fn ready(observed: &Observation, plan: &Plan, waits: &[Wait]) -> Condition {
+    match check(observed, plan, waits) {
+        Err((reason, message)) => Condition::new(false, reason, message),
+        Ok(()) if plan.view.desired() == 0 => {
+            Condition::new(true, "Stopped", "replicas is 0; membership and data are kept")
+        }
+        Ok(()) => Condition::new(true, "MatchesSpec", "the running cluster matches the spec"),
+    }
+}
+
+/// The error is the condition's reason and message.
+type Checked = Result<(), (&'static str, String)>;
+
+fn check(observed: &Observation, plan: &Plan, waits: &[Wait]) -> Checked {
+    if observed.cluster.is_deleting() {
+        return Err(("Deleting", "the cluster is being deleted".into()));
+    }
+    let (goal, template) = match &plan.next_goal {
+        Ok(next) => next,
+        Err(Wait::InvalidSpec(why)) => return Err(("InvalidSpec", why.clone())),
+        Err(wait) => return Err(("Credentials", wait.to_string())),
+    };
+    if goal.replicas == 0 && observed.cluster.ledger.is_none() {
+        return Ok(());
+    }
+    if *goal != plan.ledger.goal {
+        return Err(("SpecPending", waits.first().map_or("the spec has just changed".into(), Wait::to_string)));
+    }
+    for wait in waits {
+        if let Some(reason) = unready_reason(wait) {
+            return Err((reason, wait.to_string()));
+        }
+    }
+    if goal.replicas == 0 {
+        return match plan.ledger.members.iter().find(|member| observed.pods.contains_key(&member.name)) {
+            Some(running) => Err(("Stopping", format!("{} has not stopped yet", running.name))),
+            None => Ok(()),
+        };
+    }
+    check_membership(&plan.view)?;
+    check_members(observed, &plan.view, goal.storage.bytes, template.version)
+}
+
+/// For the waits that keep a cluster from being Ready even when its members are as they should be.
+fn unready_reason(wait: &Wait) -> Option<&'static str> {
+    match wait {
+        Wait::NotAdopted { .. } => Some("AdoptionRefused"),
+        Wait::TakingOver => Some("Adopting"),
+        Wait::Restoring | Wait::RestoreFailed(_) => Some("Restoring"),
+        Wait::BadCredentials(_) | Wait::CredentialsPending(_) => Some("Credentials"),
+        Wait::InvalidSpec(_)
+        | Wait::Paused
+        | Wait::RetainedVolumes { .. }
+        | Wait::NothingToReuse(_)
+        | Wait::UnsafeVersion(_)
+        | Wait::VersionPending { .. }
+        | Wait::StopPending(_)
+        | Wait::PolicyWaits { .. }
+        | Wait::PolicyHeld { .. }
+        | Wait::StepRefused { .. }
+        | Wait::StepFailed { .. }
+        | Wait::Underway(_)
+        | Wait::JoinPending { .. }
+        | Wait::QuorumLost { .. }
+        | Wait::BadRecovery(_)
+        | Wait::SourceRefused(_)
+        | Wait::SourceReappeared(_)
+        | Wait::Queued => None,
+    }
+}
+
+fn check_membership(view: &View) -> Checked {
+    for voter in view.voters() {
+        if let Some(problem) = &voter.problem {
+            return Err(("MemberUnhealthy", format!("{} is not healthy ({problem})", voter.name)));
+        }
+    }
+    if let Some(member) = view.members.iter().find(|member| member.role != Role::Voter) {
+        return Err(("Scaling", format!("{} has the role {}", member.name, member.role)));
+    }
+    if let Some(member) = view.members.iter().find(|member| member.ownership != Ownership::Owned) {
+        return Err(("Scaling", format!("{} is {}", member.name, member.ownership)));
+    }
+    if view.members.len() != view.desired() {
+        return Err(("Scaling", format!("there are {} members of {}", view.members.len(), view.desired())));
+    }
+    Ok(())
+}
+
+fn check_members(observed: &Observation, view: &View, bytes: u64, version: Version) -> Checked {
+    let find = |test: &dyn Fn(&MemberView) -> bool| view.members.iter().find(|member| test(member));
+    if let Some(MemberView { name, replace: Some(why), .. }) = find(&|member| member.replace.is_some()) {
+        return Err(("Replacing", format!("{name} must be replaced ({why})")));
+    }
+    if let Some(member) = find(&|member| member.outdated) {
+        return Err(("RollingOut", format!("{} runs an older spec", member.name)));
+    }
+    if let Some(member) = find(&|member| !member.alarms.is_empty()) {
+        return Err(("Alarm", format!("{} has raised {}", member.name, member.alarms[0])));
+    }
+    let runs_another_minor = |member: &MemberView| {
+        let running = member.version.as_ref().and_then(|text| text.parse::<Version>().ok());
+        running.is_some_and(|running| running.minor != version.minor)
+    };
+    if let Some(MemberView { name, version: Some(running), .. }) = find(&runs_another_minor) {
+        return Err(("WrongImage", format!("{name} runs etcd {running}")));
+    }
+    let is_small =
+        |member: &MemberView| observed.volume_of(&member.name).is_some_and(|volume| volume.capacity < Some(bytes));
+    if let Some(member) = find(&is_small) {
+        return Err(("Resizing", format!("{} has a volume that is still growing", member.name)));
+    }
+    let serves = |member: &MemberView| observed.pods.get(&member.name).is_some_and(|pod| pod.ready && pod.is_serving());
+    if let Some(member) = find(&|member| !serves(member)) {
+        return Err(("Starting", format!("{} does not serve clients yet", member.name)));
+    }
+    if !view.cluster.membership_confirmed {
+        return Err(("Unconfirmed", "etcd gave no member list".into()));
+    }
+    Ok(())
+}

@@ -1,0 +1,70 @@
+//! How each member would start, if its Pod were made now.
+
+use super::Situation;
+use crate::model::{Boot, Member, Volume};
+
+impl<'a> Situation<'a> {
+    /// How each member should start on an empty disk.
+    ///
+    /// One that has run gets a list that holds only itself. etcd ignores the list while it has data, and cannot start
+    /// from it without. Any other gets the whole membership, which etcd demands exactly.
+    pub fn boot(self) -> Boot {
+        let mut boot = Boot { existing: self.ledger.formed || self.ledger.restoring, ..Boot::default() };
+        for member in self.ledger.members.iter().filter(|member| member.is_in_etcd()) {
+            let peers = if member.started {
+                format!("{}={}", member.name, self.ledger.peer_url(self.names(), &member.name))
+            } else {
+                self.whole_membership()
+            };
+            boot.peers.insert(member.name.clone(), peers);
+        }
+        boot
+    }
+
+    fn whole_membership(self) -> String {
+        let mut entries = Vec::new();
+        for member in self.ledger.members.iter().filter(|member| member.is_in_etcd()) {
+            let peer = self.membership().and_then(|membership| self.find_peer(membership, &member.name));
+            let listed = peer.and_then(|peer| peer.urls.first()).cloned();
+            let url = listed.unwrap_or_else(|| self.ledger.peer_url(self.names(), &member.name));
+            entries.push(format!("{}={url}", member.name));
+        }
+        for stranger in self.strangers() {
+            entries.extend(stranger.urls.iter().map(|url| format!("{}={url}", stranger.id)));
+        }
+        entries.join(",")
+    }
+
+    /// The boot settings in force, if the ConfigMap was made for this cluster.
+    pub fn boot_in_force(self) -> Option<&'a Boot> {
+        self.observed.config_map.as_ref().filter(|map| !self.is_foreign(&map.object)).map(|map| &map.boot)
+    }
+
+    /// Whether the member can no longer start on an empty disk. Only then may it vote for, or serve, a client's write.
+    pub fn is_sealed(self, member: &Member) -> bool {
+        let Some(boot) = self.boot_in_force() else { return false };
+        let lists_only_itself = boot.peers.get(&member.name).is_some_and(|peers| !peers.contains(','));
+        member.started && boot.existing && lists_only_itself
+    }
+
+    /// Whether the EtcdMember and ConfigMap that a new Pod needs are in place.
+    pub fn can_make_pod(self, member: &Member) -> bool {
+        let has_object = self.member_object(&member.name).is_some_and(|object| self.is_own(object) && !object.deleting);
+        let is_configured = self.boot_in_force().is_some_and(|boot| boot.peers.contains_key(&member.name));
+        has_object && is_configured && member.is_in_etcd()
+    }
+
+    /// Whether the member has somewhere to keep its data.
+    pub fn has_disk(self, member: &Member) -> bool {
+        self.ledger.goal.storage.memory || self.volume(&member.name).is_some_and(|volume| !volume.object.deleting)
+    }
+
+    /// Whether the volume cannot be made into what the goal asks for.
+    pub fn is_misfit(self, volume: &Volume) -> bool {
+        let wanted = &self.ledger.goal.storage;
+        let wrong_class = wanted.class.is_some() && wanted.class != volume.class;
+        let too_small = volume.requested.max(volume.capacity.unwrap_or(0)) < wanted.bytes;
+        let can_grow = volume.expandable && volume.is_bound();
+        wrong_class || (too_small && !can_grow)
+    }
+}

@@ -1,0 +1,127 @@
+//! Whether a member is healthy, why not, and whether it could be restarted or must be replaced.
+
+use super::Situation;
+use crate::model::{Alarm, Health, Member, Phase, Pod, Problem, Replace, Role, keys};
+
+/// How many entries a learner may have left to apply and still count as caught up. etcd's own test is a ratio of
+/// absolute indexes, which on an old cluster passes a learner that is a million behind.
+const CAUGHT_UP_WITHIN: u64 = 1000;
+
+impl<'a> Situation<'a> {
+    pub(super) fn diagnose(self, member: &Member, lag: Option<u64>) -> (Health, Option<Problem>) {
+        if self.is_corrupt(member) {
+            return (Health::Unhealthy, Some(Problem::Corrupt));
+        }
+        let pod = self.observed.pods.get(&member.name).filter(|pod| pod.object.is_of(&self.ledger.incarnation));
+        let staying = pod.filter(|pod| !pod.object.deleting);
+        if staying.is_some() && self.does_its_job(member, lag) {
+            return (Health::Healthy, None);
+        }
+        // The kubelet is a second witness. While it calls the member ready, the fault may well be on our side.
+        let kubelet_vouches = staying.is_some_and(|pod| pod.ready && pod.node.as_ref().is_none_or(|node| !node.lost));
+        let health = if kubelet_vouches { Health::Unknown } else { Health::Unhealthy };
+        (health, Some(self.problem(member, pod)))
+    }
+
+    fn does_its_job(self, member: &Member, lag: Option<u64>) -> bool {
+        let Some(probe) = self.probe(member) else { return false };
+        match member.role {
+            Role::Voter => probe.read,
+            Role::Learner => {
+                let caught_up = probe.leader.is_some() && lag.is_some_and(|lag| lag <= CAUGHT_UP_WITHIN);
+                caught_up && self.is_sealed(member)
+            }
+            Role::Pending | Role::Removed => false,
+        }
+    }
+
+    fn problem(self, member: &Member, pod: Option<&Pod>) -> Problem {
+        let in_memory = self.ledger.goal.storage.memory;
+        let volume = self.volume(&member.name);
+        let pod_is_over = pod.is_none_or(|pod| pod.object.deleting || pod.phase == Phase::Finished);
+        if in_memory && member.started && pod_is_over {
+            return Problem::DataLost;
+        }
+        if !in_memory && member.id.is_some() && volume.is_none() {
+            return Problem::VolumeMissing;
+        }
+        let Some(pod) = pod else { return Problem::NoPod };
+        let mut node = pod.node.as_ref();
+        if node.is_none() && pod.phase == Phase::Unschedulable {
+            // A volume's node is only where it was first used. It tells why a Pod has nowhere to go, and nothing more.
+            node = volume.and_then(|volume| volume.node.as_ref());
+        }
+        if node.is_some_and(|node| node.lost) {
+            return Problem::NodeLost;
+        }
+        if pod.object.deleting {
+            return Problem::Stopping;
+        }
+        match pod.phase {
+            Phase::Finished => Problem::Stopping,
+            Phase::Starting => Problem::Starting,
+            Phase::Unschedulable => Problem::Unschedulable,
+            Phase::ImagePull => Problem::ImagePull,
+            Phase::DataLost if self.is_sealed(member) => Problem::DataLost,
+            Phase::DataLost | Phase::CrashLoop => Problem::CrashLoop,
+            Phase::Corrupt => Problem::Corrupt,
+            Phase::Running => match self.probe(member) {
+                None if member.started => Problem::Unreachable,
+                None => Problem::Starting,
+                Some(probe) if probe.learner => Problem::Lagging,
+                Some(_) => Problem::NoQuorum,
+            },
+        }
+    }
+
+    pub(super) fn alarms(self, member: &Member) -> impl Iterator<Item = &'a Alarm> {
+        let witness = self.probe(member).or_else(|| self.quorate_probes().next());
+        let all = witness.into_iter().flat_map(|probe| &probe.alarms);
+        all.filter(move |(id, _)| Some(*id) == member.id).map(|(_, alarm)| alarm)
+    }
+
+    fn is_corrupt(self, member: &Member) -> bool {
+        self.alarms(member).any(|alarm| *alarm == Alarm::Corrupt)
+    }
+
+    /// Whether stopping its Pod would take the member out of etcd.
+    fn has_stop_hook(self, member: &Member) -> bool {
+        let hooked = member.origin.as_ref().and_then(|origin| origin.hooked_pod.as_ref());
+        hooked.is_some_and(|uid| self.pod(&member.name).is_some_and(|pod| pod.object.uid == *uid))
+    }
+
+    pub(super) fn why_replace(self, member: &Member, outdated: bool) -> Option<Replace> {
+        let volume = self.volume(&member.name);
+        let request = self.member_object(&member.name).and_then(|object| object.annotation(keys::REPLACE));
+        let cluster_should_stop = self.spec().wanted.as_ref().is_ok_and(|wanted| wanted.replicas == 0);
+        if request.is_some_and(|value| value != "false") {
+            Some(Replace::Requested)
+        } else if volume.is_some_and(|volume| volume.object.deleting) {
+            Some(Replace::VolumeDeleted)
+        } else if volume.is_some_and(|volume| self.is_misfit(volume)) {
+            Some(Replace::Storage)
+        } else if self.is_corrupt(member) {
+            Some(Replace::Corrupt)
+        } else if member.role == Role::Learner && self.is_misaddressed(member) {
+            // Some versions of etcd promote a learner whose URL is changed.
+            Some(Replace::PeerUrl)
+        } else if self.has_stop_hook(member) && (outdated || cluster_should_stop) {
+            Some(Replace::StopHook)
+        } else if outdated && self.ledger.goal.storage.memory && member.started {
+            Some(Replace::Memory)
+        } else {
+            None
+        }
+    }
+
+    pub(super) fn is_restartable(self, member: &Member) -> bool {
+        let data_survives = if self.ledger.goal.storage.memory {
+            !member.started
+        } else {
+            self.volume(&member.name).is_some_and(|volume| self.is_own(&volume.object) && !volume.object.deleting)
+        };
+        let stays_a_member = !self.has_stop_hook(member) && !self.is_corrupt(member);
+        let name_is_ours = self.observed.pods.get(&member.name).is_none_or(|pod| self.is_own(&pod.object));
+        data_survives && stays_a_member && name_is_ours && self.can_make_pod(member)
+    }
+}

@@ -1,0 +1,169 @@
+//! Bringing the ledger up to date with the evidence. It only records what has happened.
+
+use super::Situation;
+use crate::model::{Action, Change, Intent, Ledger, Member, Membership, Observation, Role, TemplateHash, Volume};
+use std::collections::BTreeSet;
+
+pub(crate) fn learn(observed: &Observation, stored: &Ledger) -> Ledger {
+    let before = Situation { observed, ledger: stored };
+    let membership = before.membership();
+    let mut ledger = stored.clone();
+    if let Some(membership) = membership {
+        ledger.formed = true;
+        ledger.cluster_id = Some(membership.cluster_id);
+    }
+    if ledger.restoring && before.restore_result() == Some(Ok(())) {
+        ledger.restoring = false;
+        ledger.formed = true;
+        // The restored data holds the membership, so the founder starts as a member that has run before.
+        for founder in &mut ledger.members {
+            founder.started = true;
+        }
+    }
+    let is_reviving = stored.formed && stored.cluster_id.is_none();
+    if membership.is_some() || is_reviving {
+        enrol_strays(before, &mut ledger);
+    }
+    for member in &mut ledger.members {
+        if let Some(membership) = membership {
+            learn_role(before, membership, member);
+        }
+        learn_condition(before, member);
+    }
+    ledger.members.retain(|member| member.role != Role::Removed || !is_erased(before, member));
+    forget_unused_templates(before, &mut ledger);
+    let after = Situation { observed, ledger: &ledger };
+    if ledger.intent.as_ref().is_some_and(|intent| is_over(after, intent)) {
+        ledger.intent = None;
+    }
+    if ledger.members != stored.members {
+        ledger.progressed = observed.now;
+    }
+    ledger
+}
+
+/// Records each member of this incarnation that the ledger lacks, so that nothing leaks. There are such members when
+/// the ledger was lost, or restored from a backup older than the cluster, or when a request arrived late.
+pub(crate) fn enrol_strays(situation: Situation, ledger: &mut Ledger) {
+    let mut strays = BTreeSet::new();
+    for name in traces(situation).filter(|name| ledger.member(name).is_none()) {
+        let number = situation.names().number(name);
+        let memo = labelled_volume(situation, name).and_then(Volume::memo);
+        let was_taken_over = memo.is_some_and(|memo| memo.origin.is_some());
+        if number.is_some() || was_taken_over {
+            strays.insert((number, name));
+        }
+    }
+    for (number, name) in strays {
+        let volume = labelled_volume(situation, name);
+        let mut member = Member::new(name.into(), Role::Voter, situation.observed.now);
+        member.started = true;
+        member.disowned = volume.is_none() && situation.member_object(name).is_none();
+        // What it runs now, which need not be the goal: the spec may have been edited since.
+        member.trusted = Some(match situation.pod(name) {
+            Some(pod) => pod.template().unwrap_or_default(),
+            None => ledger.goal.template.clone(),
+        });
+        if let Some(memo) = volume.and_then(Volume::memo) {
+            ledger.next = ledger.next.max(memo.next);
+            member.version = Some(memo.version);
+            member.origin = memo.origin;
+        }
+        ledger.enrol(number.unwrap_or(0), member);
+    }
+}
+
+/// The name of each member that has an object of this incarnation, or a place in etcd's membership.
+fn traces(situation: Situation<'_>) -> impl Iterator<Item = &str> {
+    let observed = situation.observed;
+    let volumes = observed.volumes.values().filter(|volume| !volume.is_borrowed()).map(|volume| &volume.object);
+    let pods = observed.pods.values().map(|pod| &pod.object);
+    let staying = volumes.chain(pods).filter(|object| !object.deleting);
+    // One that is being deleted stays until its finalizer is taken off.
+    let member_objects = observed.members.values().filter(|object| !object.deleting || object.is_protected());
+    let objects = staying.chain(member_objects).filter(move |object| !situation.is_foreign(object));
+    let peers = situation.membership().into_iter().flat_map(|membership| &membership.peers);
+    let listed = peers.flat_map(|peer| &peer.urls).filter_map(move |url| situation.names().member_at(url));
+    objects.filter_map(|object| object.member()).chain(listed)
+}
+
+fn labelled_volume<'a>(situation: Situation<'a>, member: &str) -> Option<&'a Volume> {
+    let mut volumes = situation.observed.volumes.values();
+    volumes.find(|volume| volume.object.member() == Some(member) && !situation.is_foreign(&volume.object))
+}
+
+fn learn_role(situation: Situation, membership: &Membership, member: &mut Member) {
+    // By ID first: someone may have given the member another URL, and that must not read as its removal.
+    let by_id = membership.peers.iter().find(|peer| Some(peer.id) == member.id);
+    match by_id.or_else(|| situation.find_peer(membership, &member.name)) {
+        Some(peer) => {
+            member.id = Some(peer.id);
+            member.role = if peer.learner { Role::Learner } else { Role::Voter };
+            member.started |= peer.started;
+        }
+        None if member.role == Role::Pending => {}
+        None => member.role = Role::Removed,
+    }
+}
+
+fn learn_condition(situation: Situation, member: &mut Member) {
+    let underway = situation.ledger.intent.as_ref().map(Intent::action);
+    let cluster = situation.observed.cluster.uid();
+    let is_owned = situation.member_object(&member.name).is_some_and(|object| object.is_owned_by(cluster));
+    if is_owned && underway != Some(Action::Disown(member.name.clone())) {
+        member.disowned = false;
+    }
+    let Some(pod) = situation.staying_pod(&member.name) else { return };
+    // A restart that never happened, or that a backup tool has undone, leaves the member on its old template.
+    if let Some(running) = pod.template()
+        && situation.ledger.templates.contains_key(&running)
+        && underway != Some(Action::Restart(member.name.clone()))
+    {
+        member.template = running;
+    }
+    if let Some(probe) = situation.probe(member)
+        && member.id.is_some()
+    {
+        member.version = Some(probe.version);
+        if probe.read && pod.runs(&member.template) {
+            member.trusted = Some(member.template.clone());
+        }
+    }
+}
+
+/// Whether nothing is left of a removed member that is the operator's to delete.
+fn is_erased(situation: Situation, member: &Member) -> bool {
+    let object_is_gone =
+        situation.member_object(&member.name).is_none_or(|object| object.deleting && !object.is_protected());
+    let pod_is_gone = situation.pod(&member.name).is_none_or(|pod| pod.forced);
+    let volume_is_gone =
+        situation.volume(&member.name).is_none_or(|volume| volume.object.deleting || volume.is_borrowed());
+    object_is_gone && pod_is_gone && volume_is_gone
+}
+
+fn forget_unused_templates(situation: Situation, ledger: &mut Ledger) {
+    let Ledger { templates, members, goal, .. } = ledger;
+    let uses = |member: &Member, hash: &TemplateHash| {
+        member.template == *hash || situation.pod(&member.name).is_some_and(|pod| pod.runs(hash))
+    };
+    templates.retain(|hash, _| *hash == goal.template || members.iter().any(|member| uses(member, hash)));
+}
+
+fn is_over(situation: Situation, intent: &Intent) -> bool {
+    let role = |name| situation.ledger.member(name).map_or(Role::Removed, |member| member.role);
+    let has_finished = match &intent.change {
+        Change::Disown(name) => situation.member_object(name).is_none_or(|object| !object.has_controller()),
+        Change::Join(name) => role(name) != Role::Pending,
+        Change::Promote(name) => role(name) != Role::Learner,
+        Change::Retire(name) => role(name) == Role::Removed,
+        Change::Restart { member, pod } => situation.staying_pod(member).is_none_or(|now| now.object.uid != *pod),
+        Change::TransferLeadership { from, .. } => {
+            let old_leader = situation.ledger.member(from).and_then(|member| member.id);
+            situation.leader().is_some_and(|leader| Some(leader) != old_leader)
+        }
+        Change::Defragment { member, size_before } => {
+            situation.observed.probes.get(member).is_some_and(|probe| probe.db_size != *size_before)
+        }
+    };
+    has_finished || situation.observed.since(intent.at) > Intent::LAPSES_AFTER
+}

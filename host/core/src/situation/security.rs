@@ -1,0 +1,105 @@
+//! Which stage of trust the members are at, and how they should run next.
+
+use super::Situation;
+use crate::model::{CertificateSource, CredentialsSpec, Goal, PeerMode, Role, Security, Side, Template, Wait, Wanted};
+use crate::text::short_hash;
+use std::collections::BTreeSet;
+
+impl Situation<'_> {
+    /// How each member runs, and how each would if its Pod were made again.
+    pub fn running_security(self) -> BTreeSet<Security> {
+        let templates = self.ledger.members.iter().filter_map(|member| self.ledger.templates.get(&member.template));
+        let of_pods = self.observed.pods.values().filter_map(|pod| self.observed.cluster.security_of(pod));
+        templates.map(Template::security).chain(of_pods).collect()
+    }
+
+    pub fn is_in_use(self, side: Side) -> bool {
+        self.running_security().iter().any(|security| side.is_used_by(security))
+    }
+
+    /// Whether every member has loaded the CAs that are installed.
+    pub fn is_trust_settled(self) -> bool {
+        self.running_security().iter().all(|security| self.stage(security).as_ref() == Some(&security.stage))
+    }
+
+    /// The stage of a member that starts now. None if a certificate that it needs is not installed.
+    fn stage(self, security: &Security) -> Option<String> {
+        let chains = &self.observed.credentials.installed.content.chains;
+        let mut stages = String::new();
+        for side in Side::ALL.iter().filter(|side| side.is_used_by(security)) {
+            stages += &chains.get(side)?.stage;
+        }
+        Some(if stages.is_empty() { stages } else { short_hash(&stages) })
+    }
+
+    /// The goal that the spec asks for next, and its template.
+    pub fn next_goal(self) -> Result<(Goal, Template), Wait> {
+        let wanted = self.spec().wanted.as_ref().map_err(|why| Wait::InvalidSpec(why.clone()))?;
+        Ok(wanted.goal(&self.next_security(wanted)?))
+    }
+
+    /// How members should run next, on the way to what the spec asks for.
+    pub fn next_security(self, wanted: &Wanted) -> Result<Security, Wait> {
+        let mut security = wanted.security.clone();
+        // Founders derive their IDs from their peer URLs, so the scheme holds until every one has started.
+        let founder_is_due = self.ledger.members.iter().any(|member| member.role == Role::Voter && !member.started);
+        if founder_is_due && let Some(founded_with) = self.ledger.goal_template() {
+            security.peer = founded_with.security().peer;
+        }
+        let running = self.running_security().iter().map(|running| running.peer).collect();
+        security.peer = PeerMode::next(security.peer, &running).map_err(Wait::InvalidSpec)?;
+        if let Some(stage) = self.stage(&security) {
+            return Ok(Security { stage, ..security });
+        }
+        let problems = self.credential_problems();
+        if problems.is_empty() {
+            Err(Wait::certificates_pending())
+        } else {
+            Err(Wait::InvalidSpec(format!("its certificates are not ready: {}", problems.join("; "))))
+        }
+    }
+
+    /// What a person, or cert-manager, has to put right.
+    pub fn credential_problems(self) -> Vec<String> {
+        let credentials = &self.observed.credentials;
+        if let Some(problem) = &credentials.installed.problem {
+            // A cluster that needs no Secret is not held up by someone else's under that name.
+            let asks_for_none = self.spec().credentials == Some(CredentialsSpec::default());
+            let uses_none = self.running_security().iter().all(Security::is_plain);
+            return if asks_for_none && uses_none { Vec::new() } else { vec![problem.clone()] };
+        }
+        let mut problems = Vec::new();
+        if let Some(Err(problem)) = &credentials.password {
+            problems.push(problem.clone());
+        }
+        for (side, source) in self.spec().credentials.iter().flat_map(|spec| &spec.certificates) {
+            problems.extend(self.source_problem(*side, source));
+        }
+        problems.extend(credentials.published.problem.clone());
+        problems.dedup();
+        problems
+    }
+
+    /// Why this side's certificates cannot be had from where the spec says.
+    pub fn source_problem(self, side: Side, source: &CertificateSource) -> Option<String> {
+        let credentials = &self.observed.credentials;
+        let unusable = credentials.supplied.get(&side).and_then(|chain| chain.as_ref().err());
+        match source {
+            CertificateSource::Managed { terms: Err(why), .. } => Some(why.clone()),
+            CertificateSource::Managed { terms: Ok(_), .. } => credentials.authorities.problem.clone(),
+            CertificateSource::Secret(_) => unusable.cloned(),
+            CertificateSource::CertManager(_) => self
+                .cert_manager_problem(side)
+                .or_else(|| unusable.map(|why| format!("cert-manager has not issued a usable certificate: {why}"))),
+        }
+    }
+
+    /// Why this side's Certificates must not be written.
+    pub fn cert_manager_problem(self, side: Side) -> Option<String> {
+        side.purposes().iter().find_map(|purpose| match self.observed.credentials.cert_manager.get(purpose)? {
+            Err(why) => Some(why.clone()),
+            Ok(certificate) if certificate.controller.as_ref()? == self.observed.cluster.uid() => None,
+            Ok(_) => Some(format!("the Certificate {} belongs to something else", self.names().tls_secret(*purpose))),
+        })
+    }
+}

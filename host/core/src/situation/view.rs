@@ -1,0 +1,150 @@
+//! Turning what was seen into the view that policies and the guard work from.
+
+use super::Situation;
+use crate::model::{ClusterView, Health, Member, MemberView, Ownership, Peer, Phase, Problem, Role, View};
+use crate::{Timestamp, quorum};
+
+impl Situation<'_> {
+    pub fn view(self) -> View {
+        let mut members: Vec<_> = self.ledger.members.iter().map(|member| self.view_member(member)).collect();
+        members.extend(self.strangers().map(|peer| self.view_stranger(peer)));
+        let voters = members.iter().filter(|member| member.role == Role::Voter).count();
+        let healthy = members.iter().filter(|member| member.role == Role::Voter && member.is_healthy()).count();
+        for member in &mut members {
+            if healthy < quorum(voters) && self.only_lacks_a_quorum(member, healthy) {
+                member.health = Health::Unknown;
+            }
+            member.health_since = self.health_since(member);
+        }
+        halt_failing_rollout(&mut members);
+        let facts = self.observed.surroundings.facts.clone();
+        View { now: self.observed.now, cluster: self.view_cluster(healthy > 0), members, facts }
+    }
+
+    /// Without a majority, a voter whose etcd is running fails every check through no fault of its own. Unless its
+    /// template is in doubt it is not down, and restarting it could only keep the quorum from returning.
+    fn only_lacks_a_quorum(self, member: &MemberView, healthy_voters: usize) -> bool {
+        let is_failing_voter = member.role == Role::Voter && !member.is_healthy();
+        let is_running = self.staying_pod(&member.name).is_some_and(|pod| pod.phase == Phase::Running);
+        let template_in_doubt = member.on_trial && healthy_voters == 0;
+        is_failing_voter && is_running && !template_in_doubt
+    }
+
+    fn health_since(self, member: &MemberView) -> Timestamp {
+        let now = self.observed.now;
+        let since = match self.observed.cluster.history.health.get(&member.name) {
+            Some((health, since)) if *health == member.health => *since,
+            _ => now,
+        };
+        // A new Pod is a fresh start, which its predecessor's troubles are not held against.
+        let pod_created = self.pod(&member.name).map_or(0, |pod| pod.object.created.min(now));
+        since.max(pod_created)
+    }
+
+    fn view_cluster(self, available: bool) -> ClusterView {
+        let Situation { observed, ledger } = self;
+        let cluster = &observed.cluster;
+        let spent = ledger.recent_disruptions(observed.now).count() as u32;
+        let available_since = cluster.history.available_since.unwrap_or(observed.now);
+        ClusterView {
+            namespace: cluster.names.namespace.clone(),
+            name: cluster.names.cluster.clone(),
+            uid: cluster.uid().clone(),
+            incarnation: ledger.incarnation.clone(),
+            labels: cluster.object.metadata.labels.clone(),
+            annotations: cluster.object.user_annotations(),
+            replicas: ledger.goal.replicas,
+            version: ledger.goal_template().map(|template| template.version.to_string()).unwrap_or_default(),
+            formed: ledger.formed,
+            available_since: if available { Some(available_since) } else { None },
+            membership_confirmed: self.membership().is_some(),
+            room_for_spare: cluster.spec.room_for_spare,
+            disruptions_left: cluster.spec.disruptions_per_hour.saturating_sub(spent),
+            compacted_revision: ledger.compacted,
+        }
+    }
+
+    fn view_stranger(self, peer: &Peer) -> MemberView {
+        let role = if peer.learner { Role::Learner } else { Role::Voter };
+        MemberView {
+            id: Some(peer.id),
+            leader: self.leader() == Some(peer.id),
+            problem: Some(Problem::Unreachable),
+            ..MemberView::unknown(peer.id.to_string(), role, Ownership::Foreign)
+        }
+    }
+
+    fn view_member(self, member: &Member) -> MemberView {
+        let object = self.member_object(&member.name);
+        let probe = self.probe(member);
+        let committed = self.quorate_probes().map(|probe| probe.committed).max();
+        let raft_lag = probe.zip(committed).map(|(probe, committed)| committed.saturating_sub(probe.applied));
+        let (health, problem) = self.diagnose(member, raft_lag);
+        let running = match self.staying_pod(&member.name) {
+            Some(pod) => pod.template().unwrap_or_default(),
+            None => member.template.clone(),
+        };
+        let goal = &self.ledger.goal.template;
+        let outdated = running != *goal || member.template != *goal;
+        let pod_node = self.pod(&member.name).and_then(|pod| pod.node.as_ref());
+        let node = pod_node.or_else(|| self.volume(&member.name)?.node.as_ref());
+        MemberView {
+            name: member.name.clone(),
+            id: member.id,
+            created: member.created,
+            labels: object.map(|object| object.metadata.labels.clone()).unwrap_or_default(),
+            annotations: object.map(|object| object.user_annotations()).unwrap_or_default(),
+            role: member.role,
+            ownership: self.ownership(member),
+            leader: member.id.is_some() && member.id == self.leader(),
+            health,
+            health_since: self.observed.now,
+            problem,
+            outdated,
+            replace: self.why_replace(member, outdated),
+            on_trial: member.trusted.as_ref() != Some(&running),
+            restartable: self.is_restartable(member),
+            node: node.map(|node| node.name.clone()),
+            zone: node.and_then(|node| node.zone.clone()),
+            version: probe.map(|probe| probe.version.to_string()),
+            raft_lag,
+            revision: probe.map(|probe| probe.revision),
+            db_size: probe.map(|probe| probe.db_size),
+            db_size_in_use: probe.map(|probe| probe.db_size_in_use),
+            db_quota: probe.and_then(|probe| probe.db_quota.or(self.ledger.templates.get(&running)?.quota)),
+            compacted: member.compacted,
+            alarms: self.alarms(member).cloned().collect(),
+        }
+    }
+
+    fn ownership(self, member: &Member) -> Ownership {
+        let object = self.observed.members.get(&member.name).filter(|object| object.is_of(&self.ledger.incarnation));
+        let is_owned = object.is_some_and(|object| object.is_owned_by(self.observed.cluster.uid()));
+        if object.is_some_and(|object| self.is_foreign(object)) {
+            Ownership::Foreign
+        } else if member.disowned && !is_owned {
+            Ownership::Disowned
+        } else {
+            Ownership::Owned
+        }
+    }
+}
+
+/// While a voter is failing on an untried template, no other member leaves one that works for it. Even one that is
+/// down may be on its way back. One that keeps crashing has nothing to lose.
+fn halt_failing_rollout(members: &mut [MemberView]) {
+    let fails_its_trial = |member: &MemberView| {
+        member.role == Role::Voter
+            && member.on_trial
+            && member.problem.as_ref().is_some_and(Problem::may_be_the_template)
+    };
+    if !members.iter().any(fails_its_trial) {
+        return;
+    }
+    for member in members {
+        let keeps_crashing = matches!(member.problem, Some(Problem::CrashLoop | Problem::Corrupt));
+        if member.outdated && !member.on_trial && !keeps_crashing {
+            member.restartable = false;
+        }
+    }
+}
