@@ -75,4 +75,25 @@ impl Stamp {
         metadata.labels.insert(keys::MEMBER.into(), member.into());
         metadata
     }
+
+    /// For an EtcdMember. Its finalizer keeps its deletion from taking its Pod along.
+    pub fn member_object_metadata(&self, member: &str, cluster: Option<Reference>) -> Metadata {
+        Metadata { finalizers: vec![keys::FINALIZER.into()], ..self.member_metadata(member, cluster) }
+    }
+
+    /// A volume has no owner reference: no garbage collection may ever reach it.
+    pub fn volume_metadata(&self, member: &Reference) -> Metadata {
+        let mut metadata = self.member_metadata(&member.name, None);
+        metadata.annotations.insert(keys::MEMBER_UID.into(), member.uid.to_string());
+        metadata
+    }
+
+    /// An agent's Pod lacks the incarnation's label, so no Service or disruption budget selects it.
+    pub fn agent_metadata(&self, owner: Reference) -> Metadata {
+        let labels = Pairs::from([
+            (keys::CLUSTER.into(), self.cluster.clone()),
+            ("app.kubernetes.io/name".into(), "quorate-agent".into()),
+        ]);
+        Metadata { labels, controller: Some(owner), ..Metadata::default() }
+    }
 }

@@ -2,7 +2,7 @@
 
 use super::Draft;
 use super::adoption::Withheld;
-use crate::model::{Boot, Member, Memo, Object, Phase, Pod, PodOrder, Role, Step, TemplateHash, Volume, Write, keys};
+use crate::model::{Boot, Member, Memo, Object, Phase, Pod, PodOrder, Role, Step, TemplateHash, Volume, Write};
 use crate::situation::Situation;
 
 /// Seconds that a finished Pod must have existed before it is made again, so that one that a node rejects at once
@@ -60,9 +60,7 @@ impl Draft<'_> {
             return;
         }
         let controller = if member.disowned { None } else { Some(situation.observed.cluster.reference()) };
-        let mut metadata = situation.stamp().member_metadata(name, controller);
-        // So that deleting the object does not take its Pod along.
-        metadata.finalizers.push(keys::FINALIZER.into());
+        let metadata = situation.stamp().member_object_metadata(name, controller);
         let write = Write::CreateMember { name: name.clone(), metadata, claim: situation.ledger.data_path(name).claim };
         self.propose(Step::upkeep(format!("create EtcdMember {name}"), [write]));
     }
@@ -94,9 +92,7 @@ impl Draft<'_> {
         match situation.observed.volume_of(&member.name) {
             Some(volume) if is_usable(&volume.object) => self.keep_existing_volume(member, volume),
             None if member.is_blank() => {
-                // It has no owner reference: no garbage collection may ever reach a volume.
-                let mut metadata = situation.stamp().member_metadata(&member.name, None);
-                metadata.annotations.insert(keys::MEMBER_UID.into(), holder.uid.to_string());
+                let metadata = situation.stamp().volume_metadata(&holder.reference());
                 let storage = situation.ledger.goal.storage.clone();
                 let write = Write::CreateVolume { member: member.name.clone(), metadata, storage };
                 self.propose(Step::upkeep(format!("create the volume of {}", member.name), [write]));

@@ -1,10 +1,8 @@
 //! Taking the cluster's EtcdSnapshots. The agent does the work, in a Pod that its EtcdSnapshot owns.
 
 use super::Draft;
-use crate::Pairs;
 use crate::model::{
-    AgentOrder, AgentPod, Artifact, Cause, Metadata, Object, Progress, Reads, Snapshot, SnapshotPhase, Step, Write,
-    keys,
+    AgentOrder, AgentPod, Artifact, Cause, Object, Progress, Reads, Snapshot, SnapshotPhase, Step, Write,
 };
 
 /// Seconds that the agent's Pod may take to start.
@@ -81,16 +79,11 @@ impl Draft<'_> {
         Ok(Write::StartSave { agent, member, file: snapshot.file() })
     }
 
-    /// Its Pod lacks the incarnation's label, so no Service or disruption budget selects it.
     pub(super) fn agent(&self, name: String, owner: &Object) -> Result<Box<AgentOrder>, String> {
         let no_image = "the operator was started without --agent-image, so it cannot move snapshots";
         let image = self.situation.observed.surroundings.agent_image.clone().ok_or(no_image)?;
         let template = self.situation.ledger.goal_template().ok_or("the cluster has not been founded")?.clone();
-        let labels = Pairs::from([
-            (keys::CLUSTER.into(), self.situation.names().cluster.clone()),
-            ("app.kubernetes.io/name".into(), "quorate-agent".into()),
-        ]);
-        let metadata = Metadata { labels, controller: Some(owner.reference()), ..Metadata::default() };
+        let metadata = self.situation.stamp().agent_metadata(owner.reference());
         Ok(Box::new(AgentOrder { name, metadata, image, template }))
     }
 }
