@@ -1,0 +1,117 @@
+//! From a Secret's data to facts.
+
+use crate::keyring::Keyring;
+use crate::pem::{KeyPair, digest, split};
+use crate::verify::issuer;
+use crate::write::{NEXT_PASSWORD, PASSWORD, PASSWORD_SET_IN, bundle_file, previous_file};
+use quorate_core::model::{
+    Authority, AuthorityName, Chain, EtcdId, Installed, Names, Passwords, Published, Purpose, Side,
+};
+use quorate_core::text::short_hash;
+use quorate_core::{Pairs, Timestamp};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The members that a supplied certificate must be valid for.
+pub struct Coverage<'a> {
+    pub names: &'a Names,
+    pub member_hosts: &'a [String],
+    pub dns_domain: &'a str,
+}
+
+impl Keyring {
+    /// Reads `<cluster>-credentials`.
+    pub fn read_installed(&mut self, data: &Pairs, now: Timestamp) -> Installed {
+        let mut installed = Installed { passwords: self.read_passwords(data), ..Installed::default() };
+        for &side in Side::ALL {
+            let Some(bundle) = data.get(&bundle_file(side)) else { continue };
+            let read_leaf = |purpose: &Purpose| Some((*purpose, KeyPair::read(data, purpose.as_str())?));
+            let leaves = side.purposes().iter().filter_map(read_leaf).collect();
+            installed.chains.insert(side, self.add_chain(&split(bundle), &leaves, now));
+        }
+        let mounted = [Purpose::Peer, Purpose::Server].map(|purpose| self.installed_leaf(&installed, purpose));
+        let mounted: String = mounted.into_iter().flatten().map(|leaf| leaf.certificate.as_str()).collect();
+        if !mounted.is_empty() {
+            installed.mounted = Some(short_hash(&mounted));
+        }
+        installed
+    }
+
+    fn read_passwords(&mut self, data: &Pairs) -> Passwords {
+        let mut passwords = Passwords::default();
+        if let (Some(password), Some(set_in)) = (data.get(PASSWORD), data.get(PASSWORD_SET_IN)) {
+            passwords.current = Some((self.add_password(password), EtcdId::try_from(set_in.clone()).unwrap_or_default()));
+        }
+        passwords.next = data.get(NEXT_PASSWORD).map(|password| self.add_password(password));
+        passwords
+    }
+
+    /// Reads `<cluster>-ca`.
+    pub fn read_authorities(&mut self, data: &Pairs) -> BTreeMap<AuthorityName, Authority> {
+        let mut authorities = BTreeMap::new();
+        for &name in AuthorityName::ALL {
+            let newest = KeyPair::read(data, name.as_str()).map(|ca| self.add_authority(ca));
+            let previous = KeyPair::read(data, &previous_file(name)).map(|ca| self.add_authority(ca));
+            if newest.is_some() || previous.is_some() {
+                authorities.insert(name, Authority { newest, previous });
+            }
+        }
+        authorities
+    }
+
+    /// Reads `<cluster>-client-tls`.
+    pub fn read_published(&mut self, data: &Pairs) -> Option<Published> {
+        let certificate = self.add_leaf(KeyPair::read(data, "tls")?).fingerprint;
+        let trust = split(data.get("ca.crt")?).iter().map(|ca| self.add_ca(ca).fingerprint).collect();
+        Some(Published { certificate, trust })
+    }
+
+    /// Checks a certificate from a user or from cert-manager. The error says why etcd could not use it.
+    pub fn read_supplied(
+        &mut self,
+        side: Side,
+        leaf: KeyPair,
+        bundle: &str,
+        coverage: &Coverage,
+        now: Timestamp,
+    ) -> Result<Chain, String> {
+        let uncovered = coverage.member_hosts.iter().find(|host| !coverage.is_met(side, &leaf, host));
+        let trust = split(bundle);
+        let leaves = BTreeMap::from([(side.supplied_purpose(), leaf)]);
+        issuer(&trust, &leaves, now)?;
+        match uncovered {
+            Some(host) => Err(format!("it is not valid for {host}")),
+            None => Ok(self.add_chain(&trust, &leaves, now)),
+        }
+    }
+
+    fn add_chain(&mut self, trust: &BTreeSet<String>, pairs: &BTreeMap<Purpose, KeyPair>, now: Timestamp) -> Chain {
+        let leaves: BTreeMap<_, _> = pairs.iter().map(|(purpose, leaf)| (*purpose, self.add_leaf(leaf.clone()))).collect();
+        let last_good_moment = leaves.values().map(|leaf| leaf.not_after).fold(now, Timestamp::min);
+        let signer = issuer(trust, pairs, last_good_moment).ok();
+        let mut chain = Chain { trust: BTreeMap::new(), leaves, signed_by: None, stage: String::new() };
+        let mut stage: String = trust.iter().map(String::as_str).collect();
+        for pem in trust {
+            let ca = self.add_ca(pem);
+            if signer == Some(pem) {
+                chain.signed_by = Some(ca.fingerprint.clone());
+                if ca.not_after >= now {
+                    stage += pem;
+                }
+            }
+            chain.trust.insert(ca.fingerprint.clone(), ca);
+        }
+        // It is part of the template's hash. Any other formula would restart every member at an upgrade.
+        chain.stage = digest(&stage);
+        chain
+    }
+}
+
+impl Coverage<'_> {
+    fn is_met(&self, side: Side, leaf: &KeyPair, host: &str) -> bool {
+        match side {
+            Side::Peer => leaf.is_valid_for(host),
+            Side::Server => self.names.server_names(host, self.dns_domain).iter().any(|name| leaf.is_valid_for(name)),
+            Side::Client => true,
+        }
+    }
+}
