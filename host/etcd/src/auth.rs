@@ -1,10 +1,10 @@
 //! Acting as root, and keeping root's password. No other user or role is ever named.
 
-use crate::proto::{self, auth_client::AuthClient};
-use crate::{Connection, Error, WRITE_DEADLINE, within};
+use crate::error::done_if;
+use crate::{Connection, Error, ErrorKind, WRITE_DEADLINE, within};
 use parking_lot::Mutex;
 use std::sync::Arc;
-use tonic::metadata::AsciiMetadataValue;
+use tonic::codegen::http::{HeaderValue, Request};
 
 const ROOT: &str = "root";
 
@@ -12,79 +12,74 @@ const ROOT: &str = "root";
 ///
 /// With none, etcd goes by the name in the client certificate.
 #[derive(Clone, Default)]
-pub struct Session(Arc<Mutex<Option<AsciiMetadataValue>>>);
-
-impl tonic::service::Interceptor for Session {
-    fn call(&mut self, mut request: tonic::Request<()>) -> tonic::Result<tonic::Request<()>> {
-        if let Some(token) = self.0.lock().clone() {
-            request.metadata_mut().insert("token", token);
-        }
-        Ok(request)
-    }
-}
+pub struct Session(Arc<Mutex<Option<HeaderValue>>>);
 
 impl Session {
     pub fn log_out(&self) {
         self.0.lock().take();
     }
-}
 
-impl Error {
-    pub fn needs_login(&self) -> bool {
-        [
-            "user name is empty",
-            "invalid auth token",
-            "permission denied",
-            "revision of auth store is old",
-            "user name not found",
-        ]
-        .iter()
-        .any(|words| self.0.contains(words))
-    }
-
-    pub fn is_timeout(&self) -> bool {
-        self.0.starts_with(crate::TIMED_OUT)
+    /// etcd-client takes no token from outside, so this is done beneath it.
+    pub(crate) fn with_token<Body>(&self, mut request: Request<Body>) -> Request<Body> {
+        if let Some(token) = self.0.lock().clone() {
+            request.headers_mut().insert("token", token);
+        }
+        request
     }
 }
 
 impl Connection {
     pub async fn log_in(&self, password: &str) -> Result<(), Error> {
-        let granted =
-            within(WRITE_DEADLINE, AuthClient::new(self.channel.clone()).authenticate(root(password))).await?;
-        *self.session.0.lock() = granted.token.parse().ok();
+        let token = self.authenticate(password).await?;
+        *self.session.0.lock() = token.parse().ok();
         Ok(())
+    }
+
+    /// Whether authentication is on, with this as root's password. The session stays as it is.
+    pub async fn accepts_password(&self, password: &str) -> Result<bool, Error> {
+        match self.authenticate(password).await {
+            Ok(_) => Ok(true),
+            Err(error) if matches!(error.kind(), ErrorKind::WrongPassword | ErrorKind::AuthNotEnabled) => Ok(false),
+            Err(error) => Err(error),
+        }
     }
 
     /// Makes this root's password and turns authentication on, from whatever state an earlier try left.
     pub async fn enable_auth(&self, password: &str) -> Result<(), Error> {
-        let mut auth = AuthClient::new(self.service());
-        let unless_there = |result: Result<proto::Ack, Error>| match result {
-            Err(error) if !error.0.ends_with("already exists") => Err(error),
-            _ => Ok(()),
-        };
         match self.log_in(password).await {
             Ok(()) => return Ok(()),
-            Err(error) if error.0.contains("authentication is not enabled") => {
-                unless_there(within(WRITE_DEADLINE, auth.user_add(root(password))).await)?;
-                within(WRITE_DEADLINE, auth.user_change_password(root(password))).await?;
-                unless_there(within(WRITE_DEADLINE, auth.role_add(proto::Role { name: ROOT.into() })).await)?;
-                within(WRITE_DEADLINE, auth.user_grant_role(proto::Grant { user: ROOT.into(), role: ROOT.into() }))
-                    .await?;
-                within(WRITE_DEADLINE, auth.auth_enable(proto::Empty {})).await?;
-            }
-            Err(error) if error.0.contains("invalid user ID or password") => {
-                within(WRITE_DEADLINE, auth.user_change_password(root(password))).await?;
-            }
+            Err(error) if error.kind() == ErrorKind::AuthNotEnabled => self.turn_auth_on(password).await?,
+            Err(error) if error.kind() == ErrorKind::WrongPassword => self.change_password(password).await?,
             Err(error) => return Err(error),
         }
         self.log_in(password).await
     }
 
     pub async fn disable_auth(&self) -> Result<(), Error> {
-        within(WRITE_DEADLINE, AuthClient::new(self.service()).auth_disable(proto::Empty {})).await.map(drop)
+        within(WRITE_DEADLINE, self.auth().await?.auth_disable()).await?;
+        Ok(())
     }
-}
 
-fn root(password: &str) -> proto::User {
-    proto::User { name: ROOT.into(), password: password.into() }
+    /// Gives a new token. It sends none, since the session's may have expired.
+    async fn authenticate(&self, password: &str) -> Result<String, Error> {
+        let anonymous = Self { transport: self.transport.clone(), session: Session::default() };
+        let mut auth = anonymous.auth().await?;
+        let granted = within(WRITE_DEADLINE, auth.authenticate(ROOT.into(), password.into())).await?;
+        Ok(granted.token().into())
+    }
+
+    async fn turn_auth_on(&self, password: &str) -> Result<(), Error> {
+        let mut auth = self.auth().await?;
+        done_if(ErrorKind::AlreadyExists, within(WRITE_DEADLINE, auth.user_add(ROOT, password, None)).await)?;
+        self.change_password(password).await?;
+        done_if(ErrorKind::AlreadyExists, within(WRITE_DEADLINE, auth.role_add(ROOT)).await)?;
+        within(WRITE_DEADLINE, auth.user_grant_role(ROOT, ROOT)).await?;
+        within(WRITE_DEADLINE, auth.auth_enable()).await?;
+        Ok(())
+    }
+
+    async fn change_password(&self, password: &str) -> Result<(), Error> {
+        within(WRITE_DEADLINE, self.auth().await?.user_change_password(ROOT, password)).await?;
+        Ok(())
+    }
 }

@@ -1,56 +1,87 @@
-//! A member's account of itself.
+//! A member's account of itself and of its cluster.
 
-use crate::proto::{self, kv_client::KvClient, maintenance_client::MaintenanceClient};
-use crate::{Connection, Error, READ_DEADLINE, within};
-use quorate_core::observation::Probe;
+use crate::{Connection, Error, ErrorKind, READ_DEADLINE, within};
+use etcd_client::{GetOptions, Member, MemberListResponse, ResponseHeader, StatusResponse};
+use quorate_core::observation::{Peer, Probe};
 use quorate_core::snapshot::EtcdId;
 
 impl Connection {
     pub async fn probe(&self) -> Result<Probe, Error> {
-        let mut maintenance = MaintenanceClient::new(self.service());
-        let (status, read) = tokio::join!(
-            within(READ_DEADLINE, maintenance.status(proto::Empty {})),
-            within(READ_DEADLINE, self.read())
-        );
+        let (status, read) = tokio::join!(within(READ_DEADLINE, self.status()), within(READ_DEADLINE, self.read()));
         let status = status?;
         let read = match read {
             Err(error) if error.needs_login() => return Err(error),
             other => other.is_ok(),
         };
-        let header = status.header.unwrap_or_default();
-        let minor = |version: &str| version.split('.').nth(1)?.parse().ok();
-        let size = |bytes: i64| u64::try_from(bytes).unwrap_or(0);
+        let header = status.header();
+        let downgrade = status.downgrade_info().filter(|downgrade| downgrade.enabled());
         Ok(Probe {
-            cluster_id: EtcdId(header.cluster_id),
-            id: EtcdId(header.member_id),
-            learner: status.learner,
+            cluster_id: EtcdId(header.map_or(0, ResponseHeader::cluster_id)),
+            id: EtcdId(header.map_or(0, ResponseHeader::member_id)),
+            learner: status.is_learner(),
             read,
-            leader: (status.leader != 0).then_some(EtcdId(status.leader)),
-            term: status.term,
-            committed: status.committed,
-            applied: status.applied,
-            revision: size(header.revision),
-            version: status.version.parse().map_err(Error)?,
-            storage_minor: minor(&status.storage_version),
-            downgrading_to: status.downgrade.filter(|it| it.enabled).and_then(|it| minor(&it.target)),
-            db_size: size(status.db_size),
-            db_size_in_use: size(status.db_size_in_use),
-            db_quota: (status.db_quota > 0).then(|| size(status.db_quota)),
-            alarms: status.errors.iter().filter_map(|error| alarm(error)).collect(),
+            leader: (status.leader() != 0).then_some(EtcdId(status.leader())),
+            term: status.raft_term(),
+            committed: status.raft_index(),
+            applied: status.raft_applied_index(),
+            revision: unsigned(header.map_or(0, ResponseHeader::revision)),
+            version: status.version().parse().map_err(Error::new)?,
+            storage_minor: minor(status.storage_version()),
+            downgrading_to: downgrade.and_then(|downgrade| minor(downgrade.target_version())),
+            db_size: unsigned(status.db_size()),
+            db_size_in_use: unsigned(status.raft_used_db_size()),
+            db_quota: (status.db_size_quota() > 0).then_some(unsigned(status.db_size_quota())),
+            alarms: status.errors().iter().filter_map(|error| alarm(error)).collect(),
         })
+    }
+
+    /// The cluster's ID and members, as a quorum has just confirmed them.
+    pub async fn members(&self) -> Result<(EtcdId, Vec<Peer>), Error> {
+        let list = within(READ_DEADLINE, self.current_member_list()).await?;
+        let cluster_id = EtcdId(list.header().map_or(0, ResponseHeader::cluster_id));
+        Ok((cluster_id, list.members().iter().map(peer).collect()))
+    }
+
+    /// etcd-client asks only for the member's own copy of the list. After a linearizable read, that copy has every
+    /// change that was committed before the read began.
+    async fn current_member_list(&self) -> Result<MemberListResponse, Error> {
+        self.read().await?;
+        Ok(self.cluster().await?.member_list().await?)
+    }
+
+    async fn status(&self) -> Result<StatusResponse, Error> {
+        Ok(self.maintenance().await?.status().await?)
     }
 
     /// A linearizable read. When a new leader takes over, every member fails the reads that it has under way, all at
     /// once. That is a quorum at work, and must not be reported as the loss of one.
-    async fn read(&self) -> tonic::Result<tonic::Response<impl Sized>> {
-        let mut kv = KvClient::new(self.service());
+    async fn read(&self) -> Result<(), Error> {
+        let mut kv = self.kv().await?;
         loop {
-            match kv.range(proto::RangeRequest { key: "health".into(), count_only: true }).await {
-                Err(status) if status.message() == "etcdserver: leader changed" => {}
-                answer => return answer,
+            let answer = kv.get("health", Some(GetOptions::new().with_count_only())).await;
+            match answer.map_err(Error::from) {
+                Err(error) if error.kind() == ErrorKind::LeaderChanged => {}
+                answer => return answer.map(drop),
             }
         }
     }
+}
+
+fn peer(member: &Member) -> Peer {
+    Peer {
+        id: EtcdId(member.id()),
+        urls: member.peer_urls().to_vec(),
+        learner: member.is_learner(),
+        started: !member.client_urls().is_empty(),
+    }
+}
+
+fn minor<Minor: std::str::FromStr>(version: &str) -> Option<Minor> {
+    version.split('.').nth(1)?.parse().ok()
+}
+
+fn unsigned(number: i64) -> u64 {
+    u64::try_from(number).unwrap_or(0)
 }
 
 /// Reads `memberID:1 alarm:NOSPACE`. Listing alarms properly would write a raft entry at every probe.

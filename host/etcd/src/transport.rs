@@ -1,23 +1,21 @@
 //! Reaching a member by its IP address, and checking its certificate against a name.
 //!
-//! This speaks HTTP/2 itself because tonic's channel, with its queues and tasks, would add half again to what each of
-//! a fleet's thousands of idle connections holds.
+//! etcd-client sends its requests through this. It speaks HTTP/2 itself because tonic's channel, with its queues and
+//! tasks, would add half again to what each of a fleet's thousands of idle connections holds.
 
 use crate::Error;
 use bytes::Bytes;
-use futures::future::BoxFuture;
-use futures::stream::BoxStream;
-use futures::{StreamExt, TryFutureExt};
+use futures::TryFutureExt;
 use h2::client::SendRequest;
 use http_body::Frame;
 use http_body_util::{BodyExt, StreamBody};
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, pem::PemObject};
-use std::task::{Context, Poll};
 use std::{net::SocketAddr, sync::Arc};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::{net::TcpStream, sync::Mutex};
 use tokio_rustls::TlsConnector;
-use tonic::codegen::{Service, StdError, http};
+use tonic::body::Body;
+use tonic::codegen::{StdError, http};
 
 /// How far a snapshot's stream may run ahead of its reader.
 const WINDOW: u32 = 2 << 20;
@@ -34,7 +32,7 @@ pub struct Tls {
 
 /// Connects at the first call, and again once the connection has ended.
 #[derive(Clone)]
-pub struct Channel(Arc<Link>);
+pub struct Transport(Arc<Link>);
 
 struct Link {
     address: SocketAddr,
@@ -42,20 +40,17 @@ struct Link {
     sender: Mutex<Option<SendRequest<Bytes>>>,
 }
 
-type Response = http::Response<StreamBody<BoxStream<'static, Result<Frame<Bytes>, h2::Error>>>>;
-
-impl Channel {
+impl Transport {
     pub fn new(address: SocketAddr, tls: Option<Tls>) -> Result<Self, Error> {
         let secure = |tls: Tls| -> Result<_, Error> {
-            let config =
-                tls.config().ok_or_else(|| Error("the client certificate or its key cannot be used".into()))?;
-            let host = ServerName::try_from(tls.host).map_err(|error| Error(error.to_string()))?;
+            let config = tls.config().ok_or_else(|| Error::new("the client certificate or its key cannot be used"))?;
+            let host = ServerName::try_from(tls.host).map_err(|error| Error::new(error.to_string()))?;
             Ok((TlsConnector::from(Arc::new(config)), host))
         };
         Ok(Self(Arc::new(Link { address, tls: tls.map(secure).transpose()?, sender: Mutex::default() })))
     }
 
-    async fn send(self, request: http::Request<tonic::body::Body>) -> Result<Response, StdError> {
+    pub async fn send(self, request: http::Request<Body>) -> Result<http::Response<Body>, StdError> {
         let (mut head, body) = request.into_parts();
         head.uri = format!("http://{}{}", self.0.address, head.uri.path()).parse()?;
         // Every request here is one short message.
@@ -63,21 +58,7 @@ impl Channel {
         let (response, mut stream) = self.0.sender().await?.send_request(http::Request::from_parts(head, ()), false)?;
         // A server that refuses at once has closed the stream, and says why in its response.
         let _ = stream.send_data(message, true);
-        Ok(response.await?.map(|body| StreamBody::new(futures::stream::try_unfold(Some(body), next_frame).boxed())))
-    }
-}
-
-impl Service<http::Request<tonic::body::Body>> for Channel {
-    type Response = Response;
-    type Error = StdError;
-    type Future = BoxFuture<'static, Result<Response, StdError>>;
-
-    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), StdError>> {
-        Poll::Ready(Ok(()))
-    }
-
-    fn call(&mut self, request: http::Request<tonic::body::Body>) -> Self::Future {
-        Box::pin(self.clone().send(request))
+        Ok(response.await?.map(|body| Body::new(StreamBody::new(futures::stream::try_unfold(Some(body), next_frame)))))
     }
 }
 

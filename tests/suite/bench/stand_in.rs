@@ -3,6 +3,7 @@
 //! Member `m` of the cluster `c<n>` answers on a loopback address of its own.
 
 use crate::support::{Value, json};
+use etcd_client::proto::{PbMember, PbMemberListResponse, PbRangeResponse, PbResponseHeader, PbStatusResponse};
 use futures::StreamExt;
 use hyper::body::{Bytes, Frame, Incoming};
 use kube::api::{ApiResource, DynamicObject, Patch};
@@ -10,7 +11,6 @@ use kube::runtime::{WatchStreamExt, watcher};
 use kube::{Api, Client, ResourceExt};
 use parking_lot::Mutex;
 use prost::Message;
-use prost::encoding::{bytes, int64, string, uint64};
 use std::collections::BTreeMap;
 use std::{convert::Infallible, net::IpAddr, sync::Arc};
 
@@ -78,26 +78,28 @@ pub async fn etcd(faults: Faults) {
     }
 }
 
-/// The numbers are those of the fields in etcd's messages.
-fn answer(method: &str, cluster: u16, id: u64) -> Vec<u8> {
-    let (mut header, mut message) = ((u64::from(cluster) + 1).encode_to_vec(), Vec::new());
-    uint64::encode(2, &id, &mut header);
-    bytes::encode(1, &header, &mut message);
-    if method == "Status" {
-        string::encode(2, &"3.6.17".into(), &mut message);
-        int64::encode(3, &20_480, &mut message);
-        uint64::encode(4, &1, &mut message);
-    }
-    for id in (1..=3u64).filter(|_| method == "MemberList") {
-        let mut member = id.encode_to_vec();
-        for (field, port) in [(3, 2380), (4, 2379)] {
-            string::encode(
-                field,
-                &format!("http://c{cluster}-{}.c{cluster}-headless.{}.svc:{port}", id - 1, namespace(cluster)),
-                &mut member,
-            );
+/// What a healthy member of three says, where the first leads.
+fn answer(method: &str, cluster: u16, member_id: u64) -> Vec<u8> {
+    let header = Some(PbResponseHeader { cluster_id: u64::from(cluster) + 1, member_id, ..Default::default() });
+    match method {
+        "Status" => {
+            PbStatusResponse { header, version: "3.6.17".into(), db_size: 20_480, leader: 1, ..Default::default() }
+                .encode_to_vec()
         }
-        bytes::encode(2, &member, &mut message);
+        "MemberList" => {
+            PbMemberListResponse { header, members: (1..=3).map(|id| member(cluster, id)).collect() }.encode_to_vec()
+        }
+        // Each of etcd's responses starts with the header, so this also acknowledges any other request.
+        _ => PbRangeResponse { header, ..Default::default() }.encode_to_vec(),
     }
-    message
+}
+
+fn member(cluster: u16, id: u64) -> PbMember {
+    let host = format!("c{cluster}-{}.c{cluster}-headless.{}.svc", id - 1, namespace(cluster));
+    PbMember {
+        id,
+        peer_ur_ls: vec![format!("http://{host}:2380")],
+        client_ur_ls: vec![format!("http://{host}:2379")],
+        ..Default::default()
+    }
 }

@@ -1,58 +1,13 @@
-//! An etcd client such as an application would be. It shares no code with the operator's.
+//! An etcd client such as an application would be. It uses nothing of the operator's adapter.
 
 use super::{block_on, found};
+use etcd_client::{AlarmAction, AlarmOptions, AlarmType, ConnectOptions, GetOptions};
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 use tonic::transport::{Channel, Endpoint};
-
-#[derive(prost::Message)]
-struct Put {
-    #[prost(string, tag = 1)]
-    key: String,
-    #[prost(string, tag = 2)]
-    value: String,
-}
-
-#[derive(prost::Message)]
-struct Range {
-    #[prost(string, tag = 1)]
-    key: String,
-    #[prost(string, tag = 2)]
-    end: String,
-}
-
-#[derive(prost::Message)]
-struct Found {
-    #[prost(message, repeated, tag = 2)]
-    pairs: Vec<Pair>,
-}
-
-#[derive(prost::Message)]
-struct Pair {
-    #[prost(string, tag = 1)]
-    key: String,
-    #[prost(string, tag = 5)]
-    value: String,
-}
-
-#[derive(prost::Message)]
-struct Token {
-    #[prost(string, tag = 2)]
-    token: String,
-}
-
-#[derive(prost::Message)]
-struct Alarm {
-    #[prost(int32, tag = 1)]
-    action: i32,
-    #[prost(uint64, tag = 2)]
-    member: u64,
-    #[prost(int32, tag = 3)]
-    kind: i32,
-}
 
 type Files = BTreeMap<String, String>;
 type Failure = Box<dyn std::error::Error + Send + Sync>;
@@ -62,25 +17,9 @@ pub struct Client {
     /// The server's name, and how to get ca.crt and perhaps tls.crt and tls.key.
     tls: Option<(String, Box<dyn Fn() -> Files + Send>)>,
     password: Option<String>,
-    /// With its token.
-    connection: Option<(Channel, Option<String>)>,
+    /// Logged in, if there is a password.
+    connection: Option<etcd_client::Client>,
     deadline: Duration,
-}
-
-async fn unary<Q: prost::Message + 'static, R: prost::Message + Default + 'static>(
-    channel: &Channel,
-    token: Option<&String>,
-    path: &str,
-    request: Q,
-) -> Result<R, Failure> {
-    let (mut grpc, mut request) =
-        (tonic::client::Grpc::new(channel.clone()).max_decoding_message_size(usize::MAX), tonic::Request::new(request));
-    token.inspect(|token| drop(request.metadata_mut().insert("token", token.parse().unwrap())));
-    grpc.ready().await?;
-    Ok(grpc
-        .unary(request, format!("/etcdserverpb.{path}").parse()?, tonic_prost::ProstCodec::default())
-        .await?
-        .into_inner())
 }
 
 async fn connect(address: String, tls: Option<(String, Files)>) -> Result<Channel, Failure> {
@@ -128,40 +67,44 @@ impl Client {
     }
 
     /// After a failure it connects anew, and so reaches another member of a Service.
-    fn call<Q: prost::Message + 'static, R: prost::Message + Default + 'static>(
+    fn call<T>(
         &mut self,
-        path: &str,
-        request: Q,
-    ) -> Result<R, String> {
-        let tls = self.tls.as_ref().filter(|_| self.connection.is_none()).map(|(host, files)| (host.clone(), files()));
+        request: impl AsyncFnOnce(&mut etcd_client::Client) -> Result<T, etcd_client::Error>,
+    ) -> Result<T, String> {
+        let kept = self.connection.take();
+        // Getting the files may block, so it is done outside the runtime.
+        let tls = match (&kept, &self.tls) {
+            (None, Some((host, files))) => Some((host.clone(), files())),
+            _ => None,
+        };
         let call = async {
-            let (channel, mut token) = match self.connection.take() {
-                Some(connection) => connection,
-                None => (connect(self.address.clone(), tls).await?, None),
+            let mut client = match kept {
+                Some(client) => client,
+                None => {
+                    let channel = etcd_client::Channel::Tonic(connect(self.address.clone(), tls).await?);
+                    let login =
+                        self.password.as_ref().map(|password| ConnectOptions::new().with_user("root", password));
+                    etcd_client::Client::from_channel(channel, login).await?
+                }
             };
-            if let Some(password) = self.password.clone().filter(|_| token.is_none()) {
-                token = Some(
-                    unary::<_, Token>(&channel, None, "Auth/Authenticate", Put { key: "root".into(), value: password })
-                        .await?
-                        .token,
-                );
-            }
-            let response = unary(&channel, token.as_ref(), path, request).await?;
-            self.connection = Some((channel, token));
-            Ok::<R, Failure>(response)
+            let response = request(&mut client).await?;
+            self.connection = Some(client);
+            Ok::<T, Failure>(response)
         };
         block_on(async { tokio::time::timeout(self.deadline, call).await })
-            .map_err(|it| it.to_string())?
-            .map_err(|it| format!("{it:?}"))
+            .map_err(|elapsed| elapsed.to_string())?
+            .map_err(|failure| format!("{failure:?}"))
     }
 
     /// As etcd's own corruption check does.
     pub fn raise_corruption(&mut self, member: u64) {
-        self.call::<_, ()>("Maintenance/Alarm", Alarm { action: 1, member, kind: 2 }).unwrap();
+        let mut options = AlarmOptions::new();
+        options.with_member(member);
+        self.call(async |client| client.alarm(AlarmAction::Activate, AlarmType::Corrupt, Some(options)).await).unwrap();
     }
 
     pub fn try_put(&mut self, key: &str, value: &str) -> Result<(), String> {
-        self.call("KV/Put", Put { key: key.into(), value: value.into() })
+        self.call(async |client| client.put(key, value, None).await).map(drop)
     }
 
     /// Waits for the Service to have an endpoint that answers.
@@ -172,8 +115,12 @@ impl Client {
 
     /// The keys that start with a prefix, and their values.
     pub fn try_list(&mut self, prefix: &str) -> Result<Vec<(String, String)>, String> {
-        let found: Found = self.call("KV/Range", Range { key: prefix.into(), end: format!("{prefix}~") })?;
-        Ok(found.pairs.into_iter().map(|pair| (pair.key, pair.value)).collect())
+        let range = GetOptions::new().with_range(format!("{prefix}~"));
+        let found = self.call(async |client| {
+            client.kv_client().max_decoding_message_size(usize::MAX).get(prefix, Some(range)).await
+        })?;
+        let text = |bytes: &[u8]| String::from_utf8(bytes.to_vec()).map_err(|error| error.to_string());
+        found.kvs().iter().map(|pair| Ok((text(pair.key())?, text(pair.value())?))).collect()
     }
 
     #[track_caller]

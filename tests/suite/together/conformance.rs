@@ -153,7 +153,7 @@ impl Twins {
         // adding a URL twice is refused in one of two ways.
         let answer = answer.map_err(|error| {
             error
-                .0
+                .to_string()
                 .split(", ")
                 .next()
                 .unwrap_or_default()
