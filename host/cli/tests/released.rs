@@ -1,0 +1,261 @@
+//! Scripts that were written for a released `quorate` keep working. A later release may add, and may take nothing away.
+//!
+//! The `cli` folder of a release holds what its binary printed, and is never regenerated.
+
+#![allow(clippy::unwrap_used)]
+
+use serde_json::{Value, json};
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{BufRead, BufReader, Write};
+use std::net::{TcpListener, TcpStream};
+use std::path::Path;
+use std::process::{Command, Output};
+
+const RELEASE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/compatibility/0.1");
+
+fn read(file: &str) -> String {
+    std::fs::read_to_string(Path::new(RELEASE).join(file)).unwrap()
+}
+
+fn json_lines(file: &str) -> Vec<Value> {
+    read(file).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+/// Runs among the release's files, with none of the user's environment.
+fn quorate(arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_quorate"));
+    command.args(arguments.split_whitespace()).current_dir(RELEASE).env_clear();
+    command
+}
+
+/// What the output of `-h` says that a command accepts.
+#[derive(Default)]
+struct Help {
+    /// One for each thing that a script can rely on, such as `--output: default text`.
+    promises: BTreeSet<String>,
+    /// How many arguments and options must be given.
+    required: usize,
+}
+
+impl Help {
+    fn parse(text: &str) -> Self {
+        let mut help = Self::default();
+        let usage = text.lines().find(|line| line.starts_with("Usage:")).unwrap();
+        help.required = usage.split(' ').filter(|word| word.starts_with('<')).count();
+        let mut section = "";
+        let mut position = 0;
+        for line in text.lines() {
+            let Some(entry) = line.strip_prefix("  ") else {
+                section = line;
+                continue;
+            };
+            let (syntax, description) = entry.trim().split_once("  ").unwrap_or((entry.trim(), ""));
+            if section == "Commands:" {
+                help.promises.insert(format!("command {syntax}"));
+            } else if section == "Arguments:" {
+                position += 1;
+                help.add(&format!("argument {position}"), syntax, description);
+            } else if let Some(long) = syntax.split(' ').find(|word| word.starts_with("--")) {
+                help.add(long, syntax, description);
+            }
+        }
+        help
+    }
+
+    fn add(&mut self, name: &str, syntax: &str, description: &str) {
+        let note = |label: &str| Some(description.split_once(&format!("[{label}: "))?.1.split_once(']')?.0);
+        let mut promise = |what: String| self.promises.insert(format!("{name}: {what}"));
+        promise(if syntax.contains(['<', '[']) { "takes a value" } else { "is a switch" }.into());
+        if syntax.ends_with("...") {
+            promise("may be repeated".into());
+        }
+        if let Some((short, _)) = syntax.split_once(", --") {
+            promise(format!("short form {short}"));
+        }
+        for label in ["default", "env"] {
+            if let Some(value) = note(label) {
+                promise(format!("{label} {value}"));
+            }
+        }
+        for value in note("possible values").into_iter().flat_map(|values| values.split(", ")) {
+            promise(format!("may be {value}"));
+        }
+    }
+}
+
+#[test]
+fn every_released_command_and_flag_is_still_there() {
+    let released: BTreeMap<String, Vec<String>> = serde_json::from_str(&read("cli/help.json")).unwrap();
+    assert!(!released.is_empty());
+    for (command, lines) in released {
+        let output = quorate(&command).arg("-h").output().unwrap();
+        assert!(output.status.success(), "`quorate {command}` is gone");
+        let before = Help::parse(&lines.join("\n"));
+        let after = Help::parse(&String::from_utf8(output.stdout).unwrap());
+        assert!(before.promises.contains("--help: short form -h"), "the help of `quorate {command}` was misread");
+        let broken: Vec<_> = before.promises.difference(&after.promises).collect();
+        assert!(broken.is_empty(), "`quorate {command}` has lost {broken:?}");
+        assert!(after.required <= before.required, "`quorate {command}` requires more than it did");
+    }
+}
+
+/// One run of the released binary.
+#[derive(serde::Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Run {
+    arguments: String,
+    exit_code: i32,
+    output: Value,
+    /// The keys whose values depend on wasmtime or on the simulator. Only their types are kept.
+    varying: Vec<String>,
+}
+
+impl Run {
+    fn all_in(file: &str) -> Vec<Self> {
+        let runs: Vec<Self> = json_lines(file).into_iter().map(|run| serde_json::from_value(run).unwrap()).collect();
+        assert!(!runs.is_empty());
+        runs
+    }
+
+    fn assert_repeated_by(&self, output: &Output) {
+        let command = format!("`quorate {}`", self.arguments);
+        let errors = String::from_utf8_lossy(&output.stderr);
+        assert_eq!(output.status.code(), Some(self.exit_code), "the exit code of {command}: {errors}");
+        let printed = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{command}: {errors}"));
+        self.assert_same_values(&format!("{command} "), &self.output, &printed);
+    }
+
+    fn assert_same_values(&self, path: &str, released: &Value, printed: &Value) {
+        match (released, printed) {
+            (Value::Object(fields), Value::Object(_)) => {
+                for (key, field) in fields {
+                    let path = format!("{path}.{key}");
+                    let printed = printed.get(key).unwrap_or_else(|| panic!("{path} is gone"));
+                    if self.varying.contains(key) {
+                        assert_same_types(&path, field, printed);
+                    } else {
+                        self.assert_same_values(&path, field, printed);
+                    }
+                }
+            }
+            (Value::Array(items), Value::Array(printed)) => {
+                assert_eq!(printed.len(), items.len(), "the length of {path}");
+                for (index, item) in items.iter().enumerate() {
+                    self.assert_same_values(&format!("{path}[{index}]"), item, &printed[index]);
+                }
+            }
+            _ => assert_eq!(printed, released, "{path}"),
+        }
+    }
+}
+
+fn assert_same_types(path: &str, released: &Value, printed: &Value) {
+    match (released, printed) {
+        (Value::Object(fields), Value::Object(_)) => {
+            for (key, field) in fields {
+                let path = format!("{path}.{key}");
+                assert_same_types(&path, field, printed.get(key).unwrap_or_else(|| panic!("{path} is gone")));
+            }
+        }
+        (Value::Array(items), Value::Array(printed)) => {
+            if let Some(example) = items.first() {
+                printed.iter().for_each(|item| assert_same_types(&format!("{path}[]"), example, item));
+            }
+        }
+        _ => {
+            let same_type = std::mem::discriminant(released) == std::mem::discriminant(printed);
+            assert!(same_type, "{path} was {released}, and is {printed}");
+        }
+    }
+}
+
+fn assert_repeated(file: &str) {
+    for run in Run::all_in(file) {
+        run.assert_repeated_by(&quorate(&run.arguments).output().unwrap());
+    }
+}
+
+#[test]
+fn eval_prints_the_json_that_it_did() {
+    assert_repeated("cli/eval.jsonl");
+}
+
+#[test]
+fn inspect_prints_the_json_that_it_did() {
+    assert_repeated("cli/inspect.jsonl");
+}
+
+#[test]
+fn replay_prints_the_json_that_it_did() {
+    assert_repeated("cli/replay.jsonl");
+}
+
+#[test]
+fn check_prints_the_json_that_it_did() {
+    assert_repeated("cli/check.jsonl");
+}
+
+#[test]
+fn status_prints_the_json_that_it_did() {
+    assert_repeated_in_a_cluster("cli/status.jsonl");
+}
+
+#[test]
+fn explain_prints_the_json_that_it_did() {
+    assert_repeated_in_a_cluster("cli/explain.jsonl");
+}
+
+/// One server on loopback stands in for both the API server and the released operator.
+fn assert_repeated_in_a_cluster(file: &str) {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let kubeconfig = tempfile::NamedTempFile::new().unwrap();
+    let config = json!({
+        "current-context": "stand-in",
+        "contexts": [{"name": "stand-in", "context": {"cluster": "stand-in"}}],
+        "clusters": [{"name": "stand-in", "cluster": {"server": format!("http://{}", listener.local_addr().unwrap())}}],
+    });
+    std::fs::write(&kubeconfig, config.to_string()).unwrap();
+    std::thread::spawn(move || listener.incoming().for_each(|stream| serve(&stream.unwrap())));
+    for run in Run::all_in(file) {
+        run.assert_repeated_by(&quorate(&run.arguments).env("KUBECONFIG", kubeconfig.path()).output().unwrap());
+    }
+}
+
+fn serve(mut stream: &TcpStream) {
+    let head: Vec<_> = BufReader::new(stream).lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
+    let Some(request) = head.first() else { return };
+    let path = request.split([' ', '?']).nth(1).unwrap();
+    let (status, body) = match answer(path, stream.local_addr().unwrap().port()) {
+        Some(body) => ("200 OK", body),
+        None => ("404 Not Found", json!({"status": "Failure", "reason": "NotFound", "code": 404}).to_string()),
+    };
+    write!(stream, "HTTP/1.1 {status}\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{body}", body.len()).unwrap();
+}
+
+fn answer(path: &str, port: u16) -> Option<String> {
+    let stored = |namespace: &str, plural: &str| {
+        let mut resources = json_lines("resources.jsonl");
+        resources.retain(|resource| {
+            let is_of_kind = format!("{}s", resource["kind"].as_str().unwrap()).eq_ignore_ascii_case(plural);
+            is_of_kind && resource["metadata"]["namespace"] == namespace
+        });
+        resources
+    };
+    match path.split('/').skip(1).collect::<Vec<_>>()[..] {
+        ["apis", "etcd.quorate.dev", _, "namespaces", namespace, plural] => {
+            Some(json!({"metadata": {}, "items": stored(namespace, plural)}).to_string())
+        }
+        ["apis", "etcd.quorate.dev", _, "namespaces", namespace, plural, name] => {
+            stored(namespace, plural).iter().find(|resource| resource["metadata"]["name"] == name).map(Value::to_string)
+        }
+        ["apis", "coordination.k8s.io", "v1", "namespaces", namespace, "leases", name] => {
+            let address = json!({"pod": null, "port": port, "key": "any"});
+            let annotations = json!({"etcd.quorate.dev/inspection": address.to_string()});
+            let metadata = json!({"namespace": namespace, "name": name, "annotations": annotations});
+            Some(json!({"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": metadata}).to_string())
+        }
+        ["v1", _namespace, _cluster, "decisions"] => Some(read("decisions.jsonl")),
+        ["v1", _namespace, _cluster, "snapshot"] => Some(read("cli/snapshot.json")),
+        _ => None,
+    }
+}

@@ -1,0 +1,4 @@
+subject: x
+members:
+  - {}
+  - {name: x, role: learner, version: 3.6.17}

@@ -1,0 +1,4 @@
+members:
+  - {name: a, leader: true}
+  - {name: b, outdated: true}
+  - {name: c}

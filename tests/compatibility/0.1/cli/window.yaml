@@ -1,0 +1,3 @@
+windows:
+  - start: "03:00"
+    duration: 1h
