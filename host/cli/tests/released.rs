@@ -44,7 +44,8 @@ impl Help {
         help.required = usage.split(' ').filter(|word| word.starts_with('<')).count();
         let mut section = "";
         let mut position = 0;
-        for line in text.lines() {
+        // Where the flags are long, clap puts each description on a line of its own.
+        for line in text.replace("\n          ", "  ").lines() {
             let Some(entry) = line.strip_prefix("  ") else {
                 section = line;
                 continue;
@@ -83,16 +84,35 @@ impl Help {
     }
 }
 
+/// By command.
+fn released_help() -> BTreeMap<String, Help> {
+    let printed: BTreeMap<String, Vec<String>> = serde_json::from_str(&read("cli/help.json")).unwrap();
+    printed.into_iter().map(|(command, lines)| (command, Help::parse(&lines.join("\n")))).collect()
+}
+
+#[test]
+fn each_kind_of_promise_is_read_from_the_help() {
+    let released = released_help();
+    for (command, promise) in [
+        ("policy", "command eval"),
+        ("run", "--log-level: env RUST_LOG="),
+        ("run", "--log-level: default info"),
+        ("status", "--namespace: short form -n"),
+        ("status", "--output: may be json"),
+        ("adopt", "--apply: is a switch"),
+        ("adopt", "argument 1: may be repeated"),
+    ] {
+        assert!(released[command].promises.contains(promise), "`{promise}` was not read for {command}");
+    }
+    assert_eq!(released["policy eval"].required, 2);
+}
+
 #[test]
 fn every_released_command_and_flag_is_still_there() {
-    let released: BTreeMap<String, Vec<String>> = serde_json::from_str(&read("cli/help.json")).unwrap();
-    assert!(!released.is_empty());
-    for (command, lines) in released {
+    for (command, before) in released_help() {
         let output = quorate(&command).arg("-h").output().unwrap();
         assert!(output.status.success(), "`quorate {command}` is gone");
-        let before = Help::parse(&lines.join("\n"));
         let after = Help::parse(&String::from_utf8(output.stdout).unwrap());
-        assert!(before.promises.contains("--help: short form -h"), "the help of `quorate {command}` was misread");
         let broken: Vec<_> = before.promises.difference(&after.promises).collect();
         assert!(broken.is_empty(), "`quorate {command}` has lost {broken:?}");
         assert!(after.required <= before.required, "`quorate {command}` requires more than it did");
