@@ -1,7 +1,9 @@
 //! Kubernetes events: each step that a policy decided, and each new reason for a stall.
 
+#![expect(clippy::disallowed_methods, reason = "these writes do not go through the actuator")]
+
 use crate::kubernetes::{describe, dynamic, timely};
-use crate::{Context, MANAGER};
+use crate::{context::Context, kubernetes::MANAGER};
 use k8s_openapi::api::events::v1 as events;
 use kube::api::{DynamicObject, PostParams};
 use quorate_core::decision::Action;

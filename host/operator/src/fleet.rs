@@ -1,83 +1,64 @@
 //! One task per cluster, so that a slow, hostile or broken cluster holds up no other.
 
-use crate::{Context, cache, policies, worker};
+use crate::context::Context;
+use crate::policies::{self, Loaders};
+use crate::wakeups::Arrival;
+use crate::{cache, worker};
 use anyhow::{Result, bail};
-use parking_lot::Mutex;
-use quorate_core::names::Names;
-use std::{collections::BTreeMap, sync::Arc};
-use tokio::{sync::Notify, task::JoinSet};
+use std::sync::Arc;
+use tokio::task::JoinSet;
 
-#[derive(Default)]
 pub struct Fleet {
-    state: Mutex<State>,
-    arrivals: Notify,
-}
-
-#[derive(Default)]
-struct State {
-    /// Each cluster's alarm clock. It has a worker, or is in `unstaffed`.
-    bells: BTreeMap<Names, Arc<Bell>>,
-    unstaffed: Vec<(Names, Arc<Bell>)>,
+    context: Arc<Context>,
     workers: JoinSet<()>,
 }
 
-pub type Bell = Notify;
-
 impl Fleet {
-    /// Has the cluster looked at again, now or as soon as its present pass ends.
-    pub fn wake(&self, names: Names) {
-        let State { bells, unstaffed, .. } = &mut *self.state.lock();
-        let bell = bells.entry(names).or_insert_with_key(|names| {
-            let bell = Arc::new(Bell::new());
-            unstaffed.push((names.clone(), bell.clone()));
-            self.arrivals.notify_one();
-            bell
-        });
-        bell.notify_one();
+    pub fn new(context: Arc<Context>) -> Self {
+        Self { context, workers: JoinSet::new() }
     }
 
-    pub fn wake_all(&self) {
-        self.state.lock().bells.values().for_each(|bell| bell.notify_one());
-    }
-
-    /// Lets a worker go, unless its cluster has been woken meanwhile.
-    pub fn retire(&self, names: &Names, bell: &Bell) -> bool {
-        let mut state = self.state.lock();
-        let woken = futures::FutureExt::now_or_never(bell.notified()).is_some();
-        if !woken {
-            state.bells.remove(names);
+    /// Keeps the caches filled, the policies loaded, and a worker on each cluster. Returns only if the watches end.
+    pub async fn run(&mut self) -> Result<()> {
+        let context = self.context.clone();
+        let watches = cache::follow_all(&context.client, &context.options, &context.caches, &context.wakeups);
+        tokio::select! {
+            () = watches => bail!("the watches ended"),
+            never = self.supervise() => never,
         }
-        !woken
     }
 
     /// Ends every worker wherever it is. That is as safe as a crash, which every step allows for.
-    pub async fn stop(&self) {
-        let mut workers = std::mem::take(&mut self.state.lock().workers);
-        workers.shutdown().await;
+    pub async fn stop(&mut self) {
+        self.workers.shutdown().await;
     }
-}
 
-pub async fn run(context: &Arc<Context>) -> Result<()> {
-    let staff = async {
+    async fn supervise(&mut self) -> Result<()> {
+        let context = self.context.clone();
         context.caches.filled().await;
-        let mut loaders = policies::Loaders::default();
-        loaders.start(context).await;
+        let mut loaders = Loaders::new(policies::Environment {
+            sources: policies::Sources::new(context.client.clone(), &context.options.namespace),
+            client: context.client.clone(),
+            caches: context.caches.clone(),
+            catalog: context.catalog.clone(),
+            metrics: context.metrics.clone(),
+            wakeups: context.wakeups.clone(),
+        });
+        loaders.start().await;
         tracing::info!("watching for clusters");
         loop {
             tokio::select! {
-                () = context.catalog.changed.notified() => drop(loaders.sync(context)),
-                () = context.fleet.arrivals.notified() => {
-                    let State { unstaffed, workers, .. } = &mut *context.fleet.state.lock();
-                    while workers.try_join_next().is_some() {}
-                    for (names, bell) in unstaffed.drain(..) {
-                        workers.spawn(worker::run(context.clone(), names, bell));
-                    }
-                }
+                () = context.caches.policies_changed.notified() => loaders.sync(),
+                arrivals = context.wakeups.arrivals() => self.start_workers(arrivals),
             }
         }
-    };
-    tokio::select! {
-        () = cache::follow_all(context) => bail!("the watches ended"),
-        never = staff => never,
+    }
+
+    fn start_workers(&mut self, arrivals: Vec<Arrival>) {
+        // The set keeps each worker that has ended until it is joined.
+        while self.workers.try_join_next().is_some() {}
+        for Arrival { names, wakeup } in arrivals {
+            self.workers.spawn(worker::run(self.context.clone(), names, wakeup));
+        }
     }
 }

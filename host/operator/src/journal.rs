@@ -14,35 +14,47 @@ use std::{io::Write, path::Path};
 
 const BYTES_PER_CLUSTER: usize = 1 << 20;
 const BYTES_IN_ALL: usize = 16 << 20;
+/// How many lines may wait to be written to the file.
+const FILE_BACKLOG: usize = 1024;
 
 #[derive(Default)]
 pub struct Journal {
-    books: Mutex<Books>,
-    copy: Option<mpsc::SyncSender<Arc<str>>>,
+    logs: Mutex<Logs>,
+    /// Takes each line to the file, if there is one.
+    file: Option<mpsc::SyncSender<Arc<str>>>,
 }
 
 #[derive(Default)]
-struct Books {
-    clusters: BTreeMap<Names, Book>,
+struct Logs {
+    clusters: BTreeMap<Names, Log>,
+    /// The sum over all clusters.
     bytes: usize,
 }
 
+/// One cluster's records, oldest first.
 #[derive(Default)]
-struct Book {
+struct Log {
     entries: VecDeque<Entry>,
     bytes: usize,
     snapshot: Option<Arc<Snapshot>>,
 }
 
 struct Entry {
-    /// Who was asked, and about what.
-    question: String,
-    policy: Arc<Identity>,
-    gist: String,
+    summary: Summary,
+    /// The record as a line of JSON.
     line: Arc<str>,
 }
 
-/// Several policies can answer one question, and each repeats only itself.
+/// As much of a record as it takes to tell whether another repeats it.
+#[derive(PartialEq)]
+struct Summary {
+    /// Who was asked, and about what.
+    question: String,
+    policy: Arc<Identity>,
+    answer: String,
+}
+
+/// The part that a policy had in a decision. Several can answer one question, and each repeats only itself.
 pub enum Part<'a> {
     InForce,
     Fallback,
@@ -53,94 +65,132 @@ pub enum Part<'a> {
 }
 
 impl Journal {
+    /// `copy_to` is a file to append every record to, or `-` for standard output.
     pub fn new(copy_to: Option<&Path>) -> Result<Self> {
         let Some(path) = copy_to else { return Ok(Self::default()) };
-        let mut file: Box<dyn Write + Send> = match path.to_str() {
-            Some("-") => Box::new(std::io::stdout()),
-            _ => {
-                let file = std::fs::File::options().create(true).append(true).open(path);
-                Box::new(file.with_context(|| format!("open the decision log {}", path.display()))?)
-            }
-        };
-        // On a thread of its own, so that a slow disk or reader holds up no cluster.
-        let (sender, lines) = mpsc::sync_channel::<Arc<str>>(1024);
-        std::thread::spawn(move || {
-            for line in lines {
-                if let Err(error) = file.write_all(line.as_bytes()) {
-                    tracing::warn!("write the decision log: {error}");
-                }
-            }
-        });
-        Ok(Self { copy: Some(sender), ..Self::default() })
+        Ok(Self { logs: Mutex::default(), file: Some(write_in_background(open(path)?)) })
     }
 
     /// Notes the decisions of a pass that has been acted on.
     pub fn note(&self, names: &Names, plan: &Plan, metrics: &Metrics) {
         for asked in plan.consultations.iter().filter(|asked| was_called(asked)) {
             let record = plan.record(asked);
+            let part = if asked.fallback { Part::Fallback } else { Part::InForce };
             metrics.decided(&record);
-            self.add(names, &record, if asked.fallback { Part::Fallback } else { Part::InForce });
+            self.add(names, &record, part);
         }
-        self.books.lock().clusters.entry(names.clone()).or_default().snapshot = Some(plan.snapshot.clone());
+        let mut logs = self.logs.lock();
+        let log = logs.clusters.entry(names.clone()).or_default();
+        log.snapshot = Some(plan.snapshot.clone());
     }
 
-    /// Adds a record, unless it changed nothing and repeats the last answer to the same question.
+    /// Adds a record, unless it changed nothing and repeats the last answer to the same question. Says whether it did.
     pub fn add(&self, names: &Names, record: &Record, part: Part) -> bool {
+        let summary = Summary::new(record, part);
+        let mut logs = self.logs.lock();
+        let changed_nothing = record.outcome != Outcome::Done;
+        let is_repeat = logs.clusters.get(names).is_some_and(|log| log.last_said(&summary));
+        if changed_nothing && is_repeat {
+            return false;
+        }
+        let Ok(json) = serde_json::to_string(record) else { return false };
+        let line = Arc::<str>::from(json + "\n");
+        if let Some(file) = &self.file
+            && file.try_send(line.clone()).is_err()
+        {
+            tracing::warn!("the decision log's file cannot keep up, so a record is missing from it");
+        }
+        logs.push(names, Entry { summary, line });
+        true
+    }
+
+    /// As JSON Lines, oldest first.
+    pub fn records(&self, names: &Names) -> Option<String> {
+        let logs = self.logs.lock();
+        let log = logs.clusters.get(names)?;
+        Some(log.entries.iter().map(|entry| &*entry.line).collect())
+    }
+
+    /// What the last pass saw.
+    pub fn snapshot(&self, names: &Names) -> Option<Arc<Snapshot>> {
+        self.logs.lock().clusters.get(names)?.snapshot.clone()
+    }
+
+    pub fn forget(&self, names: &Names) {
+        let mut logs = self.logs.lock();
+        if let Some(log) = logs.clusters.remove(names) {
+            logs.bytes -= log.bytes;
+        }
+    }
+}
+
+impl Summary {
+    fn new(record: &Record, part: Part) -> Self {
         let object = record.input.claim.as_ref().map(|claim| (&claim.candidate.kind, &claim.candidate.name));
         let (speaker, against) = match part {
             Part::InForce => ("", ""),
             Part::Fallback => ("(fallback)", ""),
             Part::Shadow { against } => (record.policy.name.as_str(), against),
         };
-        let question = format!("{} {object:?} {speaker}", record.hook);
-        let gist = format!("{} {:?} {} {:?} {against}", record.answer(), record.refusal, record.outcome, record.error);
-        let books = &mut *self.books.lock();
-        let book = books.clusters.entry(names.clone()).or_default();
-        let last = book.entries.iter().rev().find(|entry| entry.question == question);
-        if record.outcome != Outcome::Done && last.is_some_and(|last| last.gist == gist && last.policy == record.policy)
-        {
-            return false;
+        Self {
+            question: format!("{} {object:?} {speaker}", record.hook),
+            policy: record.policy.clone(),
+            answer: format!("{} {:?} {} {:?} {against}", record.answer(), record.refusal, record.outcome, record.error),
         }
-        let Ok(line) = serde_json::to_string(record).map(|json| Arc::<str>::from(json + "\n")) else { return false };
-        if self.copy.as_ref().is_some_and(|copy| copy.try_send(line.clone()).is_err()) {
-            tracing::warn!("the decision log's file cannot keep up, so a record is missing from it");
-        }
-        book.bytes += line.len();
-        books.bytes += line.len();
-        book.entries.push_back(Entry { question, policy: record.policy.clone(), gist, line });
-        while book.bytes > BYTES_PER_CLUSTER && book.entries.len() > 1 {
-            books.bytes -= book.drop_oldest();
-        }
-        while books.bytes > BYTES_IN_ALL
-            && let Some(fullest) = books.clusters.values_mut().max_by_key(|book| book.bytes)
-        {
-            books.bytes -= fullest.drop_oldest();
-        }
-        true
-    }
-
-    /// As JSON Lines, oldest first.
-    pub fn records(&self, names: &Names) -> Option<String> {
-        Some(self.books.lock().clusters.get(names)?.entries.iter().map(|entry| &*entry.line).collect())
-    }
-
-    /// What the last pass saw.
-    pub fn snapshot(&self, names: &Names) -> Option<Arc<Snapshot>> {
-        self.books.lock().clusters.get(names)?.snapshot.clone()
-    }
-
-    pub fn forget(&self, names: &Names) {
-        let books = &mut *self.books.lock();
-        books.bytes -= books.clusters.remove(names).map_or(0, |book| book.bytes);
     }
 }
 
-impl Book {
-    fn drop_oldest(&mut self) -> usize {
-        let bytes = self.entries.pop_front().map_or(0, |entry| entry.line.len());
-        self.bytes -= bytes;
-        bytes
+impl Logs {
+    /// Makes room at the cost of the cluster that has most, so that a noisy one pushes out no quiet one.
+    fn push(&mut self, names: &Names, entry: Entry) {
+        let log = self.clusters.entry(names.clone()).or_default();
+        log.bytes += entry.line.len();
+        self.bytes += entry.line.len();
+        log.entries.push_back(entry);
+        while log.bytes > BYTES_PER_CLUSTER && log.entries.len() > 1 {
+            self.bytes -= log.drop_oldest();
+        }
+        while self.bytes > BYTES_IN_ALL {
+            let Some(fullest) = self.clusters.values_mut().max_by_key(|log| log.bytes) else { break };
+            self.bytes -= fullest.drop_oldest();
+        }
     }
+}
+
+impl Log {
+    /// Whether the latest record about the same question says the same.
+    fn last_said(&self, summary: &Summary) -> bool {
+        let latest = self.entries.iter().rev().find(|entry| entry.summary.question == summary.question);
+        latest.is_some_and(|entry| entry.summary == *summary)
+    }
+
+    /// Gives the bytes that this frees.
+    fn drop_oldest(&mut self) -> usize {
+        let Some(oldest) = self.entries.pop_front() else { return 0 };
+        self.bytes -= oldest.line.len();
+        oldest.line.len()
+    }
+}
+
+fn open(path: &Path) -> Result<Box<dyn Write + Send>> {
+    if path.to_str() == Some("-") {
+        return Ok(Box::new(std::io::stdout()));
+    }
+    let file = std::fs::File::options().create(true).append(true).open(path);
+    Ok(Box::new(file.with_context(|| format!("open the decision log {}", path.display()))?))
+}
+
+/// Writes on a thread of its own, so that a slow disk or reader holds up no cluster.
+fn write_in_background(mut file: Box<dyn Write + Send>) -> mpsc::SyncSender<Arc<str>> {
+    let (sender, lines) = mpsc::sync_channel::<Arc<str>>(FILE_BACKLOG);
+    std::thread::spawn(move || {
+        for line in lines {
+            if let Err(error) = file.write_all(line.as_bytes()) {
+                tracing::warn!("write the decision log: {error}");
+            }
+        }
+    });
+    sender
 }
 
 /// A policy that is not loaded, or is backing off, answers without running. There is nothing in that to replay.
@@ -169,21 +219,23 @@ mod tests {
 
     #[test]
     fn an_unchanged_wait_is_recorded_once() {
-        let (journal, names) = (Journal::default(), Names::new("default", "demo"));
+        let journal = Journal::default();
+        let names = Names::new("default", "demo");
         let added = ["a", "a", "b", "a"].map(|reason| journal.add(&names, &wait(reason.into()), Part::InForce));
         assert_eq!(added, [true, false, true, true]);
     }
 
     #[test]
     fn noisy_clusters_stay_within_bounds_and_push_out_no_quiet_one() {
-        let (journal, quiet) = (Journal::default(), Names::new("default", "quiet"));
+        let journal = Journal::default();
+        let quiet = Names::new("default", "quiet");
         journal.add(&quiet, &wait("once".into()), Part::InForce);
         for round in 0..1000 {
             let noisy = Names::new("default", format!("noisy-{}", round % 40));
             journal.add(&noisy, &wait(format!("{round}{}", "x".repeat(30_000))), Part::InForce);
             assert!(journal.records(&noisy).unwrap().len() <= BYTES_PER_CLUSTER);
         }
-        assert!((BYTES_IN_ALL - 40_000..=BYTES_IN_ALL).contains(&journal.books.lock().bytes));
+        assert!((BYTES_IN_ALL - 40_000..=BYTES_IN_ALL).contains(&journal.logs.lock().bytes));
         assert_eq!(journal.records(&quiet).unwrap().lines().count(), 1);
     }
 }

@@ -5,6 +5,9 @@ use kube::{Api, Client, Resource};
 use std::time::Duration;
 use tokio::sync::Semaphore;
 
+/// The name that the operator gives the API server for its writes.
+pub(crate) const MANAGER: &str = "quorate";
+
 /// kube sets no limit on waiting for a response.
 const DEADLINE: Duration = Duration::from_secs(10);
 /// Each call takes a connection of its own, and a fleet can want thousands at once.
@@ -28,16 +31,18 @@ fn api(client: &Client, resource: ApiResource, namespace: Option<&str>) -> Api<D
     }
 }
 
-/// Waits its turn, and then puts the deadline on a call.
+/// Queues for a connection, and then puts the deadline on a call.
 pub async fn timely<T>(call: impl Future<Output = kube::Result<T>>) -> kube::Result<T> {
-    let _turn = IN_FLIGHT.acquire().await;
+    let _permit = IN_FLIGHT.acquire().await;
     urgently(call).await
 }
 
 /// The same, ahead of the queue: for the Lease, and for approved writes, which must not grow old in it.
 pub(crate) async fn urgently<T>(call: impl Future<Output = kube::Result<T>>) -> kube::Result<T> {
-    let timed_out = |_| Err(kube::Error::Service("the API server did not answer in time".into()));
-    tokio::time::timeout(DEADLINE, call).await.unwrap_or_else(timed_out)
+    match tokio::time::timeout(DEADLINE, call).await {
+        Ok(result) => result,
+        Err(_elapsed) => Err(kube::Error::Service("the API server did not answer in time".into())),
+    }
 }
 
 /// An error in the API server's own words, where it gave any, and otherwise by its first cause.

@@ -1,27 +1,23 @@
 //! Writing status, and only when it has changed.
 
 use crate::backup::Standing;
+use crate::conditions::{LONGEST_MESSAGE, condition, update};
 use crate::credentials::Keeper;
-use crate::kubernetes::{describe, dynamic, timely};
+use crate::kubernetes::dynamic;
 use crate::observe::Sighting;
 use crate::policies::Assignment;
-use crate::{Context, MANAGER, seconds, time};
-use anyhow::{Result, bail};
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
-use kube::api::{DynamicObject, PostParams};
-use kube::{Api, ResourceExt};
+use crate::{clock::seconds, clock::time, context::Context};
+use anyhow::Result;
+use kube::ResourceExt;
 use quorate_api::cluster_status::{self, Certificate, EtcdClusterStatus, LastBackup};
 use quorate_api::member::EtcdMemberStatus;
 use quorate_api::{EtcdCluster, EtcdMember, keys};
 use quorate_core::observation::History;
 use quorate_core::plan::Plan;
-use quorate_core::report::{self, Report};
+use quorate_core::report::Report;
 use quorate_core::snapshot::Member;
 use quorate_core::text::printable;
 use serde_json::json;
-
-/// Some messages quote the API server, which quotes the spec.
-const LONGEST_MESSAGE: usize = 1000;
 
 /// What a pass has found out.
 pub struct Findings<'a> {
@@ -84,34 +80,6 @@ pub async fn publish(context: &Context, sighting: &Sighting, plan: &Plan, status
     let members_current = futures::future::try_join_all(updates).await?.into_iter().all(|current| current);
     let clusters = dynamic::<EtcdCluster>(&context.client, Some(&names.namespace));
     Ok(update(&clusters, cluster, json!(status)).await? && members_current)
-}
-
-pub async fn update(api: &Api<DynamicObject>, object: &DynamicObject, status: serde_json::Value) -> Result<bool> {
-    if object.data["status"] == status {
-        return Ok(true);
-    }
-    let mut updated = object.clone();
-    updated.data["status"] = status;
-    let params = PostParams { dry_run: false, field_manager: Some(MANAGER.into()) };
-    match timely(api.replace_status(&object.name_any(), &params, &updated)).await {
-        Ok(_) => Ok(true),
-        Err(kube::Error::Api(status)) if matches!(status.code, 404 | 409) => Ok(false),
-        Err(error) => bail!("write the status of {}: {}", object.name_any(), describe(&error)),
-    }
-}
-
-/// Keeps the time of the last transition, unless this is one.
-pub fn condition(before: &[Condition], kind: &str, new: &report::Condition, generation: Option<i64>) -> Condition {
-    let status = if new.holds { "True" } else { "False" };
-    let unchanged = before.iter().find(|old| old.type_ == kind && old.status == status);
-    Condition {
-        type_: kind.into(),
-        status: status.into(),
-        reason: new.reason.into(),
-        message: printable(&new.message, LONGEST_MESSAGE),
-        observed_generation: generation,
-        last_transition_time: unchanged.map_or_else(|| time(crate::now()), |old| old.last_transition_time.clone()),
-    }
 }
 
 fn member(member: &Member, plan: &Plan) -> EtcdMemberStatus {

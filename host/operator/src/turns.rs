@@ -21,23 +21,34 @@ impl Turns {
         Self { most, taken: Mutex::default() }
     }
 
+    /// Whether the cluster has a turn, which it is given if one is free.
     pub fn reserve(&self, names: &Names) -> bool {
         let mut taken = self.taken.lock();
-        let has_room = taken.contains_key(names) || taken.len() < self.most;
-        if has_room {
-            taken.entry(names.clone()).or_default();
+        if taken.contains_key(names) {
+            return true;
         }
-        has_room
+        if taken.len() >= self.most {
+            return false;
+        }
+        taken.insert(names.clone(), None);
+        true
     }
 
+    /// Notes that the cluster has restarted a member.
     pub fn renew(&self, names: &Names) {
-        self.taken.lock().entry(names.clone()).and_modify(|last| *last = Some(Instant::now()));
+        if let Some(last_restart) = self.taken.lock().get_mut(names) {
+            *last_restart = Some(Instant::now());
+        }
     }
 
     /// Ends a pass. `unfinished` says that the cluster is not Ready yet.
     pub fn release(&self, names: &Names, unfinished: bool) {
-        self.taken
-            .lock()
-            .retain(|holder, last| holder != names || unfinished && last.is_some_and(|it| it.elapsed() < KEPT_FOR));
+        let mut taken = self.taken.lock();
+        let last_restart = taken.get(names).copied().flatten();
+        let restarted_lately = last_restart.is_some_and(|time| time.elapsed() < KEPT_FOR);
+        let keeps_turn = unfinished && restarted_lately;
+        if !keeps_turn {
+            taken.remove(names);
+        }
     }
 }

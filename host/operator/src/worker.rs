@@ -3,11 +3,10 @@
 use crate::act::{self, Actuator, Fitter};
 use crate::backup::Taker;
 use crate::credentials::Keeper;
-use crate::fleet::Bell;
 use crate::kubernetes::{dynamic, timely};
 use crate::observe::{Dialer, Objects, Sighting};
 use crate::policies::Assignment;
-use crate::{Context, events, metrics, status, takeover};
+use crate::{context::Context, events, metrics, status, takeover};
 use anyhow::Result;
 use futures::FutureExt;
 use quorate_core::decision::Action;
@@ -54,7 +53,7 @@ enum Pass {
     AtRest,
 }
 
-pub async fn run(context: Arc<Context>, names: Names, bell: Arc<Bell>) {
+pub async fn run(context: Arc<Context>, names: Names, bell: Arc<tokio::sync::Notify>) {
     let span = tracing::info_span!("cluster", name = %names);
     let (dialer, keeper, fitter, warnings, series, remnants, streak) = Default::default();
     let mut worker = Worker {
@@ -83,7 +82,7 @@ pub async fn run(context: Arc<Context>, names: Names, bell: Arc<Bell>) {
         let pause = match pass {
             Ok(Pass::Gone) => {
                 context.journal.forget(&names);
-                if context.fleet.retire(&names, &bell) {
+                if context.wakeups.retire(&names, &bell) {
                     return;
                 }
                 continue;
@@ -169,7 +168,7 @@ impl Worker {
             },
         );
         let settled = current? && report.ready.holds && plan.waits.is_empty() && plan.agenda.outcomes.is_empty();
-        assignment.run_shadows(&context, &self.names, plan.consultations).await?;
+        assignment.run_shadows(&context.journal, &context.metrics, &self.names, plan.consultations).await?;
         Ok(if wrote {
             Pass::Wrote
         } else if settled {

@@ -1,5 +1,7 @@
 //! Making the writes. Each is one request, conditional on the UID and resource version that were observed.
 
+#![expect(clippy::disallowed_methods, reason = "this is the actuator")]
+
 mod fittings;
 mod quota;
 mod sources;
@@ -8,7 +10,7 @@ pub use fittings::{Fitter, covers};
 
 use crate::kubernetes::{describe, dynamic, urgently};
 use crate::observe::{Dialer, Sighting};
-use crate::{Context, MANAGER, now, render};
+use crate::{clock::now, context::Context, kubernetes::MANAGER, render};
 use k8s_openapi::api::core::v1::{ConfigMap, PersistentVolumeClaim, Pod, Service};
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use kube::api::{DeleteParams, DynamicObject, ObjectMeta, Patch, PatchParams, PostParams, Preconditions};

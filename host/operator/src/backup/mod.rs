@@ -2,6 +2,8 @@
 //!
 //! Every name here follows from an EtcdSnapshot's UID, so a repeated step collides with itself and does nothing.
 
+#![expect(clippy::disallowed_methods, reason = "these writes do not go through the actuator")]
+
 mod schedule;
 
 pub use schedule::Standing;
@@ -9,7 +11,7 @@ pub use schedule::Standing;
 use crate::kubernetes::{describe, dynamic, timely};
 use crate::observe::{Dialer, Sighting, errand};
 use crate::render::Agent;
-use crate::{Context, status};
+use crate::{conditions, context::Context};
 use anyhow::{Result, anyhow, bail};
 use k8s_openapi::api::core::v1::Pod;
 use kube::api::{DeleteParams, DynamicObject, PostParams};
@@ -69,7 +71,7 @@ impl Snapshot {
     }
 
     fn created(&self) -> quorate_core::Timestamp {
-        self.object.creation_timestamp().map_or(0, |time| crate::seconds(time.0))
+        self.object.creation_timestamp().map_or(0, |time| crate::clock::seconds(time.0))
     }
 
     fn is_over(&self) -> bool {
@@ -131,10 +133,14 @@ impl Taker<'_> {
             },
         };
         let ready = Condition { holds: phase == Phase::Complete, reason, message };
-        let conditions =
-            vec![status::condition(&snapshot.status.conditions, "Ready", &ready, snapshot.object.metadata.generation)];
+        let conditions = vec![conditions::condition(
+            &snapshot.status.conditions,
+            "Ready",
+            &ready,
+            snapshot.object.metadata.generation,
+        )];
         let new = serde_json::json!(EtcdSnapshotStatus { phase, artifact, conditions });
-        status::update(
+        conditions::update(
             &dynamic::<EtcdSnapshot>(&self.context.client, Some(&self.names.namespace)),
             &snapshot.object,
             new,

@@ -47,7 +47,7 @@ impl Taker<'_> {
             .map(|it| (it.object.name_any(), it.created()));
         let active = plan.ledger.formed && plan.ledger.goal.replicas > 0 && !cluster.spec.paused && !cluster.deleting;
         let trouble = if active { self.follow(backup, &scheduled).await.err() } else { None };
-        let now = crate::now();
+        let now = crate::clock::now();
         let due = slot(&backup.schedule, now).and_then(|latest| {
             if now - latest >= GRACE { Ok(latest) } else { slot(&backup.schedule, latest.saturating_sub(1)) }
         });
@@ -74,10 +74,10 @@ impl Taker<'_> {
 
     /// Slots that were missed are not made up for: one snapshot now is as good as all of them.
     async fn follow(&self, backup: &Backup, scheduled: &[&Snapshot]) -> Result<()> {
-        let slot = slot(&backup.schedule, crate::now())?;
+        let slot = slot(&backup.schedule, crate::clock::now())?;
         if scheduled.iter().all(|it| it.is_over() && it.created() < slot) {
             // It has no owner, since a backup must outlive its cluster.
-            let name = format!("{}-{}", self.names.cluster, crate::time(slot).0.strftime("%Y%m%d-%H%M%S"));
+            let name = format!("{}-{}", self.names.cluster, crate::clock::time(slot).0.strftime("%Y%m%d-%H%M%S"));
             let metadata =
                 json!({"name": name, "labels": {keys::CLUSTER: self.names.cluster, keys::SCHEDULED: "true"}});
             let spec = json!({"clusterRef": {"name": self.names.cluster}, "destination": backup.destination});

@@ -1,33 +1,24 @@
 //! The objects of one kind, kept current by a watch.
 
+use super::kinds::Cached;
 use futures::StreamExt;
 use kube::runtime::{WatchStreamExt, watcher};
 use kube::{Api, Resource, ResourceExt};
 use parking_lot::RwLock;
-use quorate_api::keys;
 use quorate_core::names::Names;
-use serde::{Serialize, de::DeserializeOwned};
-use std::{collections::BTreeMap, fmt::Debug, marker::PhantomData, sync::Arc};
+use std::{collections::BTreeMap, marker::PhantomData, sync::Arc};
 use tokio::sync::watch;
 
-pub trait Cached: Resource + Clone + Debug + Serialize + DeserializeOwned + Send + Sync + 'static {
-    /// Drops what nothing reads from a cache.
-    fn trim(&mut self) {}
+/// How many objects of a listing are held decoded at once.
+const PAGE_SIZE: u32 = 200;
 
-    /// The cluster that it belongs to.
-    fn parent(&self) -> Option<&str> {
-        labelled_parent(self)
-    }
-}
-
-pub fn labelled_parent(object: &impl Resource) -> Option<&str> {
-    object.labels().get(keys::CLUSTER).map(String::as_str)
-}
+/// The namespace, which is empty for an object that has none, and the name.
+type Key = (String, String);
 
 /// Objects in order of namespace and name, so that those of one cluster can be found by prefix.
 pub struct Cache<K> {
-    objects: RwLock<BTreeMap<(String, String), Packed<K>>>,
-    pub(super) filled: watch::Sender<bool>,
+    objects: RwLock<BTreeMap<Key, Packed<K>>>,
+    is_filled: watch::Sender<bool>,
 }
 
 /// An object as JSON. Decoded, it would take several times the room, and it is read for only a moment in each pass.
@@ -38,10 +29,18 @@ struct Packed<K> {
     kind: PhantomData<K>,
 }
 
+/// An object before and after. A new one has no `old`, and a deleted one no `new`.
+pub struct Change<K> {
+    pub old: Option<K>,
+    pub new: Option<K>,
+}
+
 impl<K: Cached> Packed<K> {
-    fn new(object: &K) -> Self {
-        let json = serde_json::to_string(object).unwrap_or_default().into();
-        Self { parent: object.parent().map(Box::from), json, kind: PhantomData }
+    fn new(mut object: K) -> Self {
+        object.meta_mut().managed_fields = None;
+        object.trim();
+        let json = serde_json::to_string(&object).unwrap_or_default();
+        Self { parent: object.parent().map(Box::from), json: json.into(), kind: PhantomData }
     }
 
     fn unpack(&self) -> Option<K> {
@@ -51,7 +50,7 @@ impl<K: Cached> Packed<K> {
 
 impl<K> Default for Cache<K> {
     fn default() -> Self {
-        Self { objects: RwLock::default(), filled: watch::Sender::new(false) }
+        Self { objects: RwLock::default(), is_filled: watch::Sender::new(false) }
     }
 }
 
@@ -67,50 +66,83 @@ impl<K: Cached> Cache<K> {
     /// The cluster's objects whose names start with the prefix.
     pub fn children(&self, names: &Names, prefix: &str) -> Vec<K> {
         let objects = self.objects.read();
-        let from_prefix = objects.range((names.namespace.clone(), prefix.into())..);
-        let matching =
-            from_prefix.take_while(|((space, name), _)| *space == names.namespace && name.starts_with(prefix));
-        let children = matching.map(|(_, it)| it).filter(|it| it.parent.as_deref() == Some(&names.cluster));
-        children.filter_map(Packed::unpack).collect()
+        let first: Key = (names.namespace.clone(), prefix.into());
+        let mut children = Vec::new();
+        for ((namespace, name), object) in objects.range(first..) {
+            if *namespace != names.namespace || !name.starts_with(prefix) {
+                break;
+            }
+            if object.parent.as_deref() == Some(&names.cluster) {
+                children.extend(object.unpack());
+            }
+        }
+        children
     }
 
-    /// Never returns. `changed` gets each object's old and new state, after the cache holds the new.
-    pub(super) async fn follow(&self, api: Api<K>, selector: &str, changed: impl Fn(Option<&K>, Option<&K>)) {
-        let key = |object: &K| (object.namespace().unwrap_or_default(), object.name_any());
-        let pack = |mut object: K| {
-            object.meta_mut().managed_fields = None;
-            object.trim();
-            (key(&object), Packed::new(&object))
-        };
-        let report = |old: Option<Packed<K>>, new: Option<Packed<K>>| {
-            changed(old.and_then(|it| it.unpack()).as_ref(), new.and_then(|it| it.unpack()).as_ref())
-        };
+    /// Waits until the first listing is in.
+    pub(super) async fn filled(&self) {
+        // This fails only when the sender is gone, and the cache holds the sender.
+        let _ = self.is_filled.subscribe().wait_for(|is_filled| *is_filled).await;
+    }
+
+    /// Never returns. `changed` hears of each change after the cache holds it.
+    pub(super) async fn follow(&self, api: Api<K>, selector: &str, changed: impl Fn(Change<K>)) {
         let path = api.resource_url().to_owned();
-        let mut events =
-            watcher(api, watcher::Config::default().labels(selector).page_size(200)).default_backoff().boxed();
-        let mut relisted = BTreeMap::new();
+        let config = watcher::Config::default().labels(selector).page_size(PAGE_SIZE);
+        let mut events = watcher(api, config).default_backoff().boxed();
+        // Readers go on seeing the last listing until the next one is whole.
+        let mut listing = BTreeMap::new();
         while let Some(event) = events.next().await {
             match event {
-                Ok(watcher::Event::Init) => relisted.clear(),
-                Ok(watcher::Event::InitApply(object)) => relisted.extend([pack(object)]),
-                Ok(watcher::Event::InitDone) => {
-                    let new = std::mem::take(&mut relisted);
-                    let mut old = std::mem::replace(&mut *self.objects.write(), new.clone());
-                    self.filled.send_replace(true);
-                    new.into_iter().for_each(|(key, object)| report(old.remove(&key), Some(object)));
-                    old.into_values().for_each(|object| report(Some(object), None));
+                Ok(watcher::Event::Init) => listing.clear(),
+                Ok(watcher::Event::InitApply(object)) => {
+                    listing.insert(key(&object), Packed::new(object));
                 }
-                Ok(watcher::Event::Apply(object)) => {
-                    let (key, new) = pack(object);
-                    let old = self.objects.write().insert(key, new.clone());
-                    report(old, Some(new));
-                }
-                Ok(watcher::Event::Delete(object)) => {
-                    self.objects.write().remove(&key(&object));
-                    changed(Some(&object), None);
-                }
+                Ok(watcher::Event::InitDone) => self.replace_all(std::mem::take(&mut listing), &changed),
+                Ok(watcher::Event::Apply(object)) => changed(self.insert(object)),
+                Ok(watcher::Event::Delete(object)) => changed(self.remove(object)),
                 Err(error) => tracing::warn!("watch {path}: {error}"),
             }
         }
     }
+
+    /// Takes in a watch's word that the object is new or has changed.
+    pub fn insert(&self, object: K) -> Change<K> {
+        let key = key(&object);
+        let new = Packed::new(object);
+        let old = self.objects.write().insert(key, new.clone());
+        Change { old: old.as_ref().and_then(Packed::unpack), new: new.unpack() }
+    }
+
+    /// Takes in a watch's word that the object is gone.
+    pub fn remove(&self, object: K) -> Change<K> {
+        self.objects.write().remove(&key(&object));
+        Change { old: Some(object), new: None }
+    }
+
+    fn replace_all(&self, listing: BTreeMap<Key, Packed<K>>, changed: impl Fn(Change<K>)) {
+        let mut before = std::mem::replace(&mut *self.objects.write(), listing.clone());
+        self.is_filled.send_replace(true);
+        for (key, new) in listing {
+            let old = before.remove(&key);
+            changed(Change { old: old.as_ref().and_then(Packed::unpack), new: new.unpack() });
+        }
+        for deleted in before.into_values() {
+            changed(Change { old: deleted.unpack(), new: None });
+        }
+    }
+}
+
+impl<K: Resource> Change<K> {
+    /// Whether the metadata is as it was. A change of spec shows there too, as a new generation.
+    pub fn is_status_only(&self) -> bool {
+        let (Some(old), Some(new)) = (&self.old, &self.new) else { return false };
+        let mut old = old.meta().clone();
+        old.resource_version = new.meta().resource_version.clone();
+        old == *new.meta()
+    }
+}
+
+fn key(object: &impl Resource) -> Key {
+    (object.namespace().unwrap_or_default(), object.name_any())
 }

@@ -3,6 +3,8 @@
 //! Nothing here restarts anything. A change that needs a restart changes the Pod template, and the rollout policy and
 //! the guard take it from there.
 
+#![expect(clippy::disallowed_methods, reason = "these writes do not go through the actuator")]
+
 mod authority;
 mod chain;
 mod installed;
@@ -12,7 +14,7 @@ mod vault;
 
 pub use installed::Installed;
 
-use crate::Context;
+use crate::context::Context;
 use crate::observe::Objects;
 use crate::render::{PeerMode, Security};
 use chain::Purpose;
@@ -109,7 +111,7 @@ impl Keeper {
 
     /// Cuts a pause short, so that it ends when a certificate falls due.
     pub fn limit(&self, pause: Duration) -> Duration {
-        self.renewal.map_or(pause, |due| pause.min(Duration::from_secs(due.saturating_sub(crate::now()))))
+        self.renewal.map_or(pause, |due| pause.min(Duration::from_secs(due.saturating_sub(crate::clock::now()))))
     }
 
     async fn update(
@@ -151,7 +153,7 @@ impl Keeper {
     }
 
     async fn install(&mut self, vault: &Vault, cluster: &Reference, next: Installed) -> Result<(), String> {
-        vault.store(&mut self.secret, next.files(), cluster).await.map(|()| self.take_stock(crate::now()))
+        vault.store(&mut self.secret, next.files(), cluster).await.map(|()| self.take_stock(crate::clock::now()))
     }
 
     fn take_stock(&mut self, now: Timestamp) {
@@ -225,7 +227,7 @@ impl Keeper {
             ledger: &ledger,
             hosts,
             domain,
-            now: crate::now(),
+            now: crate::clock::now(),
         };
         let mut keeper = Self { password: Some(password::wanted(&vault, &spec.auth).await?), ..Self::default() };
         let tls = spec.tls.clone().unwrap_or_default();

@@ -2,7 +2,7 @@
 
 use super::vault::Vault;
 use super::{Installed, Keeper};
-use crate::Context;
+use crate::context::Context;
 use quorate_api::security::Auth;
 use quorate_core::ledger::Ledger;
 use quorate_core::observation::Cluster;

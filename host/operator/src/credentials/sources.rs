@@ -176,7 +176,7 @@ impl Subject<'_> {
         let metadata = json!({"name": name, "ownerReferences": [render::owner_reference(self.cluster)]});
         let manifest =
             json!({"apiVersion": "cert-manager.io/v1", "kind": "Certificate", "metadata": metadata, "spec": spec});
-        timely(api.patch(&name, &PatchParams::apply(crate::MANAGER).force(), &Patch::Apply(manifest)))
+        timely(api.patch(&name, &PatchParams::apply(crate::kubernetes::MANAGER).force(), &Patch::Apply(manifest)))
             .await
             .map(drop)
             .map_err(failed)

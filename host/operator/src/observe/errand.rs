@@ -43,5 +43,6 @@ pub fn progress(pod: &Pod) -> Progress {
 
 /// In seconds.
 pub fn age(pod: &Pod) -> u64 {
-    crate::now().saturating_sub(pod.metadata.creation_timestamp.as_ref().map_or(0, |time| crate::seconds(time.0)))
+    crate::clock::now()
+        .saturating_sub(pod.metadata.creation_timestamp.as_ref().map_or(0, |time| crate::clock::seconds(time.0)))
 }

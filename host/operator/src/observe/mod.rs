@@ -12,7 +12,7 @@ pub use objects::Objects;
 use crate::cache::{Caches, ZONE};
 use crate::credentials::Keeper;
 use crate::render::Security;
-use crate::{Context, render, seconds};
+use crate::{clock::seconds, context::Context, render};
 use errand::Progress;
 use k8s_openapi::api::core::v1::PersistentVolumeClaim;
 use kube::ResourceExt;

@@ -2,7 +2,7 @@
 
 use crate::cache::Caches;
 use crate::kubernetes::{describe, dynamic, timely};
-use crate::{Context, now};
+use crate::{clock::now, context::Context};
 use anyhow::{Result, anyhow};
 use k8s_openapi::api::core::v1::{ConfigMap, PersistentVolumeClaim, Pod, Service};
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;

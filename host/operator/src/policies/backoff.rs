@@ -6,8 +6,11 @@ use quorate_core::policy::{Answer, Identity, Policy};
 use quorate_sandbox::Module;
 use std::{collections::BTreeMap, sync::Arc};
 
-const FREE_FAILURES: u32 = 3;
-const LONGEST_PAUSE: u64 = 60;
+/// The failure in a row that earns the first pause, of one second. Each further one doubles it.
+const FIRST_PAUSE_AT: u32 = 3;
+const LONGEST_PAUSE_SECONDS: u64 = 60;
+/// How long after its pause has ended a streak is dropped, since its cluster is probably gone.
+const FORGET_AFTER_SECONDS: u64 = 10 * LONGEST_PAUSE_SECONDS;
 
 /// Repeats a policy's last failure, for ever longer, instead of spending its fuel again.
 ///
@@ -38,21 +41,31 @@ impl<P: Policy> Policy for Backoff<P> {
     }
 
     fn decide(&self, input: &Input) -> Answer {
-        let (cluster, now) = (&input.snapshot.cluster.uid, input.snapshot.now);
-        if let Some(streak) = self.failing.lock().get(cluster).filter(|streak| now < streak.until) {
+        let cluster = &input.snapshot.cluster.uid;
+        let now = input.snapshot.now;
+        if let Some(streak) = self.failing.lock().get(cluster)
+            && now < streak.until
+        {
             return Answer::failed(streak.why.clone());
         }
         let answer = self.policy.decide(input);
         let mut failing = self.failing.lock();
-        let failures = failing.remove(cluster).map_or(0, |streak| streak.failures) + 1;
+        let earlier_failures = failing.remove(cluster).map_or(0, |streak| streak.failures);
         if let Err(why) = &answer.decision {
-            let pause =
-                failures.checked_sub(FREE_FAILURES).map_or(0, |doublings| (1 << doublings.min(6)).min(LONGEST_PAUSE));
-            failing.retain(|_, streak| now < streak.until + 10 * LONGEST_PAUSE);
-            failing.insert(cluster.clone(), Streak { failures, until: now + pause, why: why.clone() });
+            let failures = earlier_failures + 1;
+            let until = now + pause_seconds(failures);
+            failing.retain(|_, streak| now < streak.until + FORGET_AFTER_SECONDS);
+            failing.insert(cluster.clone(), Streak { failures, until, why: why.clone() });
         }
         answer
     }
+}
+
+fn pause_seconds(failures: u32) -> u64 {
+    if failures < FIRST_PAUSE_AT {
+        return 0;
+    }
+    2_u64.saturating_pow(failures - FIRST_PAUSE_AT).min(LONGEST_PAUSE_SECONDS)
 }
 
 /// Stands in for a policy that served before the operator restarted, so that no other takes its place unasked.

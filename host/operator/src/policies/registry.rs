@@ -10,7 +10,10 @@ use quorate_sandbox::{LoadError, digest};
 use serde::Deserialize;
 use std::{collections::BTreeMap, time::Duration};
 
+/// For a whole pull.
 const DEADLINE: Duration = Duration::from_secs(120);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+const READ_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// The logins of a Docker config file. It has no `Debug`, so that it cannot end up in a log.
 #[derive(Default, Deserialize)]
@@ -23,6 +26,7 @@ pub struct Credentials {
 struct Login {
     username: Option<String>,
     password: Option<String>,
+    /// `username:password` in Base64.
     auth: Option<String>,
 }
 
@@ -33,15 +37,28 @@ impl Credentials {
     }
 
     fn login(&self, reference: &Reference) -> Option<RegistryAuth> {
-        let host = |server: &str| server.rsplit("://").next().and_then(|it| it.split('/').next()).map(String::from);
-        let hosts = [reference.registry(), reference.resolve_registry()].map(|it| Some(it.to_owned()));
-        let (_, login) = self.auths.iter().find(|(server, _)| hosts.contains(&host(server)))?;
-        let (user, password) = login.username.clone().zip(login.password.clone()).or_else(|| {
-            let pair = String::from_utf8(base64::prelude::BASE64_STANDARD.decode(login.auth.as_ref()?).ok()?).ok()?;
-            pair.split_once(':').map(|(user, password)| (user.into(), password.into()))
-        })?;
-        Some(RegistryAuth::Basic(user, password))
+        let hosts = [reference.registry(), reference.resolve_registry()];
+        let (_, login) = self.auths.iter().find(|(server, _)| hosts.contains(&host_of(server)))?;
+        login.basic()
     }
+}
+
+impl Login {
+    fn basic(&self) -> Option<RegistryAuth> {
+        if let (Some(username), Some(password)) = (&self.username, &self.password) {
+            return Some(RegistryAuth::Basic(username.clone(), password.clone()));
+        }
+        let decoded = base64::prelude::BASE64_STANDARD.decode(self.auth.as_ref()?).ok()?;
+        let pair = String::from_utf8(decoded).ok()?;
+        let (username, password) = pair.split_once(':')?;
+        Some(RegistryAuth::Basic(username.into(), password.into()))
+    }
+}
+
+/// A Docker config names a server by its host, or by a whole URL.
+fn host_of(server: &str) -> &str {
+    let without_scheme = server.rsplit_once("://").map_or(server, |(_scheme, rest)| rest);
+    without_scheme.split_once('/').map_or(without_scheme, |(host, _path)| host)
 }
 
 /// One repository and tag or digest.
@@ -60,8 +77,8 @@ impl Registry {
         let client = Client::try_from(ClientConfig {
             protocol: if plain_http { ClientProtocol::Http } else { ClientProtocol::Https },
             extra_root_certificates: ca.into_iter().collect(),
-            connect_timeout: Some(Duration::from_secs(5)),
-            read_timeout: Some(Duration::from_secs(20)),
+            connect_timeout: Some(CONNECT_TIMEOUT),
+            read_timeout: Some(READ_TIMEOUT),
             ..ClientConfig::default()
         });
         let login = credentials.login(&reference).unwrap_or(RegistryAuth::Anonymous);
@@ -70,28 +87,33 @@ impl Registry {
 
     /// Gives the module and its manifest's digest. With `pinned`, that manifest is pulled whatever the tag says now.
     pub async fn pull(&self, pinned: Option<&str>, limit: u64) -> Result<(Vec<u8>, String)> {
-        let reference = pinned.map_or(self.reference.clone(), |digest| self.reference.clone_with_digest(digest.into()));
-        let pull = async {
-            let (manifest, manifest_digest) =
-                self.client.pull_image_manifest(&reference, &self.login).await.map_err(cause)?;
-            let ([layer], WASM_MANIFEST_CONFIG_MEDIA_TYPE) =
-                (&manifest.layers[..], manifest.config.media_type.as_str())
-            else {
-                bail!("it is not a Wasm artifact: push it with `quorate policy push`");
-            };
-            ensure!(layer.media_type == WASM_LAYER_MEDIA_TYPE, "its layer is not {WASM_LAYER_MEDIA_TYPE}");
-            let size = layer.size.unsigned_abs();
-            ensure!(size <= limit, LoadError::TooLarge { size, limit });
-            let (mut chunks, mut bytes) =
-                (self.client.pull_blob_stream(&reference, layer).await.map_err(cause)?, Vec::new());
-            while let Some(chunk) = chunks.try_next().await? {
-                bytes.extend_from_slice(&chunk);
-                ensure!(bytes.len() as u64 <= size, "its layer is larger than its manifest says");
-            }
-            ensure!(digest(&bytes) == layer.digest, "its layer does not have the digest that its manifest gives");
-            Ok((bytes, manifest_digest))
+        let reference = match pinned {
+            Some(digest) => self.reference.clone_with_digest(digest.into()),
+            None => self.reference.clone(),
         };
-        tokio::time::timeout(DEADLINE, pull).await.context("the registry is too slow")?
+        tokio::time::timeout(DEADLINE, self.download(&reference, limit)).await.context("the registry is too slow")?
+    }
+
+    async fn download(&self, reference: &Reference, limit: u64) -> Result<(Vec<u8>, String)> {
+        let (manifest, manifest_digest) =
+            self.client.pull_image_manifest(reference, &self.login).await.map_err(cause)?;
+        let is_wasm = manifest.config.media_type == WASM_MANIFEST_CONFIG_MEDIA_TYPE;
+        let layer = match &manifest.layers[..] {
+            [layer] if is_wasm => layer,
+            _ => bail!("it is not a Wasm artifact: push it with `quorate policy push`"),
+        };
+        ensure!(layer.media_type == WASM_LAYER_MEDIA_TYPE, "its layer is not {WASM_LAYER_MEDIA_TYPE}");
+        let size = layer.size.unsigned_abs();
+        ensure!(size <= limit, LoadError::TooLarge { size, limit });
+
+        let mut chunks = self.client.pull_blob_stream(reference, layer).await.map_err(cause)?;
+        let mut bytes = Vec::new();
+        while let Some(chunk) = chunks.try_next().await? {
+            bytes.extend_from_slice(&chunk);
+            ensure!(bytes.len() as u64 <= size, "its layer is larger than its manifest says");
+        }
+        ensure!(digest(&bytes) == layer.digest, "its layer does not have the digest that its manifest gives");
+        Ok((bytes, manifest_digest))
     }
 
     /// Takes a component, and gives the reference that pins it.

@@ -1,8 +1,8 @@
 //! Shadow policies: asked what the policy in force was asked, after the fact, and never acted on.
 
-use super::Assignment;
-use crate::journal::{Part, was_called};
-use crate::{Context, time};
+use crate::clock;
+use crate::journal::{Journal, Part, was_called};
+use crate::metrics::Metrics;
 use parking_lot::Mutex;
 use quorate_api::policy::{Difference, ShadowStatus};
 use quorate_core::decision::Hook;
@@ -11,7 +11,9 @@ use quorate_core::names::Names;
 use quorate_core::policy::{Consultation, Policy};
 use quorate_core::record::{Outcome, Record};
 use std::sync::Arc;
+use tokio::sync::Notify;
 
+/// How many of the latest differences a status shows.
 const EXAMPLES: usize = 5;
 
 pub struct Shadow {
@@ -20,56 +22,73 @@ pub struct Shadow {
     pub score: Arc<Score>,
 }
 
+/// How a shadow policy compares, over all its clusters.
 #[derive(Default)]
 pub struct Score {
-    pub status: Mutex<ShadowStatus>,
-    pub changed: tokio::sync::Notify,
-}
-
-impl Assignment {
-    pub async fn run_shadows(
-        self,
-        context: &Arc<Context>,
-        names: &Names,
-        enforced: Vec<Consultation>,
-    ) -> anyhow::Result<()> {
-        if self.shadows.is_empty() {
-            return Ok(());
-        }
-        let (context, names) = (context.clone(), names.clone());
-        let compare_all = move || {
-            for shadow in &self.shadows {
-                let asked = enforced.iter().filter(|asked| asked.hook == shadow.hook && !asked.fallback);
-                asked.for_each(|asked| shadow.compare(&context, &names, asked));
-            }
-        };
-        Ok(tokio::task::spawn_blocking(compare_all).await?)
-    }
+    status: Mutex<ShadowStatus>,
+    changed: Notify,
 }
 
 impl Shadow {
-    fn compare(&self, context: &Context, names: &Names, enforced: &Consultation) {
+    pub fn compare(&self, journal: &Journal, metrics: &Metrics, names: &Names, enforced: &Consultation) {
         let candidate = Consultation::new(self.hook, self.policy.as_ref(), &enforced.input, Guard::default());
-        let action = |asked: &Consultation| asked.answer.decision.as_ref().ok().map(|it| it.action.clone());
-        let agreed = action(&candidate).is_some() && action(&candidate) == action(enforced);
-        let record = Record::new(&candidate, Outcome::Shadow, None);
-        let enforced = Record::new(enforced, Outcome::Noted, None).answer();
-        // The journal knows whether this pair of answers is news. Counting repeats would write status at rest.
-        if !was_called(&candidate) || !context.journal.add(names, &record, Part::Shadow { against: &enforced }) {
+        if !was_called(&candidate) {
             return;
         }
-        context.metrics.compared(self.hook, &record.policy.name, agreed);
-        let mut status = self.score.status.lock();
-        if agreed {
-            status.agreements += 1;
-        } else {
-            let shadow = candidate.problem().unwrap_or_else(|| record.answer());
-            status.differences += 1;
-            status
-                .examples
-                .insert(0, Difference { time: time(record.time), cluster: record.cluster, enforced, shadow });
-            status.examples.truncate(EXAMPLES);
+        let record = Record::new(&candidate, Outcome::Shadow, None);
+        let enforced_answer = Record::new(enforced, Outcome::Noted, None).answer();
+        let is_news = journal.add(names, &record, Part::Shadow { against: &enforced_answer });
+        if !is_news {
+            // Counting repeats would write status at rest.
+            return;
         }
-        self.score.changed.notify_one();
+        let agreed = chose_alike(&candidate, enforced);
+        metrics.compared(self.hook, &record.policy.name, agreed);
+        if agreed {
+            self.score.add_agreement();
+        } else {
+            self.score.add_difference(Difference {
+                time: clock::time(record.time),
+                enforced: enforced_answer,
+                shadow: candidate.problem().unwrap_or_else(|| record.answer()),
+                cluster: record.cluster,
+            });
+        }
+    }
+}
+
+/// Their reasons may differ. Two that both failed have not agreed.
+fn chose_alike(one: &Consultation, other: &Consultation) -> bool {
+    match (&one.answer.decision, &other.answer.decision) {
+        (Ok(one), Ok(other)) => one.action == other.action,
+        (Err(_), _) | (_, Err(_)) => false,
+    }
+}
+
+impl Score {
+    pub fn starting_from(status: ShadowStatus) -> Self {
+        Self { status: Mutex::new(status), changed: Notify::new() }
+    }
+
+    pub fn status(&self) -> ShadowStatus {
+        self.status.lock().clone()
+    }
+
+    /// Returns at once if the score has changed since this last returned.
+    pub async fn changed(&self) {
+        self.changed.notified().await;
+    }
+
+    fn add_agreement(&self) {
+        self.status.lock().agreements += 1;
+        self.changed.notify_one();
+    }
+
+    fn add_difference(&self, difference: Difference) {
+        let mut status = self.status.lock();
+        status.differences += 1;
+        status.examples.insert(0, difference);
+        status.examples.truncate(EXAMPLES);
+        self.changed.notify_one();
     }
 }

@@ -1,106 +1,160 @@
 //! Fetching a module's bytes from wherever its EtcdPolicy says, and noticing when they change.
 
 use super::registry::{Credentials, Registry};
-use crate::Context;
+use super::spec::Spec;
 use crate::kubernetes::{describe, timely};
-use anyhow::{Context as _, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use futures::StreamExt;
 use futures::stream::BoxStream;
 use k8s_openapi::api::core::v1::{ConfigMap, Secret};
-use kube::Api;
+use kube::runtime::watcher::Event;
 use kube::runtime::{WatchStreamExt, watcher};
+use kube::{Api, Client};
 use quorate_api::policy::{ConfigMapSource, Module, OciSource, Resolved};
-use quorate_core::decision::Hook;
 use quorate_sandbox::{Builtins, LoadError};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 const FILE_POLL: Duration = Duration::from_secs(2);
 
-/// `resolved` is what the OCI reference stood for before. It is used again, and returned with the bytes.
-pub async fn fetch(
-    context: &Context,
-    hook: Hook,
-    module: &Module,
-    limit: u64,
-    resolved: Option<&Resolved>,
-) -> Result<(Vec<u8>, Option<Resolved>)> {
-    match module {
-        Module { oci: Some(source), .. } => from_registry(context, source, limit, resolved).await,
-        Module { config_map: Some(source), .. } => Ok((from_config_map(context, source).await?, None)),
-        Module { file: Some(source), .. } => {
-            let path = &source.path;
-            let metadata =
-                tokio::fs::metadata(path).await.with_context(|| format!("read {path} in the operator's container"))?;
-            anyhow::ensure!(metadata.is_file(), "{path} is not a file");
-            anyhow::ensure!(metadata.len() <= limit, LoadError::TooLarge { size: metadata.len(), limit });
-            Ok((tokio::fs::read(path).await.with_context(|| format!("read {path}"))?, None))
+pub struct Sources {
+    client: Client,
+    /// The operator's own, where the registries' pull secrets are.
+    namespace: String,
+}
+
+pub struct Fetched {
+    pub bytes: Vec<u8>,
+    /// What an OCI reference stood for.
+    pub resolved: Option<Resolved>,
+}
+
+impl Sources {
+    pub fn new(client: Client, namespace: &str) -> Self {
+        Self { client, namespace: namespace.into() }
+    }
+
+    /// `resolved` is what the OCI reference stood for before. It is used again, so that a tag that moves changes nothing.
+    pub(super) async fn fetch(&self, spec: &Spec, resolved: Option<&Resolved>) -> Result<Fetched> {
+        let limit = spec.limits.module_bytes;
+        if let Some(source) = &spec.module.oci {
+            return self.pull(source, limit, resolved).await;
         }
-        _ => Ok((Builtins::bytes(hook).into(), None)),
+        let bytes = if let Some(source) = &spec.module.config_map {
+            self.read_config_map(source).await?
+        } else if let Some(source) = &spec.module.file {
+            read_file(&source.path, limit).await?
+        } else {
+            Builtins::bytes(spec.scope.hook).into()
+        };
+        Ok(Fetched { bytes, resolved: None })
     }
-}
 
-async fn from_config_map(
-    context: &Context,
-    ConfigMapSource { namespace, name, key }: &ConfigMapSource,
-) -> Result<Vec<u8>> {
-    let api: Api<ConfigMap> = Api::namespaced(context.client.clone(), namespace);
-    let map =
-        timely(api.get(name)).await.map_err(|it| anyhow!("read ConfigMap {namespace}/{name}: {}", describe(&it)))?;
-    let binary = map.binary_data.and_then(|mut data| data.remove(key)).map(|bytes| bytes.0);
-    match binary.or_else(|| Some(map.data?.remove(key)?.into_bytes())) {
-        Some(bytes) => Ok(bytes),
-        None => bail!("ConfigMap {namespace}/{name} has no key {key}: create it with --from-file={key}=MODULE"),
+    /// Yields whenever the module may have changed, though its EtcdPolicy has not. It never ends.
+    pub(super) fn changes(&self, module: &Module) -> BoxStream<'static, ()> {
+        if let Some(source) = &module.config_map {
+            self.config_map_changes(source)
+        } else if let Some(source) = &module.file {
+            file_changes(source.path.clone())
+        } else {
+            futures::stream::pending().boxed()
+        }
     }
-}
 
-async fn from_registry(
-    context: &Context,
-    source: &OciSource,
-    limit: u64,
-    resolved: Option<&Resolved>,
-) -> Result<(Vec<u8>, Option<Resolved>)> {
-    let mut credentials = Credentials::default();
-    if let Some(name) = &source.pull_secret {
-        let namespace = &context.options.namespace;
-        let api: Api<Secret> = Api::namespaced(context.client.clone(), namespace);
-        let secret =
-            timely(api.get(name)).await.map_err(|it| anyhow!("read Secret {namespace}/{name}: {}", describe(&it)))?;
-        let config = secret.data.and_then(|mut data| data.remove(".dockerconfigjson"));
-        credentials = config.and_then(|config| Credentials::parse(&config.0)).with_context(|| {
+    async fn read_config_map(&self, ConfigMapSource { namespace, name, key }: &ConfigMapSource) -> Result<Vec<u8>> {
+        let api: Api<ConfigMap> = Api::namespaced(self.client.clone(), namespace);
+        let config_map = timely(api.get(name))
+            .await
+            .map_err(|error| anyhow!("read ConfigMap {namespace}/{name}: {}", describe(&error)))?;
+        if let Some(binary) = config_map.binary_data.unwrap_or_default().remove(key) {
+            return Ok(binary.0);
+        }
+        if let Some(text) = config_map.data.unwrap_or_default().remove(key) {
+            return Ok(text.into_bytes());
+        }
+        bail!("ConfigMap {namespace}/{name} has no key {key}: create it with --from-file={key}=MODULE")
+    }
+
+    fn config_map_changes(&self, source: &ConfigMapSource) -> BoxStream<'static, ()> {
+        let api: Api<ConfigMap> = Api::namespaced(self.client.clone(), &source.namespace);
+        let by_name = watcher::Config::default().fields(&format!("metadata.name={}", source.name));
+        let changes = watcher(api, by_name).default_backoff().filter_map(|event| async move {
+            match event {
+                Ok(Event::Apply(_) | Event::Delete(_) | Event::InitDone) => Some(()),
+                Ok(Event::Init | Event::InitApply(_)) | Err(_) => None,
+            }
+        });
+        changes.boxed()
+    }
+
+    async fn pull(&self, source: &OciSource, limit: u64, resolved: Option<&Resolved>) -> Result<Fetched> {
+        let reference = &source.reference;
+        let credentials = match &source.pull_secret {
+            Some(name) => self.read_pull_secret(name).await?,
+            None => Credentials::default(),
+        };
+        let registry = Registry::new(reference, &credentials, source.ca_bundle.as_deref(), source.plain_http)?;
+        let pinned = match resolved {
+            Some(resolved) if resolved.reference == *reference => Some(resolved.manifest_digest.as_str()),
+            Some(_) | None => None,
+        };
+        let (bytes, manifest_digest) =
+            registry.pull(pinned, limit).await.with_context(|| format!("pull {reference}"))?;
+        Ok(Fetched { bytes, resolved: Some(Resolved { reference: reference.clone(), manifest_digest }) })
+    }
+
+    async fn read_pull_secret(&self, name: &str) -> Result<Credentials> {
+        let namespace = &self.namespace;
+        let api: Api<Secret> = Api::namespaced(self.client.clone(), namespace);
+        let secret = timely(api.get(name))
+            .await
+            .map_err(|error| anyhow!("read Secret {namespace}/{name}: {}", describe(&error)))?;
+        let config = secret.data.unwrap_or_default().remove(".dockerconfigjson");
+        config.and_then(|config| Credentials::parse(&config.0)).with_context(|| {
             format!(
                 "Secret {namespace}/{name} holds no Docker config: make it with `kubectl create secret docker-registry`"
             )
-        })?;
+        })
     }
-    let registry = Registry::new(&source.reference, &credentials, source.ca_bundle.as_deref(), source.plain_http)?;
-    let pinned = resolved.filter(|it| it.reference == source.reference).map(|it| it.manifest_digest.as_str());
-    let (bytes, manifest_digest) =
-        registry.pull(pinned, limit).await.with_context(|| format!("pull {}", source.reference))?;
-    Ok((bytes, Some(Resolved { reference: source.reference.clone(), manifest_digest })))
 }
 
-/// Yields whenever the module may have changed, though its EtcdPolicy has not.
-pub fn changes(context: &Context, module: &Module) -> BoxStream<'static, ()> {
-    if let Some(source) = &module.config_map {
-        let api: Api<ConfigMap> = Api::namespaced(context.client.clone(), &source.namespace);
-        let only_it = watcher::Config::default().fields(&format!("metadata.name={}", source.name));
-        let is_change = |event| {
-            matches!(event, Ok(watcher::Event::Apply(_) | watcher::Event::Delete(_) | watcher::Event::InitDone))
-        };
-        return watcher(api, only_it)
-            .default_backoff()
-            .filter_map(move |event| std::future::ready(is_change(event).then_some(())))
-            .boxed();
-    }
-    let Some(source) = module.file.clone() else { return futures::stream::pending().boxed() };
-    let polls = futures::stream::unfold((source.path, None), |(path, last)| async move {
-        loop {
-            tokio::time::sleep(FILE_POLL).await;
-            let stamp = Some(tokio::fs::metadata(&path).await.ok().map(|it| (it.len(), it.modified().ok())));
-            if stamp != last {
-                return Some(((), (path, stamp)));
-            }
-        }
+async fn read_file(path: &str, limit: u64) -> Result<Vec<u8>> {
+    let metadata =
+        tokio::fs::metadata(path).await.with_context(|| format!("read {path} in the operator's container"))?;
+    ensure!(metadata.is_file(), "{path} is not a file");
+    ensure!(metadata.len() <= limit, LoadError::TooLarge { size: metadata.len(), limit });
+    tokio::fs::read(path).await.with_context(|| format!("read {path}"))
+}
+
+/// As much as a poll can tell of a file.
+#[derive(PartialEq)]
+enum FileState {
+    /// Before the first poll, which therefore always counts as a change.
+    Unknown,
+    Missing,
+    Present {
+        size: u64,
+        modified: Option<SystemTime>,
+    },
+}
+
+fn file_changes(path: String) -> BoxStream<'static, ()> {
+    let changes = futures::stream::unfold((path, FileState::Unknown), |(path, last)| async move {
+        let state = next_file_state(&path, last).await;
+        Some(((), (path, state)))
     });
-    polls.boxed()
+    changes.boxed()
+}
+
+/// Polls until the file differs from `last`.
+async fn next_file_state(path: &str, last: FileState) -> FileState {
+    loop {
+        tokio::time::sleep(FILE_POLL).await;
+        let state = match tokio::fs::metadata(path).await {
+            Ok(metadata) => FileState::Present { size: metadata.len(), modified: metadata.modified().ok() },
+            Err(_) => FileState::Missing,
+        };
+        if state != last {
+            return state;
+        }
+    }
 }

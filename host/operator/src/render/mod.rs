@@ -57,7 +57,7 @@ impl<'a> Stamp<'a> {
         let mut labels = json!({
             "app.kubernetes.io/name": "etcd",
             "app.kubernetes.io/instance": self.names.cluster,
-            "app.kubernetes.io/managed-by": crate::MANAGER,
+            "app.kubernetes.io/managed-by": crate::kubernetes::MANAGER,
         });
         self.labels.iter().for_each(|(key, value)| labels[key] = json!(value));
         labels[keys::CLUSTER] = json!(self.names.cluster);

@@ -6,7 +6,7 @@ mod inventory;
 mod process;
 mod settings;
 
-use crate::Context;
+use crate::context::Context;
 use crate::credentials::Keeper;
 use crate::kubernetes::{describe, foreign, timely};
 use crate::observe::{Dialer, Route, spec};
@@ -214,7 +214,7 @@ async fn inspect(
             data: process.data()?,
             hooked_pod: process.pod.uid().filter(|_| process.leaves_on_stop()),
         };
-        let created = process.pod.creation_timestamp().map_or(0, |time| crate::seconds(time.0));
+        let created = process.pod.creation_timestamp().map_or(0, |time| crate::clock::seconds(time.0));
         seats.push(Seat {
             name,
             created,

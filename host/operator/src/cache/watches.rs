@@ -1,0 +1,119 @@
+//! What is watched, and whom each change wakes.
+
+use super::caches::Caches;
+use super::kinds::Cached;
+use super::store::Change;
+use crate::kubernetes::{describe, dynamic, timely};
+use crate::options::Options;
+use crate::wakeups::Wakeups;
+use anyhow::{Result, bail};
+use futures::FutureExt;
+use k8s_openapi::NamespaceResourceScope;
+use kube::api::{DynamicObject, ListParams};
+use kube::{Api, Client, Resource, ResourceExt};
+use quorate_api::{EtcdCluster, EtcdMember, EtcdPolicy, EtcdSnapshot, keys};
+use quorate_core::names::Names;
+
+/// Label selectors.
+const EVERY_OBJECT: &str = "";
+const OF_ANY_CLUSTER: &str = keys::CLUSTER;
+
+const NOT_FOUND: u16 = 404;
+
+/// Fails at once, and clearly, where the watches would only retry for ever.
+pub async fn check_installed(client: &Client, namespace: Option<&str>) -> Result<()> {
+    let apis = [
+        dynamic::<EtcdCluster>(client, namespace),
+        dynamic::<EtcdMember>(client, namespace),
+        dynamic::<EtcdSnapshot>(client, namespace),
+        dynamic::<EtcdPolicy>(client, None),
+    ];
+    for api in apis {
+        match timely(api.list_metadata(&ListParams::default().limit(1))).await {
+            Ok(_) => {}
+            Err(kube::Error::Api(refusal)) if refusal.code == NOT_FOUND => {
+                bail!("Quorate's CRDs are not installed: run `quorate crds | kubectl apply --server-side -f -`")
+            }
+            Err(error) => bail!("list {}: {}", api.resource_url(), describe(&error)),
+        }
+    }
+    Ok(())
+}
+
+/// Keeps every cache filled, and wakes whoever a change concerns. Never returns.
+pub async fn follow_all(client: &Client, options: &Options, caches: &Caches, wakeups: &Wakeups) {
+    let namespace = options.watch_namespace.as_deref();
+    let selected = options.cluster_selector.to_string();
+    let clusters = dynamic::<EtcdCluster>(client, namespace);
+    let members = dynamic::<EtcdMember>(client, namespace);
+    let snapshots = dynamic::<EtcdSnapshot>(client, namespace);
+    let policies = dynamic::<EtcdPolicy>(client, None);
+    let reload_policies = |change: Change<DynamicObject>| {
+        if !change.is_status_only() {
+            caches.policies_changed.notify_one();
+        }
+    };
+    let watches = [
+        caches.clusters.follow(clusters, &selected, wake_cluster(wakeups)).boxed(),
+        caches.policies.follow(policies, EVERY_OBJECT, reload_policies).boxed(),
+        caches.snapshots.follow(snapshots, EVERY_OBJECT, wake_parent(wakeups)).boxed(),
+        caches.members.follow(members, OF_ANY_CLUSTER, wake_parent_unless_status_only(wakeups)).boxed(),
+        caches.pods.follow(typed(client, namespace), OF_ANY_CLUSTER, wake_parent(wakeups)).boxed(),
+        caches.volumes.follow(typed(client, namespace), OF_ANY_CLUSTER, wake_parent(wakeups)).boxed(),
+        caches.config_maps.follow(typed(client, namespace), OF_ANY_CLUSTER, wake_parent(wakeups)).boxed(),
+        caches.services.follow(typed(client, namespace), OF_ANY_CLUSTER, wake_parent(wakeups)).boxed(),
+        caches
+            .budgets
+            .follow(typed(client, namespace), OF_ANY_CLUSTER, wake_parent_unless_status_only(wakeups))
+            .boxed(),
+        // These matter less urgently, and are picked up at each cluster's next pass.
+        caches.nodes.follow(Api::all(client.clone()), EVERY_OBJECT, wake_nobody).boxed(),
+        caches.namespaces.follow(Api::all(client.clone()), EVERY_OBJECT, wake_nobody).boxed(),
+        caches.classes.follow(Api::all(client.clone()), EVERY_OBJECT, wake_nobody).boxed(),
+    ];
+    futures::future::join_all(watches).await;
+}
+
+fn typed<K>(client: &Client, namespace: Option<&str>) -> Api<K>
+where
+    K: Resource<DynamicType = (), Scope = NamespaceResourceScope>,
+{
+    match namespace {
+        Some(namespace) => Api::namespaced(client.clone(), namespace),
+        None => Api::all(client.clone()),
+    }
+}
+
+/// The operator's own status writes must not wake it.
+fn wake_cluster(wakeups: &Wakeups) -> impl Fn(Change<DynamicObject>) {
+    move |change| {
+        if change.is_status_only() {
+            return;
+        }
+        if let Some(cluster) = change.new.or(change.old) {
+            wakeups.wake(Names::new(cluster.namespace().unwrap_or_default(), cluster.name_any()));
+        }
+    }
+}
+
+/// An object that moves from one cluster to another wakes both.
+fn wake_parent<K: Cached>(wakeups: &Wakeups) -> impl Fn(Change<K>) {
+    move |change| {
+        for child in [change.old, change.new].into_iter().flatten() {
+            if let (Some(namespace), Some(cluster)) = (child.namespace(), child.parent()) {
+                wakeups.wake(Names::new(namespace, cluster));
+            }
+        }
+    }
+}
+
+fn wake_parent_unless_status_only<K: Cached>(wakeups: &Wakeups) -> impl Fn(Change<K>) {
+    let wake = wake_parent(wakeups);
+    move |change: Change<K>| {
+        if !change.is_status_only() {
+            wake(change);
+        }
+    }
+}
+
+fn wake_nobody<K>(_: Change<K>) {}

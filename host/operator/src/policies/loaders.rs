@@ -1,0 +1,86 @@
+//! Keeps one task running for each EtcdPolicy. A new spec gets a new task.
+
+use super::loader::{Environment, Loader};
+use kube::ResourceExt;
+use kube::api::DynamicObject;
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use tokio::sync::oneshot;
+use tokio::task::{AbortHandle, JoinSet};
+
+/// How long clusters wait at start-up for the policies to load. After that, those still loading hold their hooks.
+const START_UP: Duration = Duration::from_secs(20);
+
+/// Dropping this stops the tasks.
+pub struct Loaders {
+    environment: Arc<Environment>,
+    /// By the EtcdPolicy's name.
+    running: BTreeMap<String, Running>,
+    tasks: JoinSet<()>,
+}
+
+/// A task, and the spec that it works on.
+struct Running {
+    uid: Option<String>,
+    generation: Option<i64>,
+    task: AbortHandle,
+}
+
+impl Loaders {
+    pub fn new(environment: Environment) -> Self {
+        Self { environment: Arc::new(environment), running: BTreeMap::new(), tasks: JoinSet::new() }
+    }
+
+    /// Like `sync`, and then waits a while for each new task's first attempt.
+    pub async fn start(&mut self) {
+        let first_attempts = futures::future::join_all(self.replace_tasks());
+        let _ = tokio::time::timeout(START_UP, first_attempts).await;
+    }
+
+    /// Starts and stops tasks to match the cached objects.
+    pub fn sync(&mut self) {
+        self.replace_tasks();
+    }
+
+    /// Gives, for each new task, word of its first attempt.
+    fn replace_tasks(&mut self) -> Vec<oneshot::Receiver<()>> {
+        let objects = self.environment.caches.policies.all();
+        self.stop_outdated(&objects);
+        let mut first_attempts = Vec::new();
+        for object in objects {
+            if !self.running.contains_key(&object.name_any()) {
+                first_attempts.push(self.spawn(object));
+            }
+        }
+        first_attempts
+    }
+
+    fn stop_outdated(&mut self, objects: &[DynamicObject]) {
+        for (name, running) in std::mem::take(&mut self.running) {
+            let object = objects.iter().find(|object| object.name_any() == name && object.uid() == running.uid);
+            match object {
+                Some(object) if object.metadata.generation == running.generation => {
+                    self.running.insert(name, running);
+                }
+                // What it has loaded goes on serving until the new spec loads.
+                Some(_) => running.task.abort(),
+                None => {
+                    running.task.abort();
+                    self.environment.catalog.remove(&name);
+                    self.environment.metrics.forget_policy(&name);
+                    self.environment.wakeups.wake_all();
+                }
+            }
+        }
+        // The set keeps each task that has ended until it is joined.
+        while self.tasks.try_join_next().is_some() {}
+    }
+
+    fn spawn(&mut self, object: DynamicObject) -> oneshot::Receiver<()> {
+        let (attempted, first_attempt) = oneshot::channel();
+        let loader = Loader::new(self.environment.clone(), &object);
+        let task = self.tasks.spawn(loader.run(attempted));
+        self.running
+            .insert(object.name_any(), Running { uid: object.uid(), generation: object.metadata.generation, task });
+        first_attempt
+    }
+}
