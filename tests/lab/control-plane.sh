@@ -8,6 +8,7 @@ write_credentials() {
         -addext "basicConstraints=critical,CA:FALSE" -keyout api.key -out api.crt 2>/dev/null
     token=$(openssl rand -hex 16)
     echo "$token,admin,admin,system:masters" >tokens.csv
+    echo "Authorization: Bearer $token" >admin.header
     {
         kubectl config set-cluster lab --server "https://$gateway:6443" --certificate-authority api.crt --embed-certs
         kubectl config set-credentials admin --token "$token"
@@ -16,13 +17,15 @@ write_credentials() {
     } >/dev/null
 }
 
-# Kubernetes' own parts all act as admin, so log/audit.log holds just what the operator asks.
+# Kubernetes' own parts all act as admin, so log/audit.log holds just the operator's writes.
 write_audit_policy() {
     cat >audit.yaml <<END
 apiVersion: audit.k8s.io/v1
 kind: Policy
 omitStages: [RequestReceived]
-rules: [{level: None, users: [admin, "system:apiserver"]}, {level: Metadata}]
+rules:
+  - {level: None, users: [admin, "system:apiserver"]}
+  - {level: Metadata, verbs: [create, update, patch, delete, deletecollection]}
 END
 }
 
@@ -64,5 +67,5 @@ start_control_plane() {
     daemon scheduler kube-scheduler --kubeconfig kubeconfig --leader-elect=false --secure-port 0
     start_dns
     # Borrows a name: it would wait 30 s for a Node of its own.
-    start_proxy control-plane node-1
+    start_proxy control-plane --hostname-override node-1
 }

@@ -1,8 +1,9 @@
 # shellcheck shell=bash disable=SC2154
 # One lab node: containerd, kube-proxy and a kubelet in namespaces of their own.
 
+# start_proxy NAME FLAG...
 start_proxy() {
-    daemon "$1-proxy" kube-proxy --kubeconfig "$KUBECONFIG" --proxy-mode nftables --hostname-override "${2:-$1}" \
+    daemon "$1-proxy" kube-proxy --kubeconfig "$KUBECONFIG" --proxy-mode nftables "${@:2}" \
         --cluster-cidr 10.244.0.0/16 --conntrack-max-per-core 0 --oom-score-adj 0 \
         --conntrack-tcp-timeout-established 0 --conntrack-tcp-timeout-close-wait 0
 }
@@ -64,7 +65,8 @@ run_node() {
     mount --bind var-log /var/log
     shadow_tunables
     start_containerd "$n"
-    start_proxy "node-$n"
+    # Each sync runs nft. The tests reach Services through the control plane's proxy, which syncs at once.
+    start_proxy "node-$n" --iptables-min-sync-period 10s
     cat >kubelet.yaml <<END
 apiVersion: kubelet.config.k8s.io/v1beta1
 kind: KubeletConfiguration

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 # A stand-in for a storage driver. A claim gets the directory $LAB_DIR/volumes/<claim UID>, tied to the node that
 # the scheduler chose. Sizes are not enforced, so growing a claim of the class `expandable` only updates its status.
 
@@ -36,13 +36,19 @@ volume_jobs() {
           else empty end'
 }
 
+# With curl, which starts in a fraction of kubectl's time.
+create_volume() {
+    curl --silent --show-error --fail --noproxy '*' --cacert api.crt --header @admin.header --output /dev/null \
+        --header 'Content-Type: application/json' --data "$1" "https://$gateway:6443/api/v1/persistentvolumes"
+}
+
 provision_volumes() {
     local job subject body
     create_storage_classes
     while true; do
         kubectl get pvc -A --watch -o json | volume_jobs | while read -r job subject body; do
             case $job in
-                provision) install -d -m 777 "$subject" && kubectl create -f - <<<"$body" ;;
+                provision) install -d -m 777 "$subject" && create_volume "$body" ;;
                 grow) kubectl patch pvc -n "${subject%/*}" "${subject#*/}" --subresource status -p "$body" ;;
             esac || true
         done || true
