@@ -96,8 +96,8 @@ fn a_missing_wasm32_target_is_named_with_its_fix() {
 }
 
 #[test]
-fn check_passes_the_built_in_policies_and_the_examples() {
-    for module in Hook::ALL.iter().map(|hook| hook.as_str()).chain(["change-freeze", "same-zone"]) {
+fn check_passes_the_examples() {
+    for module in ["change-freeze", "same-zone"] {
         contains(&run(&format!("{} policy check {}", binary(), compiled(module))), "500 of 500 histories");
     }
 }

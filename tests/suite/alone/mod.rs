@@ -1,5 +1,4 @@
 mod fleet;
-mod nodes;
+pub mod nodes;
 mod restarts;
-mod rotation;
-mod takeover;
+pub mod takeover;

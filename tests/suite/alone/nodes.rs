@@ -11,10 +11,8 @@ impl Drop for Undo {
     }
 }
 
-#[test]
-fn draining_every_node_in_turn_never_breaks_quorum() {
-    let space = Space::new("drain");
-    let demo = space.demo(json!({}));
+/// Drains these nodes in turn, under a writing client.
+pub fn drain_in_turn(demo: &Cluster, nodes: &[u32]) {
     let (writer, _undo) = (demo.writer(), Undo("kubectl uncordon node-1 node-2 node-3".into()));
     let drain = |node: u32, patience| {
         try_run(&format!(
@@ -22,7 +20,7 @@ fn draining_every_node_in_turn_never_breaks_quorum() {
         ))
     };
     let since = demo.available_since();
-    for node in 1..=3 {
+    for &node in nodes {
         drain(node, 120).exited(0);
         // The evicted member's volume is on that node, so it stays down, and the next node has to wait for it.
         until("the member is down", || demo.status()["readyMembers"] == 2);
@@ -32,6 +30,18 @@ fn draining_every_node_in_turn_never_breaks_quorum() {
     }
     assert_eq!(demo.available_since(), since);
     writer.finish();
+}
+
+#[test]
+fn draining_the_leaders_node_never_breaks_quorum() {
+    let space = Space::new("drain");
+    let demo = space.demo(json!({}));
+    let node = found("a member leads", || {
+        let status = demo.status();
+        let leader = items(&status["members"]).iter().find(|member| member["leader"] == true)?;
+        Some(text(&leader["node"]))
+    });
+    drain_in_turn(&demo, &[node.trim_start_matches("node-").parse().unwrap()]);
 }
 
 #[test]

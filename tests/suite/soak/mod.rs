@@ -1,5 +1,10 @@
 //! Long runs on the real lab.
 
+mod adoption;
+mod members;
+mod policies;
+mod tls;
+
 use crate::bench::{Process, mebibytes};
 use crate::support::*;
 use crate::together::backups::{ends, fill, round_trip, take};

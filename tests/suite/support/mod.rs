@@ -28,6 +28,10 @@ use std::time::{Duration, Instant};
 /// Generous, since it only ends a test that has failed.
 const PATIENCE: Duration = Duration::from_secs(600);
 
+/// Each poll costs the API server time that the Pods under test could use.
+const SHORTEST_POLL: Duration = Duration::from_millis(150);
+const LONGEST_POLL: Duration = Duration::from_secs(1);
+
 static RUNTIME: LazyLock<tokio::runtime::Runtime> = LazyLock::new(|| tokio::runtime::Runtime::new().unwrap());
 
 pub fn block_on<T>(future: impl Future<Output = T>) -> T {
@@ -43,7 +47,7 @@ pub fn found<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
             return value;
         }
         assert!(started.elapsed() < PATIENCE, "timed out waiting until {what}");
-        std::thread::sleep((started.elapsed() / 8).clamp(Duration::from_millis(50), Duration::from_secs(1)));
+        std::thread::sleep((started.elapsed() / 8).clamp(SHORTEST_POLL, LONGEST_POLL));
     }
 }
 
@@ -58,7 +62,7 @@ pub fn throughout(seconds: u64, what: &str, mut holds: impl FnMut() -> bool) {
     let started = Instant::now();
     while started.elapsed().as_secs() < seconds {
         assert!(holds(), "it stopped being true that {what}");
-        std::thread::sleep(Duration::from_millis(500));
+        std::thread::sleep(Duration::from_secs(1));
     }
 }
 

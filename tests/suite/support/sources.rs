@@ -243,12 +243,13 @@ impl<'a> Source<'a> {
         source.started()
     }
 
-    /// A stand-in for the source's operator, which only has to be there to be stopped. Gives its Deployment's name.
-    pub fn operator(&self) -> String {
-        let pod = json!({"terminationGracePeriodSeconds": 1, "containers": [{"name": "operator", "image": "lab.local/pause:1"}]});
+    /// A stand-in for the source's operator, which only has to be there to be stopped. Its Pods fit no node, and so
+    /// cost the lab nothing.
+    pub fn operator(&self) {
+        let pod =
+            json!({"nodeSelector": {"no": "node"}, "containers": [{"name": "operator", "image": "lab.local/pause:1"}]});
         let spec = json!({"replicas": 2, "selector": {"matchLabels": {"is": "old"}}, "template": {"metadata": {"labels": {"is": "old"}}, "spec": pod}});
         self.space.of("Deployment").create("old", json!({"spec": spec}));
-        format!("{}/old", self.space.name)
     }
 
     pub fn command(&self, flags: &str) -> String {

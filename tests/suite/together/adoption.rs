@@ -13,10 +13,9 @@ fn identity(source: &Source) -> (Value, Vec<Value>, Value) {
     (members, pods.collect(), source.space.of("Service").get(source.service)["spec"]["clusterIP"].take())
 }
 
-/// Adopts under a writing client, and then lives a little. Gives the spec that was written for it.
-pub fn adopt_and_use(source: &Source) -> Value {
+/// Adopts under a writing client, which must notice nothing. Gives the spec that was written for it.
+pub fn adopt(source: &Source) -> Value {
     let (space, etcd) = (source.space, source.cluster());
-    space.roll_briskly();
     let (writer, before) =
         (Writer::start(source.client().within(std::time::Duration::from_secs(60)), 100), identity(source));
     let plan = run(&source.command(""));
@@ -32,39 +31,53 @@ pub fn adopt_and_use(source: &Source) -> Value {
     assert_eq!(identity(source), before);
     assert!(space.of("StatefulSet").list("").is_empty());
     assert_eq!(space.of("PodDisruptionBudget").list("").iter().map(api::name).collect::<Vec<_>>(), ["etcd"]);
-    let spec = etcd.object()["spec"].take();
+    etcd.object()["spec"].take()
+}
 
-    let (writer, first) = (Writer::start(source.client(), 100), &source.members[0]);
-    etcd.crash(first);
+/// A Pod that the source made must still find all that it needs to start.
+pub fn restart_a_container(source: &Source) {
+    let member = &source.members[0];
+    source.cluster().crash(member);
     until("its container has restarted", || {
-        Some(space.of("Pod").get(first)["status"]["containerStatuses"][0].take())
-            .is_some_and(|it| it["restartCount"].as_u64() > Some(0) && it["ready"] == true)
+        let container = &source.space.of("Pod").get(member)["status"]["containerStatuses"][0];
+        container["restartCount"].as_u64() > Some(0) && container["ready"] == true
     });
-    etcd.change(json!({"replicas": 4}));
+}
+
+/// Adds a member to an adopted cluster, and then moves all members to Pods of the operator's making.
+pub fn grow_and_upgrade(source: &Source) {
+    let etcd = source.cluster();
+    let writer = Writer::start(source.client(), 100);
+    source.space.roll_briskly();
+    etcd.change(json!({"replicas": source.members.len() + 1}));
     etcd.change(json!({"version": "3.7.4"}));
     assert_eq!(etcd.status()["version"], "3.7.4");
     writer.finish();
-    spec
 }
 
 #[test]
 fn a_plain_stateful_set_is_adopted_in_place() {
     let space = Space::new("adopt-set");
-    let source = Source::stateful_set(&space, 3);
-    let spec = adopt_and_use(&source);
+    let source = Source::stateful_set(&space, 2);
+    let spec = adopt(&source);
     assert_eq!(
         (&spec["extraArgs"], &spec["options"]["quotaBackendBytes"]),
         (&json!(["--max-txn-ops=300"]), &json!("2Gi"))
     );
-    assert_eq!(source.cluster().members(), ["etcd-0", "etcd-1", "etcd-2", "etcd-3"]);
+    grow_and_upgrade(&source);
+    assert_eq!(source.cluster().members(), ["etcd-0", "etcd-1", "etcd-2"]);
+    contains(&source.cluster().answers(), "is the last outdated member");
 }
 
 #[test]
 fn a_bitnami_release_is_adopted_and_its_hooked_pods_are_replaced() {
     let space = Space::new("adopt-bitnami");
-    let source = Source::bitnami(&space, 3);
-    assert_eq!(adopt_and_use(&source)["securityContext"]["runAsUser"], 1001);
-    assert_eq!(source.cluster().members(), ["etcd-3", "etcd-4", "etcd-5", "etcd-6"]);
+    let source = Source::bitnami(&space, 1);
+    assert_eq!(adopt(&source)["securityContext"]["runAsUser"], 1001);
+    let writer = Writer::start(source.client(), 100);
+    source.cluster().change(json!({"options": {"snapshotCount": 500}}));
+    writer.finish();
+    assert_eq!(source.cluster().members(), ["etcd-1"]);
     assert_eq!(source.client().get("stop-hook"), None);
     contains(&source.cluster().etcdctl("get key").err, "user name is empty");
 }
@@ -72,14 +85,19 @@ fn a_bitnami_release_is_adopted_and_its_hooked_pods_are_replaced() {
 #[test]
 fn a_cozystack_cluster_is_adopted_in_place() {
     let space = Space::new("adopt-cozystack");
-    let source = Source::cozystack(&space, 3);
+    let source = Source::cozystack(&space, 1);
     source.operator();
-    adopt_and_use(&source);
+    adopt(&source);
     assert!(
         ["EtcdCluster", "EtcdMember"]
             .iter()
             .all(|kind| api::define(sources::COZYSTACK, kind, &space).list("").is_empty())
     );
+
+    // The operator's own Pod must serve the source's data with the source's certificates.
+    source.client().put("key", "kept");
+    source.cluster().delete_pod(&source.members[0]);
+    assert_eq!(source.client().get("key").as_deref(), Some("kept"));
 }
 
 #[test]
@@ -124,7 +142,7 @@ fn an_unfit_source_is_refused_with_nothing_changed() {
 #[test]
 fn hand_off_from_the_legacy_operator() {
     let space = Space::new("adopt-legacy");
-    let (source, resources) = (Source::legacy(&space, 3), api::define(sources::LEGACY, "EtcdCluster", &space));
+    let (source, resources) = (Source::legacy(&space, 2), api::define(sources::LEGACY, "EtcdCluster", &space));
     source.operator();
     let replicas = || space.of("Deployment").get("old")["spec"]["replicas"].take();
     let old_set = super::survival::backed_up(&space.of("StatefulSet").get("etcd"));
@@ -149,12 +167,13 @@ fn hand_off_from_the_legacy_operator() {
     assert_eq!(replicas(), 2, "a second run must not record zero as the number to go back to");
     space.of("Pod").delete("lingering");
 
-    assert_eq!(adopt_and_use(&source)["options"]["quotaBackendBytes"], "1020054732");
+    assert_eq!(adopt(&source)["options"]["quotaBackendBytes"], "1020054732");
     assert_eq!(replicas(), 0, "success must leave the old operator stopped");
     assert!(
         space.of("Deployment").get("old")["metadata"]["annotations"]["etcd.quorate.dev/replicas-before-adoption"]
             .is_null()
     );
+    restart_a_container(&source);
 
     // The incident: the old resource comes back, takes the headless Service, and is deleted with it.
     let (etcd, services) = (source.cluster(), space.of("Service"));

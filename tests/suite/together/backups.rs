@@ -92,7 +92,7 @@ fn a_failed_snapshot_says_why_and_leaves_no_file() {
 }
 
 /// A volume for snapshots, and once a Pod has used it, the folder that stands in for it.
-fn shelf(space: &Space) -> (Value, String) {
+pub fn shelf(space: &Space) -> (Value, String) {
     let claim = space.of("PersistentVolumeClaim").create("shelf", json!({"spec": super::ownership::claim()}));
     (json!({"pvc": {"claimName": "shelf"}}), in_lab(&format!("volumes/{}", text(&claim["metadata"]["uid"]))))
 }
@@ -114,17 +114,13 @@ fn only_a_whole_file_restores_and_a_failed_restore_can_be_tried_again() {
     demo.etcdctl(&format!("snapshot save {folder}/by-hand.db")).exited(0);
     let mut bytes = std::fs::read(format!("{folder}/by-hand.db")).unwrap();
     std::fs::write(format!("{folder}/whole.db"), &bytes).unwrap();
-    std::fs::write(format!("{folder}/short.db"), &bytes[..10_000]).unwrap();
     bytes[9000] ^= 1;
     std::fs::write(format!("{folder}/flipped.db"), bytes).unwrap();
     let from = |file| json!({"replicas": 1, "bootstrap": {"restore": {"source": merged(location.clone(), json!({"pvc": {"subPath": file}}))}}});
-    let copy = space.create("copy", from("short.db"));
-    for (words, next) in [("is cut short", "flipped.db"), ("is corrupt", "whole.db")] {
-        until(words, || copy.reaches("Stalled", "RestoreFailed").contains(words));
-        assert!(space.of("Pod").get("copy-0").is_null());
-        copy.edit(from(next));
-    }
-    copy.ready();
+    let copy = space.create("copy", from("flipped.db"));
+    until("the file is refused", || copy.reaches("Stalled", "RestoreFailed").contains("is corrupt"));
+    assert!(space.of("Pod").get("copy-0").is_null());
+    copy.change(from("whole.db"));
     assert_eq!(copy.client().get("key").as_deref(), Some("saved"));
 }
 
@@ -176,23 +172,23 @@ fn offer(demo: &Cluster) -> (String, String) {
 #[test]
 fn a_lost_quorum_is_recovered_only_on_approval_and_only_once() {
     let space = Space::new("recovery");
-    let (demo, (location, _)) = (space.demo(json!({})), shelf(&space));
+    let (demo, (location, _)) = (space.demo(json!({"replicas": 2})), shelf(&space));
     demo.client().put("key", "in the snapshot");
     take(&space, "before", location);
     ends(&space, "before", "Complete");
     demo.client().put("key", "only on the members");
-    until("the survivor has it", || demo.etcdctl_on(&["demo-2"], "get key --consistency s").out.contains("only on"));
-    let (old_pod, old_revision) = (space.of("Pod").get("demo-2"), revision(&demo));
-    demo.edit(json!({"recovery": {"approval": "in-advance", "fromMember": "demo-2"}}));
-    wipe_at_once(&demo, &["demo-0", "demo-1"]);
+    until("the survivor has it", || demo.etcdctl_on(&["demo-1"], "get key --consistency s").out.contains("only on"));
+    let (old_pod, old_revision) = (space.of("Pod").get("demo-1"), revision(&demo));
+    demo.edit(json!({"recovery": {"approval": "in-advance", "fromMember": "demo-1"}}));
+    wipe_at_once(&demo, &["demo-0"]);
     let (message, approval) = offer(&demo);
-    contains(&message, "demo-2 has the most data");
+    contains(&message, "demo-1 has the most data");
     let volumes = demo.uids("PersistentVolumeClaim");
-    throughout(12, "nothing is done", || demo.members() == ["demo-0", "demo-1", "demo-2"] && !demo.holds("Available"));
+    throughout(12, "nothing is done", || demo.members() == ["demo-0", "demo-1"] && !demo.holds("Available"));
 
-    let recovery = json!({"recovery": {"approval": approval, "fromMember": "demo-2"}});
-    demo.edit(recovery.clone());
-    demo.ready_with(&[3, 4, 5]);
+    let recovery = json!({"recovery": {"approval": approval, "fromMember": "demo-1"}});
+    demo.edit(merged(recovery.clone(), json!({"replicas": 1})));
+    demo.ready_with(&[2]);
     assert_eq!(demo.client().get("key").as_deref(), Some("only on the members"));
     assert!(
         revision(&demo) > old_revision + 1_000_000
@@ -201,18 +197,18 @@ fn a_lost_quorum_is_recovered_only_on_approval_and_only_once() {
 
     // An old member comes back, while nothing would fence it.
     demo.change(json!({"paused": true, "recovery": null}));
-    space.of("Pod").create("demo-2", super::survival::backed_up(&old_pod));
+    space.of("Pod").create("demo-1", super::survival::backed_up(&old_pod));
     let selector = space.of("Service").get("demo")["spec"]["selector"].take();
     assert_ne!(selector["etcd.quorate.dev/incarnation"], old_pod["metadata"]["labels"]["etcd.quorate.dev/incarnation"]);
     let cluster_id = demo.status()["clusterID"].take();
     demo.change(merged(recovery, json!({"paused": false})));
-    until("it is fenced", || space.of("Pod").get("demo-2").is_null());
+    until("it is fenced", || space.of("Pod").get("demo-1").is_null());
 
     // The approval is still in the spec when the quorum is lost again.
-    wipe_at_once(&demo, &["demo-3", "demo-4", "demo-5"]);
+    wipe_at_once(&demo, &["demo-2"]);
     until("no member has data", || offer(&demo).0.contains("fromSnapshot"));
     assert_eq!(demo.status()["clusterID"], cluster_id);
-    demo.edit(json!({"replicas": 1, "recovery": {"approval": offer(&demo).1, "fromMember": null, "fromSnapshot": {"snapshotRef": {"name": "before"}}}}));
-    demo.ready_with(&[6]);
+    demo.edit(json!({"recovery": {"approval": offer(&demo).1, "fromMember": null, "fromSnapshot": {"snapshotRef": {"name": "before"}}}}));
+    demo.ready_with(&[3]);
     assert_eq!(demo.client().get("key").as_deref(), Some("in the snapshot"));
 }

@@ -66,16 +66,15 @@ fn discovery_asks_the_only_member_about_itself() {
 #[test]
 fn deleted_and_finished_pods_come_back_on_their_volumes() {
     let space = Space::new("comeback");
-    let demo = space.demo(json!({}));
+    let demo = space.demo(json!({"replicas": 2}));
     let ids = || items(&demo.status()["members"]).iter().map(|it| text(&it["memberID"])).collect::<Vec<_>>();
     let (volumes, pods, ids_before, writer) =
         (demo.uids("PersistentVolumeClaim"), demo.uids("Pod"), ids(), demo.writer());
     space.of("Pod").delete("demo-0");
-    space.of("Pod").delete("demo-1");
     // The kubelet ends a Pod that is past its deadline as it does in a node shutdown: for good, but not deleted.
-    space.of("Pod").patch("demo-2", json!({"spec": {"activeDeadlineSeconds": 1}}));
+    space.of("Pod").patch("demo-1", json!({"spec": {"activeDeadlineSeconds": 1}}));
     until("all Pods are new", || {
-        Some(demo.uids("Pod")).is_some_and(|now| now.len() == 3 && now.iter().all(|(name, uid)| pods[name] != *uid))
+        Some(demo.uids("Pod")).is_some_and(|now| now.len() == 2 && now.iter().all(|(name, uid)| pods[name] != *uid))
     });
     writer.finish();
     demo.ready();

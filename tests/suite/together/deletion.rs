@@ -13,12 +13,12 @@ fn delete(demo: &Cluster) {
 #[test]
 fn retained_volumes_are_used_again_only_by_a_cluster_that_asks_for_them() {
     let space = Space::new("retain");
-    let demo = space.demo(json!({}));
+    let demo = space.demo(json!({"replicas": 1}));
     demo.client().put("key", "kept");
     let (before, volumes) = (demo.status(), demo.uids("PersistentVolumeClaim"));
     delete(&demo);
 
-    let demo = space.create("demo", json!({}));
+    let demo = space.create("demo", json!({"replicas": 1}));
     contains(&demo.reaches("Stalled", "RetainedVolumes"), &text(&before["incarnation"]));
     assert!(demo.children("Pod").is_empty());
     demo.change(json!({"bootstrap": {"reuseVolumes": before["incarnation"]}}));
@@ -29,9 +29,9 @@ fn retained_volumes_are_used_again_only_by_a_cluster_that_asks_for_them() {
 #[test]
 fn deletion_takes_the_volumes_when_asked_even_with_etcd_down() {
     let space = Space::new("delete");
-    let demo = space.demo(json!({"deletionPolicy": "Delete"}));
+    let demo = space.demo(json!({"replicas": 1, "deletionPolicy": "Delete"}));
     demo.change(json!({"paused": true}));
-    ["demo-0", "demo-1"].iter().for_each(|pod| space.of("Pod").delete(pod));
+    space.of("Pod").delete("demo-0");
     demo.reaches("Available", "NoQuorum");
     delete(&demo);
     until("the volumes are gone", || demo.children("PersistentVolumeClaim").is_empty());

@@ -2,10 +2,11 @@
 
 use crate::support::*;
 
-#[test]
-fn upgrades_and_downgrades_lose_no_write() {
-    let space = Space::new("upgrade");
-    let demo = space.demo(json!({"version": "3.5.36", "extraArgs": ["--experimental-initial-corrupt-check"]}));
+/// Takes a new cluster up through every minor version and down one again, under a writing client.
+pub fn upgrade_and_downgrade(space: &Space, replicas: u32) -> Cluster<'_> {
+    let demo = space.demo(
+        json!({"replicas": replicas, "version": "3.5.36", "extraArgs": ["--experimental-initial-corrupt-check"]}),
+    );
     let (writer, pods) = (demo.writer(), demo.processes());
     demo.edit(json!({"version": "3.7.4"}));
     contains(&demo.reaches("Stalled", "UnsafeVersionChange"), "roll out 3.6.11 or a later 3.6 first");
@@ -14,23 +15,25 @@ fn upgrades_and_downgrades_lose_no_write() {
     for version in ["3.6.17", "3.7.4", "3.6.17"] {
         demo.change(json!({"version": version}));
         let statuses: Value = serde_json::from_str(&demo.etcdctl("endpoint status -w json").exited(0)).unwrap();
-        assert_eq!(items(&statuses).iter().map(|it| text(&it["Status"]["version"])).collect::<Vec<_>>(), [version; 3]);
+        let running: Vec<_> = items(&statuses).iter().map(|status| text(&status["Status"]["version"])).collect();
+        assert_eq!(running, vec![version; replicas as usize]);
     }
     writer.finish();
-    demo.ready_with(&[0, 1, 2]);
-    let hashes = found("all members are at one revision", || {
-        let all: Value = serde_json::from_str(&demo.etcdctl("endpoint hashkv -w json").exited(0)).unwrap();
-        let field = |pointer| items(&all).iter().map(|it| it.pointer(pointer).cloned().unwrap()).collect::<Vec<_>>();
-        field("/HashKV/header/revision").windows(2).all(|pair| pair[0] == pair[1]).then(|| field("/HashKV/hash"))
-    });
-    assert_eq!(hashes, vec![hashes[0].clone(); 3]);
-    contains(&demo.answers(), "is the last outdated member");
+    demo.ready_with(&Vec::from_iter(0..replicas));
+    demo
+}
+
+#[test]
+fn upgrades_and_downgrades_lose_no_write() {
+    let space = Space::new("versions");
+    space.roll_briskly();
+    upgrade_and_downgrade(&space, 1);
 }
 
 #[test]
 fn validates_the_successor_before_destroying_anything() {
     let space = Space::new("validate");
-    let demo = space.demo(json!({}));
+    let demo = space.demo(json!({"replicas": 1}));
     let (pods, before) = (demo.processes(), space.writes().len());
     assert_ne!(before, 0, "the audit log must show the operator's writes");
     for (spec, undo, reason) in [
@@ -41,9 +44,9 @@ fn validates_the_successor_before_destroying_anything() {
         ),
         (json!({"priorityClassName": "missing"}), "priorityClassName", "no PriorityClass with name missing"),
     ] {
-        demo.edit(merged(spec, json!({"replicas": 4, "options": {"snapshotCount": 5}})));
+        demo.edit(merged(spec, json!({"replicas": 2, "options": {"snapshotCount": 5}})));
         contains(&demo.reaches("Stalled", "Rejected"), reason);
-        demo.change(json!({"replicas": 3, "options": {"snapshotCount": null}, undo: null}));
+        demo.change(json!({"replicas": 1, "options": {"snapshotCount": null}, undo: null}));
     }
     let is_harmless = |write: &String| write.starts_with("update") || write.starts_with("create events");
     assert_eq!(space.writes()[before..].iter().find(|write| !is_harmless(write)), None);

@@ -5,20 +5,20 @@ use crate::support::*;
 #[test]
 fn scales_up_through_learners_and_down_through_disowning() {
     let space = Space::new("scale");
-    let demo = space.demo(json!({}));
+    let demo = space.demo(json!({"replicas": 1}));
     let writer = demo.writer();
-    run(&format!("kubectl -n {} scale etcd/demo --replicas 5", space.name));
-    demo.ready_with(&[0, 1, 2, 3, 4]);
-    assert_eq!(space.of("PodDisruptionBudget").get("demo")["spec"]["minAvailable"], 3);
-    assert_eq!(space.of("EtcdCluster").get("demo/scale")["status"]["replicas"], 5);
-    demo.change(json!({"replicas": 3}));
-    assert_eq!(demo.etcdctl("member list").exited(0).lines().count(), 3);
-    until("the retired members' volumes are gone", || demo.children("PersistentVolumeClaim").len() == 3);
+    run(&format!("kubectl -n {} scale etcd/demo --replicas 3", space.name));
+    demo.ready_with(&[0, 1, 2]);
+    assert_eq!(space.of("PodDisruptionBudget").get("demo")["spec"]["minAvailable"], 2);
+    assert_eq!(space.of("EtcdCluster").get("demo/scale")["status"]["replicas"], 3);
+    demo.change(json!({"replicas": 1}));
+    assert_eq!(demo.etcdctl("member list").exited(0).lines().count(), 1);
+    until("the retired members' volumes are gone", || demo.children("PersistentVolumeClaim").len() == 1);
     writer.finish();
     let events = space.events();
     for step in [
-        "promote demo-3 (membership policy builtin: it has caught up)",
-        "(disowning policy builtin: 5 members are owned and 3 wanted)",
+        "promote demo-1 (membership policy builtin: it has caught up)",
+        "(disowning policy builtin: 3 members are owned and 1 wanted)",
     ] {
         contains(&events, step);
     }

@@ -39,8 +39,9 @@ fn a_cluster_in_memory_replaces_the_members_that_it_would_restart() {
     let writer = demo.writer();
     space.of("Pod").delete("demo-1");
     demo.ready_with(&[0, 2, 3]);
+    demo.change(json!({"replicas": 1}));
     demo.edit(json!({"options": {"snapshotCount": 100}}));
-    demo.ready_with(&[4, 5, 6]);
+    demo.ready_with(&[4]);
     writer.finish();
     assert_eq!(volumes(&demo), [""; 0]);
 }

@@ -5,7 +5,7 @@ use crate::support::*;
 #[test]
 fn deleted_members_services_and_config_come_back_with_no_restart() {
     let space = Space::new("survive");
-    let demo = space.demo(json!({}));
+    let demo = space.demo(json!({"replicas": 1}));
     demo.client().put("key", "kept");
     let (pods, volumes) = (demo.processes(), demo.uids("PersistentVolumeClaim"));
     for kind in ["EtcdMember", "Service", "ConfigMap", "PodDisruptionBudget"] {
@@ -37,7 +37,7 @@ pub fn backed_up(object: &Value) -> Value {
 #[test]
 fn objects_restored_with_new_uids_give_the_same_cluster() {
     let space = Space::new("restore");
-    let demo = space.demo(json!({}));
+    let demo = space.demo(json!({"replicas": 1}));
     demo.client().put("key", "kept");
     let identity = || {
         (
@@ -68,7 +68,7 @@ fn objects_restored_with_new_uids_give_the_same_cluster() {
             let created = space.of(kind).try_create(&api::name(&object), object, "");
             assert!(matches!(&created, Ok(_) | Err((409, _))), "{created:?}");
         }
-        demo.ready_with(&[0, 1, 2]);
+        demo.ready_with(&[0]);
         assert_eq!((identity(), demo.client().get("key").as_deref()), (before.clone(), Some("kept")));
     }
 }
@@ -76,13 +76,13 @@ fn objects_restored_with_new_uids_give_the_same_cluster() {
 #[test]
 fn zero_replicas_keeps_the_membership_and_the_volumes() {
     let space = Space::new("zero");
-    let demo = space.demo(json!({}));
+    let demo = space.demo(json!({"replicas": 2}));
     demo.client().put("key", "kept");
     let volumes = demo.uids("PersistentVolumeClaim");
     demo.change(json!({"replicas": 0}));
     assert!(demo.children("Pod").is_empty() && !demo.holds("Available"));
-    demo.edit(json!({"replicas": 3}));
-    demo.ready_with(&[0, 1, 2]);
+    demo.edit(json!({"replicas": 2}));
+    demo.ready_with(&[0, 1]);
     assert_eq!((demo.client().get("key").as_deref(), demo.uids("PersistentVolumeClaim")), (Some("kept"), volumes));
 }
 

@@ -17,12 +17,14 @@ fn secrets(space: &Space) -> BTreeMap<String, Value> {
 #[test]
 fn everything_works_with_mutual_tls_and_authentication_and_leaks_nothing() {
     let space = Space::new("secure");
-    let spec = secure(&space, json!({}));
+    let spec = merged(secure(&space, json!({})), json!({"replicas": 1}));
     space.roll_briskly();
-    let stranger = space.create("stranger", json!({"replicas": 1, "tls": {"client": {"managed": {}}}}));
+    // Only its certificates are needed, so its Pod fits no node.
+    space
+        .create("stranger", json!({"replicas": 1, "nodeSelector": {"no": "node"}, "tls": {"client": {"managed": {}}}}));
     let demo = space.demo(spec.clone());
     let (writer, before) = (demo.writer(), (demo.processes(), secrets(&space).remove("demo-credentials")));
-    stranger.ready();
+    until("the stranger has a certificate", || space.secret("stranger-client-tls").contains_key("tls.crt"));
     let (ours, theirs) = (space.secret("demo-client-tls"), space.secret("stranger-client-tls"));
     for mut files in [BTreeMap::new(), theirs] {
         files.insert("ca.crt".into(), ours["ca.crt"].clone());
@@ -51,15 +53,12 @@ fn everything_works_with_mutual_tls_and_authentication_and_leaks_nothing() {
     until("the password is rotated", || demo.etcdctl("--user root:second-s3cret get key").code == 0);
     contains(&demo.etcdctl("--user root:first-s3cret get key").err, "authentication failed");
 
-    demo.change(json!({"replicas": 4}));
+    demo.change(json!({"replicas": 2}));
     // As `kubectl replace` would, this also drops the ledger.
     let replaced =
-        json!({"metadata": {"annotations": null}, "spec": {"replicas": 3, "options": {"snapshotCount": 500}}});
+        json!({"metadata": {"annotations": null}, "spec": {"replicas": 1, "options": {"snapshotCount": 500}}});
     space.of("EtcdCluster").patch("demo", replaced);
     demo.ready();
-    let victim = demo.members().remove(0);
-    super::healing::damage(&demo, &victim, "rm");
-    until("it has healed", || !demo.members().contains(&victim) && demo.holds("Ready"));
     writer.finish();
     demo.etcdctl("--user tenant:pw put /tenant/key value").exited(0);
     contains(&demo.etcdctl("--user tenant:pw get writer").err, "permission denied");
@@ -96,59 +95,34 @@ fn a_password_alone_is_enough_to_grow_rotate_and_turn_off() {
     demo.etcdctl("get key").exited(0);
 }
 
-#[test]
-fn a_plaintext_cluster_moves_to_tls_and_keeps_its_quorum() {
-    let space = Space::new("to-tls");
-    space.roll_briskly();
-    let demo = space.demo(json!({}));
-    let (plain, since) = (demo.writer(), demo.available_since());
-    demo.change(json!({"tls": {"peer": {"managed": {}}, "client": {"managed": {}, "allowPlaintext": true}}}));
-    let secure = demo.writer();
-    plain.finish();
-    demo.change(json!({"tls": {"client": {"allowPlaintext": false}}}));
-    secure.finish();
-    assert_eq!(demo.etcdctl("member list").exited(0).matches("https://").count(), 6);
-    assert!(Client::new(&demo.address("demo")).try_put("key", "value").is_err());
-    assert_eq!(demo.available_since(), since);
+/// The names that the user's certificates for `demo` must cover.
+fn hosts(space: &Space) -> [String; 2] {
+    [format!("demo.{}.svc", space.name), format!("*.demo-headless.{}.svc", space.name)]
 }
 
-#[test]
-fn auto_tls_moves_to_managed_even_with_a_member_added_on_the_way() {
-    let space = Space::new("from-auto");
-    space.roll_briskly();
-    let demo = space.demo(json!({"tls": {"peer": {"auto": {}}}}));
-    let (writer, since) = (demo.writer(), demo.available_since());
-    demo.change(json!({"replicas": 4, "tls": {"peer": {"auto": null, "managed": {}}}}));
-    writer.finish();
-    assert!(demo.children("Pod").iter().all(|pod| pod.to_string().contains("--peer-client-cert-auth=true")));
-    assert_eq!(demo.available_since(), since);
+/// TLS on both sides, from Secrets that the user brings.
+pub fn user_supplied(space: &Space, ca: &Ca) -> Value {
+    for name in ["peer", "server", "demo-client-tls"] {
+        space.of("Secret").create(name, ca.secret(name, &hosts(space)));
+    }
+    let client = json!({"serverSecretRef": {"name": "server"}, "operatorClientSecretRef": {"name": "demo-client-tls"}});
+    json!({"tls": {"peer": {"secretRef": {"name": "peer"}}, "client": client}})
 }
 
 #[test]
 fn a_bad_user_certificate_is_reported_and_a_good_one_is_picked_up() {
-    let (space, ca) = (Space::new("user-tls"), Ca::new());
-    let hosts = [format!("demo.{}.svc", space.name), format!("*.demo-headless.{}.svc", space.name)];
-    for name in ["peer", "server", "demo-client-tls"] {
-        space.of("Secret").create(name, ca.secret(name, &hosts));
-    }
-    let client = json!({"serverSecretRef": {"name": "server"}, "operatorClientSecretRef": {"name": "demo-client-tls"}});
-    let demo = space.demo(json!({"replicas": 1, "tls": {"peer": {"secretRef": {"name": "peer"}}, "client": client}}));
-    let (pods, installed) = (demo.processes(), || space.secret("demo-credentials")["peer.crt"].clone());
+    let space = Space::new("user-tls");
+    let ca = Ca::new();
+    let hosts = hosts(&space);
+    let demo = space.demo(merged(user_supplied(&space, &ca), json!({"replicas": 1})));
+    let pods = demo.processes();
+    let installed = || space.secret("demo-credentials")["peer.crt"].clone();
     let before = installed();
-    let with = |key: &str, other: Value| {
-        merged(ca.secret("peer", &hosts), json!({"stringData": {key: other["stringData"][key]}}))
-    };
-    for (secret, words) in [
-        (ca.secret("peer", &hosts[..1]), "it is not valid for demo-0.demo-headless"),
-        (ca.flawed("peer", &hosts, |it| it.extended_key_usages.truncate(1)), "it lacks the usage clientAuth"),
-        (ca.flawed("peer", &hosts, |it| it.not_after = rcgen::date_time_ymd(2020, 1, 1)), "it has expired"),
-        (with("tls.key", ca.secret("other", &hosts)), "tls.key is not the key of tls.crt"),
-        (with("ca.crt", Ca::new().secret("other", &hosts)), "it was not issued by a CA in ca.crt"),
-    ] {
-        space.of("Secret").patch("peer", secret);
-        until(words, || demo.reaches("Stalled", "BadCredentials").contains(words));
-        assert_eq!(installed(), before);
-    }
+
+    space.of("Secret").patch("peer", ca.secret("peer", &hosts[..1]));
+    contains(&demo.reaches("Stalled", "BadCredentials"), "it is not valid for demo-0.demo-headless");
+    assert_eq!(installed(), before);
+
     space.of("Secret").patch("peer", ca.secret("renewed", &hosts));
     until("it is picked up", || installed() == space.secret("peer")["tls.crt"] && demo.holds("Ready"));
     assert_eq!(demo.processes(), pods);
@@ -177,42 +151,4 @@ fn certificates_are_ordered_from_cert_manager() {
     }
     demo.ready();
     demo.client().put("key", "value");
-}
-
-#[test]
-fn a_real_api_server_keeps_its_objects_and_watches_through_a_rollout() {
-    let space = Space::new("apiserver");
-    let demo = space.demo(secure(&space, json!({})));
-    let (files, lab) = (demo.client_files(), in_lab(""));
-    let _server = Daemon::start(
-        &format!(
-            "kube-apiserver --etcd-servers https://demo.{}.svc:2379 --etcd-cafile {files}/ca.crt --etcd-certfile {files}/tls.crt \
-             --etcd-keyfile {files}/tls.key --secure-port 6444 --advertise-address 10.88.0.1 --tls-cert-file {lab}api.crt \
-             --tls-private-key-file {lab}api.key --token-auth-file {lab}tokens.csv --service-account-key-file {lab}api.key \
-             --service-account-signing-key-file {lab}api.key --service-account-issuer https://tenant --service-cluster-ip-range 10.97.0.0/24",
-            space.name
-        ),
-        "tenant-apiserver",
-    );
-    let kubectl = "kubectl --server https://10.88.0.1:6444";
-    until("it serves", || try_run(&format!("{kubectl} create configmap before")).code == 0);
-    let _watch = Daemon::start(&format!("{kubectl} get configmaps --watch -o name"), &space.name);
-    let watched = || std::fs::read_to_string(in_lab(&format!("log/{}.log", space.name))).unwrap();
-    until("the watch has begun", || watched().contains("configmap/before"));
-
-    demo.edit(json!({"options": {"snapshotCount": 5000}}));
-    let mut created = 0;
-    until("the rollout is over", || {
-        created += 1;
-        run(&format!("{kubectl} get configmap before"));
-        // A write that is in flight as a member stops has an unknown outcome.
-        until("a write succeeds", || {
-            Some(try_run(&format!("{kubectl} create configmap during-{created}")))
-                .is_some_and(|it| it.code == 0 || it.err.contains("already exists"))
-        });
-        demo.holds("Ready")
-    });
-    until("the one watch has seen every object", || {
-        (1..=created).all(|number| watched().contains(&format!("configmap/during-{number}\n")))
-    });
 }

@@ -1,0 +1,56 @@
+//! Adopted clusters of three members, which go on to grow and upgrade, and an adoption by a dying operator.
+
+use crate::alone::takeover::{state_after, undisturbed_state};
+use crate::support::*;
+use crate::together::adoption::{adopt, grow_and_upgrade, restart_a_container};
+
+fn adopt_and_use(source: &Source) {
+    adopt(source);
+    restart_a_container(source);
+    grow_and_upgrade(source);
+}
+
+#[test]
+fn an_adopted_bitnami_release_grows_and_upgrades() {
+    let space = Space::new("adopt-bitnami");
+    let source = Source::bitnami(&space, 3);
+    adopt_and_use(&source);
+    assert_eq!(source.cluster().members(), ["etcd-3", "etcd-4", "etcd-5", "etcd-6"]);
+    assert_eq!(source.client().get("stop-hook"), None);
+}
+
+#[test]
+fn an_adopted_cozystack_cluster_grows_and_upgrades() {
+    let space = Space::new("adopt-cozystack");
+    let source = Source::cozystack(&space, 3);
+    source.operator();
+    adopt_and_use(&source);
+}
+
+#[test]
+fn an_adopted_legacy_cluster_grows_and_upgrades() {
+    let space = Space::new("adopt-legacy");
+    let source = Source::legacy(&space, 3);
+    source.operator();
+    adopt_and_use(&source);
+}
+
+#[test]
+fn killing_the_operator_at_each_write_of_an_adoption_ends_in_the_same_state() {
+    let expected = undisturbed_state();
+    let killed = state_after("operator-killed", |source, flags| {
+        let plan: Value = serde_json::from_str(&run(&source.command(&format!("{flags} -o json")))).unwrap();
+        let _stopped = operator::stop();
+        contains(&try_run(&source.command("--apply")).err, "no Quorate operator is running");
+        source.space.of("EtcdCluster").create("etcd", plan["clusters"][0]["manifest"].clone());
+        let kills = Relay::start(true).with_a_dying_operator(|| {
+            until("it is adopted", || {
+                assert_eq!(source.space.of("PodDisruptionBudget").list("").len(), 1);
+                contains(&source.etcdctl("get key").err, "user name is empty");
+                source.cluster().holds("Ready")
+            });
+        });
+        assert!(kills > 20, "{kills}");
+    });
+    assert_eq!(killed, expected);
+}
