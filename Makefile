@@ -16,7 +16,7 @@ lint: ## run the linters alone
 bench: ## measure speed and memory
 	@scripts/test bench
 
-soak: ## run the long campaigns, in the simulator and in the lab
+soak: ## run the long campaigns, in the simulator and in the lab, and an upgrade from the last release
 	@scripts/test soak
 
 image: ## build the operator's image archive and package the chart, into dist/

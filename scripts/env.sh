@@ -24,3 +24,9 @@ with_wasm32() { PATH=$QUORATE_CACHE/rust/bin:$PATH CARGO_TARGET_DIR=$QUORATE_CAC
 
 # Always the same packages and profile, so that every script shares one build of the dependencies.
 host_cargo() { cargo "$1" --manifest-path "$ROOT/Cargo.toml" --locked --release --workspace "${@:2}"; }
+
+# pack_operator ARCHIVE TAG BINARY
+pack_operator() {
+    local certificates=/etc/ssl/certs/ca-certificates.crt
+    "$ROOT/scripts/pack-image" "$1" "localhost/quorate:$2" "$3:/usr/local/bin/quorate" "$certificates:$certificates"
+}

@@ -13,3 +13,5 @@ mod soak;
 mod support;
 /// Tests that keep to a namespace of their own.
 mod together;
+/// The upgrade from the last release, which needs a lab where no chart has been installed.
+mod upgrade;

@@ -92,6 +92,17 @@ impl Cluster<'_> {
         self.children("Pod").iter().map(|pod| (api::name(pod), process(pod))).collect()
     }
 
+    /// Waits until the operator has reported on an edit that changes nothing else.
+    #[track_caller]
+    pub fn reconcile(&self) {
+        let deadline = self.object()["spec"]["progressDeadlineSeconds"].as_u64().unwrap();
+        self.edit(json!({"progressDeadlineSeconds": deadline + 1}));
+        until("the operator has seen the edit", || {
+            let cluster = self.object();
+            cluster["status"]["observedGeneration"] == cluster["metadata"]["generation"]
+        });
+    }
+
     pub fn mark(&self, member: &str) {
         self.space
             .of("EtcdMember")

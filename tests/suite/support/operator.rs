@@ -21,6 +21,11 @@ pub fn leader() -> Value {
 
 pub fn scale(replicas: usize) {
     deployments().patch("quorate", json!({"spec": {"replicas": replicas}}));
+    wait_for_replicas(replicas);
+}
+
+/// Waits until just so many Pods are left, all are ready, and one of them leads.
+pub fn wait_for_replicas(replicas: usize) {
     let running = |pod: &Value| {
         pod["status"]["containerStatuses"][0]["ready"] == true && pod["metadata"]["deletionTimestamp"].is_null()
     };
