@@ -2,8 +2,8 @@
 
 #![allow(clippy::unwrap_used)]
 
-use quorate_api::{EtcdCluster, EtcdMember, EtcdPolicy, EtcdSnapshot, keys};
-use quorate_core::ledger::Ledger;
+use quorate_api::{EtcdCluster, EtcdMember, EtcdPolicy, EtcdSnapshot};
+use quorate_core::model::{Ledger, keys};
 use quorate_core::policy::Policy;
 use quorate_core::record::Record;
 use quorate_sandbox::{Limits, Sandbox};

@@ -1,7 +1,6 @@
 use crate::support::*;
-use quorate_core::decision::{Hook, Input};
+use quorate_core::model::{Health, Hook, Input, MemberView, Role, View, example};
 use quorate_core::policy::Policy;
-use quorate_core::snapshot::{Health, Member, Role, Snapshot};
 use quorate_sandbox::{Limits, LoadError, Sandbox};
 use std::path::Path;
 use std::process::Command;
@@ -118,19 +117,19 @@ fn check_tells_the_story_of_each_historic_bug() {
 fn random_input(dice: &mut fastrand::Rng) -> Input {
     let zone =
         |dice: &mut fastrand::Rng| dice.choice([None, Some("a"), Some("b"), Some("zóna-ç")]).unwrap().map(String::from);
-    let member = |number| Member {
+    let member = |number| MemberView {
         name: format!("demo-{number}"),
-        id: Some(quorate_core::snapshot::EtcdId(dice.u64(..))),
+        id: Some(quorate_core::model::EtcdId(dice.u64(..))),
         role: if dice.bool() { Role::Voter } else { *dice.choice(Role::ALL).unwrap() },
         health: if dice.bool() { Health::Healthy } else { *dice.choice(Health::ALL).unwrap() },
         zone: zone(dice),
-        ..Member::default()
+        ..example::member()
     };
     let mut members: Vec<_> = (0..7).map(member).collect();
     members.truncate(dice.usize(..8));
     let facts = zone(dice).map(|zone| ("operator.zone".into(), zone)).into_iter().collect();
     let subject = dice.bool().then(|| format!("demo-{}", dice.u8(..4)));
-    Input { snapshot: Snapshot { members, facts, ..Snapshot::default() }.into(), subject, claim: None }
+    Input { view: View { members, facts, ..example::view() }.into(), subject, claim: None }
 }
 
 #[test]

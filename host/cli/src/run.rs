@@ -5,7 +5,7 @@ use crate::document;
 use crate::output::{Format, Usage, Verdict};
 use anyhow::Result;
 use kube::core::{Expression, Selector};
-use quorate_core::decision::Hook;
+use quorate_core::model::Hook;
 use quorate_operator::{Options, policies::Override};
 use quorate_sandbox::Limits;
 use std::{io::IsTerminal, net::SocketAddr, num::NonZeroUsize, path::PathBuf};

@@ -2,8 +2,7 @@
 
 use crate::{Connection, Error, ErrorKind, READ_DEADLINE, within};
 use etcd_client::{GetOptions, Member, MemberListResponse, ResponseHeader, StatusResponse};
-use quorate_core::observation::{Peer, Probe};
-use quorate_core::snapshot::EtcdId;
+use quorate_core::model::{Alarm, EtcdId, Peer, Probe};
 
 impl Connection {
     pub async fn probe(&self) -> Result<Probe, Error> {
@@ -85,7 +84,7 @@ fn unsigned(number: i64) -> u64 {
 }
 
 /// Reads `memberID:1 alarm:NOSPACE`. Listing alarms properly would write a raft entry at every probe.
-fn alarm(error: &str) -> Option<(EtcdId, String)> {
+fn alarm(error: &str) -> Option<(EtcdId, Alarm)> {
     let field = |name| error.split_whitespace().find_map(|word| word.strip_prefix(name));
-    Some((EtcdId(field("memberID:")?.parse().ok()?), field("alarm:")?.into()))
+    Some((EtcdId(field("memberID:")?.parse().ok()?), field("alarm:")?.to_owned().into()))
 }

@@ -3,8 +3,7 @@
 use crate::error::done_if;
 use crate::{Connection, Error, ErrorKind, WRITE_DEADLINE, within};
 use etcd_client::{AlarmAction, AlarmOptions, AlarmType, CompactionOptions, DowngradeOptions, MemberAddOptions};
-use quorate_core::snapshot::CORRUPT;
-use quorate_core::step::Request;
+use quorate_core::model::{Alarm, Request};
 
 impl Connection {
     pub async fn request(&self, request: &Request) -> Result<(), Error> {
@@ -45,7 +44,7 @@ impl Connection {
                 done_if(ErrorKind::Compacted, compacted.map_err(Error::from))?;
             }
             Request::Disarm { id, alarm } => {
-                let alarm = if alarm == CORRUPT { AlarmType::Corrupt } else { AlarmType::Nospace };
+                let alarm = if *alarm == Alarm::Corrupt { AlarmType::Corrupt } else { AlarmType::Nospace };
                 let mut options = AlarmOptions::new();
                 options.with_member(id.0);
                 self.maintenance().await?.alarm(AlarmAction::Deactivate, alarm, Some(options)).await?;

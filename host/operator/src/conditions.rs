@@ -1,19 +1,17 @@
 //! Conditions, and the one place that writes a status subresource.
 
 use crate::clock;
-use crate::kubernetes::{MANAGER, describe, timely};
+use crate::kubernetes::{CONFLICT, NOT_FOUND, describe, timely};
 use anyhow::{Result, bail};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use kube::api::{DynamicObject, PostParams};
 use kube::{Api, ResourceExt};
+use quorate_core::model::MANAGER;
 use quorate_core::report;
 use quorate_core::text::printable;
 
 /// Some messages quote the API server, which quotes the spec.
 pub const LONGEST_MESSAGE: usize = 1000;
-
-const NOT_FOUND: u16 = 404;
-const CONFLICT: u16 = 409;
 
 /// Keeps the time of the last transition, unless this is one.
 pub fn condition(before: &[Condition], kind: &str, new: &report::Condition, generation: Option<i64>) -> Condition {

@@ -3,11 +3,10 @@
 use crate::metrics::Metrics;
 use anyhow::{Context, Result};
 use parking_lot::Mutex;
-use quorate_core::names::Names;
+use quorate_core::model::{DecisionId, Names, Outcome, View};
 use quorate_core::plan::Plan;
 use quorate_core::policy::{Consultation, Identity};
-use quorate_core::record::{Outcome, Record};
-use quorate_core::snapshot::Snapshot;
+use quorate_core::record::{Effect, Record};
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, mpsc};
 use std::{io::Write, path::Path};
@@ -36,7 +35,7 @@ struct Logs {
 struct Log {
     entries: VecDeque<Entry>,
     bytes: usize,
-    snapshot: Option<Arc<Snapshot>>,
+    view: Option<Arc<View>>,
 }
 
 struct Entry {
@@ -72,23 +71,23 @@ impl Journal {
     }
 
     /// Notes the decisions of a pass that has been acted on.
-    pub fn note(&self, names: &Names, plan: &Plan, metrics: &Metrics) {
-        for asked in plan.consultations.iter().filter(|asked| was_called(asked)) {
-            let record = plan.record(asked);
+    pub fn note(&self, names: &Names, plan: &Plan, outcomes: &[Outcome], metrics: &Metrics) {
+        for (place, asked) in plan.consultations.iter().enumerate().filter(|(_, asked)| was_called(asked)) {
+            let Some(record) = plan.record(DecisionId(place), outcomes) else { continue };
             let part = if asked.fallback { Part::Fallback } else { Part::InForce };
             metrics.decided(&record);
             self.add(names, &record, part);
         }
         let mut logs = self.logs.lock();
         let log = logs.clusters.entry(names.clone()).or_default();
-        log.snapshot = Some(plan.snapshot.clone());
+        log.view = Some(plan.view.clone());
     }
 
     /// Adds a record, unless it changed nothing and repeats the last answer to the same question. Says whether it did.
     pub fn add(&self, names: &Names, record: &Record, part: Part) -> bool {
         let summary = Summary::new(record, part);
         let mut logs = self.logs.lock();
-        let changed_nothing = record.outcome != Outcome::Done;
+        let changed_nothing = record.outcome != Effect::Done;
         let is_repeat = logs.clusters.get(names).is_some_and(|log| log.last_said(&summary));
         if changed_nothing && is_repeat {
             return false;
@@ -112,8 +111,8 @@ impl Journal {
     }
 
     /// What the last pass saw.
-    pub fn snapshot(&self, names: &Names) -> Option<Arc<Snapshot>> {
-        self.logs.lock().clusters.get(names)?.snapshot.clone()
+    pub fn view(&self, names: &Names) -> Option<Arc<View>> {
+        self.logs.lock().clusters.get(names)?.view.clone()
     }
 
     pub fn forget(&self, names: &Names) {
@@ -201,7 +200,7 @@ pub fn was_called(asked: &Consultation) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use quorate_core::decision::{Action, Decision, Hook, Input};
+    use quorate_core::model::{Action, Decision, Hook, Input};
     use quorate_core::policy::Answer;
 
     fn wait(reason: String) -> Record {
@@ -209,12 +208,12 @@ mod tests {
         let asked = Consultation {
             hook: Hook::Rollout,
             policy: Arc::default(),
-            input: Input::default(),
+            input: Input::new(quorate_core::model::example::view()),
             answer,
             refusal: None,
             fallback: false,
         };
-        Record::new(&asked, Outcome::Noted, None)
+        Record::new(&asked, Effect::Noted, None)
     }
 
     #[test]

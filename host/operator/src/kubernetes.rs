@@ -5,8 +5,8 @@ use kube::{Api, Client, Resource};
 use std::time::Duration;
 use tokio::sync::Semaphore;
 
-/// The name that the operator gives the API server for its writes.
-pub(crate) const MANAGER: &str = "quorate";
+pub(crate) const NOT_FOUND: u16 = 404;
+pub(crate) const CONFLICT: u16 = 409;
 
 /// kube sets no limit on waiting for a response.
 const DEADLINE: Duration = Duration::from_secs(10);

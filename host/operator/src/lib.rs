@@ -1,6 +1,7 @@
 //! The operator: all Kubernetes and etcd I/O, around the planner that has none.
 //!
-//! [`fleet`] keeps one [`worker`] per cluster. A worker's pass is [`observe`], plan, [`act`], and report.
+//! [`fleet`] keeps one [`worker`] per cluster. A worker runs the core's pass on a [`host`], which gives it
+//! [`observe`], [`act`] and [`report`].
 //!
 //! The modules form layers, and none imports from a layer above its own. This file only wires them together.
 
@@ -27,13 +28,10 @@ mod context;
 
 // A pass over one cluster.
 mod act;
-mod backup;
-mod credentials;
-mod events;
+mod dialer;
+mod host;
 mod observe;
-mod render;
-mod status;
-pub mod takeover;
+mod report;
 mod worker;
 
 // What starts the workers, and answers for them.

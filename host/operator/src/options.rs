@@ -2,7 +2,7 @@
 
 use kube::core::{Selector, SelectorExt};
 use quorate_core::Pairs;
-use quorate_core::decision::Hook;
+use quorate_core::model::Hook;
 use std::{net::SocketAddr, path::PathBuf};
 
 pub struct Options {

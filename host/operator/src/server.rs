@@ -3,7 +3,8 @@
 use crate::context::Context;
 use crate::inspection::Address;
 use crate::metrics::Metrics;
-use crate::takeover::{self, Findings, Question};
+use crate::observe;
+use quorate_manifests::source::{Findings, Question};
 use anyhow::{Context as _, Result};
 use axum::extract::{Path, Request, State};
 use axum::http::{StatusCode, header};
@@ -11,7 +12,7 @@ use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use quorate_core::names::Names;
+use quorate_core::model::Names;
 use quorate_sandbox::digest;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
@@ -68,7 +69,7 @@ async fn read(
     let names = Names::new(namespace, cluster);
     let body = match what.as_str() {
         "decisions" => context.journal.records(&names),
-        "snapshot" => context.journal.snapshot(&names).and_then(|snapshot| serde_json::to_string(&snapshot).ok()),
+        "snapshot" => context.journal.view(&names).and_then(|view| serde_json::to_string(&view).ok()),
         _ => None,
     };
     body.ok_or((StatusCode::NOT_FOUND, "the operator has not looked at this cluster since it started"))
@@ -79,7 +80,7 @@ async fn survey(
     Path(namespace): Path<String>,
     Json(question): Json<Question>,
 ) -> Result<Json<Findings>, (StatusCode, String)> {
-    takeover::answer(&context, &namespace, question)
+    observe::answer(&context, &namespace, question)
         .await
         .map(Json)
         .map_err(|why| (StatusCode::UNPROCESSABLE_ENTITY, format!("{why:#}")))

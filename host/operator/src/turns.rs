@@ -4,7 +4,7 @@
 //! them. One whose policy waits, or whose rollout has halted, soon gives its turn to another.
 
 use parking_lot::Mutex;
-use quorate_core::names::Names;
+use quorate_core::model::Names;
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 

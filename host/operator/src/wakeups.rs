@@ -5,7 +5,7 @@
 
 use futures::FutureExt;
 use parking_lot::Mutex;
-use quorate_core::names::Names;
+use quorate_core::model::Names;
 use std::{collections::BTreeMap, sync::Arc};
 use tokio::sync::Notify;
 

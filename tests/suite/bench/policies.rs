@@ -1,22 +1,18 @@
 //! What policies cost.
 
 use super::*;
-use quorate_core::decision::{Hook, Input};
-use quorate_core::snapshot::{Member, Snapshot};
+use quorate_core::model::{Hook, Input, MemberView, View, example};
 use quorate_sandbox::{Builtins, Sandbox};
 
 #[test]
 fn one_decision() {
-    let member = |number| Member {
+    let member = |number| MemberView {
         name: format!("demo-{number}"),
         leader: number == 0,
         version: Some("3.6.17".into()),
-        ..Member::default()
+        ..example::member()
     };
-    let input = Input {
-        snapshot: Snapshot { members: (0..5).map(member).collect(), ..Snapshot::default() }.into(),
-        ..Input::default()
-    };
+    let input = Input::new(View { members: (0..5).map(member).collect(), ..example::view() });
     let policy = Builtins::load(&Sandbox::new().unwrap()).unwrap().lineup()[&Hook::Disowning][0].clone();
     let sample = |_| {
         let started = Instant::now();

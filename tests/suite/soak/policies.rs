@@ -2,7 +2,7 @@
 
 use crate::support::*;
 use crate::together::hostility::withstand;
-use quorate_core::decision::Hook;
+use quorate_core::model::Hook;
 
 #[test]
 fn no_attack_by_a_hostile_policy_costs_a_write() {

@@ -1,8 +1,7 @@
 //! The simulator's model of etcd membership, held against real etcd processes on loopback.
 
 use crate::support::*;
-use quorate_core::snapshot::EtcdId;
-use quorate_core::step::Request;
+use quorate_core::model::{EtcdId, Request};
 use quorate_etcd::Connection;
 use quorate_simulator::raft::{Link, Raft};
 use std::collections::{BTreeMap, BTreeSet};

@@ -1,7 +1,7 @@
 //! Changing policies while the operator runs.
 
 use crate::support::*;
-use quorate_core::record::Outcome;
+use quorate_core::record::Effect;
 
 #[test]
 fn another_adoption_policy_takes_a_volume_that_the_built_in_one_refuses() {
@@ -79,7 +79,7 @@ fn a_shadow_policy_is_counted_and_never_acts() {
     until("both differences are counted", || score()["differences"] == 2);
     contains(&text(&score()["examples"][0]["enforced"]), "promote demo-1");
     contains(&operator::metrics(), &format!(r#"policy="{policy}",result="difference"}} 2"#));
-    assert!(demo.decisions().iter().any(|it| it.policy.name == policy && it.outcome == Outcome::Shadow));
+    assert!(demo.decisions().iter().any(|it| it.policy.name == policy && it.outcome == Effect::Shadow));
 }
 
 #[test]

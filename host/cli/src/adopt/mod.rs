@@ -13,7 +13,7 @@ use kube::api::ListParams;
 use kube::{Api, Client};
 use predecessor::Predecessor;
 use quorate_api::cluster::SourceKind;
-use quorate_api::keys;
+use quorate_core::model::keys;
 use quorate_operator::kubernetes::{describe, timely};
 use serde_json::json;
 use std::{path::PathBuf, time::Duration};

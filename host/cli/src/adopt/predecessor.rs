@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow, bail};
 use k8s_openapi::api::{apps::v1::Deployment, core::v1::Pod};
 use kube::api::{ListParams, Patch, PatchParams};
 use kube::{Api, Client, ResourceExt};
-use quorate_api::keys;
+use quorate_core::model::keys;
 use quorate_operator::kubernetes::{describe, timely};
 use serde_json::{Value, json};
 

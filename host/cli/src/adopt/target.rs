@@ -7,12 +7,11 @@ use kube::api::{DeleteParams, DynamicObject, ListParams, PostParams, Preconditio
 use kube::{Api, Client, ResourceExt};
 use quorate_api::cluster::{AdoptionSource, SourceKind};
 use quorate_api::cluster_status::EtcdClusterStatus;
-use quorate_api::{EtcdCluster, keys};
-use quorate_core::ledger::Ledger;
-use quorate_core::names::Names;
+use quorate_api::{EtcdCluster};
+use quorate_core::model::{Ledger, Names, keys};
 use quorate_core::text::printable;
 use quorate_operator::kubernetes::{describe, dynamic, foreign, timely};
-use quorate_operator::takeover::{Findings, Question};
+use quorate_manifests::source::{Findings, Question};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
@@ -100,7 +99,7 @@ impl Target {
     /// Those that have an EtcdCluster, and are not adopted yet.
     pub async fn pending(client: &Client) -> Result<Vec<Self>> {
         let clusters = list(dynamic::<EtcdCluster>(client, None)).await?;
-        let unfinished = clusters.iter().filter(|cluster| ledger(cluster).is_none_or(|ledger| ledger.is_adopting()));
+        let unfinished = clusters.iter().filter(|cluster| ledger(cluster).is_none_or(|ledger| ledger.is_taking_over()));
         Ok(unfinished
             .filter_map(|cluster| Some(Self::new(client, names_of(cluster), source_of(cluster)?.kind)))
             .collect())
@@ -173,7 +172,7 @@ impl Target {
         let mut shown = String::new();
         loop {
             let cluster = self.cluster().await?.with_context(|| format!("the EtcdCluster {self} has been deleted"))?;
-            if ledger(&cluster).is_some_and(|ledger| !ledger.is_adopting()) {
+            if ledger(&cluster).is_some_and(|ledger| !ledger.is_taking_over()) {
                 eprintln!("{self}: adopted");
                 return Ok(());
             }

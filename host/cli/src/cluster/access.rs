@@ -8,7 +8,7 @@ use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Api, Client, Config, ResourceExt};
 use quorate_api::EtcdCluster;
 use quorate_api::cluster_status::EtcdClusterStatus;
-use quorate_core::{record::Record, snapshot::Snapshot};
+use quorate_core::{record::Record, model::View};
 use quorate_operator::kubernetes::{describe, dynamic, timely};
 use serde::Deserialize;
 use std::path::PathBuf;
@@ -109,7 +109,7 @@ impl Cluster {
     }
 
     /// What the operator saw in its last pass.
-    pub async fn snapshot(&self) -> Result<Snapshot> {
+    pub async fn view(&self) -> Result<View> {
         Ok(serde_json::from_str(&self.ask("snapshot").await?)?)
     }
 

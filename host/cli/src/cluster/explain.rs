@@ -4,7 +4,7 @@ use super::{Access, shown, summary, waits};
 use crate::output::{Output, Verdict, table, time};
 use anyhow::Result;
 use quorate_api::cluster_status::ServingPolicy;
-use quorate_core::record::{Outcome, Record};
+use quorate_core::record::{Effect, Record};
 use serde_json::json;
 
 /// Says what was last decided for a cluster, by which policy and why, and what the operator is waiting for.
@@ -24,12 +24,12 @@ impl Explain {
     pub async fn run(self) -> Result<Verdict> {
         let cluster = self.access.cluster(&self.cluster).await?;
         let (status, records) = (&cluster.status, cluster.records().await?);
-        let is_step = |record: &&Record| matches!(record.outcome, Outcome::Done | Outcome::Failed | Outcome::Held);
+        let is_step = |record: &&Record| matches!(record.outcome, Effect::Done | Effect::Failed | Effect::Held);
         let mut steps: Vec<_> = records.iter().rev().filter(is_step).take(self.last).collect();
         steps.reverse();
         let latest = |policy: &ServingPolicy| {
             let is_its = |it: &&Record| {
-                it.hook.as_str() == policy.hook && it.policy.name == policy.name && it.outcome != Outcome::Shadow
+                it.hook.as_str() == policy.hook && it.policy.name == policy.name && it.outcome != Effect::Shadow
             };
             records.iter().rev().find(is_its)
         };
@@ -65,7 +65,7 @@ pub fn line(record: &Record) -> String {
     let ending = match (&record.refusal, &record.error, record.outcome) {
         (Some(refusal), ..) => format!(" [{refusal}]"),
         (_, Some(error), _) => format!(" [failed: {error}]"),
-        (.., Outcome::Overtaken | Outcome::Shadow) => format!(" [{}]", record.outcome),
+        (.., Effect::Overtaken | Effect::Shadow) => format!(" [{}]", record.outcome),
         _ => String::new(),
     };
     shown(&format!("{}  {} policy {}: {}{ending}", time(record.time), record.hook, record.policy.name, record.answer()))

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use http_body_util::BodyExt;
 use k8s_openapi::api::{coordination::v1::Lease, core::v1::Pod};
 use kube::{Api, Client, ResourceExt};
-use quorate_api::keys;
+use quorate_core::model::keys;
 use quorate_operator::inspection::Address;
 use quorate_operator::kubernetes::describe;
 use std::{net::Ipv4Addr, time::Duration};

@@ -4,7 +4,7 @@ use super::access::Cluster;
 use super::{Access, holds, shown, summary, waits};
 use crate::output::{Output, Verdict, size, table};
 use anyhow::Result;
-use quorate_core::snapshot::Snapshot;
+use quorate_core::model::View;
 use serde_json::{Value, json};
 
 /// Shows a cluster's members, and what the operator is waiting for. Exits 1 unless it is Ready.
@@ -24,11 +24,11 @@ impl Status {
         let mut reports = Vec::new();
         for cluster in &clusters {
             // Lag and sizes change all the time, so they are in the operator's memory and not in status.
-            let snapshot = cluster.snapshot().await.unwrap_or_else(|error| {
+            let view = cluster.view().await;
+            if let Err(error) = &view {
                 eprintln!("note: lag and sizes of {} are left out: {error:#}", cluster.name);
-                Snapshot::default()
-            });
-            reports.push(report(cluster, &snapshot));
+            }
+            reports.push(report(cluster, view.ok().as_ref()));
         }
         let text = || {
             clusters.iter().zip(&reports).map(|(cluster, report)| text(cluster, report)).collect::<Vec<_>>().join("\n")
@@ -42,11 +42,11 @@ impl Status {
 }
 
 /// The cluster's status, with its name and each member's figures added.
-fn report(cluster: &Cluster, snapshot: &Snapshot) -> Value {
+fn report(cluster: &Cluster, view: Option<&View>) -> Value {
     let mut report = json!(cluster.status);
     (report["namespace"], report["name"]) = (json!(cluster.namespace), json!(cluster.name));
     for member in report.get_mut("members").and_then(Value::as_array_mut).into_iter().flatten() {
-        let Some(seen) = member["name"].as_str().and_then(|name| snapshot.member(name)) else { continue };
+        let Some(seen) = member["name"].as_str().and_then(|name| view?.member(name)) else { continue };
         let figures = [
             ("raftLag", seen.raft_lag),
             ("dbSize", seen.db_size),

@@ -4,11 +4,10 @@ use super::load::Candidate;
 use crate::document;
 use crate::output::{Output, Usage, Verdict, size, table};
 use anyhow::Result;
-use quorate_core::decision::{Claim, Hook, Input};
+use quorate_core::model::{Claim, Hook, Input, MemberView, View, example, ClusterView};
 use quorate_core::guard::Guard;
 use quorate_core::policy::Consultation;
 use quorate_core::record::Record;
-use quorate_core::snapshot::{Member, Snapshot};
 use quorate_sandbox::Sandbox;
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
@@ -81,8 +80,8 @@ fn text(asked: &Consultation) -> String {
 #[serde(deny_unknown_fields)]
 struct Keys {
     now: Option<quorate_core::Timestamp>,
-    cluster: Option<quorate_core::snapshot::Cluster>,
-    members: Option<Vec<Member>>,
+    cluster: Option<ClusterView>,
+    members: Option<Vec<MemberView>>,
     facts: Option<quorate_core::Pairs>,
     subject: Option<String>,
     claim: Option<Claim>,
@@ -90,8 +89,8 @@ struct Keys {
 
 fn read_input(path: &Path, document: Value) -> Result<Input, Usage> {
     let Keys { now, cluster, members, facts, subject, claim } = document::typed(path, document)?;
-    let cluster = cluster.unwrap_or_default();
-    let settled = |number| Member { leader: number == 0, restartable: true, ..Member::default() };
+    let cluster = cluster.unwrap_or_else(example::cluster);
+    let settled = |number| MemberView { leader: number == 0, ..example::member() };
     let mut members = members.unwrap_or_else(|| (0..cluster.replicas.min(100)).map(settled).collect());
     for (number, member) in members.iter_mut().enumerate().filter(|(_, member)| member.name.is_empty()) {
         member.name = format!("{}-{number}", cluster.name);
@@ -100,7 +99,7 @@ fn read_input(path: &Path, document: Value) -> Result<Input, Usage> {
     if let Some(twice) = members.iter().find(|member| !names.insert(&member.name)) {
         return Err(document::problem(path, format!("members: two are named {}", twice.name)));
     }
-    let snapshot =
-        Snapshot { now: now.unwrap_or(Snapshot::default().now), cluster, members, facts: facts.unwrap_or_default() };
-    Ok(Input { snapshot: snapshot.into(), subject, claim })
+    let view =
+        View { now: now.unwrap_or(example::NOW), cluster, members, facts: facts.unwrap_or_default() };
+    Ok(Input { view: view.into(), subject, claim })
 }

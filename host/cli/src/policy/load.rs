@@ -3,7 +3,7 @@
 use crate::document;
 use crate::output::Usage;
 use anyhow::{Context, Result};
-use quorate_core::decision::Hook;
+use quorate_core::model::Hook;
 use quorate_sandbox::{Builtins, Limits, Module, Sandbox, WasmPolicy};
 use serde_json::Value;
 use std::path::{Path, PathBuf};

@@ -2,7 +2,7 @@
 
 use crate::output::{Usage, Verdict};
 use anyhow::{Context, Result, bail};
-use quorate_core::decision::Hook;
+use quorate_core::model::Hook;
 use std::path::{Path, PathBuf};
 
 /// Makes a Rust crate for a policy, starting from the built-in one's logic and tests.

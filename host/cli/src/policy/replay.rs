@@ -6,7 +6,7 @@ use crate::output::{Output, Verdict, time};
 use anyhow::{Context, Result};
 use quorate_core::guard::Guard;
 use quorate_core::policy::Consultation;
-use quorate_core::record::{Outcome, Record};
+use quorate_core::record::{Effect, Record};
 use quorate_core::text::printable;
 use quorate_sandbox::Sandbox;
 use serde_json::json;
@@ -62,7 +62,7 @@ impl Replay {
             };
             let again = Record::new(
                 &Consultation::new(recorded.hook, policy, &recorded.input, Guard::default()),
-                Outcome::Shadow,
+                Effect::Shadow,
                 None,
             );
             replayed += 1;

@@ -6,11 +6,10 @@ use k8s_openapi::api::core::v1::{
 use k8s_openapi::api::{policy::v1::PodDisruptionBudget, storage::v1::StorageClass};
 use kube::api::DynamicObject;
 use kube::{Resource, ResourceExt};
-use quorate_api::keys;
+use quorate_core::model::keys;
+use quorate_manifests::ZONE;
 use serde::{Serialize, de::DeserializeOwned};
 use std::fmt::Debug;
-
-pub const ZONE: &str = "topology.kubernetes.io/zone";
 
 pub trait Cached: Resource + Clone + Debug + Serialize + DeserializeOwned + Send + Sync + 'static {
     /// Drops what nothing reads from a cache.

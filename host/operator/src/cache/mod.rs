@@ -6,5 +6,4 @@ mod store;
 mod watches;
 
 pub use caches::Caches;
-pub use kinds::ZONE;
 pub use watches::{check_installed, follow_all};

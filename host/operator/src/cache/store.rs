@@ -5,7 +5,7 @@ use futures::StreamExt;
 use kube::runtime::{WatchStreamExt, watcher};
 use kube::{Api, Resource, ResourceExt};
 use parking_lot::RwLock;
-use quorate_core::names::Names;
+use quorate_core::model::Names;
 use std::{collections::BTreeMap, marker::PhantomData, sync::Arc};
 use tokio::sync::watch;
 

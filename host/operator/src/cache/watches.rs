@@ -3,7 +3,7 @@
 use super::caches::Caches;
 use super::kinds::Cached;
 use super::store::Change;
-use crate::kubernetes::{describe, dynamic, timely};
+use crate::kubernetes::{NOT_FOUND, describe, dynamic, timely};
 use crate::options::Options;
 use crate::wakeups::Wakeups;
 use anyhow::{Result, bail};
@@ -11,14 +11,13 @@ use futures::FutureExt;
 use k8s_openapi::NamespaceResourceScope;
 use kube::api::{DynamicObject, ListParams};
 use kube::{Api, Client, Resource, ResourceExt};
-use quorate_api::{EtcdCluster, EtcdMember, EtcdPolicy, EtcdSnapshot, keys};
-use quorate_core::names::Names;
+use quorate_api::{EtcdCluster, EtcdMember, EtcdPolicy, EtcdSnapshot};
+use quorate_core::model::{Names, keys};
 
 /// Label selectors.
 const EVERY_OBJECT: &str = "";
 const OF_ANY_CLUSTER: &str = keys::CLUSTER;
 
-const NOT_FOUND: u16 = 404;
 
 /// Fails at once, and clearly, where the watches would only retry for ever.
 pub async fn check_installed(client: &Client, namespace: Option<&str>) -> Result<()> {

@@ -13,7 +13,7 @@ use election::{DURATION, Standby, Term, holder};
 use k8s_openapi::api::coordination::v1 as coordination;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
 use kube::{Api, Client, ResourceExt, api::PostParams};
-use quorate_api::keys;
+use quorate_core::model::keys;
 use std::time::Duration;
 use tokio::time::{Instant, sleep, timeout_at};
 

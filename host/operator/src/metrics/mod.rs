@@ -6,10 +6,8 @@ mod tests;
 use prometheus_client::metrics::{counter::Counter, family::Family, gauge::Gauge, histogram::Histogram};
 use prometheus_client::registry::{Metric, Registry};
 use quorate_api::cluster_status::EtcdClusterStatus;
-use quorate_core::decision::Hook;
-use quorate_core::names::Names;
+use quorate_core::model::{Health, Hook, Names, View};
 use quorate_core::record::Record;
-use quorate_core::snapshot::{Health, Snapshot};
 use std::time::Duration;
 
 const PASS_SECONDS_BUCKETS: [f64; 6] = [0.005, 0.02, 0.1, 0.5, 2.5, 10.0];
@@ -62,7 +60,7 @@ impl Default for Metrics {
             last_backup: register(
                 registry,
                 "backup_timestamp_seconds",
-                "When the last complete scheduled snapshot was begun",
+                "When the last complete scheduled view was begun",
             ),
             decisions: register(registry, "policy_decisions", "Decisions of the policies in force, by outcome"),
             fuel: register(registry, "policy_fuel", "Fuel that those decisions used"),
@@ -100,7 +98,7 @@ impl Metrics {
     }
 
     /// Sets a cluster's gauges, and removes those in `series` that it no longer has.
-    pub fn observe(&self, series: &mut Series, names: &Names, snapshot: &Snapshot, status: &EtcdClusterStatus) {
+    pub fn observe(&self, series: &mut Series, names: &Names, view: &View, status: &EtcdClusterStatus) {
         let cluster: Labels = vec![("namespace", names.namespace.clone()), ("cluster", names.cluster.clone())];
         let mut current = Series::default();
         for condition in &status.conditions {
@@ -108,10 +106,10 @@ impl Metrics {
             current.set(&self.conditions, with(&cluster, "condition", &condition.type_), is_true.into());
         }
         for health in Health::ALL {
-            let count = snapshot.voters().filter(|voter| voter.health == *health).count();
+            let count = view.voters().filter(|voter| voter.health == *health).count();
             current.set(&self.voters, with(&cluster, "health", health.as_str()), count as i64);
         }
-        if let Some(largest) = snapshot.voters().max_by_key(|voter| voter.db_size) {
+        if let Some(largest) = view.voters().max_by_key(|voter| voter.db_size) {
             let sizes = [("size", largest.db_size), ("in-use", largest.db_size_in_use), ("quota", largest.db_quota)];
             for (kind, bytes) in sizes {
                 if let Some(bytes) = bytes {

@@ -8,7 +8,7 @@ const DECISIONS: &str = include_str!("../../../../tests/compatibility/0.1/decisi
 
 const TIME: &str = "2026-01-01T00:00:00Z";
 
-fn snapshot() -> Snapshot {
+fn view() -> View {
     let voter = json!({"role": "voter", "health": "healthy", "dbSize": 2, "dbSizeInUse": 1, "dbQuota": 3});
     from_value(json!({"members": [voter]})).unwrap()
 }
@@ -18,7 +18,7 @@ fn status() -> EtcdClusterStatus {
     EtcdClusterStatus {
         conditions: from_value(json!([ready])).unwrap(),
         certificates: from_value(json!([{"name": "peer", "notAfter": TIME}])).unwrap(),
-        last_backup: from_value(json!({"snapshot": "nightly", "time": TIME})).unwrap(),
+        last_backup: from_value(json!({"view": "nightly", "time": TIME})).unwrap(),
         ..EtcdClusterStatus::default()
     }
 }
@@ -32,7 +32,7 @@ fn scrape_of_everything() -> String {
     let mut series = Series::default();
     metrics.became_leader();
     metrics.passed(Duration::from_millis(1), false);
-    metrics.observe(&mut series, &Names::new("default", "demo"), &snapshot(), &status());
+    metrics.observe(&mut series, &Names::new("default", "demo"), &view(), &status());
     metrics.decided(&refused);
     metrics.compared(Hook::Rollout, "trial", true);
     metrics.set_policy_ready("trial", true);
@@ -76,10 +76,10 @@ fn a_series_lasts_as_long_as_its_cluster_has_it() {
     let shows = |name: &str| metrics.encode().unwrap().contains(name);
     let mut series = Series::default();
 
-    metrics.observe(&mut series, &names, &snapshot(), &status());
+    metrics.observe(&mut series, &names, &view(), &status());
     assert!(shows("quorate_backup_timestamp_seconds{"));
 
-    metrics.observe(&mut series, &names, &snapshot(), &EtcdClusterStatus { last_backup: None, ..status() });
+    metrics.observe(&mut series, &names, &view(), &EtcdClusterStatus { last_backup: None, ..status() });
     assert!(!shows("quorate_backup_timestamp_seconds{"));
     assert!(shows("quorate_cluster_condition{"));
 

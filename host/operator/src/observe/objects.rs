@@ -1,21 +1,22 @@
 //! One cluster's Kubernetes objects, from the caches or from the API server.
 
-use crate::cache::Caches;
+use crate::clock;
+use crate::context::Context;
 use crate::kubernetes::{describe, dynamic, timely};
-use crate::{clock::now, context::Context};
 use anyhow::{Result, anyhow};
+use k8s_openapi::NamespaceResourceScope;
 use k8s_openapi::api::core::v1::{ConfigMap, PersistentVolumeClaim, Pod, Service};
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
-use kube::api::{DynamicObject, ListParams, ObjectMeta};
+use kube::api::{DynamicObject, ListParams};
 use kube::{Api, Resource, ResourceExt};
 use quorate_api::cluster::EtcdClusterSpec;
-use quorate_api::{EtcdCluster, EtcdMember, keys};
+use quorate_api::cluster_status::EtcdClusterStatus;
+use quorate_api::{EtcdCluster, EtcdMember, EtcdSnapshot};
 use quorate_core::Timestamp;
-use quorate_core::decision::Reference;
-use quorate_core::ledger::Ledger;
-use quorate_core::names::Names;
-use quorate_core::observation::Kind;
+use quorate_core::model::{Cluster, Names, keys};
+use quorate_manifests::read;
 use serde::de::DeserializeOwned;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Debug;
 use tokio::sync::Semaphore;
 
@@ -23,131 +24,192 @@ use tokio::sync::Semaphore;
 static READING: Semaphore = Semaphore::const_new(8);
 
 pub struct Objects {
+    /// When the reads began.
     pub time: Timestamp,
-    pub live: bool,
-    pub cluster: DynamicObject,
-    /// These two are decoded from it.
-    pub spec: Result<EtcdClusterSpec, String>,
-    pub ledger: Result<Option<Ledger>, String>,
-    pub members: Vec<DynamicObject>,
-    pub pods: Vec<Pod>,
+    pub cluster: Cluster,
+    /// None if it cannot be decoded.
+    pub spec: Option<EtcdClusterSpec>,
+    pub statuses: Statuses,
+    pub pods: BTreeMap<String, Pod>,
     pub volumes: Vec<PersistentVolumeClaim>,
     pub config_map: Option<ConfigMap>,
     pub services: Vec<Service>,
     pub budget: Option<PodDisruptionBudget>,
+    pub snapshot_to_restore: Option<DynamicObject>,
 }
 
-impl Objects {
-    fn new(time: Timestamp, live: bool, names: &Names, cluster: DynamicObject) -> Self {
-        let spec = serde_path_to_error::deserialize(&cluster.data["spec"]).map_err(|error| error.to_string());
-        let ledger =
-            cluster.annotations().get(keys::LEDGER).map_or(Ok(None), |json| Ledger::parse(json, &names.to_string()));
-        let (members, pods, volumes, config_map, services, budget) = Default::default();
-        Self { time, live, cluster, spec, ledger, members, pods, volumes, config_map, services, budget }
-    }
-
-    /// None if the cluster does not exist. The caches hold only labelled objects, so this sees no foreign one.
-    pub fn cached(caches: &Caches, names: &Names) -> Option<Self> {
-        let (namespace, prefix) = (&names.namespace, format!("{}-", names.cluster));
-        let bare = Self::new(now(), false, names, caches.clusters.get(namespace, &names.cluster)?);
-        let Expected { volumes: claims, services, .. } = bare.expected(names);
-        let mut volumes = caches.volumes.children(names, &Names::volume(&prefix));
-        let adopted = claims.iter().filter(|claim| !claim.starts_with(&Names::volume(&prefix)));
-        volumes.extend(adopted.filter_map(|claim| caches.volumes.get(namespace, claim)));
-        Some(Self {
-            members: caches.members.children(names, &prefix),
-            pods: caches.pods.children(names, &prefix),
-            volumes,
-            config_map: caches.config_maps.get(namespace, &names.config_map()),
-            services: services.iter().filter_map(|name| caches.services.get(namespace, name)).collect(),
-            budget: caches.budgets.get(namespace, &names.cluster),
-            ..bare
-        })
-    }
-
-    /// The cluster is read first. If its ledger then turns out unchanged, no step began while the rest was read.
-    pub async fn read(context: &Context, names: &Names) -> Result<Option<Self>> {
-        let _turn = READING.acquire().await;
-        let (time, client, namespace) = (now(), &context.client, names.namespace.as_str());
-        let cluster = get(&dynamic::<EtcdCluster>(client, Some(namespace)), &names.cluster).await?;
-        let Some(cluster) = cluster.filter(|it| context.options.watches(namespace, it.labels())) else {
-            return Ok(None);
-        };
-        let bare = Self::new(time, true, names, cluster);
-        let (expected, config_map) = (bare.expected(names), names.config_map());
-        let (config_maps, budgets) =
-            (Api::namespaced(client.clone(), namespace), Api::namespaced(client.clone(), namespace));
-        let (members, pods, volumes, mut services, config_map, budget) = tokio::try_join!(
-            list(dynamic::<EtcdMember>(client, Some(namespace)), names, &expected.members),
-            list(Api::namespaced(client.clone(), namespace), names, &expected.members),
-            list(Api::namespaced(client.clone(), namespace), names, &expected.volumes),
-            list::<Service>(Api::namespaced(client.clone(), namespace), names, &expected.services),
-            get(&config_maps, &config_map),
-            get(&budgets, &names.cluster),
-        )?;
-        services.retain(|service| expected.services.contains(&service.name_any()));
-        Ok(Some(Self { members, pods, volumes, config_map, services, budget, ..bare }))
-    }
-
-    fn expected(&self, names: &Names) -> Expected {
-        let blank = Ledger::default();
-        let ledger = self.ledger().unwrap_or(&blank);
-        let members: Vec<_> = ledger.seats.iter().map(|seat| seat.name.clone()).collect();
-        let volumes =
-            members.iter().filter(|_| !ledger.goal.storage.memory).map(|it| ledger.data_path(it).claim).collect();
-        Expected { members, volumes, services: ledger.services(names).into_iter().collect() }
-    }
-
-    pub fn ledger(&self) -> Option<&Ledger> {
-        self.ledger.as_ref().ok()?.as_ref()
-    }
-
-    pub fn names(&self) -> Names {
-        Names::new(self.cluster.namespace().unwrap_or_default(), self.cluster.name_any())
-    }
-
-    pub fn reference(&self) -> Reference {
-        super::object(Kind::Cluster, &self.cluster.metadata).reference()
-    }
-
-    /// Every object but the cluster.
-    pub fn children(&self) -> impl Iterator<Item = (Kind, &ObjectMeta)> {
-        fn of<'a, K: Resource + 'a>(
-            kind: Kind,
-            objects: impl IntoIterator<Item = &'a K>,
-        ) -> impl Iterator<Item = (Kind, &'a ObjectMeta)> {
-            objects.into_iter().map(move |object| (kind, object.meta()))
-        }
-        of(Kind::Member, &self.members)
-            .chain(of(Kind::Pod, &self.pods))
-            .chain(of(Kind::Volume, &self.volumes))
-            .chain(of(Kind::ConfigMap, &self.config_map))
-            .chain(of(Kind::Service, &self.services))
-            .chain(of(Kind::Budget, &self.budget))
-    }
+/// The objects whose status a pass may write, as they were read.
+#[derive(Default)]
+pub struct Statuses {
+    pub cluster: Option<DynamicObject>,
+    /// Its status, decoded.
+    pub of_cluster: EtcdClusterStatus,
+    pub members: Vec<DynamicObject>,
+    pub snapshots: Vec<DynamicObject>,
 }
 
 /// The names that the ledger leads one to expect.
 struct Expected {
-    members: Vec<String>,
-    volumes: Vec<String>,
-    services: Vec<String>,
+    members: BTreeSet<String>,
+    volumes: BTreeSet<String>,
+    services: BTreeSet<String>,
 }
 
-async fn get<K: Clone + Debug + DeserializeOwned + Resource>(api: &Api<K>, name: &str) -> Result<Option<K>> {
+impl Objects {
+    /// With no children yet. `object` is the EtcdCluster, unless that is gone.
+    fn new(time: Timestamp, names: &Names, object: Option<DynamicObject>) -> Self {
+        let (cluster, spec, status) = match object.as_ref().map(read::cluster) {
+            Some(read) => (read.cluster, read.spec, read.status),
+            None => (Cluster::gone(names.clone()), None, EtcdClusterStatus::default()),
+        };
+        Self {
+            time,
+            cluster,
+            spec,
+            statuses: Statuses { cluster: object, of_cluster: status, ..Statuses::default() },
+            pods: BTreeMap::new(),
+            volumes: Vec::new(),
+            config_map: None,
+            services: Vec::new(),
+            budget: None,
+            snapshot_to_restore: None,
+        }
+    }
+
+    /// None if the cluster is another operator's. The caches hold only labelled objects, so this sees no foreign one.
+    pub async fn cached(context: &Context, names: &Names) -> Result<Option<Self>> {
+        let caches = &context.caches;
+        let namespace = &names.namespace;
+        let cluster = caches.clusters.get(namespace, &names.cluster);
+        if cluster.is_none() && Box::pin(is_another_shards(context, names)).await? {
+            return Ok(None);
+        }
+        let mut objects = Self::new(clock::now(), names, cluster);
+        let expected = objects.expected();
+        let member_prefix = format!("{}-", names.cluster);
+        objects.statuses.members = caches.members.children(names, &member_prefix);
+        objects.statuses.snapshots = caches.snapshots.children(names, "");
+        // An agent's Pod is named after its EtcdSnapshot, which may have any name.
+        let pod_prefix = if objects.statuses.snapshots.is_empty() { &member_prefix } else { "" };
+        objects.pods = by_name(caches.pods.children(names, pod_prefix));
+        let volume_prefix = Names::volume(&member_prefix);
+        objects.volumes = caches.volumes.children(names, &volume_prefix);
+        for inherited in expected.volumes.iter().filter(|claim| !claim.starts_with(&volume_prefix)) {
+            objects.volumes.extend(caches.volumes.get(namespace, inherited));
+        }
+        objects.config_map = caches.config_maps.get(namespace, &names.config_map());
+        objects.services = expected.services.iter().filter_map(|name| caches.services.get(namespace, name)).collect();
+        objects.budget = caches.budgets.get(namespace, &names.cluster);
+        objects.snapshot_to_restore =
+            objects.cluster.snapshot_to_restore().and_then(|name| caches.snapshots.get(namespace, name));
+        Ok(Some(objects))
+    }
+
+    /// The cluster is read first. If its ledger then turns out unchanged, no step began while the rest was read.
+    pub async fn live(context: &Context, names: &Names) -> Result<Option<Self>> {
+        let _turn = READING.acquire().await;
+        let time = clock::now();
+        let namespace = Some(names.namespace.as_str());
+        let cluster = get(dynamic::<EtcdCluster>(&context.client, namespace), &names.cluster).await?;
+        if cluster.as_ref().is_some_and(|cluster| !context.options.watches(&names.namespace, cluster.labels())) {
+            return Ok(None);
+        }
+        let mut objects = Self::new(time, names, cluster);
+        // Before the Pods, or a snapshot that has just started could be seen without its Pod.
+        objects.read_snapshots(context).await?;
+        let expected = objects.expected();
+        let config_map = names.config_map();
+        let (members, pods, volumes, services, config_map, budget) = tokio::try_join!(
+            list(dynamic::<EtcdMember>(&context.client, namespace), names, &expected.members),
+            list(typed(context, names), names, &expected.members),
+            list(typed(context, names), names, &expected.volumes),
+            list(typed(context, names), names, &expected.services),
+            get(typed(context, names), &config_map),
+            get(typed(context, names), &names.cluster),
+        )?;
+        objects.statuses.members = members;
+        objects.pods = by_name(pods);
+        objects.volumes = volumes;
+        objects.services = services;
+        objects.services.retain(|service| expected.services.contains(&service.name_any()));
+        objects.config_map = config_map;
+        objects.budget = budget;
+        Ok(Some(objects))
+    }
+
+    /// A cluster with no schedule, and no snapshot in the cache, is spared the request. A new one will wake it.
+    async fn read_snapshots(&mut self, context: &Context) -> Result<()> {
+        let names = &self.cluster.names;
+        let api = dynamic::<EtcdSnapshot>(&context.client, Some(&names.namespace));
+        if self.cluster.spec.backup.is_some() || !context.caches.snapshots.children(names, "").is_empty() {
+            // One that a user has made has no label to select it by.
+            let mut snapshots = list_all(&api, &ListParams::default()).await?;
+            snapshots.retain(|snapshot| snapshot.data["spec"]["clusterRef"]["name"] == names.cluster);
+            self.statuses.snapshots = snapshots;
+        }
+        if let Some(name) = self.cluster.snapshot_to_restore() {
+            self.snapshot_to_restore = get(api, name).await?;
+        }
+        Ok(())
+    }
+
+    fn expected(&self) -> Expected {
+        let names = &self.cluster.names;
+        let Some(ledger) = &self.cluster.ledger else {
+            let services = [names.cluster.clone(), names.headless_service()].into();
+            return Expected { members: BTreeSet::new(), volumes: BTreeSet::new(), services };
+        };
+        let members: BTreeSet<_> = ledger.members.iter().map(|member| member.name.clone()).collect();
+        let mut volumes = BTreeSet::new();
+        if !ledger.goal.storage.memory {
+            volumes.extend(members.iter().map(|member| ledger.data_path(member).claim));
+        }
+        Expected { members, volumes, services: ledger.services(names) }
+    }
+}
+
+/// Whether a cluster that the cache lacks exists all the same, outside this operator's selector.
+async fn is_another_shards(context: &Context, names: &Names) -> Result<bool> {
+    if context.options.cluster_selector.selects_all() {
+        return Ok(false);
+    }
+    let clusters = dynamic::<EtcdCluster>(&context.client, Some(&names.namespace));
+    Ok(timely(clusters.get_metadata_opt(&names.cluster)).await?.is_some())
+}
+
+fn by_name(pods: Vec<Pod>) -> BTreeMap<String, Pod> {
+    pods.into_iter().map(|pod| (pod.name_any(), pod)).collect()
+}
+
+pub fn typed<K: Resource<Scope = NamespaceResourceScope, DynamicType = ()>>(context: &Context, names: &Names) -> Api<K> {
+    Api::namespaced(context.client.clone(), &names.namespace)
+}
+
+async fn get<K: Clone + Debug + DeserializeOwned + Resource>(api: Api<K>, name: &str) -> Result<Option<K>> {
     let found = timely(api.get_opt(name)).await;
     found.map_err(|error| anyhow!("read {}/{name}: {}", api.resource_url(), describe(&error)))
 }
 
+pub async fn list_all<K: Clone + Debug + DeserializeOwned + Resource>(api: &Api<K>, params: &ListParams) -> Result<Vec<K>> {
+    match timely(api.list(params)).await {
+        Ok(listed) => Ok(listed.items),
+        Err(error) => Err(anyhow!("list {}: {}", api.resource_url(), describe(&error))),
+    }
+}
+
 /// The objects that have the cluster's label, and those that lack it but have an expected name.
-async fn list<K>(api: Api<K>, names: &Names, expected: &[String]) -> Result<Vec<K>>
+async fn list<K>(api: Api<K>, names: &Names, expected: &BTreeSet<String>) -> Result<Vec<K>>
 where
     K: Clone + Debug + DeserializeOwned + Resource,
 {
     let labelled = ListParams::default().labels(&format!("{}={}", keys::CLUSTER, names.cluster));
-    let listed =
-        timely(api.list(&labelled)).await.map_err(|it| anyhow!("list {}: {}", api.resource_url(), describe(&it)))?;
-    let missing = expected.iter().filter(|name| listed.iter().all(|object| object.name_any() != **name));
-    let unlabelled = futures::future::try_join_all(missing.map(|name| get(&api, name))).await?;
-    Ok(listed.into_iter().chain(unlabelled.into_iter().flatten()).collect())
+    let mut objects = list_all(&api, &labelled).await?;
+    let mut reads = Vec::new();
+    for name in expected {
+        if objects.iter().all(|object| object.name_any() != *name) {
+            reads.push(get(api.clone(), name));
+        }
+    }
+    objects.extend(futures::future::try_join_all(reads).await?.into_iter().flatten());
+    Ok(objects)
 }

@@ -4,9 +4,8 @@ use super::shadow::Shadow;
 use crate::journal::Journal;
 use crate::metrics::Metrics;
 use quorate_api::cluster_status::ServingPolicy;
-use quorate_core::decision::Hook;
-use quorate_core::names::Names;
-use quorate_core::plan::{Plan, Planner};
+use quorate_core::model::{Hook, Names};
+use quorate_core::plan::Planner;
 use quorate_core::policy::Consultation;
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -19,12 +18,12 @@ pub struct Assignment {
 
 impl Assignment {
     /// Which policy serves each hook, and what is wrong with it.
-    pub fn status(&self, plan: &Plan) -> Vec<ServingPolicy> {
+    pub fn status(&self, consultations: &[Consultation]) -> Vec<ServingPolicy> {
         let mut status = Vec::new();
         for (hook, policies) in &self.planner.policies {
             let Some(serving) = policies.first() else { continue };
             let identity = serving.identity();
-            let failure = plan.consultations.iter().filter(|asked| asked.hook == *hook).find_map(Consultation::problem);
+            let failure = consultations.iter().filter(|asked| asked.hook == *hook).find_map(Consultation::problem);
             status.push(ServingPolicy {
                 hook: hook.to_string(),
                 name: identity.name.clone(),
@@ -41,7 +40,7 @@ impl Assignment {
         journal: &Arc<Journal>,
         metrics: &Arc<Metrics>,
         names: &Names,
-        enforced: Vec<Consultation>,
+        enforced: &[Consultation],
     ) -> anyhow::Result<()> {
         if self.shadows.is_empty() {
             return Ok(());
@@ -49,6 +48,7 @@ impl Assignment {
         let journal = journal.clone();
         let metrics = metrics.clone();
         let names = names.clone();
+        let enforced = enforced.to_vec();
         let compare_all = move || {
             for shadow in &self.shadows {
                 for asked in enforced.iter().filter(|asked| asked.hook == shadow.hook && !asked.fallback) {

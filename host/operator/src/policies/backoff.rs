@@ -1,7 +1,7 @@
 //! Policies that do not run: one that keeps failing on a cluster, and one whose module cannot be had.
 
 use parking_lot::Mutex;
-use quorate_core::decision::Input;
+use quorate_core::model::{Input, Uid};
 use quorate_core::policy::{Answer, Identity, Policy};
 use quorate_sandbox::Module;
 use std::{collections::BTreeMap, sync::Arc};
@@ -18,7 +18,7 @@ const FORGET_AFTER_SECONDS: u64 = 10 * LONGEST_PAUSE_SECONDS;
 pub struct Backoff<P> {
     policy: P,
     /// By cluster UID.
-    failing: Mutex<BTreeMap<String, Streak>>,
+    failing: Mutex<BTreeMap<Uid, Streak>>,
     /// Keeps the module's entry in the cache alive for as long as it serves.
     _module: Option<Arc<Module>>,
 }
@@ -41,8 +41,8 @@ impl<P: Policy> Policy for Backoff<P> {
     }
 
     fn decide(&self, input: &Input) -> Answer {
-        let cluster = &input.snapshot.cluster.uid;
-        let now = input.snapshot.now;
+        let cluster = &input.view.cluster.uid;
+        let now = input.view.now;
         if let Some(streak) = self.failing.lock().get(cluster)
             && now < streak.until
         {
@@ -87,7 +87,7 @@ impl Policy for Unloaded {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use quorate_core::snapshot::{Cluster, Snapshot};
+    use quorate_core::model::{ClusterView, View, example};
 
     struct Broken(Arc<Identity>);
 
@@ -105,9 +105,8 @@ mod tests {
     fn a_failing_policy_is_called_ever_more_rarely_for_that_cluster_alone() {
         let policy = Backoff::new(Broken(Arc::default()), None);
         let called = |uid: &str, now| {
-            let snapshot =
-                Snapshot { now, cluster: Cluster { uid: uid.into(), ..Cluster::default() }, ..Snapshot::default() };
-            policy.decide(&Input { snapshot: snapshot.into(), ..Input::default() }).fuel > 0
+            let cluster = ClusterView { uid: uid.into(), ..example::cluster() };
+            policy.decide(&Input::new(View { now, cluster, ..example::view() })).fuel > 0
         };
         let calls: Vec<_> = (0..200).filter(|now| called("a", *now)).collect();
         assert_eq!(calls, [0, 1, 2, 3, 5, 9, 17, 33, 65, 125, 185]);

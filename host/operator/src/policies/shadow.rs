@@ -5,11 +5,10 @@ use crate::journal::{Journal, Part, was_called};
 use crate::metrics::Metrics;
 use parking_lot::Mutex;
 use quorate_api::policy::{Difference, ShadowStatus};
-use quorate_core::decision::Hook;
+use quorate_core::model::{Hook, Names};
 use quorate_core::guard::Guard;
-use quorate_core::names::Names;
 use quorate_core::policy::{Consultation, Policy};
-use quorate_core::record::{Outcome, Record};
+use quorate_core::record::{Effect, Record};
 use std::sync::Arc;
 use tokio::sync::Notify;
 
@@ -35,8 +34,8 @@ impl Shadow {
         if !was_called(&candidate) {
             return;
         }
-        let record = Record::new(&candidate, Outcome::Shadow, None);
-        let enforced_answer = Record::new(enforced, Outcome::Noted, None).answer();
+        let record = Record::new(&candidate, Effect::Shadow, None);
+        let enforced_answer = Record::new(enforced, Effect::Noted, None).answer();
         let is_news = journal.add(names, &record, Part::Shadow { against: &enforced_answer });
         if !is_news {
             // Counting repeats would write status at rest.

@@ -5,7 +5,7 @@ use kube::api::DynamicObject;
 use kube::core::Selector;
 use quorate_api::Quantity;
 use quorate_api::policy::{self, EtcdPolicySpec, Mode, OnFailure};
-use quorate_core::decision::Hook;
+use quorate_core::model::Hook;
 use quorate_sandbox::Limits;
 
 const MIB: u64 = 1 << 20;

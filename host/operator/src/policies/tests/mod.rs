@@ -6,8 +6,7 @@ use super::loader::Loader;
 use super::spec::Spec;
 use operator::{HOOK, Operator};
 use quorate_api::policy::EtcdPolicyStatus;
-use quorate_core::decision::{Hook, Input};
-use quorate_core::plan::Plan;
+use quorate_core::model::{Hook, Input};
 use quorate_sandbox::{Builtins, Limits, digest};
 use serde_json::{Value, from_value, json};
 
@@ -20,7 +19,7 @@ fn assert_not_ready(status: &EtcdPolicyStatus, reason: &str, consequence: &str) 
 
 /// What a cluster's status says is wrong with the hook.
 fn problem(operator: &Operator) -> Option<String> {
-    let status = operator.assign("default", json!({})).status(&Plan::default());
+    let status = operator.assign("default", json!({})).status(&[]);
     status.into_iter().find(|serving| serving.hook == HOOK.as_str()).unwrap().problem
 }
 
@@ -88,7 +87,7 @@ async fn a_policy_that_served_before_a_restart_fails_until_it_loads_again() {
     let mut operator = Operator::new();
     let module = operator.config_map("module", Builtins::bytes(HOOK));
     operator.apply("freeze", json!({"module": module})).await;
-    let failure = |operator: &Operator| operator.serving().decide(&Input::default()).decision.unwrap_err();
+    let failure = |operator: &Operator| operator.serving().decide(&Input::new(quorate_core::model::example::view())).decision.unwrap_err();
 
     let mut operator = operator.restart("freeze");
     operator.config_map("module", b"not a module");

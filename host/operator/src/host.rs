@@ -1,0 +1,93 @@
+//! The I/O of one pass, on real Kubernetes and etcd. The pass itself is [`quorate_core::pass`].
+
+use crate::act::Actuator;
+use crate::clock;
+use crate::context::Context;
+use crate::observe::{Observer, Statuses};
+use crate::policies::Assignment;
+use crate::report::{Findings, Reporter};
+use anyhow::{Context as _, Result};
+use quorate_core::Timestamp;
+use quorate_core::guard::Permit;
+use quorate_core::model::{Action, Membership, Names, Observation, Outcome, Reads, WriteError};
+use quorate_core::pass::Host;
+use quorate_core::plan::{Plan, Planner};
+use quorate_core::report::Report;
+
+/// What is kept from one pass to the next. Losing it costs only time.
+#[derive(Default)]
+pub struct Memory {
+    observer: Observer,
+    reporter: Reporter,
+    /// When the next certificate falls due.
+    pub next_renewal: Option<Timestamp>,
+}
+
+pub struct ClusterHost<'a> {
+    context: &'a Context,
+    names: &'a Names,
+    memory: &'a mut Memory,
+    /// Status is to be written even if this pass's own writes have outdated it.
+    status_is_overdue: bool,
+    /// These two belong to the latest observation.
+    statuses: Statuses,
+    assignment: Option<Assignment>,
+}
+
+impl<'a> ClusterHost<'a> {
+    pub fn new(context: &'a Context, names: &'a Names, memory: &'a mut Memory, status_is_overdue: bool) -> Self {
+        Self { context, names, memory, status_is_overdue, statuses: Statuses::default(), assignment: None }
+    }
+}
+
+impl Host for ClusterHost<'_> {
+    type Error = anyhow::Error;
+
+    fn now(&self) -> Timestamp {
+        clock::now()
+    }
+
+    async fn read(&mut self, reads: Reads) -> Result<Option<Observation>> {
+        let Some((observed, statuses)) = self.memory.observer.observe(self.context, self.names, reads).await? else {
+            return Ok(None);
+        };
+        self.statuses = statuses;
+        self.memory.next_renewal = observed.credentials.installed.content.next_renewal(observed.now);
+        Ok(Some(observed))
+    }
+
+    async fn list_members(&mut self, via: &str) -> Option<Membership> {
+        self.memory.observer.dialer.list_members(via).await
+    }
+
+    fn planner(&mut self, observed: &Observation) -> Planner {
+        let assignment = self.context.catalog.assign(&self.context.caches, &self.names.namespace, &observed.cluster.object.metadata.labels);
+        self.assignment.insert(assignment).planner.clone()
+    }
+
+    async fn compute<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+        Ok(tokio::task::spawn_blocking(work).await?)
+    }
+
+    async fn write(&mut self, permit: Permit<'_>) -> Result<(), WriteError> {
+        let observer = &self.memory.observer;
+        let actuator =
+            Actuator { client: &self.context.client, names: self.names, dialer: &observer.dialer, keyring: observer.keyring() };
+        // Boxed, since most passes write nothing and need no room for it.
+        Box::pin(actuator.write(permit)).await
+    }
+
+    async fn report(&mut self, observed: &Observation, plan: &Plan, outcomes: &[Outcome], report: &Report) -> Result<bool> {
+        let context = self.context;
+        let assignment = self.assignment.take().context("no policies were assigned")?;
+        let taken: Vec<_> = outcomes.iter().filter(|outcome| outcome.result.is_ok()).collect();
+        if taken.iter().any(|outcome| matches!(outcome.step.action(), Some(Action::Restart(_)))) {
+            context.turns.renew(self.names);
+        }
+        let findings = Findings { observed, statuses: &self.statuses, assignment: &assignment, plan, outcomes, report };
+        let write_status = taken.is_empty() || self.status_is_overdue;
+        let status_is_current = self.memory.reporter.report(context, findings, write_status).await?;
+        assignment.run_shadows(&context.journal, &context.metrics, self.names, &plan.consultations).await?;
+        Ok(status_is_current)
+    }
+}

@@ -1,0 +1,73 @@
+//! Reading Secrets into a keyring. They are fetched by name, and never listed or watched.
+
+use crate::kubernetes::{describe, timely};
+use k8s_openapi::api::core::v1::Secret;
+use kube::Api;
+use quorate_core::model::{CertificateKeys, Chain, Kind, Object, PasswordId, Reference, SecretKey, Side, is_secret_of};
+use quorate_core::{Pairs, Timestamp};
+use quorate_manifests::read;
+use quorate_pki::{Coverage, KeyPair, Keyring};
+
+pub struct Secrets {
+    pub api: Api<Secret>,
+    pub keyring: Keyring,
+}
+
+/// One of a cluster's own Secrets, and its data.
+pub type Stored = (Object, Pairs);
+
+impl Secrets {
+    pub fn new(api: Api<Secret>) -> Self {
+        Self { api, keyring: Keyring::default() }
+    }
+
+    /// None if it does not exist yet.
+    pub async fn own(&self, name: &str, cluster: &Reference) -> Result<Option<Stored>, String> {
+        let Some(secret) = self.get(name).await? else { return Ok(None) };
+        let object = read::object(Kind::Secret, &secret.metadata);
+        if !is_secret_of(&object, cluster) {
+            return Err(format!("the Secret {name} is not this cluster's, and its name is needed: delete it"));
+        }
+        Ok(Some((object, read::secret_data(&secret))))
+    }
+
+    pub async fn password(&mut self, at: &SecretKey) -> Result<PasswordId, String> {
+        let password = value(&self.data(&at.secret).await?, at)?;
+        Ok(self.keyring.add_password(&password))
+    }
+
+    /// A certificate of the user's or cert-manager's, if it passes every check.
+    pub async fn supplied(
+        &mut self,
+        side: Side,
+        keys: &CertificateKeys,
+        coverage: &Coverage<'_>,
+        now: Timestamp,
+    ) -> Result<Chain, String> {
+        let name = &keys.certificate.secret;
+        // The certificate and its key must come from one version of the Secret.
+        let data = self.data(name).await?;
+        let leaf = KeyPair { certificate: value(&data, &keys.certificate)?, key: value(&data, &keys.key)? };
+        let ca_data = if keys.ca.secret == *name { data } else { self.data(&keys.ca.secret).await? };
+        let chain = self.keyring.read_supplied(side, leaf, &value(&ca_data, &keys.ca)?, coverage, now);
+        chain.map_err(|why| format!("the certificate in the Secret {name} cannot be used: {why}"))
+    }
+
+    async fn data(&self, name: &str) -> Result<Pairs, String> {
+        match self.get(name).await? {
+            Some(secret) => Ok(read::secret_data(&secret)),
+            None => Err(format!("the Secret {name} does not exist")),
+        }
+    }
+
+    async fn get(&self, name: &str) -> Result<Option<Secret>, String> {
+        timely(self.api.get_opt(name)).await.map_err(|error| format!("read the Secret {name}: {}", describe(&error)))
+    }
+}
+
+fn value(data: &Pairs, at: &SecretKey) -> Result<String, String> {
+    match data.get(&at.key) {
+        Some(value) if !value.is_empty() => Ok(value.clone()),
+        _ => Err(format!("the Secret {} has no key {}", at.secret, at.key)),
+    }
+}

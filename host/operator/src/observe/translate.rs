@@ -1,0 +1,65 @@
+//! From Kubernetes objects to the planner's model, with what the caches know of nodes and storage classes.
+
+use super::objects::Objects;
+use crate::context::Context;
+use kube::ResourceExt;
+use quorate_core::Pairs;
+use quorate_core::model::{Incarnation, Kind, Node, Observation, Reads, Surroundings};
+use quorate_manifests::read;
+
+/// How many hexadecimal digits an incarnation has.
+const INCARNATION_DIGITS: usize = 12;
+
+/// With nothing from Secrets, etcd or a source yet.
+pub fn observation(context: &Context, objects: &Objects, reads: Reads) -> Observation {
+    let caches = &context.caches;
+    let node = |name: &str| node(context, name);
+    let is_expandable = |class: &str| caches.classes.get("", class).is_some_and(|class| class.allow_volume_expansion == Some(true));
+    let agent_pod = |name: &str| objects.pods.get(name).map(read::agent_pod);
+
+    let mut observed = Observation::new(objects.time, reads, objects.cluster.clone());
+    for member in &objects.statuses.members {
+        observed.members.insert(member.name_any(), read::object(Kind::Member, &member.metadata));
+    }
+    for (name, pod) in &objects.pods {
+        observed.pods.insert(name.clone(), read::pod(pod, node));
+    }
+    for claim in &objects.volumes {
+        observed.volumes.insert(claim.name_any(), read::volume(claim, is_expandable, node));
+    }
+    for service in &objects.services {
+        observed.services.insert(service.name_any(), read::service(service));
+    }
+    observed.config_map = objects.config_map.as_ref().map(read::config_map);
+    observed.budget = objects.budget.as_ref().map(read::budget);
+    observed.snapshots = objects.statuses.snapshots.iter().filter_map(|snapshot| read::snapshot(snapshot, agent_pod)).collect();
+    observed.snapshot_to_restore = objects.snapshot_to_restore.as_ref().and_then(|snapshot| read::snapshot(snapshot, agent_pod));
+    observed.restore_pod = agent_pod(&objects.cluster.names.restore_pod());
+    observed.surroundings = surroundings(context);
+    observed
+}
+
+fn surroundings(context: &Context) -> Surroundings {
+    let options = &context.options;
+    let mut facts = Pairs::new();
+    if let Some(zone) = options.node.as_ref().and_then(|name| node(context, name).zone) {
+        facts.insert("operator.zone".into(), zone);
+    }
+    Surroundings {
+        unused_incarnation: random_incarnation(),
+        dns_domain: options.cluster_domain.clone(),
+        agent_image: options.agent_image.clone(),
+        queued: false,
+        facts,
+    }
+}
+
+fn node(context: &Context, name: &str) -> Node {
+    read::node(name, context.caches.nodes.get("", name).as_ref())
+}
+
+/// The end of a UUID, where every digit is random.
+fn random_incarnation() -> Incarnation {
+    let uuid = uuid::Uuid::new_v4().simple().to_string();
+    uuid[uuid.len() - INCARNATION_DIGITS..].into()
+}

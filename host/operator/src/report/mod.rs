@@ -1,0 +1,44 @@
+//! Publishing what a pass has found and done: status, events, metrics and the decision log.
+
+mod events;
+mod findings;
+mod status;
+
+pub use findings::Findings;
+
+use crate::context::Context;
+use crate::metrics::Series;
+use anyhow::Result;
+use events::Warnings;
+
+/// What has been published of one cluster.
+#[derive(Default)]
+pub struct Reporter {
+    warnings: Warnings,
+    series: Series,
+}
+
+impl Reporter {
+    /// Gives whether the cluster's stored status is now the true one.
+    pub async fn report(&mut self, context: &Context, findings: Findings<'_>, write_status: bool) -> Result<bool> {
+        let Findings { observed, plan, outcomes, report, .. } = findings;
+        let cluster = &observed.cluster;
+        if !report.snapshots.is_empty() {
+            Box::pin(status::publish_snapshots(context, findings)).await;
+        }
+        if cluster.gone {
+            for wait in &report.waits {
+                tracing::warn!("{wait}");
+            }
+            return Ok(true);
+        }
+        let status = status::compose(context, findings);
+        context.journal.note(&cluster.names, plan, outcomes, &context.metrics);
+        context.metrics.observe(&mut self.series, &cluster.names, &plan.view, &status);
+        let mut events = events::steps(plan, outcomes);
+        events.extend(self.warnings.fresh(&report.waits));
+        let publish_status = async { if write_status { status::publish(context, findings, &status).await } else { Ok(false) } };
+        let ((), is_current) = tokio::join!(events::publish(context, cluster, events), publish_status);
+        is_current
+    }
+}

@@ -1,0 +1,124 @@
+//! The status of the EtcdCluster, its EtcdMembers and its EtcdSnapshots. Each is written only when it has changed.
+
+use super::findings::Findings;
+use crate::clock::time;
+use crate::conditions::{self, LONGEST_MESSAGE};
+use crate::context::Context;
+use crate::kubernetes::dynamic;
+use anyhow::Result;
+use kube::api::DynamicObject;
+use quorate_api::cluster_status::{self, Certificate, EtcdClusterStatus, LastBackup};
+use quorate_api::member::EtcdMemberStatus;
+use quorate_api::snapshot::{Artifact, EtcdSnapshotStatus, Phase};
+use quorate_api::{EtcdCluster, EtcdMember, EtcdSnapshot};
+use quorate_core::model::{Ledger, MemberView, SnapshotPhase, keys};
+use quorate_core::plan::SnapshotStatus;
+use quorate_core::report::Condition;
+use quorate_core::text::printable;
+use serde::Deserialize;
+use serde_json::json;
+
+const MOST_WAITS_SHOWN: usize = 12;
+
+pub fn compose(context: &Context, findings: Findings) -> EtcdClusterStatus {
+    let Findings { observed, statuses, assignment, plan, report, .. } = findings;
+    let ledger = &plan.ledger;
+    let generation = Some(observed.cluster.generation);
+    let mut all = vec![
+        ("Initialized", &report.initialized),
+        ("Available", &report.available),
+        ("Ready", &report.ready),
+        ("Stalled", &report.stalled),
+    ];
+    all.extend(report.backups.as_ref().map(|backups| ("BackedUp", &backups.backed_up)));
+    let before = &statuses.of_cluster.conditions;
+    let waits = report.waits.iter().take(MOST_WAITS_SHOWN);
+    let expiries = observed.credentials.installed.content.expiries();
+    let last_backup = report.backups.as_ref().and_then(|backups| backups.last.clone());
+    EtcdClusterStatus {
+        observed_generation: generation,
+        conditions: all.into_iter().map(|(kind, new)| conditions::condition(before, kind, new, generation)).collect(),
+        replicas: plan.view.owned().count() as i32,
+        ready_members: plan.view.healthy_voters().count() as i32,
+        selector: Some(format!("{}={}", keys::CLUSTER, observed.cluster.names.cluster)),
+        version: ledger.members.iter().filter_map(|member| member.version).min().map(String::from),
+        cluster_id: ledger.cluster_id.map(String::from),
+        incarnation: observed.cluster.ledger.as_ref().map(|stored| stored.incarnation.to_string()),
+        members: plan.view.members.iter().map(|member| member_status(member, ledger)).collect(),
+        waiting_for: waits.map(|wait| printable(&wait.to_string(), LONGEST_MESSAGE)).collect(),
+        policies: assignment.status(&plan.consultations),
+        operator: Some(format!("{}/{}", context.options.namespace, context.options.lease)),
+        certificates: expiries.into_iter().map(|(name, at)| Certificate { name, not_after: time(at) }).collect(),
+        last_backup: last_backup.map(|(snapshot, at)| LastBackup { snapshot, time: time(at) }),
+    }
+}
+
+fn member_status(member: &MemberView, ledger: &Ledger) -> cluster_status::Member {
+    let status = EtcdMemberStatus {
+        member_id: member.id.map(String::from),
+        role: member.role.to_string(),
+        ownership: member.ownership.to_string(),
+        leader: member.leader,
+        health: member.health.to_string(),
+        health_since: time(member.health_since),
+        problem: member.problem.clone().map(String::from),
+        outdated: member.outdated,
+        version: ledger.member(&member.name).and_then(|recorded| recorded.version).map(String::from),
+        node: member.node.clone(),
+        alarms: member.alarms.iter().map(ToString::to_string).collect(),
+    };
+    cluster_status::Member { name: member.name.clone(), status }
+}
+
+/// Whether the stored status is now the true one. It is not if the cluster has changed since it was observed.
+pub async fn publish(context: &Context, findings: Findings<'_>, status: &EtcdClusterStatus) -> Result<bool> {
+    let Findings { observed, statuses, plan, .. } = findings;
+    let namespace = Some(observed.cluster.names.namespace.as_str());
+    let members = dynamic::<EtcdMember>(&context.client, namespace);
+    let mut updates = Vec::new();
+    for member in &status.members {
+        let is_own = observed.members.get(&member.name).is_some_and(|object| plan.owns(observed, object));
+        if is_own && let Some(object) = named(&statuses.members, &member.name) {
+            updates.push(conditions::update(&members, object, json!(member.status)));
+        }
+    }
+    let members_are_current = !futures::future::try_join_all(updates).await?.contains(&false);
+    let Some(cluster) = &statuses.cluster else { return Ok(false) };
+    let clusters = dynamic::<EtcdCluster>(&context.client, namespace);
+    Ok(conditions::update(&clusters, cluster, json!(status)).await? && members_are_current)
+}
+
+/// A snapshot's trouble holds up neither the cluster nor another.
+pub async fn publish_snapshots(context: &Context, findings: Findings<'_>) {
+    let api = dynamic::<EtcdSnapshot>(&context.client, Some(&findings.observed.cluster.names.namespace));
+    for status in &findings.report.snapshots {
+        let Some(object) = named(&findings.statuses.snapshots, &status.name) else { continue };
+        if let Err(error) = conditions::update(&api, object, json!(snapshot_status(object, status))).await {
+            tracing::warn!("EtcdSnapshot {}: {error:#}", status.name);
+        }
+    }
+}
+
+fn snapshot_status(object: &DynamicObject, status: &SnapshotStatus) -> EtcdSnapshotStatus {
+    let before = EtcdSnapshotStatus::deserialize(&object.data["status"]).unwrap_or_default();
+    let ready = Condition::new(status.phase == SnapshotPhase::Complete, status.reason, &status.message);
+    EtcdSnapshotStatus {
+        phase: match status.phase {
+            SnapshotPhase::Pending => Phase::Pending,
+            SnapshotPhase::Started => Phase::Started,
+            SnapshotPhase::Complete => Phase::Complete,
+            SnapshotPhase::Failed => Phase::Failed,
+        },
+        artifact: status.artifact.clone().map(|artifact| Artifact {
+            uri: artifact.uri,
+            size_bytes: artifact.size_bytes,
+            checksum: artifact.checksum,
+            revision: artifact.revision,
+        }),
+        conditions: vec![conditions::condition(&before.conditions, "Ready", &ready, object.metadata.generation)],
+    }
+}
+
+fn named<'a>(objects: &'a [DynamicObject], name: &str) -> Option<&'a DynamicObject> {
+    objects.iter().find(|object| object.metadata.name.as_deref() == Some(name))
+}
