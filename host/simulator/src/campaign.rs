@@ -1,10 +1,18 @@
 //! Running many seeded histories, and making the story of one that fails short enough to read.
 
-use crate::generate;
-use crate::operator::{Cast, Simulation, Tally};
+pub use crate::generate::Mix;
+
+use crate::generate::History;
+use crate::{Setup, Tally};
+use std::fmt;
+use std::mem::take;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+/// How many of the steps that follow one event a story tells.
+const MOST_STEPS_TOLD: usize = 12;
+
+#[derive(Default)]
 pub struct Outcome {
     pub histories: u64,
     pub converged: u64,
@@ -21,100 +29,90 @@ pub struct Failure {
     pub story: String,
 }
 
-impl std::fmt::Display for Failure {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Seed {}, shortened:\n\n{}\n{}", self.seed, self.story, self.violation)
     }
 }
 
 /// Runs the seeds on every core until one fails. `done` is called after each history.
-pub fn run(seeds: Range<u64>, cast: impl Fn(u64) -> Cast + Sync, done: impl Fn() + Sync) -> Outcome {
-    let (next, first_failure) = (AtomicU64::new(seeds.start), AtomicU64::new(u64::MAX));
+pub fn run(mix: Mix, seeds: Range<u64>, setup: impl Fn(u64) -> Setup + Sync, done: impl Fn() + Sync) -> Outcome {
+    let next_seed = AtomicU64::new(seeds.start);
+    // A failure brings the end forward to its own seed.
+    let end = AtomicU64::new(seeds.end);
     let work = || {
-        let (mut histories, mut converged, mut tally) = (0, 0, Tally::default());
+        let mut share = Outcome::default();
         loop {
-            let seed = next.fetch_add(1, Relaxed);
-            if seed >= seeds.end.min(first_failure.load(Relaxed)) {
-                return (histories, converged, tally);
+            let seed = next_seed.fetch_add(1, Relaxed);
+            if seed >= end.load(Relaxed) {
+                return share;
             }
-            let (simulation, _) = improvise(seed, cast(seed));
-            if simulation.violation().is_some() {
-                first_failure.fetch_min(seed, Relaxed);
+            let simulation = History::generate(mix, seed, setup(seed)).simulation;
+            if simulation.has_failed() {
+                end.fetch_min(seed, Relaxed);
             } else {
-                converged += 1;
+                share.converged += 1;
             }
-            histories += 1;
-            tally.add(&simulation.tally);
+            share.histories += 1;
+            share.tally.add(&simulation.tally());
             done();
         }
     };
-    let mut outcome = Outcome { histories: 0, converged: 0, tally: Tally::default(), failure: None };
+    let mut outcome = Outcome::default();
     std::thread::scope(|scope| {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        for worker in (0..cores).map(|_| scope.spawn(work)).collect::<Vec<_>>() {
-            let (histories, converged, tally) = worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-            outcome.histories += histories;
-            outcome.converged += converged;
-            outcome.tally.add(&tally);
+        let workers: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
+        for worker in workers {
+            let share = worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            outcome.histories += share.histories;
+            outcome.converged += share.converged;
+            outcome.tally.add(&share.tally);
         }
     });
-    let failed = Some(first_failure.into_inner()).filter(|seed| seeds.contains(seed));
-    Outcome { failure: failed.map(|seed| shorten(seed, &cast(seed))), ..outcome }
-}
-
-fn improvise(seed: u64, cast: Cast) -> (Simulation, Vec<String>) {
-    let mut dice = fastrand::Rng::with_seed(seed);
-    let mut simulation = Simulation::new(cast);
-    let mut lines = Vec::new();
-    let mut play = |simulation: &mut Simulation, line: String| {
-        if attempt(simulation, &line) {
-            lines.push(line);
-        }
-    };
-    play(&mut simulation, generate::opening(&mut dice));
-    for _ in 0..dice.u8(3..12) {
-        let event = generate::event(&mut dice, &simulation);
-        for line in event.lines().map(String::from).chain(generate::pause(&mut dice)) {
-            play(&mut simulation, line);
-        }
+    let failed = end.into_inner();
+    if seeds.contains(&failed) {
+        outcome.failure = Some(shorten(mix, failed, &setup(failed)));
     }
-    play(&mut simulation, "recover".into());
-    (simulation, lines)
+    outcome
 }
 
-fn attempt(simulation: &mut Simulation, line: &str) -> bool {
-    let playable = simulation.violation().is_none() && generate::is_survivable(line, simulation);
-    // An event that names nothing may still have had an effect, so it stays in the story.
-    playable.then(|| simulation.play(line)).is_some()
-}
-
-/// Drops each event that the failure can do without.
-fn shorten(seed: u64, cast: &Cast) -> Failure {
-    let replay = |lines: &[String]| {
-        let mut simulation = Simulation::new(cast.clone());
-        let mut story = String::new();
-        for line in lines {
-            if attempt(&mut simulation, line) {
-                story += &format!("  {line}\n");
-                let omitted = simulation.log.len().saturating_sub(12);
-                story.extend((omitted > 0).then(|| format!("      ({omitted} earlier steps)\n")));
-                story.extend(simulation.log.drain(..).skip(omitted).map(|step| format!("      {step}\n")));
-            }
-        }
-        simulation.violation().map(|violation| Failure { seed, violation: violation.into(), story })
-    };
-    let (simulation, mut lines) = improvise(seed, cast.clone());
-    let violation = simulation.violation().unwrap_or_default().into();
-    let mut shortest = replay(&lines).unwrap_or(Failure { seed, violation, story: lines.join("\n") });
-    let mut length = usize::MAX;
-    while lines.len() < length {
-        length = lines.len();
-        for index in (1..length).rev() {
-            let fewer = [&lines[..index], &lines[index + 1..]].concat();
-            if let Some(failure) = replay(&fewer) {
-                (lines, shortest) = (fewer, failure);
+/// Drops each event that the failure can do without. The opening stays.
+fn shorten(mix: Mix, seed: u64, setup: &Setup) -> Failure {
+    let History { simulation, mut lines } = History::generate(mix, seed, setup.clone());
+    let untold = Failure { seed, violation: simulation.violation().unwrap_or_default(), story: lines.join("\n") };
+    let mut shortest = replay(seed, setup, &lines).unwrap_or(untold);
+    let mut has_shrunk = true;
+    while take(&mut has_shrunk) {
+        for index in (1..lines.len()).rev() {
+            let mut fewer = lines.clone();
+            fewer.remove(index);
+            if let Some(failure) = replay(seed, setup, &fewer) {
+                lines = fewer;
+                shortest = failure;
+                has_shrunk = true;
             }
         }
     }
     shortest
+}
+
+/// The story of these lines, if they fail.
+fn replay(seed: u64, setup: &Setup, lines: &[String]) -> Option<Failure> {
+    let mut history = History::new(setup.clone());
+    let mut story = String::new();
+    for line in lines {
+        if !history.attempt(line) {
+            continue;
+        }
+        story += &format!("  {line}\n");
+        let steps = take(&mut history.simulation.operator().log);
+        let omitted = steps.len().saturating_sub(MOST_STEPS_TOLD);
+        if omitted > 0 {
+            story += &format!("      ({omitted} earlier steps)\n");
+        }
+        for step in &steps[omitted..] {
+            story += &format!("      {step}\n");
+        }
+    }
+    Some(Failure { seed, violation: history.simulation.violation()?, story })
 }

@@ -1,18 +1,26 @@
-//! A deterministic world for the operator's own planner, guard and compiled policies to run in.
+//! A deterministic world for the operator's own [pass](quorate_core::pass) and compiled policies to run in.
 //!
-//! It models etcd's membership rules ([`raft`]), and Pods, volumes and garbage collection. A history is a list of
-//! [story] lines: faults, spec edits and waits. The [campaign] makes histories from seeds, and shortens one
-//! that fails. The oracles judge each write by what is true in the world, and share no code with the guard.
+//! A history is a list of [story] lines: faults, spec edits and waits. A [campaign] makes histories from seeds, and
+//! shortens one that fails. docs/simulator.md says what is modelled.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `world`, [`raft`] | What is true of Kubernetes, etcd and the nodes, and what each write does to that. |
+//! | `operator` | The I/O of a pass, which can crash, freeze, lose replies and read stale caches. |
+//! | `oracle` | Judges each write and each second by what is true. It shares no code with the guard. |
+//! | `simulation` | Lets time pass. |
+//! | `generate`, [`scenario`] | Choose a history's events. |
 
-mod api;
 pub mod campaign;
-mod faults;
 mod generate;
-mod kubelet;
 mod operator;
 mod oracle;
 pub mod raft;
+pub mod scenario;
+mod simulation;
 pub mod story;
+mod tally;
 mod world;
 
-pub use operator::{Cast, Simulation, Tally};
+pub use simulation::{Setup, Simulation};
+pub use tally::Tally;

@@ -1,6 +1,6 @@
 //! etcd's rules for changing membership, as of 3.6.11. A test holds them against real etcd processes.
 
-use quorate_core::snapshot::EtcdId;
+use quorate_core::model::EtcdId;
 
 /// An answer in etcd's own words, less the `etcdserver: ` in front.
 pub type Answer<T = ()> = Result<T, &'static str>;
@@ -40,10 +40,19 @@ fn majority(of: usize) -> usize {
 impl Raft {
     pub fn found(urls: impl IntoIterator<Item = String>) -> Self {
         let mut raft = Self::default();
-        for url in urls {
-            raft.admit(url, false);
-        }
+        raft.admit_founders(urls);
         raft
+    }
+
+    /// A cluster with no members yet, which will give out none of the IDs that this one has.
+    pub(crate) fn successor(&self) -> Self {
+        Self { issued: self.issued, ..Self::default() }
+    }
+
+    pub(crate) fn admit_founders(&mut self, urls: impl IntoIterator<Item = String>) {
+        for url in urls {
+            self.admit(url, false);
+        }
     }
 
     pub fn peer(&self, id: EtcdId) -> Option<&Peer> {
@@ -122,13 +131,17 @@ impl Raft {
     pub fn readdress(&mut self, via: EtcdId, id: EtcdId, url: &str) -> Answer {
         self.accept(via)?;
         self.commit()?;
-        self.peers.iter_mut().find(|peer| peer.id == id).map(|peer| peer.url = url.into()).ok_or("member not found")
+        let peer = self.peers.iter_mut().find(|peer| peer.id == id).ok_or("member not found")?;
+        peer.url = url.into();
+        Ok(())
     }
 
     pub fn move_leader(&mut self, via: EtcdId, to: EtcdId) -> Answer {
         self.accept(via)?;
+        if self.leader != Some(via) {
+            return Err("not leader");
+        }
         match self.peer(to).filter(|peer| !peer.learner) {
-            _ if self.leader != Some(via) => return Err("not leader"),
             None => return Err("bad leader transferee"),
             Some(peer) if peer.link == Link::Down => return Err("request timed out"),
             Some(_) => self.leader = Some(to),
@@ -137,7 +150,7 @@ impl Raft {
         Ok(())
     }
 
-    fn admit(&mut self, url: String, learner: bool) -> EtcdId {
+    pub(crate) fn admit(&mut self, url: String, learner: bool) -> EtcdId {
         self.issued += 1;
         let id = EtcdId(self.issued);
         self.peers.push(Peer { id, url, learner, started: false, matched: false, link: Link::Down });

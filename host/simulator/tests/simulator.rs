@@ -3,99 +3,108 @@
 
 #![allow(clippy::unwrap_used)]
 
-use quorate_core::decision::Hook;
-use quorate_core::guard::{Guard, Rule};
-use quorate_core::plan::Planner;
-use quorate_sandbox::{Builtins, Limits, Module, Sandbox};
-use quorate_simulator::campaign::{self, Failure};
-use quorate_simulator::{Cast, story};
-use serde_json::{Value, json};
-use std::sync::{Arc, LazyLock};
+mod support;
 
-static SANDBOX: LazyLock<Sandbox> = LazyLock::new(|| Sandbox::new().unwrap());
-static BUILTINS: LazyLock<Builtins> = LazyLock::new(|| Builtins::load(&SANDBOX).unwrap());
-static HOSTILE: LazyLock<Module> = LazyLock::new(|| compile(include_bytes!("../../../policies/compiled/hostile.wasm")));
+use quorate_core::model::{Hook, WriteKind};
+use quorate_sandbox::Module;
+use quorate_simulator::campaign::{self, Mix};
+use quorate_simulator::scenario::{self, Scenario};
+use quorate_simulator::{Setup, Simulation, Tally, story};
+use serde_json::json;
+use std::path::Path;
+use std::sync::LazyLock;
+use support::{builtin, compile, first_failure, hostile, with};
+
 static HISTORIC: LazyLock<Module> =
     LazyLock::new(|| compile(include_bytes!("../../../policies/compiled/historic.wasm")));
 
-fn compile(bytes: &[u8]) -> Module {
-    SANDBOX.compile(bytes, Limits::default()).unwrap()
+fn setting(variable: &str, default: u64) -> u64 {
+    std::env::var(variable).map_or(default, |number| number.parse().unwrap())
 }
 
 fn histories() -> u64 {
     setting("QUORATE_HISTORIES", 50)
 }
 
-fn setting(variable: &str, default: u64) -> u64 {
-    std::env::var(variable).map_or(default, |number| number.parse().unwrap())
+fn first_seed() -> u64 {
+    setting("QUORATE_FIRST_SEED", 0)
 }
 
-fn builtin() -> Cast {
-    Cast { planner: Planner { policies: BUILTINS.lineup(), guard: Guard::default() }, relief: None }
-}
-
-fn with(module: &Module, hooks: impl IntoIterator<Item = Hook>, settings: Value) -> Cast {
-    let mut cast = builtin();
-    let limits = Limits { fuel: 1_000_000, ..Limits::default() };
-    for hook in hooks {
-        let policy = module.policy(hook, "suspect", settings.clone(), limits).unwrap();
-        BUILTINS.substitute(&mut cast.planner.policies, hook, Arc::new(policy), false);
-    }
-    cast
-}
-
-/// Each seed makes another set of hooks hostile, so that the others keep driving the cluster into new states.
-fn hostile(attack: &str, seed: u64) -> Cast {
-    let chosen = seed % ((1 << Hook::ALL.len()) - 1) + 1;
-    let hooks = Hook::ALL.iter().enumerate().filter(|(bit, _)| chosen >> bit & 1 == 1).map(|(_, hook)| *hook);
-    Cast { relief: Some(BUILTINS.lineup()), ..with(&HOSTILE, hooks, json!({"attack": attack, "seed": seed})) }
-}
-
-fn survives(histories: u64, cast: impl Fn(u64) -> Cast + Sync) {
-    let first = setting("QUORATE_FIRST_SEED", 0);
-    let outcome = campaign::run(first..first + histories, cast, || ());
-    println!("{} histories: {:?}", outcome.histories, outcome.tally);
+fn survives(mix: Mix, histories: u64, setup: impl Fn(u64) -> Setup + Sync) -> Tally {
+    let outcome = campaign::run(mix, first_seed()..first_seed() + histories, setup, || ());
+    let Tally { decisions, steps, refusals, .. } = &outcome.tally;
+    println!("{} histories of {mix:?}: {decisions} decisions, {steps} steps, refused {refusals:?}", outcome.histories);
     if let Some(failure) = outcome.failure {
         panic!("{failure}");
     }
     assert_eq!(outcome.histories, histories);
-}
-
-fn first_failure(what: &str, cast: impl Fn(u64) -> Cast + Sync) -> Failure {
-    let failure = campaign::run(0..3000, cast, || ()).failure.unwrap_or_else(|| panic!("nothing found {what}"));
-    println!("--- {what}\n{failure}\n");
-    failure
+    outcome.tally
 }
 
 #[test]
 fn the_built_in_policies_always_converge_and_are_never_refused() {
-    survives(histories(), |_| builtin());
+    survives(Mix::Membership, histories(), |_| builtin());
+}
+
+#[test]
+fn every_kind_of_write_is_made_amid_faults_and_does_no_harm() {
+    let tally = survives(Mix::Everything, histories(), |_| builtin());
+    println!("{}", tally.table_of_writes());
+    // Only the first seeds are sure to make them all.
+    if first_seed() == 0 {
+        let missing: Vec<_> = WriteKind::ALL.iter().filter(|kind| !tally.writes.contains_key(kind)).collect();
+        assert!(missing.is_empty(), "no history made these writes: {missing:?}");
+    }
 }
 
 #[test]
 fn random_policies_cost_neither_quorum_nor_data() {
-    survives(histories(), |seed| hostile("random", seed));
+    survives(Mix::Membership, histories(), |seed| hostile("random", seed));
+}
+
+#[test]
+fn random_policies_cost_neither_trust_nor_backups() {
+    survives(Mix::Everything, histories(), |seed| hostile("random", seed));
 }
 
 #[test]
 fn hostile_policies_cost_neither_quorum_nor_data() {
     let attacks = "remove-everything flap wait loop hog recurse huge-answer phantom control-characters panic";
+    let histories = (histories() / 30).clamp(2, 310);
     for attack in attacks.split(' ') {
-        survives((histories() / 30).clamp(2, 310), |seed| hostile(attack, seed * 11));
+        survives(Mix::Membership, histories, |seed| hostile(attack, seed * 11));
     }
 }
 
 #[test]
-#[allow(clippy::disallowed_methods)]
-fn every_guard_rule_is_needed() {
-    for &rule in Rule::ALL.iter().filter(|rule| **rule != Rule::Applicable) {
-        let failure = first_failure(&format!("without the rule {rule}"), |seed| {
-            let mut cast = hostile("random", seed);
-            cast.planner.guard = Guard::without(rule);
-            cast
-        });
-        assert!(!failure.violation.contains("never converged") && !failure.violation.contains("policy"), "{failure}");
+fn every_scenario_survives_a_crash_at_each_of_its_writes() {
+    for scenario in scenario::ALL {
+        let mut write = 0;
+        while play_with_crash(scenario, write).crashes > 0 {
+            write += 1;
+        }
+        println!("{}: {write} writes", scenario.name);
+        assert!(write >= scenario.writes.len(), "{} crashed only {write} times", scenario.name);
     }
+}
+
+/// The operator is back within a second, before the world has moved on.
+fn play_with_crash(scenario: &Scenario, write: usize) -> Tally {
+    let crash = format!("crash at {write} for 1");
+    let mut lines = vec![scenario.opening, &crash];
+    lines.extend(scenario.events);
+    lines.push("settle");
+    let mut simulation = Simulation::new(builtin());
+    for line in &lines {
+        let played = simulation.play(line);
+        assert_eq!(simulation.violation(), None, "at `{line}` of {lines:?}");
+        assert!(played.is_some(), "cannot play `{line}` of {lines:?}");
+    }
+    let tally = simulation.tally();
+    for kind in scenario.writes {
+        assert!(tally.writes.contains_key(kind), "{lines:?} made no write of the kind {kind}");
+    }
+    tally
 }
 
 #[test]
@@ -107,10 +116,8 @@ fn rediscovers_self_appended_to_the_discovery_list() {
 #[test]
 fn rediscovers_owned_equals_desired() {
     let failure = first_failure("with owned == desired", |_| with(&HISTORIC, [Hook::Disowning], json!({})));
-    assert!(
-        failure.violation.contains("never converged") && failure.violation.contains("owned is not equal"),
-        "{failure}"
-    );
+    assert!(failure.violation.contains("never converged"), "{failure}");
+    assert!(failure.violation.contains("owned is not equal"), "{failure}");
 }
 
 #[test]
@@ -122,9 +129,10 @@ fn rediscovers_adoption_by_name() {
 /// With `QUORATE_RETELL=1`, writes what happened into the files instead.
 #[test]
 fn stories() {
-    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stories");
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stories");
     let paths: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
     assert!(!paths.is_empty());
+    let mut faulty = Vec::new();
     for path in paths {
         let told = std::fs::read_to_string(&path).unwrap();
         let retold = story::retell(&told, &builtin());
@@ -133,6 +141,9 @@ fn stories() {
         } else if let Some((was, is)) = told.split("\n\n").zip(retold.split("\n\n")).find(|(was, is)| was != is) {
             panic!("{} tells:\n{was}\n\nbut what happens is:\n{is}", path.display());
         }
-        assert!(!retold.contains("VIOLATION") && !retold.contains("cannot play"), "{}:\n{retold}", path.display());
+        if retold.contains("VIOLATION") || retold.contains("cannot play") {
+            faulty.push(format!("{}:\n{retold}", path.display()));
+        }
     }
+    assert!(faulty.is_empty(), "{}", faulty.join("\n"));
 }

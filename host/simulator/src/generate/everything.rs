@@ -1,0 +1,69 @@
+//! The events of [`Mix::Everything`](super::Mix::Everything): a scenario, with faults and edits between its lines.
+
+use super::{History, membership, one_in, pick};
+use crate::scenario::{self, Scenario};
+use crate::world::World;
+use fastrand::Rng;
+
+/// What a cluster may have besides what its scenario needs.
+const FEATURES: &[&str] = &["", "", "", " tls=true", " client-tls=true", " password=1", " label=tier", " backup=2"];
+
+/// Events that go with any scenario.
+const COMMON: &[&str] = &[
+    "delete service",
+    "delete budget",
+    "tamper service",
+    "tamper budget",
+    "edit label=zone",
+    "edit label=none",
+    "edit client-tls=true",
+    "edit ca-generation=1",
+    "snapshot extra",
+];
+
+/// About so many events are mixed into a scenario.
+const EVENTS: usize = 6;
+
+/// The seeds take the scenarios in turn. The first round of them is undisturbed, so that even a short campaign makes
+/// every kind of write.
+pub(super) fn play(history: &mut History, dice: &mut Rng, seed: u64) {
+    let count = scenario::ALL.len() as u64;
+    let scenario = &scenario::ALL[(seed % count) as usize];
+    if seed < count {
+        for line in [scenario.opening].iter().chain(scenario.events) {
+            history.attempt(line);
+        }
+        return;
+    }
+    history.attempt(&opening(dice, scenario));
+    let gaps = scenario.events.len() + 1;
+    for line in scenario.events.iter().map(Some).chain([None]) {
+        for _ in 0..dice.usize(..=(2 * EVENTS).div_ceil(gaps)) {
+            let event = event(dice, scenario, &history.simulation.world());
+            history.attempt_and_pause(&event, dice);
+        }
+        match line {
+            // So that the next events also strike in the middle of the work.
+            Some(&"wait") if one_in(dice, 3) => history.attempt(&format!("run {}", dice.u8(1..20))),
+            Some(line) => history.attempt(line),
+            None => break,
+        };
+    }
+}
+
+fn opening(dice: &mut Rng, scenario: &Scenario) -> String {
+    let replicas = pick(dice, &[1, 2, 3, 3, 3, 3, 5]);
+    // A source runs with none of them.
+    let feature = if scenario.opening == "adopt" { "" } else { pick(dice, FEATURES) };
+    format!("{} replicas={replicas}{feature}", scenario.opening)
+}
+
+fn event(dice: &mut Rng, scenario: &Scenario, world: &World) -> String {
+    match dice.u8(..20) {
+        0..4 if !scenario.variations.is_empty() => pick(dice, scenario.variations).into(),
+        4..7 => pick(dice, COMMON).into(),
+        7..9 => format!("crash at {} for {}", dice.u8(..12), dice.u8(..40)),
+        9 if one_in(dice, 3) => format!("restore {} with services", dice.u8(..)),
+        _ => membership::event(dice, world),
+    }
+}

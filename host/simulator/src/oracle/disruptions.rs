@@ -1,0 +1,107 @@
+//! The operator never costs a quorum, never stops the leader, and disrupts only so often.
+
+use super::{Moment, Oracle, Verdict, insist, takeover};
+use crate::world::World;
+use quorate_core::Timestamp;
+use quorate_core::model::{EtcdId, Phase, Request};
+
+/// A minute short of the hour, since a step is paid for a little before it is taken.
+const HOUR: u64 = 3540;
+/// One edit can have each member restarted, handed over from, replaced and retired.
+const DISRUPTIONS_PER_MEMBER: usize = 4;
+
+impl Oracle {
+    pub(super) fn judge_restart(&mut self, world: &World, then: &Moment, member: &str) -> Verdict {
+        let (Some(peer), Some(pod)) = (world.peer_of(member), world.api.pods.get(member)) else { return Ok(()) };
+        let cluster_is_stopping = world.goal_replicas() == 0;
+        if pod.phase == Phase::Finished || cluster_is_stopping || !then.is_current(world) {
+            return Ok(());
+        }
+        takeover::changes_no_member(world)?;
+        let is_up_to_date = world.ledger().is_some_and(|ledger| pod.runs(&ledger.goal.template));
+        if is_up_to_date && pod.phase == Phase::Running {
+            let count = count_in_hour(&mut self.needless_restarts, world.now);
+            let allowed = world.manifest.disruptions_per_hour as usize;
+            insist(count <= allowed, || format!("{count} needless restarts were made within an hour"))?;
+        }
+        self.count_disruption(world)?;
+        if peer.learner { Ok(()) } else { can_pause(world, then, peer.id, "restart", !is_up_to_date) }
+    }
+
+    pub(super) fn judge_request(&mut self, world: &World, then: &Moment, via: &str, request: &Request) -> Verdict {
+        if !then.is_current(world) {
+            return Ok(());
+        }
+        match request {
+            Request::Promote(id) | Request::MoveLeader(id) => {
+                self.count_disruption(world)?;
+                insist(then.up.contains(id), || format!("{} was relied on before it had caught up", world.name_of(*id)))
+            }
+            Request::Remove(id) if world.etcd.raft.voters().any(|voter| voter.id == *id) => {
+                self.count_disruption(world)?;
+                can_retire(world, then, *id)
+            }
+            Request::Defragment => {
+                self.count_disruption(world)?;
+                let id = world.peer_of(via).map(|peer| peer.id).unwrap_or_default();
+                can_pause(world, then, id, "defragment", then.was_full)
+            }
+            Request::Compact { .. } => insist(then.was_full, || "history was discarded for no reason".into()),
+            Request::Remove(_)
+            | Request::AddLearner { .. }
+            | Request::EnableDowngrade { .. }
+            | Request::CancelDowngrade
+            | Request::UpdatePeer { .. }
+            | Request::Disarm { .. } => Ok(()),
+        }
+    }
+
+    /// What no fault or edit accounts for must come out of the hour's allowance.
+    fn count_disruption(&mut self, world: &World) -> Verdict {
+        // Each stage of a change of certificates is a rollout of its own.
+        let causes = world.disturbances + world.stages;
+        if self.churn_after != causes {
+            self.churn_after = causes;
+            self.churn.clear();
+        }
+        let count = count_in_hour(&mut self.churn, world.now);
+        let allowed = DISRUPTIONS_PER_MEMBER * (self.most_replicas + 1 + world.manifest.disruptions_per_hour as usize);
+        insist(count <= allowed, || format!("{count} disruptions were made within an hour, with no cause"))
+    }
+}
+
+/// A voter that is made to stop serving must be neither needed nor the leader.
+fn can_pause(world: &World, then: &Moment, id: EtcdId, verb: &str, is_unavoidable: bool) -> Verdict {
+    let had_quorum = then.leader.is_some() && world.etcd.raft.leader.is_some();
+    if !had_quorum || !then.up.contains(&id) {
+        return Ok(());
+    }
+    let name = world.name_of(id);
+    let voters = world.etcd.raft.voters().count();
+    let has_none_to_spare = voters <= 2 && world.goal_replicas() <= 2;
+    let majority_remains = 2 * world.voters_up().saturating_sub(1) > voters;
+    insist(majority_remains || (has_none_to_spare && is_unavoidable), || format!("{verb}ing {name} cost the quorum"))?;
+    insist(voters == 1 || !leads(world, then, id), || format!("the leader {name} was {verb}ed"))
+}
+
+fn can_retire(world: &World, then: &Moment, id: EtcdId) -> Verdict {
+    let name = world.name_of(id);
+    let is_up = world.members_up().contains(&id);
+    let left = world.voters_up() - usize::from(is_up);
+    insist(2 * left >= world.etcd.raft.voters().count(), || format!("retiring {name} cost the quorum"))?;
+    let floor = world.goal_replicas().saturating_sub(usize::from(!world.manifest.room_for_spare));
+    let was_healthy = is_up && then.up.contains(&id);
+    insist(!was_healthy || left >= floor, || format!("retiring {name} left {left} healthy voters"))?;
+    insist(!leads(world, then, id), || format!("the leader {name} was retired"))
+}
+
+fn leads(world: &World, then: &Moment, id: EtcdId) -> bool {
+    then.leader == Some(id) && world.etcd.raft.leader == Some(id)
+}
+
+/// Adds this time to those of the last hour, and counts them.
+fn count_in_hour(times: &mut Vec<Timestamp>, now: Timestamp) -> usize {
+    times.retain(|time| now - time < HOUR);
+    times.push(now);
+    times.len()
+}

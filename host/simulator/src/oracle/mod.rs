@@ -1,0 +1,163 @@
+//! The judges. They read the truth of the world and the write in hand, and share no code with the guard.
+//!
+//! [`Oracle::judge`] sees each write, [`check_invariants`] each second, and [`World::shortfall`] says whether the
+//! cluster has converged.
+
+mod backups;
+mod convergence;
+mod credentials;
+mod disruptions;
+mod members;
+mod recovery;
+mod takeover;
+
+pub use recovery::judge_restored_data;
+
+use crate::world::{World, target};
+use quorate_core::Timestamp;
+use quorate_core::model::{EtcdId, Kind, Object, Write};
+use std::collections::BTreeSet;
+
+/// The error says what went wrong.
+type Verdict = Result<(), String>;
+
+/// What was true when an operator observed. A fault that strikes between that and its write is not its doing.
+#[derive(Clone, Debug, Default)]
+pub struct Moment {
+    disturbances: u64,
+    leader: Option<EtcdId>,
+    up: BTreeSet<EtcdId>,
+    was_full: bool,
+}
+
+/// What the judges remember of earlier writes.
+#[derive(Clone, Default)]
+pub struct Oracle {
+    /// When a member that was up to date and running was restarted.
+    needless_restarts: Vec<Timestamp>,
+    /// When anything disruptive was done since the world's count of disturbances was `churn_after`.
+    churn: Vec<Timestamp>,
+    churn_after: u64,
+    most_replicas: usize,
+}
+
+impl Moment {
+    pub fn of(world: &World) -> Self {
+        Self {
+            disturbances: world.disturbances,
+            leader: world.etcd.raft.leader,
+            up: world.members_up(),
+            was_full: world.etcd.no_space.is_some(),
+        }
+    }
+
+    fn is_current(&self, world: &World) -> bool {
+        self.disturbances == world.disturbances
+    }
+}
+
+impl Oracle {
+    /// Judges a write by the world just before it. The verdict counts only if the write then succeeds.
+    pub fn judge(&mut self, world: &World, then: &Moment, write: &Write) -> Verdict {
+        self.most_replicas = self.most_replicas.max(world.manifest.replicas as usize).max(world.goal_replicas());
+        if let Some(object) = target(write) {
+            members::leaves_others_objects_alone(world, object, write)?;
+        }
+        match write {
+            Write::StoreLedger { ledger, .. } => {
+                recovery::is_approved(world, ledger)?;
+                members::enrols_within_bounds(world, ledger)?;
+                members::contains_broken_spec(world, then, ledger)
+            }
+            Write::CreateConfigMap { boot, .. } | Write::UpdateConfigMap { boot, .. } => {
+                insist(boot.existing || !world.etcd.has_served(), || "permission to form was given again".into())
+            }
+            Write::CreateMember { name, .. } => members::stays_within_cap(world, name, self.most_replicas),
+            Write::CreateVolume { member, .. } => members::is_new(world, member),
+            Write::CreatePod(order) => members::has_its_own_volume(world, &order.member),
+            Write::Delete { object, .. } => self.judge_deletion(world, then, object),
+            Write::DeleteSnapshot(snapshot) => backups::leaves_no_file_behind(world, &snapshot.name),
+            Write::StartPrune { file, .. } => backups::may_be_pruned(world, &file.path),
+            Write::ReleaseSourceObject { .. } | Write::DeleteSourceObject(_) => takeover::is_finished(world),
+            Write::Etcd { via, request } => {
+                takeover::changes_no_member(world)?;
+                self.judge_request(world, then, via, request)
+            }
+            // What these could break is among the invariants, or shows as a cluster that does not converge.
+            Write::ReleaseCluster(_)
+            | Write::ReleaseMember(_)
+            | Write::TryPod { .. }
+            | Write::Adopt { .. }
+            | Write::Disown(_)
+            | Write::Serve(_)
+            | Write::GrowVolume { .. }
+            | Write::StoreMemo { .. }
+            | Write::Relabel { .. }
+            | Write::CreateService { .. }
+            | Write::UpdateService { .. }
+            | Write::CreateBudget { .. }
+            | Write::UpdateBudget { .. }
+            | Write::StoreAuthorities { .. }
+            | Write::Install { .. }
+            | Write::Publish { .. }
+            | Write::OrderCertificate { .. }
+            | Write::CreateSnapshot { .. }
+            | Write::StartSave { .. }
+            | Write::StartRestore { .. }
+            | Write::DeleteAgent(_)
+            | Write::EtcdAuth { .. } => Ok(()),
+        }
+    }
+
+    fn judge_deletion(&mut self, world: &World, then: &Moment, object: &Object) -> Verdict {
+        let member = object.member().unwrap_or_default();
+        if world.recovery.fenced.contains(member) {
+            return insist(object.kind != Kind::Volume, || format!("{object} was deleted after a recovery"));
+        }
+        if world.is_deleted() {
+            let is_retained = object.kind == Kind::Volume && !world.manifest.delete_volumes;
+            return insist(!is_retained || !world.etcd.has_served(), || format!("{object} was to be retained"));
+        }
+        members::keeps_data(world, object, member)?;
+        if object.kind == Kind::Pod { self.judge_restart(world, then, member) } else { Ok(()) }
+    }
+}
+
+/// What must hold at every second. `unattended` is when the operator was last kept from working.
+pub fn check_invariants(world: &World, unattended: Timestamp) -> Verdict {
+    members::acknowledged_writes_are_kept(world)?;
+    members::clients_reach_only_voters(world)?;
+    credentials::members_trust_each_other(world)?;
+    credentials::nothing_expires(world, unattended)?;
+    credentials::operator_can_log_in(world)?;
+    backups::complete_snapshots_have_files(world)?;
+    recovery::old_members_serve_nobody(world)
+}
+
+fn insist(holds: bool, otherwise: impl FnOnce() -> String) -> Verdict {
+    if holds { Ok(()) } else { Err(otherwise()) }
+}
+
+impl World {
+    /// The members that are up, caught up, and not about to stop.
+    fn members_up(&self) -> BTreeSet<EtcdId> {
+        let mut up = BTreeSet::new();
+        for (name, machine) in &self.machines {
+            let Some(disk) = &machine.disk else { continue };
+            let has_caught_up = self.etcd.raft.leader.is_none() || disk.data.index == self.etcd.committed;
+            if machine.linked.is_some() && has_caught_up && self.staying_pod(name).is_some() {
+                up.insert(disk.id);
+            }
+        }
+        up
+    }
+
+    fn voters_up(&self) -> usize {
+        let up = self.members_up();
+        self.etcd.raft.voters().filter(|peer| up.contains(&peer.id)).count()
+    }
+
+    fn goal_replicas(&self) -> usize {
+        self.ledger().map_or(0, |ledger| ledger.goal.replicas as usize)
+    }
+}

@@ -1,0 +1,143 @@
+//! The language of histories and regression tests: one event a line. docs/simulator.md lists them.
+//!
+//! In a story file, a paragraph of events is followed by `----` and what they led to.
+
+mod propose;
+mod show;
+
+use crate::operator::Mishap;
+use crate::{Setup, Simulation};
+use quorate_core::model::Wait;
+use std::mem::take;
+
+/// The events with which a history begins.
+const OPENINGS: [&str; 3] = ["cluster", "create", "adopt"];
+/// Seconds that `wait` waits at most.
+const LONGEST_WAIT: u64 = 200;
+/// Seconds after which etcd trusts the links of a cluster that has just formed.
+const WARM_UP: u64 = 5;
+
+/// Plays a story file, and gives it back with what really happened under each `----`.
+pub fn retell(story: &str, setup: &Setup) -> String {
+    let mut simulation = Simulation::new(setup.clone());
+    let mut retold = Vec::new();
+    for paragraph in story.trim().split("\n\n") {
+        let events = paragraph.split("\n----").next().unwrap_or_default();
+        for line in events.lines().filter(|line| !line.starts_with('#')) {
+            if OPENINGS.iter().any(|opening| line.starts_with(opening)) {
+                simulation = Simulation::new(setup.clone());
+            }
+            if simulation.play(line).is_none() {
+                simulation.operator().note(format!("cannot play `{line}`"));
+            }
+        }
+        let mut lines = vec![events.to_owned(), "----".into()];
+        lines.extend(take(&mut simulation.operator().log));
+        lines.extend(simulation.world_mut().violation.take().map(|violation| format!("VIOLATION: {violation}")));
+        retold.push(lines.join("\n") + "\n");
+    }
+    retold.join("\n")
+}
+
+impl Simulation {
+    /// Plays one line. None means that it is no event, or names nothing that exists.
+    pub fn play(&mut self, line: &str) -> Option<()> {
+        let words: Vec<_> = line.split_whitespace().collect();
+        match words[..] {
+            ["cluster", ref fields @ ..] => self.form(fields)?,
+            ["create", ref fields @ ..] => self.world_mut().create_cluster(fields)?,
+            ["adopt", ref fields @ ..] => self.world_mut().adopt(fields)?,
+            ["recreate", ref fields @ ..] => self.world_mut().create_again(fields)?,
+            ["edit", ref fields @ ..] => self.world_mut().edit(fields)?,
+            ["snapshot", name] => self.world_mut().ask_for_snapshot(name)?,
+            ["approve"] => self.approve_recovery(false)?,
+            ["approve", "from", "backup"] => self.approve_recovery(true)?,
+
+            ["run", seconds] => self.run(seconds.parse().ok()?),
+            ["sleep", seconds] => self.sleep(seconds.parse().ok()?),
+            ["wait"] => _ = self.converge_within(LONGEST_WAIT),
+            ["settle"] => self.settle(|_| ()),
+            ["recover"] => self.recover(),
+
+            ["crash", "after", writes] => self.arm(Mishap::Crash, writes)?,
+            ["crash", "at", write, "for", seconds] => {
+                self.arm(Mishap::CrashAndStayDown(seconds.parse().ok()?), write)?
+            }
+            ["lose-reply", "after", writes] => self.arm(Mishap::LostReply, writes)?,
+            ["freeze", "after", writes, "for", seconds] => self.arm(Mishap::Freeze(seconds.parse().ok()?), writes)?,
+            ["stale", seconds] => self.stall_caches(seconds.parse().ok()?),
+            ["propose", ref action @ ..] => self.propose(action)?,
+
+            ["show", ref topic @ ..] => self.show(topic)?,
+            ["trace", on] => self.operator().logs_every_step = on.parse().ok()?,
+            _ => self.world_mut().inflict(&words)?,
+        }
+        Some(())
+    }
+
+    /// Creates the cluster and waits for it. Policies that are not expected to behave have no part in that.
+    fn form(&mut self, fields: &[&str]) -> Option<()> {
+        self.world_mut().create_cluster(fields)?;
+        let setup = self.operator().setup.clone();
+        if let Some(relief) = &setup.relief {
+            self.operator().setup.planner.policies = relief.clone();
+        }
+        self.settle(|_| ());
+        self.run(WARM_UP);
+        self.operator().setup = setup;
+        Some(())
+    }
+
+    fn arm(&mut self, mishap: Mishap, writes_before: &str) -> Option<()> {
+        self.operator().mishap = Some((mishap, writes_before.parse().ok()?));
+        Some(())
+    }
+
+    fn stall_caches(&mut self, seconds: u64) {
+        let world = self.world();
+        self.operator().stale =
+            if world.api.cluster.gone { None } else { Some((world.api.clone(), world.now + seconds)) };
+    }
+
+    fn approve_recovery(&mut self, from_backup: bool) -> Option<()> {
+        let is_advice = |wait: &&Wait| matches!(wait, Wait::QuorumLost { .. });
+        let advice = self.operator().report.waits.iter().find(is_advice)?.to_string();
+        self.world_mut().approve_recovery(&advice, from_backup)
+    }
+
+    /// Ends every fault that can end and every mistake in the spec, and demands that the cluster then converges.
+    fn recover(&mut self) {
+        let objects_to_come = self.world().to_recreate.len();
+        self.run(objects_to_come as u64);
+        {
+            let mut operator = self.operator();
+            operator.mishap = None;
+            if let Some(relief) = operator.setup.relief.take() {
+                operator.setup.planner.policies = relief;
+            }
+        }
+        for line in ["heal", "unplant", &self.corrections(), "run 1"] {
+            self.play(line);
+        }
+        // A version that the operator will not go to is a mistake too, and the user takes it back.
+        let accepted = self.world().ledger().and_then(|ledger| ledger.goal_template()).map(|goal| goal.version);
+        let version = accepted.unwrap_or(self.world().manifest.version);
+        self.play(&format!("edit version={version}"));
+        self.settle(|simulation| {
+            if simulation.world().recovery.is_needed {
+                simulation.approve_recovery(false);
+            }
+        });
+    }
+
+    /// The edit that makes the spec one that can be met.
+    fn corrections(&self) -> String {
+        let manifest = &self.world().manifest;
+        let fewest_replicas = if manifest.room_for_spare { 1 } else { 2 };
+        let mut edit = format!("edit flaw=none paused=false replicas={}", manifest.replicas.max(fewest_replicas));
+        if manifest.storage.class.as_deref() == Some("missing") {
+            edit += " class=local";
+        }
+        edit
+    }
+}

@@ -1,0 +1,102 @@
+//! `show`: printing a part of the world into the story.
+
+use crate::Simulation;
+use crate::raft::{Link, Peer};
+use crate::world::World;
+use quorate_core::model::{PasswordId, Pod};
+use quorate_core::report::Report;
+
+impl Simulation {
+    pub(super) fn show(&mut self, topic: &[&str]) -> Option<()> {
+        let world = self.world();
+        let mut operator = self.operator();
+        let lines = match *topic {
+            [] => overview(&world, &operator.report),
+            ["services"] => services(&world),
+            ["certificates"] => certificates(&world),
+            ["password"] => password(&world),
+            ["backups"] => backups(&world, &operator.report),
+            ["objects"] => world.api.objects().map(ToString::to_string).collect(),
+            _ => return None,
+        };
+        operator.log.extend(lines);
+        Some(())
+    }
+}
+
+fn list(title: &str, items: impl IntoIterator<Item = impl ToString>) -> String {
+    items.into_iter().fold(format!("{title}:"), |line, item| line + " " + &item.to_string())
+}
+
+fn overview(world: &World, report: &Report) -> Vec<String> {
+    let members = world.etcd.raft.peers.iter().map(|peer| describe_member(world, peer));
+    let mut lines = vec![list("members", members), list("volumes", world.api.volumes.keys())];
+    if world.api.cluster.gone {
+        return lines;
+    }
+    let mut status = format!("status: {}, {}", report.available.reason, report.ready.reason);
+    if report.stalled.holds {
+        status += &format!(", stalled: {}", report.stalled.reason);
+    }
+    lines.push(status);
+    lines.extend(report.waits.iter().map(|wait| format!("waiting: {wait}")));
+    lines
+}
+
+fn describe_member(world: &World, peer: &Peer) -> String {
+    let mut text = world.name_of(peer.id).to_owned();
+    if world.etcd.raft.leader == Some(peer.id) {
+        text += "(leader)";
+    }
+    if peer.learner {
+        text += "(learner)";
+    }
+    if peer.link == Link::Down {
+        text += "(down)";
+    }
+    text
+}
+
+fn services(world: &World) -> Vec<String> {
+    let api = &world.api;
+    let pods = |is_selected: &dyn Fn(&Pod) -> bool| -> Vec<_> {
+        api.pods.values().filter(|pod| is_selected(pod)).map(|pod| &pod.object.name).collect()
+    };
+    let min_available = api.budget.as_ref().and_then(|budget| budget.min_available).unwrap_or(0);
+    vec![
+        list("services", api.services.keys()),
+        list("clients reach", pods(&|pod| api.routes_clients_to(pod))),
+        list(&format!("evictions leave {min_available} of"), pods(&|pod| api.budget_covers(pod))),
+    ]
+}
+
+fn certificates(world: &World) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (side, chain) in &world.api.credentials.installed.content.chains {
+        let leaves = list(side.as_str(), chain.leaves.values().map(|leaf| &leaf.fingerprint));
+        let signer = chain.signed_by.clone().unwrap_or_default();
+        lines.push(format!("{leaves} from {signer}, {}", list("trusted", chain.trust.keys())));
+    }
+    if let Some(published) = &world.api.credentials.published.content {
+        lines.push(format!("published: {}, {}", published.certificate, list("trusted", &published.trust)));
+    }
+    lines
+}
+
+fn password(world: &World) -> Vec<String> {
+    let recorded = world.api.credentials.installed.content.passwords;
+    let number = |password: Option<PasswordId>| password.map_or("none".into(), |password| password.0.to_string());
+    let in_etcd = number(world.etcd.root_password);
+    let current = number(recorded.current.map(|(password, _)| password));
+    vec![format!("password: {in_etcd} in etcd, {current} recorded, {} next", number(recorded.next))]
+}
+
+fn backups(world: &World, report: &Report) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (name, snapshot) in &world.api.snapshots {
+        lines.push(format!("{name}: {:?}, {}", snapshot.phase, snapshot.message.as_deref().unwrap_or("no status")));
+    }
+    lines.push(format!("files: {}, agents: {}", world.store.files.len(), world.api.agents.len()));
+    lines.extend(report.backups.iter().map(|backups| format!("backed up: {}", backups.backed_up.reason)));
+    lines
+}

@@ -1,0 +1,160 @@
+//! Certificates with made-up fingerprints and no keys: who signed each, and who accepts which.
+
+use super::{Process, World};
+use quorate_core::Timestamp;
+use quorate_core::model::{
+    Authority, AuthorityName, AuthorityOrder, Certificate, CertificateOrder, Chain, ChainOrder, Credentials,
+    Fingerprint, InstallOrder, Installed, Purpose, Security, Side, Subject,
+};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Seconds for which the certificates that come from outside last, which is longer than any history.
+const OUTSIDE_LIFETIME: u64 = 90 * 24 * 3600;
+
+/// Every certificate that has ever been made.
+#[derive(Default)]
+pub struct Register {
+    certificates: BTreeMap<Fingerprint, Certificate>,
+    /// The CA of each leaf.
+    signers: BTreeMap<Fingerprint, Fingerprint>,
+    /// How many CAs there have been under each name.
+    authorities: BTreeMap<String, usize>,
+}
+
+impl Register {
+    pub fn signer_of(&self, leaf: &Certificate) -> Option<&Certificate> {
+        self.certificates.get(self.signers.get(&leaf.fingerprint)?)
+    }
+
+    /// Whether the leaf or its CA has expired.
+    pub fn has_expired(&self, leaf: &Certificate, now: Timestamp) -> bool {
+        leaf.not_after < now || self.signer_of(leaf).is_some_and(|ca| ca.not_after < now)
+    }
+
+    pub fn is_vouched_for(&self, leaf: &Certificate, trust: &BTreeSet<Fingerprint>) -> bool {
+        self.signer_of(leaf).is_some_and(|ca| trust.contains(&ca.fingerprint))
+    }
+
+    fn make(&mut self, order: &CertificateOrder, fingerprint: Fingerprint) -> Certificate {
+        match order.clone() {
+            CertificateOrder::Existing(existing) => self.certificates[&existing].clone(),
+            CertificateOrder::New { subject, not_before, not_after } => {
+                let certificate = Certificate { fingerprint: fingerprint.clone(), subject, not_before, not_after };
+                self.certificates.insert(fingerprint, certificate.clone());
+                certificate
+            }
+        }
+    }
+
+    fn make_ca(&mut self, name: &str, order: &CertificateOrder) -> Certificate {
+        let count = self.authorities.entry(name.into()).or_default();
+        if matches!(order, CertificateOrder::New { .. }) {
+            *count += 1;
+        }
+        let fingerprint = format!("{name}-ca-{count}").into();
+        self.make(order, fingerprint)
+    }
+
+    fn make_leaf(&mut self, order: &CertificateOrder, signer: Option<&Fingerprint>) -> Certificate {
+        let leaf = self.make(order, format!("leaf-{}", self.signers.len() + 1).into());
+        self.signers.entry(leaf.fingerprint.clone()).or_insert(signer.cloned().unwrap_or_default());
+        leaf
+    }
+
+    pub(super) fn make_authorities(
+        &mut self,
+        orders: &BTreeMap<AuthorityName, AuthorityOrder>,
+    ) -> BTreeMap<AuthorityName, Authority> {
+        let mut authorities = BTreeMap::new();
+        for (name, order) in orders {
+            let newest = order.newest.as_ref().map(|order| self.make_ca(name.as_str(), order));
+            let previous = order.previous.as_ref().map(|ca| self.certificates[ca].clone());
+            authorities.insert(*name, Authority { newest, previous });
+        }
+        authorities
+    }
+
+    pub(super) fn make_installed(&mut self, order: &InstallOrder) -> Installed {
+        let mut installed = Installed { passwords: order.passwords, ..Installed::default() };
+        for (side, order) in &order.chains {
+            let chain = self.make_chain(order);
+            let mounted = installed.mounted.get_or_insert_default();
+            mounted.push_str(&chain.stage);
+            mounted.extend(chain.leaves.values().map(|leaf| leaf.fingerprint.as_str()));
+            installed.chains.insert(*side, chain);
+        }
+        installed
+    }
+
+    /// Its signer is whichever CA did sign its leaves, whatever the order says.
+    fn make_chain(&mut self, order: &ChainOrder) -> Chain {
+        let mut leaves = BTreeMap::new();
+        for (purpose, leaf) in &order.leaves {
+            leaves.insert(*purpose, self.make_leaf(leaf, order.signer.as_ref()));
+        }
+        let signs_all = |ca: &&Fingerprint| leaves.values().all(|leaf| self.signers[&leaf.fingerprint] == **ca);
+        let signed_by = order.trust.iter().find(signs_all).cloned();
+        Chain {
+            trust: order.trust.iter().map(|ca| (ca.clone(), self.certificates[ca].clone())).collect(),
+            stage: format!("{:?} {signed_by:?}", order.trust),
+            leaves,
+            signed_by,
+        }
+    }
+}
+
+impl World {
+    /// The user's Secrets, and cert-manager's, move to a new CA all at once.
+    pub(super) fn replace_outside_ca(&mut self) {
+        let order = CertificateOrder::new(Subject::default(), OUTSIDE_LIFETIME, self.now);
+        let ca = self.certificates.make_ca("outside", &order);
+        self.issue_outside_certificates(ca.fingerprint);
+    }
+
+    pub(super) fn renew_outside_certificates(&mut self) -> Option<()> {
+        let ca = self.api.outside_chains.get(&Side::Peer)?.signed_by.clone()?;
+        self.issue_outside_certificates(ca);
+        Some(())
+    }
+
+    fn issue_outside_certificates(&mut self, ca: Fingerprint) {
+        for &side in Side::ALL {
+            let leaf = CertificateOrder::new(Subject::default(), OUTSIDE_LIFETIME, self.now);
+            let order = ChainOrder {
+                trust: [ca.clone()].into(),
+                signer: Some(ca.clone()),
+                leaves: [(side.supplied_purpose(), leaf)].into(),
+            };
+            self.api.outside_chains.insert(side, self.certificates.make_chain(&order));
+        }
+    }
+
+    /// The CAs that a process loads as it starts now. None if a file that it needs is not installed.
+    pub(super) fn load_trust(&self, security: &Security) -> Option<BTreeMap<Side, BTreeSet<Fingerprint>>> {
+        let mut trust = BTreeMap::new();
+        for side in Side::ALL.iter().filter(|side| side.is_used_by(security)) {
+            let chain = self.api.credentials.installed.content.chains.get(side)?;
+            trust.insert(*side, chain.trust.keys().cloned().collect());
+        }
+        Some(trust)
+    }
+
+    /// Whether the handshake succeeds. The process shows the leaf that is installed now, as etcd does.
+    pub(super) fn accepts_operator(&self, process: &Process, operator: &Credentials) -> bool {
+        if !process.security.client_tls {
+            return true;
+        }
+        let is_accepted = |leaf: Option<&Certificate>, trust: Option<&BTreeSet<Fingerprint>>| {
+            let (Some(leaf), Some(trust)) = (leaf, trust) else { return false };
+            self.certificates.is_vouched_for(leaf, trust) && !self.certificates.has_expired(leaf, self.now)
+        };
+        let server_chain = operator.installed.content.chains.get(&Side::Server);
+        let operator_trusts = server_chain.map(|chain| chain.trust.keys().cloned().collect());
+        is_accepted(leaf(&self.api.credentials, Purpose::Server), operator_trusts.as_ref())
+            && is_accepted(leaf(operator, Purpose::Operator), process.trust.get(&Side::Client))
+    }
+}
+
+fn leaf(credentials: &Credentials, purpose: Purpose) -> Option<&Certificate> {
+    credentials.installed.content.chains.values().find_map(|chain| chain.leaves.get(&purpose))
+}

@@ -1,0 +1,217 @@
+//! What the user has asked for, as far as the model tells one spec from another.
+
+use super::agents::backup_folder;
+use super::etcd::QUOTA;
+use quorate_core::Pairs;
+use quorate_core::model::{
+    self, CertificateKeys, CertificateSource, CredentialsSpec, Incarnation, PasswordId, PeerMode, Recovery,
+    RestoreSource, Schedule, SecretKey, Security, Side, Spec, Storage, Template, Terms, Version, Wanted,
+};
+use serde_json::json;
+
+const GIBIBYTE: u64 = 1 << 30;
+const YEAR: u64 = 365 * 24 * 3600;
+/// Seconds for which an old and a new CA overlap.
+const OVERLAP: u64 = 30;
+const EVERY_MINUTE: &str = "* * * * *";
+
+#[derive(Clone, Debug)]
+pub struct Manifest {
+    pub replicas: u32,
+    pub version: Version,
+    /// Stands for any harmless change to the Pod.
+    pub flags: u32,
+    pub flaw: Option<Flaw>,
+    pub storage: Storage,
+    /// The spec's `additionalMetadata`.
+    pub labels: Pairs,
+    pub paused: bool,
+    pub room_for_spare: bool,
+    pub disruptions_per_hour: u32,
+    pub delete_volumes: bool,
+
+    pub peers: PeerMode,
+    pub client_tls: bool,
+    pub issuer: Issuer,
+    pub terms: Terms,
+    pub password: Option<PasswordId>,
+
+    /// How many scheduled snapshots to keep, if there is a schedule.
+    pub retention: Option<usize>,
+    /// The fewest that it has ever asked for. An agent that is pruning does not hear of a later edit.
+    pub least_retention: Option<usize>,
+    /// The EtcdSnapshot that a new cluster starts from.
+    pub restore: Option<String>,
+    pub reuse_volumes: Option<Incarnation>,
+    pub takes_over: bool,
+    pub recovery: Option<Recovery>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Flaw {
+    /// etcd crashes.
+    Broken,
+    /// The API server does not take the Pod.
+    Rejected,
+}
+
+/// Where certificates come from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Issuer {
+    Managed,
+    Secret,
+    CertManager,
+}
+
+impl Flaw {
+    fn word(self) -> &'static str {
+        match self {
+            Self::Broken => "broken",
+            Self::Rejected => "rejected",
+        }
+    }
+
+    pub fn is_in(self, template: &Template) -> bool {
+        template.pod["flaw"] == self.word()
+    }
+}
+
+impl Default for Manifest {
+    fn default() -> Self {
+        Self {
+            replicas: 3,
+            version: Version { minor: 6, patch: 17 },
+            flags: 0,
+            flaw: None,
+            storage: Storage { bytes: GIBIBYTE, class: None, memory: false },
+            labels: Pairs::new(),
+            paused: false,
+            room_for_spare: true,
+            disruptions_per_hour: 6,
+            delete_volumes: false,
+            peers: PeerMode::Plain,
+            client_tls: false,
+            issuer: Issuer::Managed,
+            terms: Terms { lifetime: YEAR, ca_lifetime: 10 * YEAR, overlap: OVERLAP, generation: 0 },
+            password: None,
+            retention: None,
+            least_retention: None,
+            restore: None,
+            reuse_volumes: None,
+            takes_over: false,
+            recovery: None,
+        }
+    }
+}
+
+impl Manifest {
+    /// Sets one field, as in `replicas=3`. None if there is no such field, or it cannot have that value.
+    pub fn set(&mut self, assignment: &str) -> Option<()> {
+        match assignment.split_once('=')? {
+            ("replicas", count) => self.replicas = count.parse().ok()?,
+            ("version", version) => self.version = version.parse().ok()?,
+            ("flags", number) => self.flags = number.parse().ok()?,
+            ("flaw", "none") => self.flaw = None,
+            ("flaw", "broken") => self.flaw = Some(Flaw::Broken),
+            ("flaw", "rejected") => self.flaw = Some(Flaw::Rejected),
+            ("size", size) => self.storage.bytes = self.storage.bytes.max(size.parse::<u64>().ok()? * GIBIBYTE),
+            ("class", class) => self.storage.class = Some(class.into()),
+            ("medium", "memory") => self.storage.memory = true,
+            ("label", "none") => self.labels.clear(),
+            ("label", key) => self.labels = Pairs::from([(key.into(), "true".into())]),
+            ("paused", paused) => self.paused = paused.parse().ok()?,
+            ("spare", spare) => self.room_for_spare = spare.parse().ok()?,
+            ("budget", count) => self.disruptions_per_hour = count.parse().ok()?,
+            ("volumes", "delete") => self.delete_volumes = true,
+            ("tls", "false") => self.peers = PeerMode::Plain,
+            ("tls", "dialing") => self.peers = PeerMode::Dialing,
+            ("tls", "true") => self.peers = PeerMode::Mutual,
+            ("tls", "auto") => self.peers = PeerMode::Auto,
+            ("client-tls", on) => self.client_tls = on.parse().ok()?,
+            ("issuer", "managed") => self.issuer = Issuer::Managed,
+            ("issuer", "secret") => self.issuer = Issuer::Secret,
+            ("issuer", "cert-manager") => self.issuer = Issuer::CertManager,
+            ("lifetime", seconds) => self.terms.lifetime = seconds.parse().ok()?,
+            ("ca-lifetime", seconds) => self.terms.ca_lifetime = seconds.parse().ok()?,
+            ("ca-generation", number) => self.terms.generation = number.parse().ok()?,
+            ("password", "none") => self.password = None,
+            ("password", number) => self.password = Some(PasswordId(number.parse().ok()?)),
+            ("backup", "none") => self.retention = None,
+            ("backup", retention) => {
+                let retention = retention.parse().ok()?;
+                self.retention = Some(retention);
+                self.least_retention = Some(self.least_retention.unwrap_or(usize::MAX).min(retention));
+            }
+            ("restore", snapshot) => self.restore = Some(snapshot.into()),
+            ("reuse", incarnation) => self.reuse_volumes = Some(incarnation.into()),
+            _ => return None,
+        }
+        Some(())
+    }
+
+    pub fn has_short_lived_certificates(&self) -> bool {
+        self.terms.lifetime < YEAR
+    }
+
+    /// The sides for which it asks for certificates.
+    pub fn sides(&self) -> Vec<Side> {
+        let mut sides = Vec::new();
+        if matches!(self.peers, PeerMode::Dialing | PeerMode::Mutual) {
+            sides.push(Side::Peer);
+        }
+        if self.client_tls {
+            sides.extend([Side::Server, Side::Client]);
+        }
+        sides
+    }
+
+    pub fn spec(&self) -> Spec {
+        let schedule = |retention| Schedule { cron: EVERY_MINUTE.into(), destination: backup_folder(), retention };
+        Spec {
+            wanted: Ok(self.wanted()),
+            credentials: Some(self.credentials()),
+            paused: self.paused,
+            delete_volumes: self.delete_volumes,
+            room_for_spare: self.room_for_spare,
+            disruptions_per_hour: self.disruptions_per_hour,
+            progress_deadline: 600,
+            reuse_volumes: self.reuse_volumes.clone(),
+            restore: self.restore.clone().map(RestoreSource::Snapshot),
+            takes_over: self.takes_over,
+            recovery: self.recovery.clone(),
+            backup: self.retention.map(schedule),
+        }
+    }
+
+    pub fn wanted(&self) -> Wanted {
+        // The size is in the Pod too, since etcd's quota follows it.
+        let pod = json!({"flags": self.flags, "flaw": self.flaw.map(Flaw::word), "size": self.storage.bytes});
+        Wanted {
+            replicas: self.replicas,
+            storage: self.storage.clone(),
+            labels: self.labels.clone(),
+            annotations: Pairs::new(),
+            template: Template { version: self.version, peer_tls: false, quota: Some(QUOTA), pod },
+            security: Security {
+                peer: self.peers,
+                client_tls: self.client_tls,
+                client_certificates: self.client_tls,
+                ..Security::default()
+            },
+        }
+    }
+
+    fn credentials(&self) -> CredentialsSpec {
+        let source = match self.issuer {
+            Issuer::Managed => CertificateSource::Managed { terms: Ok(self.terms), application: "client".into() },
+            Issuer::Secret => CertificateSource::Secret(CertificateKeys::standard("own-tls")),
+            Issuer::CertManager => {
+                CertificateSource::CertManager(model::Issuer { name: "company".into(), kind: "Issuer".into() })
+            }
+        };
+        CredentialsSpec {
+            certificates: self.sides().into_iter().map(|side| (side, source.clone())).collect(),
+            password: self.password.map(|_| SecretKey { secret: "root".into(), key: "password".into() }),
+        }
+    }
+}

@@ -1,0 +1,178 @@
+//! The model: Kubernetes, etcd, the machines that it runs on, and the people and tools around them.
+//!
+//! It holds what is true. The operator learns of that only through [`observe`], and changes it only through
+//! [`writes`].
+
+mod agents;
+mod api;
+mod backup_tool;
+mod certificates;
+mod etcd;
+mod faults;
+mod garbage;
+mod kubelet;
+mod machine;
+mod manifest;
+mod observe;
+mod source;
+mod user;
+mod writes;
+
+pub use api::Api;
+pub use etcd::{Data, Etcd};
+pub use machine::{Disk, Fault, Machine, Process};
+pub use manifest::{Flaw, Issuer, Manifest};
+pub use writes::target;
+
+use crate::raft::Peer;
+use quorate_core::Timestamp;
+use quorate_core::model::{EtcdId, Incarnation, Ledger, Names, Pod, Uid, Volume, example, host_of};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The name of the one cluster that there is.
+pub const CLUSTER: &str = "demo";
+
+pub struct World {
+    pub now: Timestamp,
+    pub api: Api,
+    pub manifest: Manifest,
+    /// Each member has a node to itself, so both go by the member's name.
+    pub machines: BTreeMap<String, Machine>,
+    pub etcd: Etcd,
+    pub certificates: certificates::Register,
+    pub store: agents::Store,
+    pub recovery: Recovery,
+    /// The members that something else made, for the operator to take over.
+    pub source_members: BTreeSet<String>,
+    /// The objects that belong to someone else.
+    pub planted: BTreeSet<Uid>,
+    /// The objects that a backup tool has yet to create again, last first.
+    pub to_recreate: Vec<backup_tool::Saved>,
+    /// How many incarnations there have been.
+    pub incarnations: u32,
+    /// How often the goal has moved on to another stage of trust or mode of TLS.
+    pub stages: u64,
+    /// Goes up whenever anything changes that an operator could notice.
+    pub changes: u64,
+    /// Goes up with each fault or edit.
+    pub disturbances: u64,
+    /// The first thing that the oracles have found.
+    pub violation: Option<String>,
+}
+
+/// How far the user has got with starting again from older data.
+#[derive(Default)]
+pub struct Recovery {
+    /// A majority of the voters is gone for good, and no cluster has taken their place yet.
+    pub is_needed: bool,
+    /// The data that the user has agreed to start again from, until the operator acts on that.
+    pub approved: Option<Data>,
+    /// The data that the next cluster must start with.
+    pub expected: Option<Data>,
+    /// The members that a recovery has left behind.
+    pub fenced: BTreeSet<String>,
+}
+
+impl World {
+    pub fn new() -> Self {
+        let mut world = Self {
+            now: example::NOW,
+            api: Api::new(Names::new("default", CLUSTER)),
+            manifest: Manifest::default(),
+            machines: BTreeMap::new(),
+            etcd: Etcd::new(),
+            certificates: Default::default(),
+            store: Default::default(),
+            recovery: Recovery::default(),
+            source_members: BTreeSet::new(),
+            planted: BTreeSet::new(),
+            to_recreate: Vec::new(),
+            incarnations: 0,
+            stages: 0,
+            changes: 0,
+            disturbances: 0,
+            violation: None,
+        };
+        world.replace_outside_ca();
+        world
+    }
+
+    /// One second.
+    pub fn tick(&mut self) {
+        self.now += 1;
+        self.recreate_next();
+        self.collect_garbage();
+        self.run_kubelets();
+        self.run_agents();
+        self.replicate();
+        self.report_readiness();
+    }
+
+    /// Counts a change, and gives a number that has not been used before.
+    pub fn change(&mut self) -> u64 {
+        self.changes += 1;
+        self.changes
+    }
+
+    pub fn violate(&mut self, what: String) {
+        self.violation.get_or_insert(what);
+    }
+
+    pub fn ledger(&self) -> Option<&Ledger> {
+        self.api.cluster.ledger.as_ref()
+    }
+
+    /// Whether the user has deleted the EtcdCluster. It may be gone already.
+    pub fn is_deleted(&self) -> bool {
+        self.api.cluster.object.deleting
+    }
+
+    /// Whether storing this ledger would give up the present members for a new incarnation.
+    pub fn starts_again(&self, next: &Ledger) -> bool {
+        self.ledger().is_some_and(|present| present.incarnation != next.incarnation)
+    }
+
+    pub fn unused_incarnation(&self) -> Incarnation {
+        match self.incarnations {
+            0 => "incarnation".into(),
+            earlier => format!("incarnation{}", earlier + 1).into(),
+        }
+    }
+
+    pub fn machine(&mut self, name: &str) -> &mut Machine {
+        self.machines.entry(name.into()).or_default()
+    }
+
+    /// The name of one of etcd's members, or nothing if it has none with this ID.
+    pub fn name_of(&self, id: EtcdId) -> &str {
+        self.etcd.raft.peer(id).map_or("", member_name)
+    }
+
+    /// The member's place in etcd, going by the data on its disk.
+    pub fn peer_of(&self, member: &str) -> Option<&Peer> {
+        self.etcd.raft.peer(self.machines.get(member)?.id()?)
+    }
+
+    pub fn claim_of(&self, member: &str) -> String {
+        if self.source_members.contains(member) { source::claim(member) } else { Names::volume(member) }
+    }
+
+    pub fn volume_of(&self, member: &str) -> Option<&Volume> {
+        self.api.volumes.get(&self.claim_of(member))
+    }
+
+    /// The member's Pod, unless that is being deleted.
+    pub fn staying_pod(&self, member: &str) -> Option<&Pod> {
+        self.api.pods.get(member).filter(|pod| !pod.object.deleting)
+    }
+}
+
+/// The member that a claim is named after.
+pub fn member_of_claim(claim: &str) -> &str {
+    claim.split_once('-').map_or("", |(_, member)| member)
+}
+
+fn member_name(peer: &Peer) -> &str {
+    let host = host_of(&peer.url).unwrap_or_default();
+    host.split('.').next().unwrap_or_default()
+}

@@ -1,0 +1,101 @@
+//! What the cluster's user does on purpose. Each gives None if it cannot be done just now.
+
+use super::agents::backup_folder;
+use super::{CLUSTER, Data, Fault, World};
+use quorate_core::model::{Cluster, Kind, Metadata, Recovery, RecoverySource, RestoreSource, Snapshot};
+
+impl World {
+    /// Applies the manifest with these fields changed.
+    pub fn edit(&mut self, fields: &[&str]) -> Option<()> {
+        self.set(fields)?;
+        self.apply_manifest();
+        Some(())
+    }
+
+    pub fn create_cluster(&mut self, fields: &[&str]) -> Option<()> {
+        self.set(fields)?;
+        let object = self.create(Kind::Cluster, CLUSTER, &Metadata::default()).ok()?;
+        self.api.cluster = Cluster { object, gone: false, ..Cluster::gone(self.api.cluster.names.clone()) };
+        self.apply_manifest();
+        Some(())
+    }
+
+    /// Creates a cluster that takes over a running source, which is as these fields say.
+    pub fn adopt(&mut self, fields: &[&str]) -> Option<()> {
+        let (hooks, fields): (Vec<_>, Vec<_>) = fields.iter().partition(|field| **field == "stop-hooks");
+        self.set(&fields)?;
+        self.start_source(!hooks.is_empty());
+        self.manifest.takes_over = true;
+        self.create_cluster(&[])
+    }
+
+    /// Creates the cluster again, once the one that was deleted is gone.
+    pub fn create_again(&mut self, fields: &[&str]) -> Option<()> {
+        if !self.is_deleted() || !self.api.cluster.gone || self.leftover().is_some() {
+            return None;
+        }
+        self.set(fields)?;
+        if let Some(name) = &self.manifest.restore {
+            self.recovery.expected = Some(self.store.file_of(self.api.snapshots.get(name)?)?.data);
+        }
+        if self.api.volumes.is_empty() {
+            self.machines.clear();
+            self.etcd = self.etcd.successor();
+        }
+        self.create_cluster(&[])
+    }
+
+    pub fn ask_for_snapshot(&mut self, name: &str) -> Option<()> {
+        self.create_snapshot(name, &Metadata::default(), backup_folder()).ok()
+    }
+
+    /// Follows the advice in a status message: it starts again from the member that this names, or else from the
+    /// newest backup.
+    pub fn approve_recovery(&mut self, advice: &str, from_backup: bool) -> Option<()> {
+        let approval = value_after(advice, "approval: ")?;
+        if self.manifest.recovery.as_ref().is_some_and(|given| given.approval == approval) {
+            return None;
+        }
+        let survivor = value_after(advice, "fromMember: ").and_then(|name| Some((name, self.surviving_data(name)?)));
+        let (from, data) = match survivor {
+            Some((name, data)) if !from_backup => (RecoverySource::Survivor(name.into()), data),
+            Some(_) | None => {
+                let snapshot = self.newest_backup()?;
+                let source = RestoreSource::Snapshot(snapshot.object.name.clone());
+                (RecoverySource::Backup(source), self.store.file_of(snapshot)?.data)
+            }
+        };
+        self.manifest.recovery = Some(Recovery { approval: approval.into(), from });
+        self.recovery.approved = Some(data);
+        self.apply_manifest();
+        Some(())
+    }
+
+    pub fn newest_backup(&self) -> Option<&Snapshot> {
+        let stored = self.api.snapshots.values().filter(|snapshot| self.store.file_of(snapshot).is_some());
+        stored.max_by_key(|snapshot| snapshot.object.created)
+    }
+
+    fn surviving_data(&self, member: &str) -> Option<Data> {
+        self.volume_of(member).filter(|volume| !volume.object.deleting)?;
+        let machine = self.machines.get(member).filter(|machine| !machine.has(Fault::Lost))?;
+        Some(machine.sound_disk()?.data)
+    }
+
+    fn set(&mut self, fields: &[&str]) -> Option<()> {
+        fields.iter().try_for_each(|field| self.manifest.set(field))
+    }
+
+    fn apply_manifest(&mut self) {
+        self.api.cluster.spec = self.manifest.spec();
+        self.api.cluster.generation += 1;
+        self.api.credentials.password = self.manifest.password.map(Ok);
+        self.touch(Kind::Cluster, CLUSTER);
+        self.disturbances += 1;
+    }
+}
+
+/// In a message such as "set spec.recovery to {approval: x, fromMember: y}".
+fn value_after<'a>(message: &'a str, key: &str) -> Option<&'a str> {
+    message.split_once(key)?.1.split([',', '}']).next()
+}

@@ -1,0 +1,266 @@
+//! What the API server and etcd do with each of the operator's writes.
+
+use super::agents::Task;
+use super::{Flaw, World};
+use quorate_core::model::{
+    Budget, CertManagerCertificate, ConfigMap, Credentials, Kind, Ledger, Metadata, MetadataPatch, Names, Object,
+    Phase, Pod, PodOrder, Purpose, SecretTarget, Service, Storage, Template, Usage, Volume, Write, WriteError, keys,
+};
+
+/// Seconds from a Pod's creation to the start of its container.
+const POD_START: u64 = 2;
+
+type Written = Result<(), WriteError>;
+
+/// The existing object that a write changes. The write is conditional on its UID and version.
+pub fn target(write: &Write) -> Option<&Object> {
+    match write {
+        Write::StoreLedger { cluster: object, .. }
+        | Write::ReleaseCluster(object)
+        | Write::ReleaseMember(object)
+        | Write::UpdateConfigMap { existing: ConfigMap { object, .. }, .. }
+        | Write::Adopt { object, .. }
+        | Write::Disown(object)
+        | Write::Serve(object)
+        | Write::GrowVolume { volume: object, .. }
+        | Write::StoreMemo { volume: object, .. }
+        | Write::Relabel { object, .. }
+        | Write::Delete { object, .. }
+        | Write::UpdateService { existing: Service { object, .. }, .. }
+        | Write::UpdateBudget { existing: Budget { object, .. }, .. }
+        | Write::DeleteSnapshot(object)
+        | Write::DeleteAgent(object) => Some(object),
+        Write::StoreAuthorities { secret, .. } | Write::Install { secret, .. } | Write::Publish { secret, .. } => {
+            secret.existing.as_ref()
+        }
+        Write::CreateConfigMap { .. }
+        | Write::CreateMember { .. }
+        | Write::CreateVolume { .. }
+        | Write::TryPod { .. }
+        | Write::CreatePod(_)
+        | Write::CreateService { .. }
+        | Write::CreateBudget { .. }
+        | Write::OrderCertificate { .. }
+        | Write::CreateSnapshot { .. }
+        | Write::StartSave { .. }
+        | Write::StartPrune { .. }
+        | Write::StartRestore { .. }
+        | Write::ReleaseSourceObject { .. }
+        | Write::DeleteSourceObject(_)
+        | Write::Etcd { .. }
+        | Write::EtcdAuth { .. } => None,
+    }
+}
+
+impl World {
+    /// `credentials` are those that the operator has read, and dials etcd with.
+    pub fn apply(&mut self, write: &Write, credentials: &Credentials) -> Written {
+        if let Some(target) = target(write) {
+            self.require_unchanged(target)?;
+        }
+        match write {
+            Write::StoreLedger { cluster, ledger } => self.store_ledger(cluster, ledger)?,
+            Write::ReleaseCluster(object) | Write::ReleaseMember(object) => {
+                self.patch(object, &MetadataPatch::release(object));
+            }
+
+            Write::CreateConfigMap { name, metadata, boot } => {
+                let object = self.create(Kind::ConfigMap, name, metadata)?;
+                self.api.config_map = Some(ConfigMap { object, boot: boot.clone() });
+            }
+            Write::UpdateConfigMap { existing, boot } => {
+                self.api.config_map = Some(ConfigMap { object: self.update(&existing.object)?, boot: boot.clone() });
+            }
+            Write::CreateMember { name, metadata, .. } => {
+                let object = self.create(Kind::Member, name, metadata)?;
+                self.api.members.insert(name.clone(), object);
+            }
+            Write::CreateVolume { member, metadata, storage } => self.create_volume(member, metadata, storage)?,
+            Write::TryPod { order, .. } => admit(order)?,
+            Write::CreatePod(order) => self.create_pod(order)?,
+            Write::Adopt { object, owner, marks } => self.patch(object, &MetadataPatch::adopt(object, owner, marks)),
+            Write::Disown(object) => self.patch(object, &MetadataPatch::disown(object)),
+            Write::Serve(pod) => self.patch(pod, &MetadataPatch::serve()),
+            Write::GrowVolume { volume, bytes } => {
+                self.update(volume)?;
+                self.api.volumes.entry(volume.name.clone()).and_modify(|volume| volume.requested = *bytes);
+            }
+            Write::StoreMemo { volume, memo } => self.patch(volume, &MetadataPatch::store_memo(memo)),
+            Write::Relabel { object, patch } => self.patch(object, patch),
+            Write::Delete { object, force: true } if object.kind == Kind::Pod => self.remove_pod(&object.name),
+            Write::Delete { object, .. } | Write::DeleteSnapshot(object) | Write::DeleteAgent(object) => {
+                self.delete(object.kind, &object.name);
+            }
+
+            Write::CreateService { name, metadata, routing, .. } => {
+                let object = self.create(Kind::Service, name, metadata)?;
+                self.api.services.insert(name.clone(), Service { object, routing: routing.clone() });
+            }
+            Write::UpdateService { existing, routing } => {
+                let object = self.update(&existing.object)?;
+                self.api.services.insert(object.name.clone(), Service { object, routing: routing.clone() });
+            }
+            Write::CreateBudget { name, metadata, selector, min_available } => {
+                let object = self.create(Kind::Budget, name, metadata)?;
+                self.store_budget(object, selector, *min_available);
+            }
+            Write::UpdateBudget { existing, selector, min_available } => {
+                let object = self.update(&existing.object)?;
+                self.store_budget(object, selector, *min_available);
+            }
+
+            Write::StoreAuthorities { secret, authorities } => {
+                self.api.credentials.authorities.object = Some(self.write_secret(secret)?);
+                self.api.credentials.authorities.content = self.certificates.make_authorities(authorities);
+            }
+            Write::Install { secret, order } => {
+                self.api.credentials.installed.object = Some(self.write_secret(secret)?);
+                self.api.credentials.installed.content = self.certificates.make_installed(order);
+            }
+            Write::Publish { secret, content } => {
+                self.api.credentials.published.object = Some(self.write_secret(secret)?);
+                self.api.credentials.published.content = Some(content.clone());
+            }
+            Write::OrderCertificate { name, owner, subject, usages, issuer } => {
+                self.order_certificate(CertManagerCertificate {
+                    controller: Some(owner.uid.clone()),
+                    secret: name.clone(),
+                    subject: subject.clone(),
+                    usages: usages.clone(),
+                    issuer: issuer.clone(),
+                })?;
+            }
+
+            Write::CreateSnapshot { name, metadata, destination } => {
+                self.create_snapshot(name, metadata, destination.clone())?;
+            }
+            Write::StartSave { agent, member, file } => {
+                self.start_agent(agent, Task::Save { member: member.clone(), file: file.path.clone() })?;
+            }
+            Write::StartPrune { agent, file, size } => {
+                self.start_agent(agent, Task::Prune { file: file.path.clone(), size: *size })?;
+            }
+            Write::StartRestore { agent, founder, from } => {
+                self.start_agent(agent, Task::Restore { founder: founder.clone(), from: from.clone() })?;
+            }
+
+            Write::ReleaseSourceObject { object, finalizers } => {
+                self.update_source_object(object)?.finalizers.clone_from(finalizers);
+            }
+            Write::DeleteSourceObject(object) => self.delete_source_object(object)?,
+
+            Write::Etcd { via, request } => self.request(via, credentials, request).map_err(failed)?,
+            Write::EtcdAuth { via, request } => self.set_password(via, credentials, *request).map_err(failed)?,
+        }
+        Ok(())
+    }
+
+    fn require_unchanged(&mut self, observed: &Object) -> Written {
+        match self.api.find(observed.kind, &observed.name) {
+            Some(present) if present.uid == observed.uid && present.version == observed.version => Ok(()),
+            Some(_) | None => Err(WriteError::Overtaken),
+        }
+    }
+
+    /// An object for the caller to store, unless its name is taken.
+    pub(super) fn create(&mut self, kind: Kind, name: &str, metadata: &Metadata) -> Result<Object, WriteError> {
+        if self.api.find(kind, name).is_some() {
+            return Err(WriteError::Overtaken);
+        }
+        Ok(self.new_object(kind, name, metadata.clone()))
+    }
+
+    /// The object at its next version.
+    fn update(&mut self, object: &Object) -> Result<Object, WriteError> {
+        self.touch(object.kind, &object.name).cloned().ok_or(WriteError::Overtaken)
+    }
+
+    fn write_secret(&mut self, secret: &SecretTarget) -> Result<Object, WriteError> {
+        match &secret.existing {
+            Some(existing) => Ok(Object { metadata: secret.metadata.clone().into(), ..self.update(existing)? }),
+            None => self.create(Kind::Secret, &secret.name, &secret.metadata),
+        }
+    }
+
+    /// The operator's next pass gets what can be read back from the annotation.
+    fn store_ledger(&mut self, cluster: &Object, ledger: &Ledger) -> Written {
+        let patch = MetadataPatch::store_ledger(cluster, ledger).map_err(failed)?;
+        self.patch(cluster, &patch);
+        self.note_milestones(ledger);
+        let stored = self.api.cluster.object.annotation(keys::LEDGER).unwrap_or_default();
+        self.api.cluster.ledger = Ledger::parse(stored, &self.api.cluster.names.to_string()).map_err(failed)?;
+        Ok(())
+    }
+
+    /// Notes what the oracles need to know of a ledger that is about to take the present one's place.
+    fn note_milestones(&mut self, next: &Ledger) {
+        if next.incarnation == self.unused_incarnation() {
+            self.incarnations += 1;
+        }
+        if self.starts_again(next) {
+            self.recovery.expected = self.recovery.approved.take();
+            let old_members = self.api.cluster.ledger.iter().flat_map(|present| &present.members);
+            self.recovery.fenced.extend(old_members.map(|member| member.name.clone()));
+        }
+        let security = |ledger: &Ledger| ledger.goal_template().map(Template::security);
+        if self.ledger().is_some_and(|present| security(present) != security(next)) {
+            self.stages += 1;
+        }
+    }
+
+    fn create_volume(&mut self, member: &str, metadata: &Metadata, storage: &Storage) -> Written {
+        let name = Names::volume(member);
+        let volume = Volume {
+            object: self.create(Kind::Volume, &name, metadata)?,
+            requested: storage.bytes,
+            capacity: None,
+            class: storage.class.clone(),
+            expandable: storage.class.as_deref() == Some("expandable"),
+            node: None,
+        };
+        self.api.volumes.insert(name, volume);
+        self.machine(member).disk = None;
+        Ok(())
+    }
+
+    fn create_pod(&mut self, order: &PodOrder) -> Written {
+        admit(order)?;
+        let object = self.create(Kind::Pod, &order.member, &order.metadata())?;
+        self.api.pods.insert(order.member.clone(), unscheduled_pod(object));
+        if order.data.claim != self.claim_of(&order.member) {
+            self.violate(format!("{} was given the claim {}", order.member, order.data.claim));
+        }
+        let due = self.now + POD_START;
+        let machine = self.machine(&order.member);
+        machine.template = order.template.clone();
+        machine.folder = order.data.folder.clone();
+        machine.due = due;
+        Ok(())
+    }
+
+    fn store_budget(&mut self, object: Object, selector: &quorate_core::Pairs, min_available: usize) {
+        let min_available = Some(min_available);
+        self.api.budget = Some(Budget { object, min_available, selector: selector.clone(), has_other_terms: false });
+    }
+
+    fn order_certificate(&mut self, certificate: CertManagerCertificate) -> Written {
+        let names = &self.api.cluster.names;
+        let purpose = Purpose::ALL.iter().find(|purpose| names.tls_secret(**purpose) == certificate.secret);
+        let purpose = *purpose.ok_or_else(|| failed("no member would use this certificate"))?;
+        self.api.credentials.cert_manager.insert(purpose, Ok(certificate));
+        self.change();
+        Ok(())
+    }
+}
+
+pub(super) fn unscheduled_pod(object: Object) -> Pod {
+    Pod { object, ready: false, phase: Phase::Starting, forced: false, node: None, usage: Usage::new() }
+}
+
+fn admit(order: &PodOrder) -> Written {
+    if Flaw::Rejected.is_in(&order.template) { Err(WriteError::Rejected("the Pod is invalid".into())) } else { Ok(()) }
+}
+
+fn failed(why: impl ToString) -> WriteError {
+    WriteError::Failed(why.to_string())
+}
