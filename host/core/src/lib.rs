@@ -14,6 +14,8 @@ pub mod policy;
 pub mod record;
 pub mod report;
 mod situation;
+#[cfg(test)]
+mod testing;
 pub mod text;
 mod words;
 

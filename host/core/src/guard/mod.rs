@@ -16,6 +16,8 @@ mod members;
 mod services;
 mod steps;
 mod takeover;
+#[cfg(test)]
+mod tests;
 mod writes;
 
 pub(crate) use actions::is_unrequested;

@@ -1,0 +1,137 @@
+//! Each check has cases that it alone refuses: one for each place that requires it, and for each part of its condition.
+
+mod applicable;
+mod backups;
+mod case;
+mod credentials;
+mod data;
+mod etcd;
+mod membership;
+mod ownership;
+mod quorum;
+mod routing;
+mod steps;
+mod takeover;
+
+use super::{Check, Guard, Rule, Switch};
+use case::Case;
+
+#[test]
+fn each_check_alone_refuses_its_cases() {
+    let mut failures = Vec::new();
+    for &check in Check::ALL {
+        let cases = cases(check);
+        assert!(!cases.is_empty(), "{check:?} has no case");
+        for case in cases {
+            let verdict = case.verdict(Guard::default());
+            if !verdict.as_ref().is_err_and(|refusal| refusal.rule == check.rule()) {
+                failures.push(format!("{check:?}, when {}: the whole guard says {verdict:?}", case.name));
+            }
+            if let Err(refusal) = case.verdict(Switch::Check(check).off()) {
+                failures.push(format!("{check:?}, when {}: without the check it is still {refusal}", case.name));
+            }
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn switching_a_rule_off_lifts_its_checks_and_no_others() {
+    let guard = Switch::Rule(Rule::Quorum).off();
+    for &check in Check::ALL {
+        for case in cases(check) {
+            assert_eq!(case.verdict(guard).is_ok(), check.rule() == Rule::Quorum, "{}", case.name);
+        }
+    }
+}
+
+fn cases(check: Check) -> Vec<Case> {
+    match check {
+        Check::MajorityIsHealthy => quorum::majority_is_healthy(),
+        Check::MajorityRemains => quorum::majority_remains(),
+        Check::NoDisowningInOutage => quorum::no_disowning_in_outage(),
+        Check::StoppedIsNotNeeded => quorum::stopped_is_not_needed(),
+        Check::BudgetKeepsMajority => quorum::budget_keeps_majority(),
+        Check::NobodyIsJoining => membership::nobody_is_joining(),
+        Check::NoOtherIntent => steps::no_other_intent(),
+        Check::IntentIsRecordedFirst => steps::intent_is_recorded_first(),
+        Check::LearnerHasCaughtUp => membership::learner_has_caught_up(),
+        Check::HeirIsHealthy => membership::heir_is_healthy(),
+        Check::LeaderHandsOverFirst => membership::leader_hands_over_first(),
+        Check::TooFewAreOwned => membership::too_few_are_owned(),
+        Check::MembersWithinCap => membership::members_within_cap(),
+        Check::RetiredIsDisowned => membership::retired_is_disowned(),
+        Check::EnoughVotersRemain => membership::enough_voters_remain(),
+        Check::AllowanceIsLeft => membership::allowance_is_left(),
+        Check::MemberIsNotForeign => ownership::member_is_not_foreign(),
+        Check::OnlyOwnIsKept => ownership::only_own_is_kept(),
+        Check::NoLiveOwner => ownership::no_live_owner(),
+        Check::AdoptionIsProven => ownership::adoption_is_proven(),
+        Check::UnprovenVolumeIsBorrowed => ownership::unproven_volume_is_borrowed(),
+        Check::ObjectIsOurs => ownership::object_is_ours(),
+        Check::SecretIsOurs => credentials::secret_is_ours(),
+        Check::CertificateIsOurs => credentials::certificate_is_ours(),
+        Check::OnlyDeletedAreReleased => ownership::only_deleted_are_released(),
+        Check::OnlySparedPodsAreDisowned => ownership::only_spared_pods_are_disowned(),
+        Check::RelabelLeavesIdentity => ownership::relabel_leaves_identity(),
+        Check::AgentIsOurs => backups::agent_is_ours(),
+        Check::RestartedComesBack => data::restarted_comes_back(),
+        Check::CompactsOnlyWhenFull => data::compacts_only_when_full(),
+        Check::DisarmsOnlyWithRoom => data::disarms_only_with_room(),
+        Check::DisarmsOnlyForRemoved => data::disarms_only_for_removed(),
+        Check::DryRunComesFirst => steps::dry_run_comes_first(),
+        Check::NewIncarnationIsApproved => data::new_incarnation_is_approved(),
+        Check::PermissionToFormStaysSpent => data::permission_to_form_stays_spent(),
+        Check::MemberIsRecorded => data::member_is_recorded(),
+        Check::EmptyVolumeOnlyForBlankMember => data::empty_volume_only_for_blank_member(),
+        Check::VolumeOnlyGrows => data::volume_only_grows(),
+        Check::PodCannotStartBlank => data::pod_cannot_start_blank(),
+        Check::PodIsAsRecorded => data::pod_is_as_recorded(),
+        Check::DeletedVolumeIsUnneeded => data::deleted_volume_is_unneeded(),
+        Check::RestoresOnlyIntoEmptyCluster => backups::restores_only_into_empty_cluster(),
+        Check::RestoresOnlyOnceFenced => backups::restores_only_once_fenced(),
+        Check::DialNamesSomeone => etcd::dial_names_someone(),
+        Check::DialsHealthyVoters => etcd::dials_healthy_voters(),
+        Check::RequestGoesToVoter => etcd::request_goes_to_voter(),
+        Check::SavesFromHealthyVoter => backups::saves_from_healthy_voter(),
+        Check::ReadsAreLive => steps::reads_are_live(),
+        Check::MemberExists => applicable::member_exists(),
+        Check::RoleFits => applicable::role_fits(),
+        Check::ObjectIsInQuestion => applicable::object_is_in_question(),
+        Check::NotAlreadyOwn => applicable::not_already_own(),
+        Check::NotAlreadyDisowned => applicable::not_already_disowned(),
+        Check::LeaderExists => applicable::leader_exists(),
+        Check::HeirIsNotLeader => applicable::heir_is_not_leader(),
+        Check::DefragmentedIsHealthy => applicable::defragmented_is_healthy(),
+        Check::HistoryRemains => applicable::history_remains(),
+        Check::AlarmIsRaised => applicable::alarm_is_raised(),
+        Check::WritesMatchAction => steps::writes_match_action(),
+        Check::DeedHasAction => steps::deed_has_action(),
+        Check::LedgerMatchesStep => steps::ledger_matches_step(),
+        Check::ReaddressedIsVoter => etcd::readdressed_is_voter(),
+        Check::PeerUrlIsAsRecorded => etcd::peer_url_is_as_recorded(),
+        Check::OldListenerHasStopped => etcd::old_listener_has_stopped(),
+        Check::DowngradeIsAskedFor => etcd::downgrade_is_asked_for(),
+        Check::DowngradeIsOneMinor => etcd::downgrade_is_one_minor(),
+        Check::CancelIsAskedFor => etcd::cancel_is_asked_for(),
+        Check::SourceObjectIsListed => takeover::source_object_is_listed(),
+        Check::EverythingIsTakenOver => takeover::everything_is_taken_over(),
+        Check::OnlyScheduledArePruned => backups::only_scheduled_are_pruned(),
+        Check::EnoughNewerRemain => backups::enough_newer_remain(),
+        Check::FileGoesFirst => backups::file_goes_first(),
+        Check::SaveNeverOverwrites => backups::save_never_overwrites(),
+        Check::ResultIsRecordedFirst => backups::result_is_recorded_first(),
+        Check::ServiceSelectsOurOwn => routing::service_selects_our_own(),
+        Check::SelectorsWaitForTakeover => routing::selectors_wait_for_takeover(),
+        Check::OnlySealedVotersServe => routing::only_sealed_voters_serve(),
+        Check::UsedChainStays => credentials::used_chain_stays(),
+        Check::SignerIsTrusted => credentials::signer_is_trusted(),
+        Check::NewSignerIsLoadedFirst => credentials::new_signer_is_loaded_first(),
+        Check::OldCaIsDroppedLast => credentials::old_ca_is_dropped_last(),
+        Check::SigningKeyStays => credentials::signing_key_stays(),
+        Check::PublishesWhatIsInstalled => credentials::publishes_what_is_installed(),
+        Check::PasswordIsRecordedFirst => credentials::password_is_recorded_first(),
+        Check::DisablingIsAskedFor => credentials::disabling_is_asked_for(),
+        Check::PossiblePasswordStays => credentials::possible_password_stays(),
+    }
+}
