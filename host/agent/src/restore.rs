@@ -4,10 +4,10 @@
 
 use crate::checker::Checker;
 use crate::store::File;
-use crate::{RESTORED, SNAPSHOT};
 use anyhow::{Context, Result, ensure};
 use futures::TryStreamExt;
 use object_store::ObjectStoreExt;
+use quorate_api::agent::{RESTORED, SNAPSHOT};
 use quorate_api::snapshot::Location;
 use std::{fs, io::Write, path::Path};
 

@@ -1,11 +1,12 @@
 //! From a member to the store.
 
+use crate::bolt;
 use crate::checker::Checker;
 use crate::store::File;
-use crate::{CREDENTIALS, bolt};
 use anyhow::{Context, Result};
 use futures::TryStreamExt;
 use object_store::{ObjectStoreExt, WriteMultipart};
+use quorate_api::agent::CREDENTIALS;
 use quorate_api::snapshot::{Artifact, Location};
 use quorate_etcd::{Connection, Session, Tls};
 use std::{net::SocketAddr, time::Duration};

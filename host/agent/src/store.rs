@@ -1,11 +1,11 @@
 //! One file, in S3 or on a volume. In both, a file gets its name only once it is whole.
 
-use crate::STORE;
 use anyhow::{Context, Result, anyhow};
 use object_store::aws::AmazonS3Builder;
 use object_store::{
     Certificate, ClientOptions, ObjectStore, ObjectStoreExt, RetryConfig, local::LocalFileSystem, path::Path,
 };
+use quorate_api::agent::STORE;
 use quorate_api::snapshot::{Location, S3};
 use std::time::Duration;
 

@@ -5,6 +5,7 @@
 // Printer columns that share a type look like a repeated attribute to clippy.
 #![allow(clippy::duplicated_attributes)]
 
+pub mod agent;
 pub mod cluster;
 pub mod cluster_status;
 pub mod keys;

@@ -62,7 +62,7 @@ fn block_on(command: impl Future<Output = Result<Verdict>>) -> Result<Verdict> {
 
 /// The operator reads the result from the Pod's status, where the kubelet puts this file.
 async fn agent(task: String) -> Result<Verdict> {
-    let result = serde_json::from_str::<quorate_agent::Task>(&task)?.run().await;
+    let result = quorate_agent::run(serde_json::from_str(&task)?).await;
     let report = result.as_ref().map_or_else(|error| format!("{error:#}").replace('\n', " "), String::clone);
     std::fs::write("/dev/termination-log", report)?;
     result.map(|_| Verdict::Yes)

@@ -5,7 +5,7 @@ use crate::observe::errand::{self, Progress};
 use anyhow::{Result, anyhow, bail};
 use k8s_openapi::api::core::v1::Pod;
 use kube::ResourceExt;
-use quorate_agent::Task;
+use quorate_api::agent::Task;
 use quorate_api::snapshot::{Backup, Phase};
 use quorate_api::{EtcdSnapshot, keys};
 use quorate_core::Timestamp;

@@ -2,7 +2,7 @@
 
 use super::pod::{MOUNT, PodTemplate, container_security, data_dir};
 use super::{Security, owner_reference};
-use quorate_agent::{CREDENTIALS, RESTORED, SNAPSHOT, STORE, Task};
+use quorate_api::agent::{CREDENTIALS, RESTORED, SNAPSHOT, STORE, Task};
 use quorate_api::keys;
 use quorate_api::snapshot::Location;
 use quorate_core::decision::Reference;
