@@ -2,6 +2,8 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod rendered;
+
 use quorate_api::{EtcdCluster, EtcdMember, EtcdPolicy, EtcdSnapshot, keys};
 use quorate_core::ledger::Ledger;
 use quorate_core::policy::Policy;

@@ -1,0 +1,177 @@
+//! etcd's flags, spelt for the version that will read them. 3.7 will not start with a 3.5 spelling, nor the reverse.
+
+use quorate_api::cluster::{CompactionMode, EtcdClusterSpec, Options};
+use quorate_core::Pairs;
+use quorate_core::version::Version;
+
+pub const QUOTA: &str = "quota-backend-bytes";
+const MIB: u64 = 1 << 20;
+/// Marks the stored name of a feature gate that never was a flag.
+const GATE_PREFIX: &str = "gate:";
+
+/// Flags that are `experimental-` in 3.5 only.
+const GRADUATED: [&str; 14] = [
+    "bootstrap-defrag-threshold-megabytes",
+    "compact-hash-check-time",
+    "compaction-batch-limit",
+    "compaction-sleep-interval",
+    "corrupt-check-time",
+    "distributed-tracing-address",
+    "distributed-tracing-instance-id",
+    "distributed-tracing-service-name",
+    "downgrade-check-time",
+    "enable-distributed-tracing",
+    "memory-mlock",
+    "peer-skip-client-san-verification",
+    "warning-apply-duration",
+    "watch-progress-notify-interval",
+];
+
+/// Flags that are `experimental-` in 3.5, and feature gates after.
+const GATES: [(&str, &str); 6] = [
+    ("compact-hash-check-enabled", "CompactHashCheck"),
+    ("enable-lease-checkpoint", "LeaseCheckpoint"),
+    ("enable-lease-checkpoint-persist", "LeaseCheckpointPersist"),
+    ("initial-corrupt-check", "InitialCorruptCheck"),
+    ("stop-grpc-service-on-defrag", "StopGRPCServiceOnDefrag"),
+    ("txn-mode-write-with-shared-buffer", "TxnModeWriteWithSharedBuffer"),
+];
+
+fn gate_of_flag(name: &str) -> Option<&'static str> {
+    GATES.iter().find(|(flag, _)| *flag == name).map(|(_, gate)| *gate)
+}
+
+fn was_experimental(name: &str) -> bool {
+    GRADUATED.contains(&name) || gate_of_flag(name).is_some()
+}
+
+/// The flags of `options` and `extraArgs`, under names that belong to no one version.
+pub fn asked_for(spec: &EtcdClusterSpec) -> Result<Pairs, String> {
+    let mut flags = from_extra_args(&spec.extra_args);
+    flags.extend(from_options(&spec.options)?);
+    Ok(flags)
+}
+
+fn from_extra_args(arguments: &[String]) -> Pairs {
+    let mut flags = Pairs::new();
+    for argument in arguments {
+        let (name, value) = argument.split_once('=').unwrap_or((argument, "true"));
+        let name = name.trim_start_matches('-');
+        if name == "feature-gates" {
+            for (gate, enabled) in value.split(',').filter_map(|pair| pair.trim().split_once('=')) {
+                flags.insert(stored_name_of_gate(gate), enabled.into());
+            }
+        } else {
+            flags.insert(stored_name_of_flag(name).into(), value.into());
+        }
+    }
+    flags
+}
+
+fn stored_name_of_gate(name: &str) -> String {
+    match GATES.iter().find(|(_, gate)| *gate == name) {
+        Some((flag, _)) => flag.to_string(),
+        None => format!("{GATE_PREFIX}{name}"),
+    }
+}
+
+fn stored_name_of_flag(name: &str) -> &str {
+    match name.strip_prefix("experimental-") {
+        Some(bare) if was_experimental(bare) => bare,
+        Some(_) | None => name,
+    }
+}
+
+fn from_options(options: &Options) -> Result<Pairs, String> {
+    let mut flags = Pairs::new();
+    if let Some(quota) = &options.quota_backend_bytes {
+        let bytes = quota.units().map_err(|why| format!("options.quotaBackendBytes: {why}"))?;
+        flags.insert(QUOTA.into(), bytes.to_string());
+    }
+    if let Some(mode) = options.auto_compaction_mode {
+        let mode = match mode {
+            CompactionMode::Periodic => "periodic",
+            CompactionMode::Revision => "revision",
+        };
+        flags.insert("auto-compaction-mode".into(), mode.into());
+    }
+    if let Some(retention) = &options.auto_compaction_retention {
+        flags.insert("auto-compaction-retention".into(), retention.clone());
+    }
+    if let Some(count) = options.snapshot_count {
+        flags.insert("snapshot-count".into(), count.to_string());
+    }
+    Ok(flags)
+}
+
+/// The arguments for the flags that were asked for, and for the operator's defaults.
+pub fn render(asked: &Pairs, volume_bytes: Option<u64>, version: Version) -> Vec<String> {
+    let mut flags = Pairs::from([
+        ("auto-compaction-mode".into(), "periodic".into()),
+        ("auto-compaction-retention".into(), "5m".into()),
+    ]);
+    if let Some(bytes) = volume_bytes {
+        flags.insert(QUOTA.into(), quota_for(bytes).to_string());
+    }
+    flags.extend(asked.clone());
+
+    let mut arguments = Vec::new();
+    let mut gates = Vec::new();
+    for (name, value) in flags {
+        if version.minor == 5 && was_experimental(&name) {
+            arguments.push(format!("--experimental-{name}={value}"));
+        } else if let Some(gate) = gate_of_flag(&name).or(name.strip_prefix(GATE_PREFIX)) {
+            gates.push(format!("{gate}={value}"));
+        } else {
+            arguments.push(format!("--{name}={value}"));
+        }
+    }
+    if !gates.is_empty() {
+        arguments.push(format!("--feature-gates={}", gates.join(",")));
+    }
+    arguments
+}
+
+/// Leaves room for the write-ahead log, and for the second copy that defragmenting makes.
+pub fn quota_for(volume_bytes: u64) -> u64 {
+    const ROOM_FOR_LOG: u64 = 384 * MIB;
+    const LARGEST_ADVISED: u64 = 8192 * MIB;
+    let fits_twice = volume_bytes.saturating_sub(ROOM_FOR_LOG) / 2;
+    let least = volume_bytes / 4;
+    fits_twice.max(least).min(LARGEST_ADVISED)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::json;
+
+    fn flags(version: &str, extra: &[&str]) -> String {
+        let spec = serde_json::from_value(json!({"version": version, "extraArgs": extra})).unwrap();
+        render(&asked_for(&spec).unwrap(), None, version.parse().unwrap())[2..].join(" ")
+    }
+
+    #[test]
+    fn either_spelling_reaches_each_version_in_its_own() {
+        let old = ["--experimental-compaction-batch-limit=9", "--experimental-initial-corrupt-check"];
+        let new = ["--compaction-batch-limit=9", "--feature-gates=InitialCorruptCheck=true"];
+        for extra in [old, new] {
+            assert_eq!(flags("3.5.36", &extra), format!("{} {}=true", old[0], old[1]));
+            assert_eq!(flags("3.7.4", &extra), new.join(" "));
+        }
+    }
+
+    #[test]
+    fn a_quota_is_passed_as_plain_bytes() {
+        for (quota, bytes) in [(json!("2G"), "2000000000"), (json!("1.5Gi"), "1610612736"), (json!(4096), "4096")] {
+            let spec =
+                serde_json::from_value(json!({"version": "3.6.17", "options": {"quotaBackendBytes": quota}})).unwrap();
+            assert_eq!(asked_for(&spec).unwrap()[QUOTA], bytes);
+        }
+    }
+
+    #[test]
+    fn the_default_quota_follows_the_volume() {
+        assert_eq!([256, 1024, 8192, 102_400].map(|size| quota_for(size * MIB) / MIB), [64, 320, 3904, 8192]);
+    }
+}

@@ -1,0 +1,67 @@
+//! What a Pod's status says about the agent's task in it.
+
+use k8s_openapi::api::core::v1::{ContainerState, ContainerStateTerminated, Pod, PodStatus};
+use kube::ResourceExt;
+use quorate_api::keys;
+use quorate_core::observation::{Kind, Seeder};
+
+#[derive(Debug, PartialEq)]
+pub enum Progress {
+    /// Why it has not started.
+    Waiting(String),
+    Running,
+    /// With the agent's report.
+    Done(String),
+    Failed(String),
+}
+
+pub fn progress(pod: &Pod) -> Progress {
+    let blank = PodStatus::default();
+    let status = pod.status.as_ref().unwrap_or(&blank);
+    let containers = status.init_container_statuses.iter().chain(&status.container_statuses).flatten();
+    let states: Vec<&ContainerState> = containers.filter_map(|container| container.state.as_ref()).collect();
+    let mut exits = states.iter().filter_map(|state| state.terminated.as_ref());
+    let has_started = states.iter().any(|state| state.waiting.is_none());
+    match status.phase.as_deref() {
+        Some("Succeeded") => Progress::Done(exits.next_back().map(report).unwrap_or_default()),
+        Some("Failed") => {
+            let first_failure = exits.find(|exit| exit.exit_code != 0).map(report);
+            Progress::Failed(status.message.clone().or(first_failure).unwrap_or_default())
+        }
+        _ if has_started => Progress::Running,
+        _ => Progress::Waiting(why_waiting(status, &states).into()),
+    }
+}
+
+/// A message that is the end of a log has its cause on the last line.
+fn report(exit: &ContainerStateTerminated) -> String {
+    let last_line = exit.message.as_deref().and_then(|message| message.trim().lines().last());
+    last_line.or(exit.reason.as_deref()).unwrap_or_default().into()
+}
+
+fn why_waiting<'a>(status: &'a PodStatus, states: &[&'a ContainerState]) -> &'a str {
+    let scheduling = status.conditions.iter().flatten().find(|condition| condition.type_ == "PodScheduled");
+    let from_scheduler = scheduling.and_then(|condition| condition.message.as_deref());
+    let from_kubelet = states.iter().find_map(|state| state.waiting.as_ref()?.message.as_deref());
+    from_scheduler.or(from_kubelet).unwrap_or("if that lasts, check that its Secret or volume exists")
+}
+
+/// How a restore is going, given the cluster's UID, incarnation and generation. None for anyone else's Pod.
+pub fn restore_pod(pod: &Pod, cluster_uid: &str, incarnation: &str, generation: Option<i64>) -> Option<Seeder> {
+    let object = super::object(Kind::Pod, &pod.metadata);
+    if !object.is_owned_by(cluster_uid) {
+        return None;
+    }
+    let (its_incarnation, its_generation) = pod.annotations().get(keys::SEEDING)?.split_once('/')?;
+    if its_incarnation != incarnation {
+        return Some(Seeder { object, result: Some(Err("an earlier attempt is in the way".into())) });
+    }
+    let spec_has_changed = its_generation.parse().ok() != generation;
+    let result = match progress(pod) {
+        Progress::Done(_) => Some(Ok(())),
+        Progress::Failed(why) => Some(Err(why)),
+        Progress::Waiting(_) if spec_has_changed => Some(Err("the spec has changed".into())),
+        Progress::Waiting(_) | Progress::Running => None,
+    };
+    Some(Seeder { object, result })
+}

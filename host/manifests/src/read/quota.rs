@@ -1,0 +1,71 @@
+//! Whether a Pod that a ResourceQuota refuses would fit once its predecessor is gone.
+//!
+//! A dry run counts the Pod that is about to be deleted, so a full namespace refuses even an identical successor.
+
+use k8s_openapi::api::core::v1::Pod;
+use quorate_api::Quantity;
+use std::collections::BTreeMap;
+
+/// Amounts are in thousandths.
+const ONE_POD: u128 = 1000;
+
+/// Reads `… exceeded quota: NAME, requested: pods=1, used: pods=3, limited: pods=3`. Any other refusal is final.
+pub fn fits_without(refusal: &str, predecessor: &Pod) -> bool {
+    let Some(requested) = amounts(refusal, " requested: ") else { return false };
+    let Some(used) = amounts(refusal, " used: ") else { return false };
+    let Some(limited) = amounts(refusal, " limited: ") else { return false };
+    requested.iter().all(|(resource, requested)| {
+        let Some(used) = used.get(resource) else { return false };
+        let Some(limit) = limited.get(resource) else { return false };
+        let used_by_others = used.saturating_sub(usage(predecessor, resource));
+        used_by_others + requested <= *limit
+    })
+}
+
+fn amounts<'a>(refusal: &'a str, heading: &str) -> Option<BTreeMap<&'a str, u128>> {
+    let (_, details) = refusal.split_once("exceeded quota: ")?;
+    let (_, after_heading) = details.split_once(heading)?;
+    let list = after_heading.split(", ").next()?;
+    let mut amounts = BTreeMap::new();
+    for pair in list.split(',') {
+        let (resource, amount) = pair.split_once('=')?;
+        amounts.insert(resource, millis(amount)?);
+    }
+    Some(amounts)
+}
+
+fn usage(pod: &Pod, resource: &str) -> u128 {
+    if matches!(resource, "pods" | "count/pods") {
+        return ONE_POD;
+    }
+    let containers = pod.spec.iter().flat_map(|spec| &spec.containers);
+    let resources = containers.filter_map(|container| container.resources.as_ref());
+    let amounts = resources.filter_map(|resources| match resource.strip_prefix("limits.") {
+        Some(name) => resources.limits.as_ref()?.get(name),
+        None => resources.requests.as_ref()?.get(resource.trim_start_matches("requests.")),
+    });
+    amounts.filter_map(|amount| millis(&amount.0)).sum()
+}
+
+fn millis(amount: &str) -> Option<u128> {
+    Quantity::from(amount).millis().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    fn fits(requested: &str, used: &str, limited: &str) -> bool {
+        let pod = json!({"spec": {"containers": [{"name": "etcd", "resources": {"requests": {"cpu": "100m"}}}]}});
+        let refusal = format!("forbidden: exceeded quota: q, requested: {requested}, used: {used}, limited: {limited}");
+        super::fits_without(&refusal, &serde_json::from_value(pod).unwrap())
+    }
+
+    #[test]
+    fn a_successor_fits_in_what_its_predecessor_frees_and_no_more() {
+        assert!(fits("pods=1,requests.cpu=100m", "pods=3,requests.cpu=300m", "pods=3,requests.cpu=300m"));
+        assert!(!fits("requests.cpu=200m", "requests.cpu=300m", "requests.cpu=300m"));
+        assert!(!fits("pods=1", "pods=3", "pods=2"));
+        assert!(!super::fits_without("violates PodSecurity", &Default::default()));
+    }
+}

@@ -1,0 +1,154 @@
+//! A member's Pod.
+
+use super::pod_parts::{self, DATA_MOUNT, DATA_VOLUME};
+use super::{PEERS_SUFFIX, STATE_KEY, metadata, security};
+use crate::template::PodTemplate;
+use crate::{CONTAINER, METRICS_PORT, Stamp, ZONE, flags};
+use k8s_openapi::api::core::v1::{
+    Affinity, ConfigMapKeySelector, Container, ContainerPort, EmptyDirVolumeSource, EnvVar, EnvVarSource,
+    HTTPGetAction, Lifecycle, LifecycleHandler, Pod, PodAffinityTerm, PodAntiAffinity, PodSpec, Probe, SleepAction,
+    TopologySpreadConstraint, Volume, VolumeMount, WeightedPodAffinityTerm,
+};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
+use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
+use kube::ResourceExt;
+use quorate_api::keys;
+use quorate_core::names::{CLIENT_PORT, Names, PEER_PORT, service_of};
+use quorate_core::step::PodOrder;
+
+/// Fails only if the ledger's template has been tampered with.
+pub fn pod(names: &Names, order: &PodOrder) -> serde_json::Result<Pod> {
+    let template = PodTemplate::of(&order.template)?;
+    let stamp = Stamp {
+        names,
+        incarnation: &order.incarnation,
+        added_labels: &order.labels,
+        added_annotations: &order.annotations,
+    };
+    let mut pod = Pod {
+        metadata: metadata::of_member(&stamp, &order.member, &order.member, order.owner.as_ref()),
+        spec: Some(spec(&stamp, order, &template)),
+        status: None,
+    };
+    pod.annotations_mut().insert(keys::REVISION.into(), order.revision.clone());
+    if !template.security.is_plain() {
+        let security = serde_json::to_value(&template.security)?;
+        pod.annotations_mut().insert(keys::SECURITY.into(), security.to_string());
+    }
+    if order.serving {
+        pod.labels_mut().insert(keys::ROLE.into(), keys::VOTER.into());
+    }
+    Ok(pod)
+}
+
+fn spec(stamp: &Stamp, order: &PodOrder, template: &PodTemplate) -> PodSpec {
+    let mut volumes = vec![data_volume(order, template)];
+    let mut mounts = vec![pod_parts::mount(DATA_VOLUME, DATA_MOUNT)];
+    let files = security::files(&template.security, stamp.names, &order.data);
+    volumes.extend(files.volumes);
+    mounts.extend(files.mounts);
+
+    let mut spread = template.topology_spread_constraints.clone();
+    if spread.is_empty() {
+        spread.push(prefer_other_zones(stamp));
+    }
+    PodSpec {
+        hostname: Some(order.member.clone()),
+        subdomain: Some(service_of(&order.host).into()),
+        containers: vec![container(stamp.names, order, template, mounts)],
+        volumes: Some(volumes),
+        affinity: Some(template.affinity.clone().unwrap_or_else(|| prefer_other_nodes(stamp))),
+        topology_spread_constraints: Some(spread),
+        ..pod_parts::base_spec(template)
+    }
+}
+
+fn data_volume(order: &PodOrder, template: &PodTemplate) -> Volume {
+    let Some(size) = template.memory_bytes else { return pod_parts::claim_volume(DATA_VOLUME, &order.data.claim) };
+    let memory = EmptyDirVolumeSource { medium: Some("Memory".into()), size_limit: Some(pod_parts::bytes(size)) };
+    Volume { name: DATA_VOLUME.into(), empty_dir: Some(memory), ..Default::default() }
+}
+
+fn siblings(stamp: &Stamp) -> LabelSelector {
+    LabelSelector { match_labels: Some(stamp.selector()), match_expressions: None }
+}
+
+fn prefer_other_nodes(stamp: &Stamp) -> Affinity {
+    let same_node = PodAffinityTerm {
+        topology_key: "kubernetes.io/hostname".into(),
+        label_selector: Some(siblings(stamp)),
+        ..Default::default()
+    };
+    let preference = WeightedPodAffinityTerm { weight: 100, pod_affinity_term: same_node };
+    let apart = PodAntiAffinity {
+        preferred_during_scheduling_ignored_during_execution: Some(vec![preference]),
+        required_during_scheduling_ignored_during_execution: None,
+    };
+    Affinity { pod_anti_affinity: Some(apart), ..Default::default() }
+}
+
+fn prefer_other_zones(stamp: &Stamp) -> TopologySpreadConstraint {
+    TopologySpreadConstraint {
+        max_skew: 1,
+        topology_key: ZONE.into(),
+        when_unsatisfiable: "ScheduleAnyway".into(),
+        label_selector: Some(siblings(stamp)),
+        ..Default::default()
+    }
+}
+
+fn container(names: &Names, order: &PodOrder, template: &PodTemplate, mounts: Vec<VolumeMount>) -> Container {
+    // Lets the client Service drop the member before it stops answering.
+    let linger = LifecycleHandler { sleep: Some(SleepAction { seconds: 2 }), ..Default::default() };
+    Container {
+        name: CONTAINER.into(),
+        image: Some(template.image(order.template.version)),
+        command: Some(vec!["/usr/local/bin/etcd".into()]),
+        args: Some(arguments(order, template)),
+        // Arguments are fixed for a Pod's life. These must change while it lives, and are read again at each start.
+        env: Some(vec![
+            from_config_map(names, STATE_KEY, STATE_KEY),
+            from_config_map(names, "ETCD_INITIAL_CLUSTER", &format!("{}{PEERS_SUFFIX}", order.member)),
+        ]),
+        ports: Some(vec![port("client", CLIENT_PORT), port("peer", PEER_PORT), port("metrics", METRICS_PORT)]),
+        resources: Some(pod_parts::etcd_resources(template)),
+        volume_mounts: Some(mounts),
+        // Liveness ignores quorum and alarms, which no restart can cure, and sits out a long defragmentation.
+        startup_probe: Some(Probe { period_seconds: Some(1), failure_threshold: Some(1800), ..probe("/livez") }),
+        liveness_probe: Some(Probe { period_seconds: Some(10), failure_threshold: Some(12), ..probe("/livez") }),
+        readiness_probe: Some(Probe { period_seconds: Some(1), failure_threshold: Some(4), ..probe("/readyz") }),
+        lifecycle: Some(Lifecycle { pre_stop: Some(linger), ..Default::default() }),
+        // The end of the log is how the operator tells a blank or corrupt volume from any other crash.
+        termination_message_policy: Some("FallbackToLogsOnError".into()),
+        security_context: Some(pod_parts::container_security()),
+        ..Default::default()
+    }
+}
+
+fn arguments(order: &PodOrder, template: &PodTemplate) -> Vec<String> {
+    let mut arguments = vec![
+        format!("--name={}", order.member),
+        format!("--data-dir={}", pod_parts::data_dir(&order.data)),
+        format!("--initial-cluster-token={}", order.incarnation),
+        format!("--listen-metrics-urls=http://0.0.0.0:{METRICS_PORT}"),
+    ];
+    arguments.extend(security::arguments(&template.security, &order.host, order.template.version));
+    arguments.extend(flags::render(&template.flags, template.volume_bytes, order.template.version));
+    arguments
+}
+
+fn from_config_map(names: &Names, variable: &str, key: &str) -> EnvVar {
+    let selector = ConfigMapKeySelector { name: names.config_map(), key: key.into(), optional: None };
+    let source = EnvVarSource { config_map_key_ref: Some(selector), ..Default::default() };
+    EnvVar { name: variable.into(), value: None, value_from: Some(source) }
+}
+
+fn port(name: &str, number: u16) -> ContainerPort {
+    ContainerPort { name: Some(name.into()), container_port: number.into(), ..Default::default() }
+}
+
+fn probe(path: &str) -> Probe {
+    let get =
+        HTTPGetAction { path: Some(path.into()), port: IntOrString::Int(METRICS_PORT.into()), ..Default::default() };
+    Probe { http_get: Some(get), timeout_seconds: Some(3), ..Default::default() }
+}

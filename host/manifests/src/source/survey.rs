@@ -1,0 +1,151 @@
+//! From a source's objects and etcd's answers to the manifest and the first ledger of the cluster that adopts it.
+
+use super::inventory::Inventory;
+use super::losses::losses;
+use super::members::{self, Answers};
+use super::process::Process;
+use super::takeover::{self, Takeover};
+use super::{credentials, settings};
+use crate::{API_VERSION, Security, read};
+use anyhow::{Result, anyhow};
+use k8s_openapi::api::core::v1::Pod;
+use kube::ResourceExt;
+use quorate_api::cluster::{AdoptionSource, EtcdClusterSpec};
+use quorate_core::Timestamp;
+use quorate_core::ledger::{FORMAT, Ledger, Remnant, Seat, Source};
+use quorate_core::names::Names;
+use quorate_core::snapshot::EtcdId;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+const NO_WILDCARD: &str =
+    "the peer certificate has no wildcard, so no member can be added or replaced: move to tls.peer.managed";
+
+/// What `quorate adopt` asks the operator.
+#[derive(Serialize, Deserialize)]
+pub struct Question {
+    pub source: AdoptionSource,
+    /// Fields of the spec to set otherwise than the survey would.
+    pub changes: Value,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Findings {
+    /// The EtcdCluster that keeps the source as it is.
+    pub manifest: Value,
+    pub taken_over: Vec<String>,
+    pub deleted: Vec<String>,
+    pub not_carried_over: Vec<String>,
+}
+
+/// A source as far as Kubernetes describes it. That is enough to dial its members.
+pub struct Survey<'a> {
+    inventory: &'a Inventory,
+    processes: Vec<Process<'a>>,
+    described: Value,
+    spec: EtcdClusterSpec,
+}
+
+/// A source that can be adopted.
+pub struct Adoption {
+    pub findings: Findings,
+    names: Names,
+    /// The spec that the members run.
+    spec: EtcdClusterSpec,
+    cluster_id: EtcdId,
+    members: Vec<Seat>,
+    next_number: u32,
+    source: Source,
+}
+
+impl<'a> Survey<'a> {
+    /// `changes` is a merge patch of the spec. Only its `tls` and `auth` count here.
+    pub fn begin(inventory: &'a Inventory, changes: &Value) -> Result<Self> {
+        let processes = inventory.pods.iter().map(|pod| Process::read(pod, &inventory.config_maps));
+        let processes = processes.collect::<Result<Vec<_>>>()?;
+        let mut described = settings::describe(inventory, &processes)?;
+        let spec = credentials::with_credentials(&mut described, changes)?;
+        Ok(Self { inventory, processes, described, spec })
+    }
+
+    /// It names the credentials to dial with. Its version is empty.
+    pub fn spec(&self) -> &EtcdClusterSpec {
+        &self.spec
+    }
+
+    /// The Pods to dial.
+    pub fn pods(&self) -> &'a [Pod] {
+        &self.inventory.pods
+    }
+
+    /// `admits_peer` says whether the peer certificate, if there is one, is valid for a host.
+    pub fn finish(self, names: &Names, answers: &Answers, admits_peer: impl Fn(&str) -> bool) -> Result<Adoption> {
+        let Self { inventory, processes, mut described, .. } = self;
+        let members = members::check(&processes, answers, &admits_peer)?;
+        let Takeover { source, taken_over } = takeover::settle(inventory, names, &members.domain, &processes)?;
+        described["version"] = json!(members.records.first().and_then(|member| member.version));
+        described["bootstrap"] = json!({"adopt": inventory.named});
+
+        let mut losses = losses(&processes[0]);
+        if !members.can_grow {
+            losses.insert(NO_WILDCARD.into());
+        }
+        let findings = Findings {
+            manifest: json!({
+                "apiVersion": API_VERSION,
+                "kind": "EtcdCluster",
+                "metadata": {"name": names.cluster, "namespace": names.namespace, "labels": inventory.labels()},
+                "spec": described,
+            }),
+            taken_over,
+            deleted: source.remnants.iter().map(in_words).collect(),
+            not_carried_over: losses.into_iter().collect(),
+        };
+        Ok(Adoption {
+            findings,
+            names: names.clone(),
+            spec: serde_json::from_value(described)?,
+            cluster_id: members.cluster_id,
+            members: members.records,
+            next_number: inventory.next_number(names),
+            source,
+        })
+    }
+}
+
+fn in_words(object: &Remnant) -> String {
+    format!("{} {} ({})", object.kind, object.name, object.api_version)
+}
+
+/// The name in DNS that the server certificate of a source's Pod should be valid for.
+pub fn pod_host(names: &Names, pod: &Pod) -> String {
+    let subdomain = pod.spec.as_ref().and_then(|spec| spec.subdomain.as_deref()).unwrap_or_default();
+    format!("{}.{subdomain}.{}.svc", pod.name_any(), names.namespace)
+}
+
+impl Adoption {
+    /// The ledger of the cluster as it runs. Where the user's spec differs, that is then an edit like any other.
+    pub fn first_ledger(self, security: Security, incarnation: &str, now: Timestamp) -> Result<Ledger> {
+        let (goal, template) = read::wanted(&self.spec, security).map_err(|why| anyhow!(why))?;
+        let mut members = self.members;
+        for member in &mut members {
+            member.revision = goal.revision.clone();
+            member.trusted = Some(goal.revision.clone());
+        }
+        Ok(Ledger {
+            format: FORMAT,
+            cluster: self.names.to_string(),
+            incarnation: incarnation.into(),
+            formed: true,
+            cluster_id: Some(self.cluster_id),
+            next: self.next_number,
+            seats: members,
+            templates: [(goal.revision.clone(), template)].into(),
+            goal,
+            source: Some(self.source),
+            progressed: now,
+            ..Ledger::default()
+        })
+    }
+}

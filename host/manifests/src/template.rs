@@ -1,0 +1,83 @@
+//! The Pod template that the ledger stores, and its hash.
+
+use crate::{ETCD_IMAGE, Security, flags};
+use k8s_openapi::api::core::v1::{Affinity, LocalObjectReference, Toleration, TopologySpreadConstraint};
+use quorate_api::cluster::{Resources, User};
+use quorate_core::Pairs;
+use quorate_core::ledger::Template;
+use quorate_core::version::Version;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+/// What etcd takes a quota of 0 to mean.
+const ETCD_DEFAULT_QUOTA: u64 = 2 << 30;
+const SHORT_HASH_BYTES: usize = 6;
+
+/// What the user asked of each Pod, in one spelling and with no default filled in.
+///
+/// It is stored in the ledger, and its hash decides what restarts. So a new field must be left out when it is unset.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct PodTemplate {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub image: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub image_pull_secrets: Vec<LocalObjectReference>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resources: Option<Resources>,
+    /// Those of `options` and `extraArgs`, by name.
+    #[serde(skip_serializing_if = "Pairs::is_empty")]
+    pub flags: Pairs,
+    /// The volume's size, where the quota follows it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub volume_bytes: Option<u64>,
+    /// The size of the memory that stands in for a volume.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub memory_bytes: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub affinity: Option<Affinity>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub topology_spread_constraints: Vec<TopologySpreadConstraint>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tolerations: Vec<Toleration>,
+    #[serde(skip_serializing_if = "Pairs::is_empty")]
+    pub node_selector: Pairs,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub priority_class_name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub user: Option<User>,
+    #[serde(skip_serializing_if = "Security::is_plain")]
+    pub security: Security,
+}
+
+impl PodTemplate {
+    /// Fails only if the ledger's template has been tampered with.
+    pub fn of(template: &Template) -> serde_json::Result<Self> {
+        Self::deserialize(&template.pod)
+    }
+
+    /// The limit on the database's size, in bytes.
+    pub fn quota(&self) -> u64 {
+        let asked = self.flags.get(flags::QUOTA).and_then(|bytes| bytes.parse().ok());
+        match asked.or(self.volume_bytes.map(flags::quota_for)) {
+            None | Some(0) => ETCD_DEFAULT_QUOTA,
+            Some(bytes) => bytes,
+        }
+    }
+
+    pub fn image(&self, version: Version) -> String {
+        self.image.clone().unwrap_or_else(|| format!("{ETCD_IMAGE}:v{version}"))
+    }
+}
+
+/// A hash of what the user asked for, never of what it renders to: neither a new release nor a webhook changes it.
+pub fn template_hash(template: &Template) -> String {
+    let mut pod = template.pod.clone();
+    pod.sort_all_objects();
+    short_hash(&format!("{} {pod}", template.version))
+}
+
+/// The first twelve hexadecimal digits of the text's SHA-256.
+pub fn short_hash(text: &str) -> String {
+    hex::encode(&Sha256::digest(text.as_bytes())[..SHORT_HASH_BYTES])
+}

@@ -1,0 +1,106 @@
+//! Each field of the spec that concerns a Pod reaches it, and restarts it unless it can change in place.
+
+use crate::{merged, parse};
+use quorate_core::ledger::DataPath;
+use quorate_core::names::Names;
+use quorate_core::step::PodOrder;
+use quorate_manifests::{read, render};
+use serde_json::{Value, json};
+
+const CONTAINER: &str = "/spec/containers/0";
+const ARGUMENTS: &str = "/spec/containers/0/args";
+
+struct Rendered {
+    template_hash: String,
+    pod: Value,
+}
+
+impl Rendered {
+    /// For a spec that differs from the plainest one by this merge patch.
+    fn with(change: Value) -> Self {
+        let spec = parse(merged(json!({"version": "3.6.17"}), change));
+        let (goal, template) = read::wanted(&spec, read::security_asked_for(&spec)).unwrap();
+        let names = Names::new("shop", "demo");
+        let order = PodOrder {
+            member: "demo-0".into(),
+            owner: None,
+            incarnation: "first".into(),
+            revision: goal.revision.clone(),
+            template,
+            labels: goal.labels,
+            annotations: goal.annotations,
+            serving: true,
+            host: names.host("demo-0"),
+            data: DataPath { claim: "data-demo-0".into(), folder: "data".into() },
+        };
+        Self { template_hash: goal.revision, pod: json!(render::pod(&names, &order).unwrap()) }
+    }
+
+    fn shows(&self, pointer: &str, words: &str) -> bool {
+        self.pod.pointer(pointer).is_some_and(|part| part.to_string().contains(words))
+    }
+}
+
+/// A field, a value for it, a JSON pointer into the Pod, and words that only that value puts there.
+type Case = (&'static str, Value, &'static str, &'static str);
+
+fn restarting_fields() -> Vec<Case> {
+    let on_linux = json!({"matchExpressions": [{"key": "kubernetes.io/os", "operator": "In", "values": ["linux"]}]});
+    let affinity = json!({"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [on_linux]}});
+    let spread = json!([{"maxSkew": 2, "topologyKey": "rack", "whenUnsatisfiable": "ScheduleAnyway"}]);
+    let jwt = json!({"secretName": "token", "key": "key.pem", "options": "ttl=10m"});
+    let plaintext = json!({"managed": {}, "allowPlaintext": true});
+    vec![
+        ("affinity.nodeAffinity", affinity, "/spec/affinity", "kubernetes.io/os"),
+        ("auth.jwt", jwt, ARGUMENTS, "--auth-token=jwt,priv-key=/etc/etcd/jwt/key.pem,ttl=10m"),
+        ("extraArgs", json!(["--max-txn-ops=256"]), ARGUMENTS, "--max-txn-ops=256"),
+        ("image", json!("registry.example.com/etcd:own"), CONTAINER, r#""image":"registry.example.com/etcd:own""#),
+        ("imagePullSecrets", json!([{"name": "login"}]), "/spec/imagePullSecrets", "login"),
+        ("nodeSelector", json!({"kubernetes.io/os": "linux"}), "/spec/nodeSelector", "linux"),
+        ("options.autoCompactionMode", json!("revision"), ARGUMENTS, "--auto-compaction-mode=revision"),
+        ("options.autoCompactionRetention", json!("1000"), ARGUMENTS, "--auto-compaction-retention=1000"),
+        ("options.quotaBackendBytes", json!("2G"), ARGUMENTS, "--quota-backend-bytes=2000000000"),
+        ("options.snapshotCount", json!(777), ARGUMENTS, "--snapshot-count=777"),
+        ("priorityClassName", json!("critical"), "/spec/priorityClassName", "critical"),
+        ("resources.limits", json!({"memory": "1Gi"}), CONTAINER, r#""limits":{"memory":"1Gi"}"#),
+        ("resources.requests", json!({"memory": "32Mi"}), CONTAINER, r#""requests":{"memory":"32Mi"}"#),
+        ("securityContext.fsGroup", json!(7), "/spec/securityContext/fsGroup", "7"),
+        ("securityContext.runAsGroup", json!(7), "/spec/securityContext/runAsGroup", "7"),
+        ("securityContext.runAsUser", json!(7), "/spec/securityContext/runAsUser", "7"),
+        ("storage.medium", json!("Memory"), "/spec/volumes/0/emptyDir/medium", "Memory"),
+        ("storage.size", json!("2Gi"), ARGUMENTS, "--quota-backend-bytes=872415232"),
+        ("tls.client", plaintext, ARGUMENTS, "=https://0.0.0.0:2379,http://0.0.0.0:2379"),
+        ("tls.client.managed", json!({}), ARGUMENTS, "--client-cert-auth=true"),
+        ("tls.client.serverSecretRef", json!({"name": "server"}), ARGUMENTS, "--cert-file="),
+        ("tls.peer.auto", json!({}), ARGUMENTS, "--peer-auto-tls=true"),
+        ("tls.peer.managed", json!({}), ARGUMENTS, "--peer-client-cert-auth=true"),
+        ("tolerations", json!([{"key": "dedicated", "operator": "Exists"}]), "/spec/tolerations", "dedicated"),
+        ("topologySpreadConstraints", spread, "/spec/topologySpreadConstraints", "rack"),
+        ("version", json!("3.7.4"), CONTAINER, r#""image":"quay.io/coreos/etcd:v3.7.4""#),
+    ]
+}
+
+/// Checks that the case reaches the Pod, and says whether it changes the template's hash.
+fn restarts((field, value, pointer, words): Case) -> bool {
+    let before = Rendered::with(json!({}));
+    let after = Rendered::with(field.rsplit('.').fold(value, |value, key| json!({key: value})));
+    assert!(!before.shows(pointer, words), "{field}: the default Pod has {words} too");
+    assert!(after.shows(pointer, words), "{field}: {words} is not at {pointer} in {}", after.pod);
+    after.template_hash != before.template_hash
+}
+
+#[test]
+fn every_field_of_the_template_reaches_the_pod_and_changes_the_hash() {
+    for case in restarting_fields() {
+        let field = case.0;
+        assert!(restarts(case), "{field}");
+    }
+}
+
+#[test]
+fn additional_metadata_reaches_the_pod_and_leaves_the_hash() {
+    let label = ("additionalMetadata.labels", json!({"team": "storage"}), "/metadata/labels/team", "storage");
+    let note = ("additionalMetadata.annotations", json!({"note": "hello"}), "/metadata/annotations/note", "hello");
+    assert!(!restarts(label));
+    assert!(!restarts(note));
+}
