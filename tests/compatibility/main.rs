@@ -2,6 +2,8 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod rendered;
+
 use quorate_api::{EtcdCluster, EtcdMember, EtcdPolicy, EtcdSnapshot};
 use quorate_core::model::{Ledger, keys};
 use quorate_core::policy::Policy;

@@ -1,15 +1,6 @@
-//! Moves snapshots, in a Pod of its own, so that no database passes through the operator.
-//!
-//! The operator gives it a [`Task`] as an argument, and secrets as files. It holds a few megabytes at a time.
+//! What the operator asks of the agent, which moves snapshots in a Pod of its own.
 
-mod bolt;
-mod checker;
-mod restore;
-mod save;
-mod store;
-
-use anyhow::Result;
-use quorate_api::snapshot::Location;
+use crate::snapshot::Location;
 use serde::{Deserialize, Serialize};
 use std::{net::SocketAddr, path::PathBuf};
 
@@ -17,6 +8,7 @@ use std::{net::SocketAddr, path::PathBuf};
 pub const STORE: &str = "/store";
 pub const CREDENTIALS: &str = "/credentials";
 
+/// The agent gets it as JSON, in an argument.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Task {
@@ -33,18 +25,3 @@ pub enum Task {
 /// The names of the snapshot and of the restored data in that folder.
 pub const SNAPSHOT: &str = "snapshot.db";
 pub const RESTORED: &str = "data";
-
-impl Task {
-    /// Gives what the operator should be told: for a save, the artifact as JSON.
-    pub async fn run(self) -> Result<String> {
-        match self {
-            Self::Save { member, host, file } => {
-                return Ok(serde_json::to_string(&save::save(member, host, &file).await?)?);
-            }
-            Self::Prune { file, size } => store::File::open(&file)?.prune(size).await?,
-            Self::Prepare { folder, file, checksum } => restore::prepare(&folder, file, checksum).await?,
-            Self::Finish { folder, data } => restore::finish(&folder, &data)?,
-        }
-        Ok(String::new())
-    }
-}
