@@ -2,12 +2,10 @@
 //! must find its data, its name and its certificates where they were.
 
 use crate::{RELEASES, lines};
-use quorate_core::decision::Reference;
-use quorate_core::ledger::Ledger;
-use quorate_core::names::Names;
-use quorate_core::observation::Boot;
-use quorate_core::step::PodOrder;
-use quorate_manifests::render::{Agent, Seed};
+use quorate_api::agent::Task;
+use quorate_core::model::{
+    AgentOrder, Boot, Endpoint, Ledger, Location, Names, PodOrder, Reference, RestoreFrom, Routing, Stamp, keys,
+};
 use quorate_manifests::{read, render};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -36,19 +34,31 @@ impl Case {
     fn order(&self) -> PodOrder {
         let (names, ledger) = self.cluster();
         let member = self.text("member");
-        let template_hash = &ledger.seat(member).unwrap().revision;
+        let template_hash = &ledger.member(member).unwrap().template;
         PodOrder {
             member: member.into(),
             owner: self.get("owner"),
-            incarnation: ledger.incarnation.clone(),
-            revision: template_hash.clone(),
+            stamp: Stamp::new(&names.cluster, &ledger),
+            hash: template_hash.clone(),
             template: ledger.templates[template_hash].clone(),
-            labels: ledger.goal.labels.clone(),
-            annotations: ledger.goal.annotations.clone(),
             serving: self.0["serving"] == true,
             host: ledger.host(&names, member),
             data: ledger.data_path(member),
         }
+    }
+
+    fn agent(&self, name: String) -> AgentOrder {
+        let (names, ledger) = self.cluster();
+        AgentOrder {
+            name,
+            metadata: Stamp::new(&names.cluster, &ledger).agent_metadata(self.get("owner")),
+            image: self.get("image"),
+            template: ledger.goal_template().unwrap().clone(),
+        }
+    }
+
+    fn file(&self) -> Location {
+        read::location(&self.get("file")).unwrap()
     }
 }
 
@@ -90,7 +100,7 @@ fn assert_rendered(file: &str, render: impl Fn(&Case) -> Value) {
 fn old_specs_give_the_same_templates_and_hashes() {
     for case in cases("templates") {
         let spec = case.get("spec");
-        let mut output = match read::wanted(&spec, case.get("security")) {
+        let mut output = match read::wanted(&spec).map(|wanted| wanted.goal(&case.get("security"))) {
             Ok((goal, template)) => json!({"goal": goal, "template": template}),
             Err(why) => json!({"error": why}),
         };
@@ -114,16 +124,22 @@ fn old_ledgers_give_the_same_objects_around_the_pods() {
         let cluster =
             Reference { kind: "EtcdCluster".into(), name: names.cluster.clone(), uid: case.get("clusterUID") };
         let member = Reference { kind: "EtcdMember".into(), name: case.get("member"), uid: case.get("memberUID") };
-        let owner = if case.get("owned") { Some(&cluster) } else { None };
+        let owner = if case.get("owned") { Some(cluster.clone()) } else { None };
         let boot =
             Boot { existing: case.text("initialClusterState") == "existing", peers: case.get("initialClusters") };
-        let services = render::services(&names, &ledger, &cluster).unwrap();
+        let stamp = Stamp::new(&names.cluster, &ledger);
+        let of_child = stamp.metadata(Some(cluster));
+        let service = |name: &String| {
+            let inherited = ledger.source.as_ref().and_then(|source| source.services.get(name));
+            render::service(name, &of_child, &Routing::wanted(&names, &ledger, name), inherited).unwrap()
+        };
+        let of_member = stamp.member_object_metadata(&member.name, owner);
         json!({
-            "member": render::member(&names, &ledger, &member.name, owner),
-            "claim": render::volume(&names, &ledger, &member),
-            "configMap": render::config_map(&names, &ledger, &cluster, &boot),
-            "services": Vec::from_iter(services.iter().map(|service| &service.manifest)),
-            "budget": render::budget(&names, &ledger, &cluster, case.get("minAvailable")).manifest,
+            "member": render::member(&names, &member.name, &of_member, &ledger.data_path(&member.name).claim),
+            "claim": render::volume(&member.name, &stamp.volume_metadata(&member), &ledger.goal.storage),
+            "configMap": render::config_map(&names.config_map(), &of_child, &boot),
+            "services": Vec::from_iter(ledger.services(&names).iter().map(service)),
+            "budget": render::budget(&names.cluster, &of_child, &stamp.voters(), case.get("minAvailable")),
         })
     });
 }
@@ -131,9 +147,16 @@ fn old_ledgers_give_the_same_objects_around_the_pods() {
 #[test]
 fn old_tasks_give_the_same_agent_pods() {
     assert_rendered("tasks", |case| {
-        let (names, ledger) = case.cluster();
-        let agent = Agent { image: case.text("image"), names: &names, template: ledger.goal_template().unwrap() };
-        json!(agent.task_pod(case.text("podName"), &case.get("owner"), &case.get("file"), &case.get("task")).unwrap())
+        let (names, _) = case.cluster();
+        let agent = case.agent(case.get("podName"));
+        let pod = match case.get("task") {
+            Task::Save { member, host, .. } => {
+                render::save_pod(&names, &agent, &Endpoint { address: member, server_name: host }, &case.file())
+            }
+            Task::Prune { size, .. } => render::prune_pod(&names, &agent, &case.file(), size),
+            Task::Prepare { .. } | Task::Finish { .. } => panic!("those are parts of a restore"),
+        };
+        json!(pod.unwrap())
     });
 }
 
@@ -141,11 +164,13 @@ fn old_tasks_give_the_same_agent_pods() {
 fn old_restores_give_the_same_agent_pods() {
     assert_rendered("restores", |case| {
         let (names, ledger) = case.cluster();
-        let agent = Agent { image: case.text("image"), names: &names, template: ledger.goal_template().unwrap() };
-        let seed = match case.get("survivor") {
-            Some(data) => Seed::Survivor(data),
-            None => Seed::File(case.get("file"), case.get("checksum")),
+        let mut agent = case.agent(names.restore_pod());
+        let mark = format!("{}/{}", ledger.incarnation, case.0["generation"]);
+        agent.metadata.annotations.insert(keys::RESTORING.into(), mark);
+        let from = match case.get("survivor") {
+            Some(data) => RestoreFrom::Survivor(data),
+            None => RestoreFrom::File { file: case.file(), checksum: case.get("checksum") },
         };
-        json!(agent.restore_pod(&case.get("owner"), &case.order(), seed, case.get("generation")).unwrap())
+        json!(render::restore_pod(&agent, &case.order(), &from).unwrap())
     });
 }

@@ -2,7 +2,7 @@
 
 use quorate_api::cluster::{CompactionMode, EtcdClusterSpec, Options};
 use quorate_core::Pairs;
-use quorate_core::version::Version;
+use quorate_core::model::Version;
 
 pub const QUOTA: &str = "quota-backend-bytes";
 const MIB: u64 = 1 << 20;

@@ -7,23 +7,21 @@
 //! `tests/compatibility` holds what each release has rendered, and fails if the same input renders otherwise.
 
 mod flags;
+mod location;
 pub mod read;
 pub mod render;
-mod security;
 pub mod source;
-mod stamp;
 mod template;
-
-pub use security::{PeerMode, Security};
-pub use stamp::{MANAGER, Stamp};
-pub use template::short_hash;
 
 pub const API_VERSION: &str = "etcd.quorate.dev/v1alpha1";
 /// The name of the container that runs etcd.
 pub const CONTAINER: &str = "etcd";
 /// The label that gives a node's zone.
 pub const ZONE: &str = "topology.kubernetes.io/zone";
+/// The API version and kind of cert-manager's Certificates.
+pub const CERT_MANAGER_CERTIFICATE: (&str, &str) = ("cert-manager.io/v1", "Certificate");
 
-const METRICS_PORT: u16 = 2381;
+/// The cluster IP of a headless Service.
+const HEADLESS: &str = "None";
 /// etcd's own image, less the tag.
 const ETCD_IMAGE: &str = "quay.io/coreos/etcd";

@@ -1,17 +1,14 @@
-//! The Pod template that the ledger stores, and its hash.
+//! The Pod template that the ledger stores.
 
-use crate::{ETCD_IMAGE, Security, flags};
+use crate::{ETCD_IMAGE, flags};
 use k8s_openapi::api::core::v1::{Affinity, LocalObjectReference, Toleration, TopologySpreadConstraint};
 use quorate_api::cluster::{Resources, User};
 use quorate_core::Pairs;
-use quorate_core::ledger::Template;
-use quorate_core::version::Version;
+use quorate_core::model::{Security, Template, Version};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 /// What etcd takes a quota of 0 to mean.
 const ETCD_DEFAULT_QUOTA: u64 = 2 << 30;
-const SHORT_HASH_BYTES: usize = 6;
 
 /// What the user asked of each Pod, in one spelling and with no default filled in.
 ///
@@ -68,16 +65,4 @@ impl PodTemplate {
     pub fn image(&self, version: Version) -> String {
         self.image.clone().unwrap_or_else(|| format!("{ETCD_IMAGE}:v{version}"))
     }
-}
-
-/// A hash of what the user asked for, never of what it renders to: neither a new release nor a webhook changes it.
-pub fn template_hash(template: &Template) -> String {
-    let mut pod = template.pod.clone();
-    pod.sort_all_objects();
-    short_hash(&format!("{} {pod}", template.version))
-}
-
-/// The first twelve hexadecimal digits of the text's SHA-256.
-pub fn short_hash(text: &str) -> String {
-    hex::encode(&Sha256::digest(text.as_bytes())[..SHORT_HASH_BYTES])
 }

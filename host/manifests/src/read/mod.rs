@@ -1,16 +1,25 @@
 //! What a spec asks for and what an object says, in the planner's terms.
 
+mod agent;
+mod cluster;
+mod credentials;
+mod member;
 mod object;
 mod pod;
-mod progress;
 mod quota;
-mod security;
+mod services;
+mod snapshot;
 mod spec;
 
-pub(crate) use object::storage_bytes;
-pub use object::{config_map, controller, created, member, node, object, user_annotations, volume};
+pub use crate::location::read as location;
+pub use agent::agent_pod;
+pub use cluster::{ReadCluster, cluster};
+pub use credentials::{cert_manager_certificate, credentials, secret_data, security_asked_for};
+pub(crate) use member::storage_bytes;
+pub use member::{config_map, node, volume};
+pub use object::{controller, created, object, source_object};
 pub use pod::pod;
-pub use progress::{Progress, progress, restore_pod};
 pub use quota::fits_without;
-pub use security::{security_asked_for, security_of_pod};
+pub use services::{budget, service};
+pub use snapshot::snapshot;
 pub use spec::{spec, wanted};

@@ -2,9 +2,7 @@
 
 use crate::CONTAINER;
 use k8s_openapi::api::core::v1::{ContainerStatus, Pod, PodStatus};
-use kube::ResourceExt;
-use quorate_api::keys;
-use quorate_core::observation::{self, Kind, Node, Phase};
+use quorate_core::model::{self, Kind, Node, Phase};
 
 /// What etcd logs as it exits, when it has no data and was told of no peer to get it from.
 const NO_DATA: &str = "cannot fetch cluster info from peer urls";
@@ -20,16 +18,15 @@ const BAD_DATA: [&str; 7] = [
 ];
 
 /// `node` looks a node up by name.
-pub fn pod(pod: &Pod, node: impl FnOnce(&str) -> Node) -> observation::Pod {
+pub fn pod(pod: &Pod, node: impl FnOnce(&str) -> Node) -> model::Pod {
     let status = pod.status.as_ref();
-    observation::Pod {
+    model::Pod {
         object: super::object(Kind::Pod, &pod.metadata),
-        revision: pod.annotations().get(keys::REVISION).cloned().unwrap_or_default(),
-        serving: pod.labels().get(keys::ROLE).is_some_and(|role| role == keys::VOTER),
         ready: status.is_some_and(|status| has_condition(status, "Ready", "True")),
         phase: status.map_or(Phase::Starting, phase),
         forced: pod.metadata.deletion_grace_period_seconds == Some(0),
         node: pod.spec.as_ref().and_then(|spec| spec.node_name.as_deref()).map(node),
+        usage: super::quota::usage(pod),
     }
 }
 

@@ -4,20 +4,21 @@
 
 use k8s_openapi::api::core::v1::Pod;
 use quorate_api::Quantity;
+use quorate_core::model::Usage;
 use std::collections::BTreeMap;
 
 /// Amounts are in thousandths.
 const ONE_POD: u128 = 1000;
 
 /// Reads `… exceeded quota: NAME, requested: pods=1, used: pods=3, limited: pods=3`. Any other refusal is final.
-pub fn fits_without(refusal: &str, predecessor: &Pod) -> bool {
+pub fn fits_without(refusal: &str, predecessor: &Usage) -> bool {
     let Some(requested) = amounts(refusal, " requested: ") else { return false };
     let Some(used) = amounts(refusal, " used: ") else { return false };
     let Some(limited) = amounts(refusal, " limited: ") else { return false };
     requested.iter().all(|(resource, requested)| {
         let Some(used) = used.get(resource) else { return false };
         let Some(limit) = limited.get(resource) else { return false };
-        let used_by_others = used.saturating_sub(usage(predecessor, resource));
+        let used_by_others = used.saturating_sub(freed(predecessor, resource));
         used_by_others + requested <= *limit
     })
 }
@@ -34,17 +35,26 @@ fn amounts<'a>(refusal: &'a str, heading: &str) -> Option<BTreeMap<&'a str, u128
     Some(amounts)
 }
 
-fn usage(pod: &Pod, resource: &str) -> u128 {
+/// A quota may say `cpu` for `requests.cpu`.
+fn freed(usage: &Usage, resource: &str) -> u128 {
     if matches!(resource, "pods" | "count/pods") {
         return ONE_POD;
     }
+    let amount = usage.get(resource).or_else(|| usage.get(&format!("requests.{resource}")));
+    amount.copied().unwrap_or(0)
+}
+
+pub(super) fn usage(pod: &Pod) -> Usage {
+    let mut usage = Usage::new();
     let containers = pod.spec.iter().flat_map(|spec| &spec.containers);
-    let resources = containers.filter_map(|container| container.resources.as_ref());
-    let amounts = resources.filter_map(|resources| match resource.strip_prefix("limits.") {
-        Some(name) => resources.limits.as_ref()?.get(name),
-        None => resources.requests.as_ref()?.get(resource.trim_start_matches("requests.")),
-    });
-    amounts.filter_map(|amount| millis(&amount.0)).sum()
+    for resources in containers.filter_map(|container| container.resources.as_ref()) {
+        for (prefix, amounts) in [("requests", &resources.requests), ("limits", &resources.limits)] {
+            for (name, amount) in amounts.iter().flatten() {
+                *usage.entry(format!("{prefix}.{name}")).or_default() += millis(&amount.0).unwrap_or(0);
+            }
+        }
+    }
+    usage
 }
 
 fn millis(amount: &str) -> Option<u128> {
@@ -58,13 +68,14 @@ mod tests {
     fn fits(requested: &str, used: &str, limited: &str) -> bool {
         let pod = json!({"spec": {"containers": [{"name": "etcd", "resources": {"requests": {"cpu": "100m"}}}]}});
         let refusal = format!("forbidden: exceeded quota: q, requested: {requested}, used: {used}, limited: {limited}");
-        super::fits_without(&refusal, &serde_json::from_value(pod).unwrap())
+        super::fits_without(&refusal, &super::usage(&serde_json::from_value(pod).unwrap()))
     }
 
     #[test]
     fn a_successor_fits_in_what_its_predecessor_frees_and_no_more() {
         assert!(fits("pods=1,requests.cpu=100m", "pods=3,requests.cpu=300m", "pods=3,requests.cpu=300m"));
         assert!(!fits("requests.cpu=200m", "requests.cpu=300m", "requests.cpu=300m"));
+        assert!(fits("cpu=100m", "cpu=300m", "cpu=300m"));
         assert!(!fits("pods=1", "pods=3", "pods=2"));
         assert!(!super::fits_without("violates PodSecurity", &Default::default()));
     }

@@ -1,55 +1,82 @@
 //! Parsing an EtcdCluster's spec, once, into what the planner works towards.
 
-use crate::template::{PodTemplate, template_hash};
-use crate::{Security, flags};
+use crate::template::PodTemplate;
+use crate::{flags, location};
 use quorate_api::Quantity;
 use quorate_api::cluster::{DeletionPolicy, EtcdClusterSpec, Medium, Resources};
-use quorate_core::ledger::{Goal, Storage, Template};
-use quorate_core::observation::{Recovery, Spec};
+use quorate_api::snapshot as api;
+use quorate_core::model::{
+    Incarnation, Recovery, RecoverySource, RestoreSource, Schedule, Spec, Storage, Template, Wanted,
+};
 use std::collections::BTreeMap;
 
-/// `security` is what members can move to next, or why the spec's credentials cannot be used.
-pub fn spec(spec: &EtcdClusterSpec, security: Result<Security, String>) -> Spec {
+pub fn spec(spec: &EtcdClusterSpec) -> Spec {
     let bootstrap = spec.bootstrap.as_ref();
-    let recovery = spec.recovery.clone();
     Spec {
-        wanted: security.and_then(|security| wanted(spec, security)),
+        wanted: wanted(spec),
+        credentials: Some(super::credentials(spec)),
         paused: spec.paused,
         delete_volumes: spec.deletion_policy == DeletionPolicy::Delete,
         room_for_spare: spec.disruptions.room_for_spare,
         disruptions_per_hour: spec.disruptions.per_hour.try_into().unwrap_or(0),
         progress_deadline: spec.progress_deadline_seconds.try_into().unwrap_or(0),
-        reuse_volumes: bootstrap.and_then(|bootstrap| bootstrap.reuse_volumes.clone()),
-        restore: bootstrap.is_some_and(|bootstrap| bootstrap.restore.is_some()),
-        recovery: recovery.map(|recovery| Recovery { approval: recovery.approval, member: recovery.from_member }),
+        reuse_volumes: bootstrap.and_then(|bootstrap| bootstrap.reuse_volumes.as_deref()).map(Incarnation::from),
+        restore: bootstrap.and_then(|bootstrap| restore_source(&bootstrap.restore.as_ref()?.source)),
+        takes_over: spec.adopts().is_some(),
+        recovery: spec.recovery.as_ref().and_then(recovery),
+        backup: spec.backup.as_ref().and_then(schedule),
     }
 }
 
-/// The goal, and the template that it names.
-pub fn wanted(spec: &EtcdClusterSpec, security: Security) -> Result<(Goal, Template), String> {
+fn restore_source(source: &api::RestoreSource) -> Option<RestoreSource> {
+    if let Some(snapshot) = &source.snapshot_ref {
+        return Some(RestoreSource::Snapshot(snapshot.name.clone()));
+    }
+    let file = api::Location { s3: source.s3.clone(), pvc: source.pvc.clone() };
+    location::read(&file).map(RestoreSource::File)
+}
+
+fn recovery(recovery: &api::Recovery) -> Option<Recovery> {
+    let from = match &recovery.from_member {
+        Some(member) => RecoverySource::Survivor(member.clone()),
+        None => RecoverySource::Backup(restore_source(recovery.from_snapshot.as_ref()?)?),
+    };
+    Some(Recovery { approval: recovery.approval.clone(), from })
+}
+
+fn schedule(backup: &api::Backup) -> Option<Schedule> {
+    Some(Schedule {
+        cron: backup.schedule.clone(),
+        destination: location::read(&backup.destination)?,
+        retention: backup.retention.try_into().unwrap_or(1),
+    })
+}
+
+/// What the members should become.
+pub fn wanted(spec: &EtcdClusterSpec) -> Result<Wanted, String> {
     let storage = Storage {
         bytes: spec.storage.size.units().map_err(|why| format!("storage.size: {why}"))?,
         class: spec.storage.storage_class_name.clone(),
         memory: spec.storage.medium == Medium::Memory,
     };
-    let pod = pod_template(spec, &storage, security)?;
+    let pod = pod_template(spec, &storage)?;
     let template = Template {
         version: spec.version.parse()?,
-        peer_tls: pod.security.peer_tls(),
+        peer_tls: false,
         quota: Some(pod.quota()),
         pod: serde_json::json!(pod),
     };
-    let goal = Goal {
+    Ok(Wanted {
         replicas: spec.replicas.try_into().map_err(|_| "replicas cannot be negative")?,
-        revision: template_hash(&template),
         storage,
         labels: spec.additional_metadata.labels.clone(),
         annotations: spec.additional_metadata.annotations.clone(),
-    };
-    Ok((goal, template))
+        template,
+        security: super::security_asked_for(spec),
+    })
 }
 
-fn pod_template(spec: &EtcdClusterSpec, storage: &Storage, security: Security) -> Result<PodTemplate, String> {
+fn pod_template(spec: &EtcdClusterSpec, storage: &Storage) -> Result<PodTemplate, String> {
     let quota_follows_volume = spec.options.quota_backend_bytes.is_none();
     Ok(PodTemplate {
         image: spec.image.clone(),
@@ -64,7 +91,7 @@ fn pod_template(spec: &EtcdClusterSpec, storage: &Storage, security: Security) -
         node_selector: spec.node_selector.clone(),
         priority_class_name: spec.priority_class_name.clone(),
         user: spec.security_context.clone(),
-        security,
+        security: Default::default(),
     })
 }
 
@@ -87,7 +114,7 @@ mod tests {
     use serde_json::{Value, json};
 
     fn hash(spec: Value) -> String {
-        super::wanted(&serde_json::from_value(spec).unwrap(), Default::default()).unwrap().0.revision
+        super::wanted(&serde_json::from_value(spec).unwrap()).unwrap().template.hash().into()
     }
 
     /// If this changes, upgrading the operator restarts every etcd that it runs.

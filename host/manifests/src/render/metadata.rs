@@ -1,34 +1,36 @@
-//! The metadata of a cluster's children.
+//! An object's metadata.
 
-use crate::{API_VERSION, Stamp};
+use crate::API_VERSION;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, OwnerReference};
-use quorate_api::keys;
-use quorate_core::decision::Reference;
+use quorate_core::model::{Metadata, Reference};
+use serde::Deserialize;
+use serde_json::Value;
 
-pub fn owner_reference(owner: &Reference) -> OwnerReference {
-    OwnerReference {
-        api_version: API_VERSION.into(),
-        kind: owner.kind.clone(),
-        name: owner.name.clone(),
-        uid: owner.uid.clone(),
-        controller: Some(true),
-        block_owner_deletion: None,
-    }
-}
-
-pub fn of_child(stamp: &Stamp, name: &str, owner: Option<&Reference>) -> ObjectMeta {
+pub fn named(name: &str, metadata: &Metadata) -> ObjectMeta {
+    let owners = owner_references(metadata.controller.as_ref(), &metadata.other_owners);
     ObjectMeta {
         name: Some(name.into()),
-        labels: Some(stamp.labels()),
-        annotations: Some(stamp.annotations()),
-        owner_references: owner.map(|owner| vec![owner_reference(owner)]),
+        labels: Some(metadata.labels.clone()),
+        annotations: Some(metadata.annotations.clone()),
+        finalizers: Some(metadata.finalizers.clone()),
+        owner_references: Some(owners),
         ..ObjectMeta::default()
     }
 }
 
-/// For an object that belongs to one member.
-pub fn of_member(stamp: &Stamp, name: &str, member: &str, owner: Option<&Reference>) -> ObjectMeta {
-    let mut metadata = of_child(stamp, name, owner);
-    metadata.labels.get_or_insert_default().insert(keys::MEMBER.into(), member.into());
-    metadata
+/// The controller is one of Quorate's own kinds. The others are as they were read.
+pub fn owner_references(controller: Option<&Reference>, others: &[Value]) -> Vec<OwnerReference> {
+    let others = others.iter().filter_map(|owner| OwnerReference::deserialize(owner).ok());
+    others.chain(controller.map(controller_reference)).collect()
+}
+
+fn controller_reference(owner: &Reference) -> OwnerReference {
+    OwnerReference {
+        api_version: API_VERSION.into(),
+        kind: owner.kind.clone(),
+        name: owner.name.clone(),
+        uid: owner.uid.to_string(),
+        controller: Some(true),
+        block_owner_deletion: None,
+    }
 }

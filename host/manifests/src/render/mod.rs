@@ -1,17 +1,23 @@
-//! The objects to create, as functions of names and the ledger.
+//! The objects to create and the patches to send, each a function of one write.
 
 mod agent;
 mod config_map;
+mod credentials;
 mod member;
 mod metadata;
+mod patch;
 mod pod;
 mod pod_parts;
 mod security;
 mod services;
+mod snapshot;
 
-pub use agent::{Agent, Seed};
-pub use config_map::{PEERS_SUFFIX, STATE_KEY, boot_data, config_map};
+pub use agent::{prune_pod, restore_pod, save_pod};
+pub use config_map::config_map;
+pub(crate) use config_map::{PEERS_SUFFIX, STATE_KEY};
+pub use credentials::{cert_manager_certificate, secret};
 pub use member::{member, volume};
-pub use metadata::owner_reference;
+pub use patch::{boot_patch, budget_patch, metadata_patch, routing_patch, size_patch};
 pub use pod::pod;
-pub use services::{Maintained, budget, services};
+pub use services::{budget, service};
+pub use snapshot::snapshot;

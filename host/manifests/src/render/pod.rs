@@ -3,7 +3,7 @@
 use super::pod_parts::{self, DATA_MOUNT, DATA_VOLUME};
 use super::{PEERS_SUFFIX, STATE_KEY, metadata, security};
 use crate::template::PodTemplate;
-use crate::{CONTAINER, METRICS_PORT, Stamp, ZONE, flags};
+use crate::{CONTAINER, ZONE, flags};
 use k8s_openapi::api::core::v1::{
     Affinity, ConfigMapKeySelector, Container, ContainerPort, EmptyDirVolumeSource, EnvVar, EnvVarSource,
     HTTPGetAction, Lifecycle, LifecycleHandler, Pod, PodAffinityTerm, PodAntiAffinity, PodSpec, Probe, SleepAction,
@@ -11,40 +11,20 @@ use k8s_openapi::api::core::v1::{
 };
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
-use kube::ResourceExt;
-use quorate_api::keys;
-use quorate_core::names::{CLIENT_PORT, Names, PEER_PORT, service_of};
-use quorate_core::step::PodOrder;
+use quorate_core::model::{CLIENT_PORT, METRICS_PORT, Names, PEER_PORT, PodOrder, Stamp, service_of};
 
 /// Fails only if the ledger's template has been tampered with.
 pub fn pod(names: &Names, order: &PodOrder) -> serde_json::Result<Pod> {
     let template = PodTemplate::of(&order.template)?;
-    let stamp = Stamp {
-        names,
-        incarnation: &order.incarnation,
-        added_labels: &order.labels,
-        added_annotations: &order.annotations,
-    };
-    let mut pod = Pod {
-        metadata: metadata::of_member(&stamp, &order.member, &order.member, order.owner.as_ref()),
-        spec: Some(spec(&stamp, order, &template)),
-        status: None,
-    };
-    pod.annotations_mut().insert(keys::REVISION.into(), order.revision.clone());
-    if !template.security.is_plain() {
-        let security = serde_json::to_value(&template.security)?;
-        pod.annotations_mut().insert(keys::SECURITY.into(), security.to_string());
-    }
-    if order.serving {
-        pod.labels_mut().insert(keys::ROLE.into(), keys::VOTER.into());
-    }
-    Ok(pod)
+    let metadata = metadata::named(&order.member, &order.metadata());
+    Ok(Pod { metadata, spec: Some(spec(names, order, &template)), status: None })
 }
 
-fn spec(stamp: &Stamp, order: &PodOrder, template: &PodTemplate) -> PodSpec {
+fn spec(names: &Names, order: &PodOrder, template: &PodTemplate) -> PodSpec {
+    let stamp = &order.stamp;
     let mut volumes = vec![data_volume(order, template)];
     let mut mounts = vec![pod_parts::mount(DATA_VOLUME, DATA_MOUNT)];
-    let files = security::files(&template.security, stamp.names, &order.data);
+    let files = security::files(&template.security, names, &order.data);
     volumes.extend(files.volumes);
     mounts.extend(files.mounts);
 
@@ -55,7 +35,7 @@ fn spec(stamp: &Stamp, order: &PodOrder, template: &PodTemplate) -> PodSpec {
     PodSpec {
         hostname: Some(order.member.clone()),
         subdomain: Some(service_of(&order.host).into()),
-        containers: vec![container(stamp.names, order, template, mounts)],
+        containers: vec![container(names, order, template, mounts)],
         volumes: Some(volumes),
         affinity: Some(template.affinity.clone().unwrap_or_else(|| prefer_other_nodes(stamp))),
         topology_spread_constraints: Some(spread),
@@ -70,7 +50,7 @@ fn data_volume(order: &PodOrder, template: &PodTemplate) -> Volume {
 }
 
 fn siblings(stamp: &Stamp) -> LabelSelector {
-    LabelSelector { match_labels: Some(stamp.selector()), match_expressions: None }
+    LabelSelector { match_labels: Some(stamp.members()), match_expressions: None }
 }
 
 fn prefer_other_nodes(stamp: &Stamp) -> Affinity {

@@ -7,7 +7,7 @@ use k8s_openapi::api::core::v1::{
 };
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use quorate_api::cluster::User;
-use quorate_core::ledger::DataPath;
+use quorate_core::model::DataPath;
 use std::collections::BTreeMap;
 
 /// The name of a member's volume in a Pod, and where it is mounted.

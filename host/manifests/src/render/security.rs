@@ -1,11 +1,8 @@
 //! The part of a member's Pod that TLS and authentication decide.
 
 use super::pod_parts::{DATA_VOLUME, data_dir, mount, read_only_mount, secret_keys, secret_volume};
-use crate::{PeerMode, Security};
 use k8s_openapi::api::core::v1::{EmptyDirVolumeSource, Volume, VolumeMount};
-use quorate_core::ledger::DataPath;
-use quorate_core::names::{CLIENT_PORT, Names, PEER_PORT, url};
-use quorate_core::version::Version;
+use quorate_core::model::{CLIENT_PORT, DataPath, Names, PEER_PORT, PeerMode, Security, Version, url};
 
 const TLS_VOLUME: &str = "tls";
 const TLS_MOUNT: &str = "/etc/etcd/tls";

@@ -10,8 +10,7 @@ use kube::ResourceExt;
 use kube::core::{DynamicObject, ObjectMeta};
 use quorate_api::cluster::{AdoptionSource, SourceKind};
 use quorate_core::Pairs;
-use quorate_core::ledger::Remnant;
-use quorate_core::names::Names;
+use quorate_core::model::{Names, SourceReference};
 
 /// The source's own object, and all objects of these kinds in its namespace.
 pub struct Listed {
@@ -48,7 +47,7 @@ pub struct Inventory {
     pub(super) services: Vec<Service>,
     pub(super) budgets: Vec<PodDisruptionBudget>,
     /// The objects between the source and its Pods, and then the source's own: the order to delete them in.
-    pub(super) owners: Vec<Remnant>,
+    pub(super) owners: Vec<SourceReference>,
 }
 
 impl Inventory {
@@ -121,16 +120,16 @@ fn names_a_manager(key: &str) -> bool {
     key.starts_with("helm.sh/") || key.ends_with("/managed-by") || key.contains("argocd") || key.contains("fluxcd")
 }
 
-fn is_controlled_by(metadata: &ObjectMeta, owners: &[Remnant]) -> bool {
-    controller(metadata).is_some_and(|controller| owners.iter().any(|owner| owner.uid == controller.uid))
+fn is_controlled_by(metadata: &ObjectMeta, owners: &[SourceReference]) -> bool {
+    controller(metadata).is_some_and(|controller| owners.iter().any(|owner| owner.uid.as_str() == controller.uid))
 }
 
 /// The ledger's record of an object that goes once the adoption is finished.
-pub(super) fn to_delete(api_version: &str, kind: &str, metadata: &ObjectMeta) -> Remnant {
-    Remnant {
+pub(super) fn to_delete(api_version: &str, kind: &str, metadata: &ObjectMeta) -> SourceReference {
+    SourceReference {
         api_version: api_version.into(),
         kind: kind.into(),
         name: metadata.name.clone().unwrap_or_default(),
-        uid: metadata.uid.clone().unwrap_or_default(),
+        uid: metadata.uid.clone().unwrap_or_default().into(),
     }
 }

@@ -3,7 +3,8 @@
 use super::flags;
 use super::process::Process;
 use super::settings::is_carried_annotation;
-use crate::{ETCD_IMAGE, METRICS_PORT};
+use crate::ETCD_IMAGE;
+use quorate_core::model::METRICS_PORT;
 use kube::ResourceExt;
 use std::collections::BTreeSet;
 

@@ -4,11 +4,7 @@ use super::process::Process;
 use crate::read;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use kube::ResourceExt;
-use quorate_core::ledger::{Origin, Seat};
-use quorate_core::names::host_of;
-use quorate_core::observation::{Membership, Probe};
-use quorate_core::snapshot::{EtcdId, Role};
-use quorate_core::version::Version;
+use quorate_core::model::{EtcdId, Member, Membership, Origin, Probe, Role, Uid, Version, host_of};
 use std::collections::BTreeMap;
 
 const OLDEST_SUPPORTED: Version = Version { minor: 5, patch: 11 };
@@ -23,7 +19,7 @@ pub struct Answers {
 
 pub struct Members {
     pub cluster_id: EtcdId,
-    pub records: Vec<Seat>,
+    pub records: Vec<Member>,
     /// What follows each member's name in its host.
     pub domain: String,
     /// The peer certificate is valid for the names of members yet to come.
@@ -90,16 +86,13 @@ fn peer_host<'a>(membership: &'a Membership, name: &str, id: EtcdId) -> Result<&
     bail!("{name} must have one peer URL, with its Pod's DNS name and port 2380, but has {}", urls.join(", "))
 }
 
-fn record(process: &Process, probe: &Probe, host: &str) -> Result<Seat> {
-    let hooked_pod = if process.leaves_on_stop() { process.pod.uid() } else { None };
-    Ok(Seat {
-        name: process.pod.name_any(),
-        created: read::created(&process.pod.metadata),
-        role: Role::Voter,
+fn record(process: &Process, probe: &Probe, host: &str) -> Result<Member> {
+    let hooked_pod = if process.leaves_on_stop() { process.pod.uid().map(Uid::from) } else { None };
+    Ok(Member {
         id: Some(probe.id),
         started: true,
         version: Some(probe.version),
         origin: Some(Origin { host: host.into(), data: process.data()?, hooked_pod }),
-        ..Seat::default()
+        ..Member::new(process.pod.name_any(), Role::Voter, read::created(&process.pod.metadata))
     })
 }

@@ -3,7 +3,7 @@
 //! The caller lists objects and dials members. All the rest is here:
 //!
 //! ```text
-//! Listed ─ Inventory::new ─▶ Inventory ─ Survey::begin ─▶ Survey ─ finish, with etcd's Answers ─▶ Adoption
+//! Listed ─ Inventory::new ─▶ Inventory ─ Surveying::begin ─▶ Surveying ─ finish, with etcd's Answers ─▶ Surveyed
 //! ```
 
 mod credentials;
@@ -18,4 +18,4 @@ mod takeover;
 
 pub use inventory::{Inventory, Listed, child_resource};
 pub use members::Answers;
-pub use survey::{Adoption, Findings, Question, Survey, pod_host};
+pub use survey::{Findings, Question, Surveyed, Surveying, pod_host};

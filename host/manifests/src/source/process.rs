@@ -5,7 +5,7 @@ use anyhow::{Context, Result, ensure};
 use k8s_openapi::api::core::v1::{ConfigMap, Container, EnvVar, Pod, PodSpec, Volume};
 use kube::ResourceExt;
 use quorate_core::Pairs;
-use quorate_core::ledger::DataPath;
+use quorate_core::model::DataPath;
 use std::path::Path;
 
 /// The ways in which a path says "this Pod's name".

@@ -1,4 +1,4 @@
-//! From a source's objects and etcd's answers to the manifest and the first ledger of the cluster that adopts it.
+//! From a source's objects and etcd's answers to the manifest of the cluster that adopts it, and the planner's survey.
 
 use super::inventory::Inventory;
 use super::losses::losses;
@@ -6,15 +6,12 @@ use super::members::{self, Answers};
 use super::process::Process;
 use super::takeover::{self, Takeover};
 use super::{credentials, settings};
-use crate::{API_VERSION, Security, read};
+use crate::{API_VERSION, read};
 use anyhow::{Result, anyhow};
 use k8s_openapi::api::core::v1::Pod;
 use kube::ResourceExt;
 use quorate_api::cluster::{AdoptionSource, EtcdClusterSpec};
-use quorate_core::Timestamp;
-use quorate_core::ledger::{FORMAT, Ledger, Remnant, Seat, Source};
-use quorate_core::names::Names;
-use quorate_core::snapshot::EtcdId;
+use quorate_core::model::{EtcdId, Member, Names, Source, SourceReference, Survey};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -40,7 +37,7 @@ pub struct Findings {
 }
 
 /// A source as far as Kubernetes describes it. That is enough to dial its members.
-pub struct Survey<'a> {
+pub struct Surveying<'a> {
     inventory: &'a Inventory,
     processes: Vec<Process<'a>>,
     described: Value,
@@ -48,18 +45,17 @@ pub struct Survey<'a> {
 }
 
 /// A source that can be adopted.
-pub struct Adoption {
+pub struct Surveyed {
     pub findings: Findings,
-    names: Names,
     /// The spec that the members run.
     spec: EtcdClusterSpec,
     cluster_id: EtcdId,
-    members: Vec<Seat>,
+    members: Vec<Member>,
     next_number: u32,
     source: Source,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> Surveying<'a> {
     /// `changes` is a merge patch of the spec. Only its `tls` and `auth` count here.
     pub fn begin(inventory: &'a Inventory, changes: &Value) -> Result<Self> {
         let processes = inventory.pods.iter().map(|pod| Process::read(pod, &inventory.config_maps));
@@ -80,7 +76,7 @@ impl<'a> Survey<'a> {
     }
 
     /// `admits_peer` says whether the peer certificate, if there is one, is valid for a host.
-    pub fn finish(self, names: &Names, answers: &Answers, admits_peer: impl Fn(&str) -> bool) -> Result<Adoption> {
+    pub fn finish(self, names: &Names, answers: &Answers, admits_peer: impl Fn(&str) -> bool) -> Result<Surveyed> {
         let Self { inventory, processes, mut described, .. } = self;
         let members = members::check(&processes, answers, &admits_peer)?;
         let Takeover { source, taken_over } = takeover::settle(inventory, names, &members.domain, &processes)?;
@@ -99,12 +95,11 @@ impl<'a> Survey<'a> {
                 "spec": described,
             }),
             taken_over,
-            deleted: source.remnants.iter().map(in_words).collect(),
+            deleted: source.to_delete.iter().map(in_words).collect(),
             not_carried_over: losses.into_iter().collect(),
         };
-        Ok(Adoption {
+        Ok(Surveyed {
             findings,
-            names: names.clone(),
             spec: serde_json::from_value(described)?,
             cluster_id: members.cluster_id,
             members: members.records,
@@ -114,7 +109,7 @@ impl<'a> Survey<'a> {
     }
 }
 
-fn in_words(object: &Remnant) -> String {
+fn in_words(object: &SourceReference) -> String {
     format!("{} {} ({})", object.kind, object.name, object.api_version)
 }
 
@@ -124,28 +119,14 @@ pub fn pod_host(names: &Names, pod: &Pod) -> String {
     format!("{}.{subdomain}.{}.svc", pod.name_any(), names.namespace)
 }
 
-impl Adoption {
-    /// The ledger of the cluster as it runs. Where the user's spec differs, that is then an edit like any other.
-    pub fn first_ledger(self, security: Security, incarnation: &str, now: Timestamp) -> Result<Ledger> {
-        let (goal, template) = read::wanted(&self.spec, security).map_err(|why| anyhow!(why))?;
-        let mut members = self.members;
-        for member in &mut members {
-            member.revision = goal.revision.clone();
-            member.trusted = Some(goal.revision.clone());
-        }
-        Ok(Ledger {
-            format: FORMAT,
-            cluster: self.names.to_string(),
-            incarnation: incarnation.into(),
-            formed: true,
-            cluster_id: Some(self.cluster_id),
+impl Surveyed {
+    pub fn into_survey(self) -> Result<Survey> {
+        Ok(Survey {
+            running: read::wanted(&self.spec).map_err(|why| anyhow!(why))?,
+            cluster_id: self.cluster_id,
             next: self.next_number,
-            seats: members,
-            templates: [(goal.revision.clone(), template)].into(),
-            goal,
-            source: Some(self.source),
-            progressed: now,
-            ..Ledger::default()
+            members: self.members,
+            source: self.source,
         })
     }
 }

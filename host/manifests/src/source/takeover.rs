@@ -9,8 +9,7 @@ use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use kube::ResourceExt;
 use kube::core::ObjectMeta;
 use quorate_core::Pairs;
-use quorate_core::ledger::Source;
-use quorate_core::names::Names;
+use quorate_core::model::{Names, Source, Uid};
 use serde_json::{Value, json};
 
 const BUDGET: &str = "PodDisruptionBudget";
@@ -37,20 +36,20 @@ pub fn settle(inventory: &Inventory, names: &Names, domain: &str, processes: &[P
     taken.extend(config_map.map(|map| ("ConfigMap", &map.metadata)));
     taken.extend(kept_budgets.iter().map(|budget| (BUDGET, &budget.metadata)));
 
-    let mut source = Source { domain: domain.into(), ..Source::default() };
+    let mut source = Source { parts: Vec::new(), to_delete: Vec::new(), services: Default::default(), domain: domain.into() };
     let mut taken_over = Vec::new();
     for (kind, metadata) in taken {
         check_owner(inventory, kind, metadata)?;
-        source.parts.extend(metadata.uid.clone());
+        source.parts.extend(metadata.uid.as_deref().map(Uid::from));
         taken_over.push(format!("{kind} {}", metadata.name.as_deref().unwrap_or_default()));
     }
     for budget in surplus_budgets {
         check_owner(inventory, BUDGET, &budget.metadata)?;
-        source.remnants.push(to_delete("policy/v1", BUDGET, &budget.metadata));
+        source.to_delete.push(to_delete("policy/v1", BUDGET, &budget.metadata));
     }
     for owner in &inventory.owners {
         source.parts.push(owner.uid.clone());
-        source.remnants.push(owner.clone());
+        source.to_delete.push(owner.clone());
     }
     for service in services {
         source.services.insert(service.name_any(), stored_spec(service, processes[0].container));

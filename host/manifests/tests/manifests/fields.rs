@@ -1,9 +1,7 @@
 //! Each field of the spec that concerns a Pod reaches it, and restarts it unless it can change in place.
 
 use crate::{merged, parse};
-use quorate_core::ledger::DataPath;
-use quorate_core::names::Names;
-use quorate_core::step::PodOrder;
+use quorate_core::model::{DataPath, Names, PodOrder, Stamp, TemplateHash};
 use quorate_manifests::{read, render};
 use serde_json::{Value, json};
 
@@ -11,7 +9,7 @@ const CONTAINER: &str = "/spec/containers/0";
 const ARGUMENTS: &str = "/spec/containers/0/args";
 
 struct Rendered {
-    template_hash: String,
+    template_hash: TemplateHash,
     pod: Value,
 }
 
@@ -19,21 +17,20 @@ impl Rendered {
     /// For a spec that differs from the plainest one by this merge patch.
     fn with(change: Value) -> Self {
         let spec = parse(merged(json!({"version": "3.6.17"}), change));
-        let (goal, template) = read::wanted(&spec, read::security_asked_for(&spec)).unwrap();
+        let wanted = read::wanted(&spec).unwrap();
+        let (goal, template) = wanted.goal(&wanted.security);
         let names = Names::new("shop", "demo");
         let order = PodOrder {
             member: "demo-0".into(),
             owner: None,
-            incarnation: "first".into(),
-            revision: goal.revision.clone(),
+            stamp: Stamp { cluster: "demo".into(), incarnation: "first".into(), labels: goal.labels, annotations: goal.annotations },
+            hash: goal.template.clone(),
             template,
-            labels: goal.labels,
-            annotations: goal.annotations,
             serving: true,
             host: names.host("demo-0"),
             data: DataPath { claim: "data-demo-0".into(), folder: "data".into() },
         };
-        Self { template_hash: goal.revision, pod: json!(render::pod(&names, &order).unwrap()) }
+        Self { template_hash: goal.template, pod: json!(render::pod(&names, &order).unwrap()) }
     }
 
     fn shows(&self, pointer: &str, words: &str) -> bool {

@@ -1,11 +1,11 @@
 //! The objects other than Pods.
 
-use crate::parse;
-use quorate_api::keys;
-use quorate_core::decision::Reference;
-use quorate_core::ledger::{Ledger, Source};
-use quorate_core::names::Names;
-use quorate_core::observation::{Boot, Kind};
+use crate::{merged, parse};
+use quorate_core::Pairs;
+use quorate_core::model::{
+    Boot, Issuer, Kind, Ledger, Metadata, MetadataPatch, Names, OwnSecret, Reference, Routing, SnapshotPhase, Stamp,
+    Subject, keys,
+};
 use quorate_manifests::{ZONE, read, render};
 use serde_json::json;
 
@@ -13,13 +13,31 @@ fn names() -> Names {
     Names::new("shop", "demo")
 }
 
+fn ledger() -> Ledger {
+    Ledger { incarnation: "first".into(), ..Ledger::default() }
+}
+
+fn cluster() -> Reference {
+    Reference { kind: "EtcdCluster".into(), name: "demo".into(), uid: "uid".into() }
+}
+
 #[test]
 fn only_a_volume_is_owned_by_the_member_that_it_records() {
     let member = Reference { kind: "EtcdMember".into(), name: "demo-0".into(), uid: "uid".into() };
-    let claim = render::volume(&names(), &Ledger::default(), &member);
-    assert_eq!(claim.metadata.owner_references, None);
-    assert_eq!(read::object(Kind::Volume, &claim.metadata).owner, Some(member));
-    assert_eq!(read::object(Kind::Pod, &claim.metadata).owner, None);
+    let metadata = Stamp::new("demo", &ledger()).volume_metadata(&member);
+    let claim = render::volume("demo-0", &metadata, &ledger().goal.storage);
+    assert_eq!(claim.metadata.owner_references, Some(Vec::new()));
+    assert_eq!(read::object(Kind::Volume, &claim.metadata).owner(), Some(member));
+    assert_eq!(read::object(Kind::Pod, &claim.metadata).owner(), None);
+}
+
+#[test]
+fn disowning_drops_the_controller_and_no_other_owner() {
+    let other = json!({"apiVersion": "v1", "kind": "ConfigMap", "name": "other", "uid": "1", "blockOwnerDeletion": true});
+    let controller = json!({"apiVersion": "v1", "kind": "EtcdCluster", "name": "demo", "uid": "2", "controller": true});
+    let member = read::object(Kind::Member, &parse(json!({"ownerReferences": [controller, other]})));
+    let patch = render::metadata_patch(&MetadataPatch::disown(&member));
+    assert_eq!(patch, json!({"metadata": {"ownerReferences": [other]}}));
 }
 
 #[test]
@@ -44,15 +62,18 @@ fn a_claim_has_a_capacity_once_it_names_a_volume() {
 fn a_config_map_reads_back_as_it_was_rendered() {
     for existing in [false, true] {
         let boot = Boot { existing, peers: [("demo-0".into(), "demo-0=url".into())].into() };
-        let map = render::config_map(&names(), &Ledger::default(), &Reference::default(), &boot);
+        let map = render::config_map("map", &Metadata::default(), &boot);
         assert_eq!(read::config_map(&map).boot, boot);
     }
 }
 
 #[test]
-fn a_member_is_marked_by_any_value_but_false() {
-    let marked = |value: &str| read::member(&parse(json!({"annotations": {keys::REPLACE: value}}))).marked;
-    assert_eq!(["", "true", "false"].map(marked), [true, true, false]);
+fn a_config_map_loses_members_that_are_gone_and_keeps_other_keys() {
+    let map = json!({"data": {"demo-0.initial-cluster": "old", "ETCD_NAME": "theirs"}});
+    let boot = Boot { existing: true, peers: [("demo-1".into(), "new".into())].into() };
+    let patch = render::boot_patch(&read::config_map(&parse(map.clone())), &boot);
+    let data = json!({"demo-1.initial-cluster": "new", "ETCD_NAME": "theirs", "ETCD_INITIAL_CLUSTER_STATE": "existing"});
+    assert_eq!(merged(map, patch)["data"], data);
 }
 
 #[test]
@@ -66,15 +87,78 @@ fn a_node_is_lost_unless_it_is_ready() {
 }
 
 #[test]
-fn a_services_selector_and_ports_are_enforced_but_not_its_type() {
-    let inherited = json!({"type": "NodePort", "clusterIP": "10.96.0.7", "ports": [{"port": 2379, "nodePort": 30079}]});
-    let source = Source { services: [("demo".into(), inherited)].into(), ..Source::default() };
-    let ledger = Ledger { incarnation: "first".into(), source: Some(source), ..Ledger::default() };
-    let services = render::services(&names(), &ledger, &Reference::default()).unwrap();
+fn a_services_selector_and_ports_are_put_back_but_not_its_type() {
+    for name in ["demo", "demo-headless"] {
+        let wanted = Routing::wanted(&names(), &ledger(), name);
+        let rendered = render::service(name, &Metadata::default(), &wanted, None).unwrap();
+        assert_eq!(read::service(&rendered).routing, wanted);
 
-    let voters = json!({keys::CLUSTER: "demo", keys::INCARNATION: "first", keys::ROLE: keys::VOTER});
-    let ports = json!([{"name": null, "port": 2379, "targetPort": null}]);
-    assert_eq!(services[0].enforced, json!({"selector": voters, "ports": ports}));
-    assert_eq!(services[1].enforced["selector"], json!({keys::CLUSTER: "demo", keys::INCARNATION: "first"}));
-    assert_eq!(services[1].enforced["publishNotReadyAddresses"], true);
+        let edit = json!({"type": "NodePort", "selector": {"app": "web"}, "ports": [], "publishNotReadyAddresses": false});
+        let edited = merged(json!(rendered), json!({"spec": edit}));
+        let existing = read::service(&parse(edited.clone()));
+        assert!(!existing.routing.satisfies(&wanted));
+        let mended = merged(edited, render::routing_patch(&existing, &wanted));
+        assert_eq!(mended["spec"]["type"], "NodePort");
+        assert_eq!(read::service(&parse(mended)).routing, wanted);
+    }
+}
+
+#[test]
+fn a_budget_is_put_back_whatever_terms_it_was_given() {
+    let selector = json!({"matchLabels": {"app": "web"}, "matchExpressions": [{"key": "app", "operator": "Exists"}]});
+    let edited = json!({"spec": {"minAvailable": "50%", "maxUnavailable": 2, "selector": selector}});
+    let existing = read::budget(&parse(edited.clone()));
+    assert_eq!((existing.min_available, existing.has_other_terms), (None, true));
+
+    let voters = Stamp::new("demo", &ledger()).voters();
+    let mended = merged(edited, render::budget_patch(&existing, &voters, 2));
+    assert_eq!(mended["spec"], json!(render::budget("demo", &Metadata::default(), &voters, 2).spec));
+}
+
+#[test]
+fn a_secret_replaces_only_the_version_that_was_read_and_keeps_its_annotations() {
+    let metadata = json!({"name": "demo-ca", "uid": "1", "resourceVersion": "7", "annotations": {"theirs": "yes"}});
+    let stored = OwnSecret { object: Some(read::object(Kind::Secret, &parse(metadata))), content: (), problem: None };
+    let data = Pairs::from([("key".into(), "value".into())]);
+    let secret = render::secret(&stored.target("demo-ca".into(), &cluster()), data.clone());
+    let object = read::object(Kind::Secret, &secret.metadata);
+    assert_eq!((object.uid.as_str(), object.version.as_str()), ("1", "7"));
+    assert_eq!((object.annotation("theirs"), object.owner()), (Some("yes"), Some(cluster())));
+    assert_eq!(read::secret_data(&secret), data);
+}
+
+#[test]
+fn a_cert_manager_certificate_reads_back_as_it_was_ordered() {
+    let subject = Subject { common_name: "server".into(), hosts: ["demo.shop.svc".into()].into() };
+    let issuer = Issuer { name: "corp".into(), kind: "ClusterIssuer".into() };
+    let usages = ["server auth".into()].into();
+    let rendered = render::cert_manager_certificate("demo-server-tls", &cluster(), &subject, &usages, &issuer);
+    let read = read::cert_manager_certificate(&rendered);
+    assert_eq!((read.controller, read.secret.as_str()), (Some(cluster().uid), "demo-server-tls"));
+    assert_eq!((read.subject, read.usages, read.issuer), (subject, usages, issuer));
+}
+
+#[test]
+fn a_snapshot_reads_back_with_its_destination() {
+    let s3 = json!({"endpoint": "https://s3", "bucket": "b", "key": "/etcd/", "credentialsSecretRef": {"name": "s3"}});
+    for destination in [json!({"s3": s3}), json!({"pvc": {"claimName": "shelf", "subPath": "etcd"}})] {
+        let destination = read::location(&parse(destination)).unwrap();
+        let rendered = render::snapshot(&names(), "nightly", &Metadata::default(), &destination);
+        let snapshot = read::snapshot(&parse(json!(rendered)), |_| None).unwrap();
+        assert_eq!((&snapshot.destination, snapshot.phase), (&destination, SnapshotPhase::Pending));
+        assert_eq!(snapshot.file().path, "etcd/nightly-.db");
+    }
+}
+
+#[test]
+fn a_cluster_that_cannot_be_read_says_why_and_stays_paused() {
+    let read = |annotations, spec| {
+        read::cluster(&parse(json!({"metadata": {"name": "demo", "annotations": annotations}, "spec": spec}))).cluster
+    };
+    let bad_spec = read(json!({}), json!({"version": "3.6.17", "replicas": "three", "paused": true}));
+    assert!(bad_spec.spec.paused && !bad_spec.spec.delete_volumes);
+    assert!(bad_spec.spec.wanted.unwrap_err().starts_with("replicas: "));
+
+    let bad_ledger = read(json!({keys::LEDGER: "{"}), json!({"version": "3.6.17"}));
+    assert!(bad_ledger.spec.wanted.unwrap_err().contains("ledger is unreadable"));
 }

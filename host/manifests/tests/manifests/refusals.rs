@@ -1,7 +1,7 @@
 //! Sources that cannot be adopted, and what the user is told.
 
 use crate::shapes::{Shape, object};
-use quorate_core::snapshot::EtcdId;
+use quorate_core::model::EtcdId;
 use serde_json::{Value, json};
 
 const LONG_AGO: &str = "2020-01-01T00:00:00Z";

@@ -2,10 +2,8 @@
 
 use crate::{merged, parse};
 use quorate_api::cluster::{AdoptionSource, SourceKind};
-use quorate_core::names::Names;
-use quorate_core::observation::{Membership, Peer, Probe};
-use quorate_core::snapshot::EtcdId;
-use quorate_manifests::source::{Adoption, Answers, Inventory, Listed, Survey};
+use quorate_core::model::{EtcdId, Membership, Names, Peer, Probe};
+use quorate_manifests::source::{Answers, Inventory, Listed, Surveyed, Surveying};
 use serde_json::{Value, json};
 
 pub struct Shape {
@@ -46,7 +44,7 @@ fn budget(name: &str, owner: Option<&Value>) -> Value {
 
 impl Shape {
     fn new(kind: SourceKind, source: Value) -> Self {
-        let membership = Membership { cluster_id: EtcdId(7), ..Membership::default() };
+        let membership = Membership { cluster_id: EtcdId(7), from: "etcd-0".into(), peers: Vec::new() };
         Self {
             kind,
             source,
@@ -190,7 +188,7 @@ impl Shape {
         self.pods[0]["spec"]["containers"][0]["args"].as_array_mut().unwrap().push(argument.into());
     }
 
-    pub fn adopt(&self) -> anyhow::Result<Adoption> {
+    pub fn adopt(&self) -> anyhow::Result<Surveyed> {
         let listed = Listed {
             source: parse(self.source.clone()),
             children: parse(json!(self.children)),
@@ -201,6 +199,6 @@ impl Shape {
             budgets: parse(json!(self.budgets)),
         };
         let inventory = Inventory::new(&AdoptionSource { kind: self.kind, name: "etcd".into() }, listed)?;
-        Survey::begin(&inventory, &self.changes)?.finish(&Names::new("shop", "etcd"), &self.answers, self.admits_peer)
+        Surveying::begin(&inventory, &self.changes)?.finish(&Names::new("shop", "etcd"), &self.answers, self.admits_peer)
     }
 }

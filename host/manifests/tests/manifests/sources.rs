@@ -1,16 +1,15 @@
 //! What is made of a source that can be adopted.
 
 use crate::shapes::{Shape, object, service};
-use quorate_core::ledger::Ledger;
-use quorate_manifests::Security;
+use quorate_core::model::Survey;
 use serde_json::{Value, json};
 
 fn spec(shape: &Shape) -> Value {
     shape.adopt().unwrap().findings.manifest["spec"].take()
 }
 
-fn ledger(shape: &Shape) -> Ledger {
-    shape.adopt().unwrap().first_ledger(Security::default(), "first", 100).unwrap()
+fn survey(shape: &Shape) -> Survey {
+    shape.adopt().unwrap().into_survey().unwrap()
 }
 
 #[test]
@@ -34,24 +33,22 @@ fn a_stateful_set_is_described_with_etcds_defaults_written_out() {
 }
 
 #[test]
-fn the_first_ledger_has_the_members_and_services_as_they_run() {
+fn the_survey_has_the_members_and_services_as_they_run() {
     let mut shape = Shape::stateful_set();
     shape.volumes.push(object("PersistentVolumeClaim", "data-etcd-4", None, json!({})));
-    let ledger = ledger(&shape);
-    let hash = &ledger.goal.revision;
+    let survey = survey(&shape);
     let origin = json!({"host": "etcd-1.etcd.shop.svc", "data": {"claim": "data-etcd-1", "folder": "etcd"}});
     let member = json!({
         "name": "etcd-1", "created": 0, "role": "voter", "id": "0000000000000002", "started": true,
-        "revision": hash, "trusted": hash, "version": "3.6.17", "origin": origin,
+        "revision": "", "version": "3.6.17", "origin": origin,
     });
-    assert_eq!(json!(ledger.seats[1]), member);
-    assert!(ledger.formed);
-    assert_eq!(ledger.next, 5);
-    assert_eq!(Ledger::parse(&json!(ledger).to_string(), "shop/etcd"), Ok(Some(ledger.clone())));
+    assert_eq!(json!(survey.members[1]), member);
+    assert_eq!(survey.running.replicas, 2);
+    assert_eq!(survey.next, 5);
 
     let ports = json!([{"name": "client", "port": 2379, "targetPort": 2379}]);
     let stored = json!({"type": null, "clusterIP": "10.96.0.7", "ports": ports});
-    assert_eq!(ledger.source.unwrap().services["etcd-client"], stored);
+    assert_eq!(survey.source.services["etcd-client"], stored);
 }
 
 #[test]
@@ -65,7 +62,7 @@ fn a_bitnami_release_keeps_its_user_password_and_tokens() {
     assert_eq!(spec["securityContext"], json!({"runAsUser": 1001, "fsGroup": 1001}));
     assert_eq!(spec["extraArgs"], json!(["--log-level=info"]));
     assert_eq!(spec["additionalMetadata"]["annotations"], json!({"prometheus.io/scrape": "true"}));
-    assert_eq!(ledger(&shape).origin("etcd-0").unwrap().hooked_pod.as_deref(), Some("Pod/etcd-0"));
+    assert_eq!(survey(&shape).members[0].origin.clone().unwrap().hooked_pod, Some("Pod/etcd-0".into()));
     let losses = [
         "the Pod annotation checksum/token",
         "the image bitnami/etcd:3.6: etcd's own is used, unless you set spec.image",
@@ -106,9 +103,9 @@ fn a_cozystack_cluster_keeps_its_secrets() {
         "peer": {"secretRef": {"name": "peer", "keyKey": "key.pem", "caName": "server", "caKey": "peers.crt"}},
     });
     assert_eq!(spec(&shape)["tls"], tls);
-    let ledger = ledger(&shape);
-    assert_eq!(ledger.next, 0);
-    let deleted: Vec<_> = ledger.source.unwrap().remnants.into_iter().map(|object| object.uid).collect();
+    let survey = survey(&shape);
+    assert_eq!(survey.next, 0);
+    let deleted: Vec<_> = survey.source.to_delete.iter().map(|object| object.uid.as_str()).collect();
     assert_eq!(deleted, ["EtcdMember/etcd-qm4zt", "EtcdMember/etcd-b7k2x", "EtcdCluster/etcd"]);
 }
 
@@ -160,5 +157,5 @@ fn what_no_spec_can_say_is_listed() {
 fn someone_elses_service_is_left_alone() {
     let mut shape = Shape::stateful_set();
     shape.services.push(service("metrics", Some(&object("Monitor", "other", None, json!({}))), "10.96.0.9"));
-    assert_eq!(Vec::from_iter(ledger(&shape).source.unwrap().services.into_keys()), ["etcd", "etcd-client"]);
+    assert_eq!(Vec::from_iter(survey(&shape).source.services.into_keys()), ["etcd", "etcd-client"]);
 }

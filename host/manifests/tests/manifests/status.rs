@@ -2,9 +2,8 @@
 
 use crate::parse;
 use k8s_openapi::api::core::v1::Pod;
-use quorate_api::keys;
-use quorate_core::observation::Phase;
-use quorate_manifests::read::{self, Progress};
+use quorate_core::model::{Phase, Progress, keys};
+use quorate_manifests::read;
 use serde_json::{Value, json};
 
 fn pod(status: Value) -> Pod {
@@ -48,18 +47,19 @@ fn each_phase_is_told_from_the_status() {
 #[test]
 fn a_pod_gives_its_template_role_readiness_and_node() {
     let metadata = json!({
-        "annotations": {keys::REVISION: "hash"},
+        "annotations": {keys::TEMPLATE: "hash"},
         "labels": {keys::ROLE: keys::VOTER},
         "deletionGracePeriodSeconds": 0,
     });
     let status = json!({"conditions": [{"type": "Ready", "status": "True"}]});
     let busy = parse(json!({"metadata": metadata, "spec": {"nodeName": "one"}, "status": status}));
     let busy = read::pod(&busy, |name| read::node(name, None));
-    assert_eq!((busy.revision.as_str(), busy.serving, busy.ready, busy.forced), ("hash", true, true, true));
+    assert_eq!(busy.template(), Some("hash".into()));
+    assert_eq!([busy.is_serving(), busy.ready, busy.forced], [true; 3]);
     assert_eq!(busy.node.unwrap().name, "one");
 
     let blank = read::pod(&Pod::default(), |name| read::node(name, None));
-    assert_eq!((blank.serving, blank.ready, blank.forced, blank.node), (false, false, false, None));
+    assert_eq!((blank.is_serving(), blank.ready, blank.forced, blank.node), (false, false, false, None));
 }
 
 #[test]
@@ -78,22 +78,6 @@ fn an_agents_progress_is_told_from_the_status() {
         (steps("Failed", killed, later()), Progress::Failed("OOMKilled".into())),
         (json!({"phase": "Failed", "message": "evicted"}), Progress::Failed("evicted".into())),
     ] {
-        assert_eq!(read::progress(&pod(status.clone())), progress, "{status}");
+        assert_eq!(read::agent_pod(&pod(status.clone())).progress, progress, "{status}");
     }
-}
-
-#[test]
-fn a_restore_counts_only_for_the_cluster_and_incarnation_that_it_was_made_for() {
-    let result = |phase: &str, uid: &str, incarnation: &str, generation: i64| {
-        let owners = json!([{"uid": "ours", "controller": true}]);
-        let metadata = json!({"ownerReferences": owners, "annotations": {keys::SEEDING: "first/4"}});
-        let pod = parse(json!({"metadata": metadata, "status": {"phase": phase}}));
-        read::restore_pod(&pod, uid, incarnation, Some(generation)).map(|restore| restore.result)
-    };
-    let failure = |why: &str| Some(Some(Err(why.to_owned())));
-    assert_eq!(result("Succeeded", "ours", "first", 5), Some(Some(Ok(()))));
-    assert_eq!(result("Succeeded", "theirs", "first", 4), None);
-    assert_eq!(result("Succeeded", "ours", "second", 4), failure("an earlier attempt is in the way"));
-    assert_eq!(result("Pending", "ours", "first", 4), Some(None));
-    assert_eq!(result("Pending", "ours", "first", 5), failure("the spec has changed"));
 }

@@ -1,21 +1,13 @@
 //! What a Pod's status says about the agent's task in it.
 
 use k8s_openapi::api::core::v1::{ContainerState, ContainerStateTerminated, Pod, PodStatus};
-use kube::ResourceExt;
-use quorate_api::keys;
-use quorate_core::observation::{Kind, Seeder};
+use quorate_core::model::{AgentPod, Kind, Progress};
 
-#[derive(Debug, PartialEq)]
-pub enum Progress {
-    /// Why it has not started.
-    Waiting(String),
-    Running,
-    /// With the agent's report.
-    Done(String),
-    Failed(String),
+pub fn agent_pod(pod: &Pod) -> AgentPod {
+    AgentPod { object: super::object(Kind::Pod, &pod.metadata), progress: progress(pod) }
 }
 
-pub fn progress(pod: &Pod) -> Progress {
+fn progress(pod: &Pod) -> Progress {
     let blank = PodStatus::default();
     let status = pod.status.as_ref().unwrap_or(&blank);
     let containers = status.init_container_statuses.iter().chain(&status.container_statuses).flatten();
@@ -44,24 +36,4 @@ fn why_waiting<'a>(status: &'a PodStatus, states: &[&'a ContainerState]) -> &'a 
     let from_scheduler = scheduling.and_then(|condition| condition.message.as_deref());
     let from_kubelet = states.iter().find_map(|state| state.waiting.as_ref()?.message.as_deref());
     from_scheduler.or(from_kubelet).unwrap_or("if that lasts, check that its Secret or volume exists")
-}
-
-/// How a restore is going, given the cluster's UID, incarnation and generation. None for anyone else's Pod.
-pub fn restore_pod(pod: &Pod, cluster_uid: &str, incarnation: &str, generation: Option<i64>) -> Option<Seeder> {
-    let object = super::object(Kind::Pod, &pod.metadata);
-    if !object.is_owned_by(cluster_uid) {
-        return None;
-    }
-    let (its_incarnation, its_generation) = pod.annotations().get(keys::SEEDING)?.split_once('/')?;
-    if its_incarnation != incarnation {
-        return Some(Seeder { object, result: Some(Err("an earlier attempt is in the way".into())) });
-    }
-    let spec_has_changed = its_generation.parse().ok() != generation;
-    let result = match progress(pod) {
-        Progress::Done(_) => Some(Ok(())),
-        Progress::Failed(why) => Some(Err(why)),
-        Progress::Waiting(_) if spec_has_changed => Some(Err("the spec has changed".into())),
-        Progress::Waiting(_) | Progress::Running => None,
-    };
-    Some(Seeder { object, result })
 }

@@ -1,0 +1,71 @@
+//! An EtcdCluster: its spec, its ledger, and the clocks in its status.
+
+use super::object::timestamp;
+use kube::ResourceExt;
+use kube::core::DynamicObject;
+use quorate_api::cluster::EtcdClusterSpec;
+use quorate_api::cluster_status::EtcdClusterStatus;
+use quorate_core::model::{Cluster, History, Kind, Ledger, Names, Spec, keys};
+use serde::Deserialize;
+use std::collections::BTreeMap;
+
+pub struct ReadCluster {
+    pub cluster: Cluster,
+    /// None if it cannot be decoded.
+    pub spec: Option<EtcdClusterSpec>,
+    pub status: EtcdClusterStatus,
+}
+
+/// It comes undecoded, so that one which cannot be decoded still gets a status that says why.
+pub fn cluster(resource: &DynamicObject) -> ReadCluster {
+    let names = Names::new(resource.namespace().unwrap_or_default(), resource.name_any());
+    let decoded = serde_path_to_error::deserialize::<_, EtcdClusterSpec>(&resource.data["spec"]);
+    let mut spec = match &decoded {
+        Ok(decoded) => super::spec(decoded),
+        // A pause must hold even now.
+        Err(why) => Spec { paused: resource.data["spec"]["paused"] == true, ..Spec::unreadable(why.to_string()) },
+    };
+    let ledger = ledger(resource, &names).unwrap_or_else(|why| {
+        // Nothing may be done on a guess. Reporting goes on, and so does deletion, which then deletes nothing.
+        let fix = "Restore it, or remove it to have it rebuilt from the members";
+        spec.wanted = Err(format!("the annotation {} is unreadable: {why}. {fix}", keys::LEDGER));
+        None
+    });
+    let status = EtcdClusterStatus::deserialize(&resource.data["status"]).unwrap_or_default();
+    let cluster = Cluster {
+        names,
+        object: super::object(Kind::Cluster, &resource.metadata),
+        generation: resource.metadata.generation.unwrap_or(0),
+        gone: false,
+        spec,
+        ledger,
+        history: history(&status),
+    };
+    ReadCluster { cluster, spec: decoded.ok(), status }
+}
+
+fn ledger(resource: &DynamicObject, names: &Names) -> Result<Option<Ledger>, String> {
+    match resource.annotations().get(keys::LEDGER) {
+        Some(json) => Ledger::parse(json, &names.to_string()),
+        None => Ok(None),
+    }
+}
+
+fn history(status: &EtcdClusterStatus) -> History {
+    let since = |kind: &str, value: &str| {
+        let condition = status.condition(kind).filter(|condition| condition.status == value)?;
+        Some(timestamp(&condition.last_transition_time))
+    };
+    let mut health = BTreeMap::new();
+    for member in &status.members {
+        if let Ok(last) = member.status.health.parse() {
+            health.insert(member.name.clone(), (last, timestamp(&member.status.health_since)));
+        }
+    }
+    History {
+        health,
+        available_since: since("Available", "True"),
+        unavailable_since: since("Available", "False"),
+        unready_since: since("Ready", "False"),
+    }
+}

@@ -1,0 +1,61 @@
+//! What a member runs on: its volume, its node, and the ConfigMap that says how it starts.
+
+use super::object;
+use crate::ZONE;
+use crate::render::{PEERS_SUFFIX, STATE_KEY};
+use k8s_openapi::api::core::v1::{self as k8s, PersistentVolumeClaim};
+use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
+use kube::ResourceExt;
+use quorate_core::model::{Boot, ConfigMap, Kind, Node, Volume};
+use std::collections::BTreeMap;
+
+const SELECTED_NODE: &str = "volume.kubernetes.io/selected-node";
+
+/// `is_expandable` looks a storage class up by name, and `node` a node.
+pub fn volume(
+    claim: &PersistentVolumeClaim,
+    is_expandable: impl FnOnce(&str) -> bool,
+    node: impl FnOnce(&str) -> Node,
+) -> Volume {
+    let spec = claim.spec.as_ref();
+    let class = spec.and_then(|spec| spec.storage_class_name.clone());
+    let requested = spec.and_then(|spec| storage_bytes(spec.resources.as_ref()?.requests.as_ref()?)).unwrap_or(0);
+    let mut capacity = claim.status.as_ref().and_then(|status| storage_bytes(status.capacity.as_ref()?));
+    // A claim that names a volume is as good as bound, whatever its status says yet.
+    let is_bound = spec.is_some_and(|spec| spec.volume_name.is_some());
+    if is_bound && capacity.is_none() {
+        capacity = Some(requested);
+    }
+    Volume {
+        object: object(Kind::Volume, &claim.metadata),
+        requested,
+        capacity,
+        expandable: class.as_deref().is_some_and(is_expandable),
+        class,
+        node: claim.annotations().get(SELECTED_NODE).map(|name| node(name)),
+    }
+}
+
+pub(crate) fn storage_bytes(sizes: &BTreeMap<String, Quantity>) -> Option<u64> {
+    quorate_api::Quantity::from(sizes.get("storage")?.0.as_str()).units().ok()
+}
+
+pub fn config_map(map: &k8s::ConfigMap) -> ConfigMap {
+    let mut boot = Boot::default();
+    for (key, value) in map.data.iter().flatten() {
+        if key == STATE_KEY {
+            boot.existing = value == "existing";
+        } else if let Some(member) = key.strip_suffix(PEERS_SUFFIX) {
+            boot.peers.insert(member.into(), value.clone());
+        }
+    }
+    ConfigMap { object: object(Kind::ConfigMap, &map.metadata), boot }
+}
+
+/// `found` is None if no node has that name.
+pub fn node(name: &str, found: Option<&k8s::Node>) -> Node {
+    let conditions = found.and_then(|node| node.status.as_ref()?.conditions.as_ref());
+    let is_ready =
+        conditions.into_iter().flatten().any(|condition| condition.type_ == "Ready" && condition.status == "True");
+    Node { name: name.into(), lost: !is_ready, zone: found.and_then(|node| node.labels().get(ZONE).cloned()) }
+}
