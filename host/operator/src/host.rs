@@ -61,7 +61,11 @@ impl Host for ClusterHost<'_> {
     }
 
     fn planner(&mut self, observed: &Observation) -> Planner {
-        let assignment = self.context.catalog.assign(&self.context.caches, &self.names.namespace, &observed.cluster.object.metadata.labels);
+        let assignment = self.context.catalog.assign(
+            &self.context.caches,
+            &self.names.namespace,
+            &observed.cluster.object.metadata.labels,
+        );
         self.assignment.insert(assignment).planner.clone()
     }
 
@@ -71,13 +75,23 @@ impl Host for ClusterHost<'_> {
 
     async fn write(&mut self, permit: Permit<'_>) -> Result<(), WriteError> {
         let observer = &self.memory.observer;
-        let actuator =
-            Actuator { client: &self.context.client, names: self.names, dialer: &observer.dialer, keyring: observer.keyring() };
+        let actuator = Actuator {
+            client: &self.context.client,
+            names: self.names,
+            dialer: &observer.dialer,
+            keyring: observer.keyring(),
+        };
         // Boxed, since most passes write nothing and need no room for it.
         Box::pin(actuator.write(permit)).await
     }
 
-    async fn report(&mut self, observed: &Observation, plan: &Plan, outcomes: &[Outcome], report: &Report) -> Result<bool> {
+    async fn report(
+        &mut self,
+        observed: &Observation,
+        plan: &Plan,
+        outcomes: &[Outcome],
+        report: &Report,
+    ) -> Result<bool> {
         let context = self.context;
         let assignment = self.assignment.take().context("no policies were assigned")?;
         let taken: Vec<_> = outcomes.iter().filter(|outcome| outcome.result.is_ok()).collect();

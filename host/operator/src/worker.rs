@@ -80,7 +80,8 @@ impl Worker {
         let status_is_overdue = self.streak.wrapping_add(1).is_multiple_of(STATUS_EVERY);
         // Boxed, so that a sleeping worker does not hold the room for a pass.
         let pass = Box::pin(async {
-            pass::run(&mut ClusterHost::new(&self.context, &self.names, &mut self.memory, status_is_overdue), reads).await
+            pass::run(&mut ClusterHost::new(&self.context, &self.names, &mut self.memory, status_is_overdue), reads)
+                .await
         });
         let ending = AssertUnwindSafe(pass).catch_unwind().await.unwrap_or_else(|_| Err(anyhow!("the pass panicked")));
         self.context.metrics.passed(started.elapsed(), ending.is_ok());

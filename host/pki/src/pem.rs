@@ -33,7 +33,8 @@ impl KeyPair {
     pub(crate) fn parse(&self) -> Result<(Vec<CertificateDer<'static>>, PrivateKeyDer<'static>), String> {
         let chain: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(self.certificate.as_bytes()).collect();
         let chain = chain.ok().filter(|chain| !chain.is_empty()).ok_or("tls.crt holds no certificate in PEM")?;
-        let key = PrivateKeyDer::from_pem_slice(self.key.as_bytes()).map_err(|_| "tls.key holds no private key in PEM")?;
+        let key =
+            PrivateKeyDer::from_pem_slice(self.key.as_bytes()).map_err(|_| "tls.key holds no private key in PEM")?;
         Ok((chain, key))
     }
 
@@ -77,5 +78,10 @@ pub fn describe(pem: &str, fingerprint: Fingerprint) -> Certificate {
     }
     let seconds = |time: x509_parser::time::ASN1Time| time.timestamp().max(0).unsigned_abs();
     let validity = certificate.validity();
-    Certificate { subject, not_before: seconds(validity.not_before), not_after: seconds(validity.not_after), ..unparsed }
+    Certificate {
+        subject,
+        not_before: seconds(validity.not_before),
+        not_after: seconds(validity.not_after),
+        ..unparsed
+    }
 }

@@ -39,7 +39,8 @@ impl Keyring {
     fn read_passwords(&mut self, data: &Pairs) -> Passwords {
         let mut passwords = Passwords::default();
         if let (Some(password), Some(set_in)) = (data.get(PASSWORD), data.get(PASSWORD_SET_IN)) {
-            passwords.current = Some((self.add_password(password), EtcdId::try_from(set_in.clone()).unwrap_or_default()));
+            passwords.current =
+                Some((self.add_password(password), EtcdId::try_from(set_in.clone()).unwrap_or_default()));
         }
         passwords.next = data.get(NEXT_PASSWORD).map(|password| self.add_password(password));
         passwords
@@ -85,7 +86,8 @@ impl Keyring {
     }
 
     fn add_chain(&mut self, trust: &BTreeSet<String>, pairs: &BTreeMap<Purpose, KeyPair>, now: Timestamp) -> Chain {
-        let leaves: BTreeMap<_, _> = pairs.iter().map(|(purpose, leaf)| (*purpose, self.add_leaf(leaf.clone()))).collect();
+        let leaves: BTreeMap<_, _> =
+            pairs.iter().map(|(purpose, leaf)| (*purpose, self.add_leaf(leaf.clone()))).collect();
         let last_good_moment = leaves.values().map(|leaf| leaf.not_after).fold(now, Timestamp::min);
         let signer = issuer(trust, pairs, last_good_moment).ok();
         let mut chain = Chain { trust: BTreeMap::new(), leaves, signed_by: None, stage: String::new() };

@@ -3,7 +3,9 @@
 use crate::pem::KeyPair;
 use quorate_core::Timestamp;
 use quorate_core::model::Subject;
-use rcgen::{BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyUsagePurpose, SanType};
+use rcgen::{
+    BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyUsagePurpose, SanType,
+};
 use std::{net::Ipv4Addr, ops::RangeInclusive, time::Duration};
 
 pub fn new_ca(subject: &Subject, validity: RangeInclusive<Timestamp>) -> Result<KeyPair, rcgen::Error> {

@@ -40,7 +40,8 @@ fn verify(leaf: &KeyPair, purpose: Purpose, ca: &str, time: Timestamp) -> Result
     if matches!(purpose, Purpose::Peer | Purpose::Server) {
         let verifier = WebPkiServerVerifier::builder_with_provider(roots.clone(), provider.clone());
         let any_name = ServerName::from(Ipv4Addr::LOCALHOST);
-        let verdict = verifier.build().map_err(unusable)?.verify_server_cert(&chain[0], &chain[1..], &any_name, &[], at);
+        let verdict =
+            verifier.build().map_err(unusable)?.verify_server_cert(&chain[0], &chain[1..], &any_name, &[], at);
         explain(verdict.map(drop), "serverAuth")?;
     }
     if purpose != Purpose::Server {
@@ -66,7 +67,9 @@ fn explain(verdict: Result<(), rustls::Error>, usage: &str) -> Result<(), String
         Err(InvalidCertificate(UnknownIssuer | BadSignature)) => Err(UNTRUSTED.into()),
         Err(InvalidCertificate(Expired | ExpiredContext { .. })) => Err("it has expired".into()),
         Err(InvalidCertificate(NotValidYet | NotValidYetContext { .. })) => Err("it is not valid yet".into()),
-        Err(InvalidCertificate(InvalidPurpose | InvalidPurposeContext { .. })) => Err(format!("it lacks the usage {usage}")),
+        Err(InvalidCertificate(InvalidPurpose | InvalidPurposeContext { .. })) => {
+            Err(format!("it lacks the usage {usage}"))
+        }
         Err(other) => Err(other.to_string()),
     }
 }

@@ -4,9 +4,7 @@ use crate::keyring::Keyring;
 use crate::pem::KeyPair;
 use crate::sign;
 use quorate_core::Pairs;
-use quorate_core::model::{
-    AuthorityName, AuthorityOrder, CertificateOrder, ChainOrder, InstallOrder, Published, Side,
-};
+use quorate_core::model::{AuthorityName, AuthorityOrder, CertificateOrder, ChainOrder, InstallOrder, Published, Side};
 use std::collections::BTreeMap;
 
 pub const PASSWORD: &str = "password";
@@ -28,7 +26,8 @@ impl Keyring {
         for (side, chain) in &order.chains {
             data.insert(bundle_file(*side), self.bundle(&chain.trust)?);
             for (purpose, leaf) in &chain.leaves {
-                let leaf = self.ordered_leaf(chain, leaf).map_err(|why| format!("issue the {purpose} certificate: {why}"))?;
+                let leaf =
+                    self.ordered_leaf(chain, leaf).map_err(|why| format!("issue the {purpose} certificate: {why}"))?;
                 leaf.write(&mut data, purpose.as_str());
             }
         }

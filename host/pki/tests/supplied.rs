@@ -4,7 +4,9 @@
 
 use quorate_core::model::{Chain, Names, Side};
 use quorate_pki::{Coverage, KeyPair, Keyring};
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, ExtendedKeyUsagePurpose, IsCa, date_time_ymd};
+use rcgen::{
+    BasicConstraints, CertificateParams, CertifiedIssuer, DnType, ExtendedKeyUsagePurpose, IsCa, date_time_ymd,
+};
 
 /// In 2027.
 const NOW: u64 = 1_800_000_000;

@@ -8,7 +8,7 @@ use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Api, Client, Config, ResourceExt};
 use quorate_api::EtcdCluster;
 use quorate_api::cluster_status::EtcdClusterStatus;
-use quorate_core::{record::Record, model::View};
+use quorate_core::{model::View, record::Record};
 use quorate_operator::kubernetes::{describe, dynamic, timely};
 use serde::Deserialize;
 use std::path::PathBuf;

@@ -6,8 +6,8 @@ use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 use quorate_core::plan::Planner;
 use quorate_sandbox::{Builtins, Sandbox};
-use quorate_simulator::Cast;
-use quorate_simulator::campaign::{self, Outcome};
+use quorate_simulator::Setup;
+use quorate_simulator::campaign::{self, Mix, Outcome};
 use serde_json::json;
 use std::sync::Arc;
 
@@ -31,8 +31,10 @@ pub struct Check {
 
 impl Check {
     pub fn run(self) -> Result<Verdict> {
-        let (sandbox, settings) = (Sandbox::new()?, self.candidate.settings()?);
-        let (module, builtins) = (self.candidate.file.compile(&sandbox)?, Builtins::load(&sandbox)?);
+        let sandbox = Sandbox::new()?;
+        let settings = self.candidate.settings()?;
+        let module = self.candidate.file.compile(&sandbox)?;
+        let builtins = Builtins::load(&sandbox)?;
         let mut policies = builtins.lineup();
         for hook in self.candidate.hooks(&module) {
             builtins.substitute(
@@ -42,13 +44,14 @@ impl Check {
                 false,
             );
         }
-        let cast = Cast { planner: Planner { policies, ..Planner::default() }, relief: None };
+        let setup = Setup { planner: Planner { policies, ..Planner::default() }, relief: None };
         let progress = ProgressBar::new(self.histories)
             .with_style(ProgressStyle::with_template("{bar:40} {pos}/{len} histories, {eta} left")?);
-        let outcome =
-            campaign::run(self.seed..self.seed.saturating_add(self.histories), |_| cast.clone(), || progress.inc(1));
+        let seeds = self.seed..self.seed.saturating_add(self.histories);
+        let outcome = campaign::run(Mix::Membership, seeds, |_| setup.clone(), || progress.inc(1));
         progress.finish_and_clear();
-        let (tally, failure) = (&outcome.tally, outcome.failure.as_ref());
+        let tally = &outcome.tally;
+        let failure = outcome.failure.as_ref();
         let json = json!({
             "passed": failure.is_none(),
             "histories": outcome.histories,
@@ -58,7 +61,7 @@ impl Check {
             "failures": tally.failures,
             "peakFuel": tally.peak_fuel,
             "peakMemory": tally.peak_memory,
-            "story": failure.map(|it| json!({"seed": it.seed, "events": it.story, "violation": it.violation})),
+            "story": failure.map(|failure| json!({"seed": failure.seed, "events": failure.story, "violation": failure.violation})),
         });
         self.output.emit(&json, || text(&outcome))?;
         Ok(failure.is_none().into())

@@ -4,8 +4,8 @@ use super::load::Candidate;
 use crate::document;
 use crate::output::{Output, Usage, Verdict, size, table};
 use anyhow::Result;
-use quorate_core::model::{Claim, Hook, Input, MemberView, View, example, ClusterView};
 use quorate_core::guard::Guard;
+use quorate_core::model::{Claim, ClusterView, Hook, Input, MemberView, View, example};
 use quorate_core::policy::Consultation;
 use quorate_core::record::Record;
 use quorate_sandbox::Sandbox;
@@ -99,7 +99,6 @@ fn read_input(path: &Path, document: Value) -> Result<Input, Usage> {
     if let Some(twice) = members.iter().find(|member| !names.insert(&member.name)) {
         return Err(document::problem(path, format!("members: two are named {}", twice.name)));
     }
-    let view =
-        View { now: now.unwrap_or(example::NOW), cluster, members, facts: facts.unwrap_or_default() };
+    let view = View { now: now.unwrap_or(example::NOW), cluster, members, facts: facts.unwrap_or_default() };
     Ok(Input { view: view.into(), subject, claim })
 }

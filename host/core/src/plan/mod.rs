@@ -20,6 +20,8 @@ mod services;
 mod snapshots;
 mod takeover;
 mod teardown;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use schedule::slot;
 pub use snapshots::SnapshotStatus;

@@ -100,7 +100,9 @@ fn restore_arguments(from: &RestoreFrom, folder: &str, founder: &PodOrder) -> Ve
     let mut arguments = match from {
         RestoreFrom::File { .. } => vec![format!("{folder}/{SNAPSHOT}")],
         // A live database file has no hash at its end.
-        RestoreFrom::Survivor(data) => vec![format!("{STORE}/{}/member/snap/db", data.folder), "--skip-hash-check".into()],
+        RestoreFrom::Survivor(data) => {
+            vec![format!("{STORE}/{}/member/snap/db", data.folder), "--skip-hash-check".into()]
+        }
     };
     let peer_url = url(founder.template.security().peer_tls(), &founder.host, PEER_PORT);
     arguments.extend([

@@ -109,7 +109,7 @@ fn arguments(order: &PodOrder, template: &PodTemplate) -> Vec<String> {
     let mut arguments = vec![
         format!("--name={}", order.member),
         format!("--data-dir={}", pod_parts::data_dir(&order.data)),
-        format!("--initial-cluster-token={}", order.incarnation),
+        format!("--initial-cluster-token={}", order.stamp.incarnation),
         format!("--listen-metrics-urls=http://0.0.0.0:{METRICS_PORT}"),
     ];
     arguments.extend(security::arguments(&template.security, &order.host, order.template.version));

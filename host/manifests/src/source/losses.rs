@@ -4,8 +4,8 @@ use super::flags;
 use super::process::Process;
 use super::settings::is_carried_annotation;
 use crate::ETCD_IMAGE;
-use quorate_core::model::METRICS_PORT;
 use kube::ResourceExt;
+use quorate_core::model::METRICS_PORT;
 use std::collections::BTreeSet;
 
 pub fn losses(process: &Process) -> BTreeSet<String> {

@@ -36,7 +36,8 @@ pub fn settle(inventory: &Inventory, names: &Names, domain: &str, processes: &[P
     taken.extend(config_map.map(|map| ("ConfigMap", &map.metadata)));
     taken.extend(kept_budgets.iter().map(|budget| (BUDGET, &budget.metadata)));
 
-    let mut source = Source { parts: Vec::new(), to_delete: Vec::new(), services: Default::default(), domain: domain.into() };
+    let mut source =
+        Source { parts: Vec::new(), to_delete: Vec::new(), services: Default::default(), domain: domain.into() };
     let mut taken_over = Vec::new();
     for (kind, metadata) in taken {
         check_owner(inventory, kind, metadata)?;

@@ -23,7 +23,12 @@ impl Rendered {
         let order = PodOrder {
             member: "demo-0".into(),
             owner: None,
-            stamp: Stamp { cluster: "demo".into(), incarnation: "first".into(), labels: goal.labels, annotations: goal.annotations },
+            stamp: Stamp {
+                cluster: "demo".into(),
+                incarnation: "first".into(),
+                labels: goal.labels,
+                annotations: goal.annotations,
+            },
             hash: goal.template.clone(),
             template,
             serving: true,

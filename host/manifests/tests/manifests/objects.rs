@@ -33,7 +33,8 @@ fn only_a_volume_is_owned_by_the_member_that_it_records() {
 
 #[test]
 fn disowning_drops_the_controller_and_no_other_owner() {
-    let other = json!({"apiVersion": "v1", "kind": "ConfigMap", "name": "other", "uid": "1", "blockOwnerDeletion": true});
+    let other =
+        json!({"apiVersion": "v1", "kind": "ConfigMap", "name": "other", "uid": "1", "blockOwnerDeletion": true});
     let controller = json!({"apiVersion": "v1", "kind": "EtcdCluster", "name": "demo", "uid": "2", "controller": true});
     let member = read::object(Kind::Member, &parse(json!({"ownerReferences": [controller, other]})));
     let patch = render::metadata_patch(&MetadataPatch::disown(&member));
@@ -72,7 +73,8 @@ fn a_config_map_loses_members_that_are_gone_and_keeps_other_keys() {
     let map = json!({"data": {"demo-0.initial-cluster": "old", "ETCD_NAME": "theirs"}});
     let boot = Boot { existing: true, peers: [("demo-1".into(), "new".into())].into() };
     let patch = render::boot_patch(&read::config_map(&parse(map.clone())), &boot);
-    let data = json!({"demo-1.initial-cluster": "new", "ETCD_NAME": "theirs", "ETCD_INITIAL_CLUSTER_STATE": "existing"});
+    let data =
+        json!({"demo-1.initial-cluster": "new", "ETCD_NAME": "theirs", "ETCD_INITIAL_CLUSTER_STATE": "existing"});
     assert_eq!(merged(map, patch)["data"], data);
 }
 
@@ -93,7 +95,8 @@ fn a_services_selector_and_ports_are_put_back_but_not_its_type() {
         let rendered = render::service(name, &Metadata::default(), &wanted, None).unwrap();
         assert_eq!(read::service(&rendered).routing, wanted);
 
-        let edit = json!({"type": "NodePort", "selector": {"app": "web"}, "ports": [], "publishNotReadyAddresses": false});
+        let edit =
+            json!({"type": "NodePort", "selector": {"app": "web"}, "ports": [], "publishNotReadyAddresses": false});
         let edited = merged(json!(rendered), json!({"spec": edit}));
         let existing = read::service(&parse(edited.clone()));
         assert!(!existing.routing.satisfies(&wanted));

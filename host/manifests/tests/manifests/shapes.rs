@@ -199,6 +199,10 @@ impl Shape {
             budgets: parse(json!(self.budgets)),
         };
         let inventory = Inventory::new(&AdoptionSource { kind: self.kind, name: "etcd".into() }, listed)?;
-        Surveying::begin(&inventory, &self.changes)?.finish(&Names::new("shop", "etcd"), &self.answers, self.admits_peer)
+        Surveying::begin(&inventory, &self.changes)?.finish(
+            &Names::new("shop", "etcd"),
+            &self.answers,
+            self.admits_peer,
+        )
     }
 }

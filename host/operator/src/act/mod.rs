@@ -37,13 +37,25 @@ impl Actuator<'_> {
                 self.patch_metadata(object, &MetadataPatch::release(object)).await
             }
 
-            Write::CreateConfigMap { name, metadata, boot } => api.create(render::config_map(name, metadata, boot)).await,
-            Write::UpdateConfigMap { existing, boot } => api.patch(&existing.object, render::boot_patch(existing, boot)).await,
-            Write::CreateMember { name, metadata, claim } => api.create(render::member(names, name, metadata, claim)).await,
-            Write::CreateVolume { member, metadata, storage } => api.create(render::volume(member, metadata, storage)).await,
-            Write::TryPod { order, replaces } => api.try_pod(render::pod(names, order).map_err(failed)?, replaces.as_ref()).await,
+            Write::CreateConfigMap { name, metadata, boot } => {
+                api.create(render::config_map(name, metadata, boot)).await
+            }
+            Write::UpdateConfigMap { existing, boot } => {
+                api.patch(&existing.object, render::boot_patch(existing, boot)).await
+            }
+            Write::CreateMember { name, metadata, claim } => {
+                api.create(render::member(names, name, metadata, claim)).await
+            }
+            Write::CreateVolume { member, metadata, storage } => {
+                api.create(render::volume(member, metadata, storage)).await
+            }
+            Write::TryPod { order, replaces } => {
+                api.try_pod(render::pod(names, order).map_err(failed)?, replaces.as_ref()).await
+            }
             Write::CreatePod(order) => self.create_pod(render::pod(names, order)).await,
-            Write::Adopt { object, owner, marks } => self.patch_metadata(object, &MetadataPatch::adopt(object, owner, marks)).await,
+            Write::Adopt { object, owner, marks } => {
+                self.patch_metadata(object, &MetadataPatch::adopt(object, owner, marks)).await
+            }
             Write::Disown(object) => self.patch_metadata(object, &MetadataPatch::disown(object)).await,
             Write::Serve(pod) => self.patch_metadata(pod, &MetadataPatch::serve()).await,
             Write::GrowVolume { volume, bytes } => api.patch(volume, render::size_patch(*bytes)).await,
@@ -54,7 +66,9 @@ impl Actuator<'_> {
             Write::CreateService { name, metadata, routing, inherited } => {
                 api.create(render::service(name, metadata, routing, inherited.as_ref()).map_err(failed)?).await
             }
-            Write::UpdateService { existing, routing } => api.patch(&existing.object, render::routing_patch(existing, routing)).await,
+            Write::UpdateService { existing, routing } => {
+                api.patch(&existing.object, render::routing_patch(existing, routing)).await
+            }
             Write::CreateBudget { name, metadata, selector, min_available } => {
                 api.create(render::budget(name, metadata, selector, *min_available)).await
             }
@@ -62,7 +76,9 @@ impl Actuator<'_> {
                 api.patch(&existing.object, render::budget_patch(existing, selector, *min_available)).await
             }
 
-            Write::StoreAuthorities { secret, authorities } => self.store(secret, self.keyring.write_authorities(authorities)).await,
+            Write::StoreAuthorities { secret, authorities } => {
+                self.store(secret, self.keyring.write_authorities(authorities)).await
+            }
             Write::Install { secret, order } => self.store(secret, self.keyring.write_installed(order)).await,
             Write::Publish { secret, content } => self.store(secret, self.keyring.write_published(content)).await,
             Write::OrderCertificate { name, owner, subject, usages, issuer } => {
@@ -73,9 +89,15 @@ impl Actuator<'_> {
                 api.create(render::snapshot(names, name, metadata, destination)).await
             }
             Write::DeleteSnapshot(object) | Write::DeleteAgent(object) => api.delete(object, false).await,
-            Write::StartSave { agent, member, file } => self.create_pod(render::save_pod(names, agent, member, file)).await,
-            Write::StartPrune { agent, file, size } => self.create_pod(render::prune_pod(names, agent, file, *size)).await,
-            Write::StartRestore { agent, founder, from } => self.create_pod(render::restore_pod(agent, founder, from)).await,
+            Write::StartSave { agent, member, file } => {
+                self.create_pod(render::save_pod(names, agent, member, file)).await
+            }
+            Write::StartPrune { agent, file, size } => {
+                self.create_pod(render::prune_pod(names, agent, file, *size)).await
+            }
+            Write::StartRestore { agent, founder, from } => {
+                self.create_pod(render::restore_pod(agent, founder, from)).await
+            }
 
             Write::ReleaseSourceObject { object, finalizers } => api.release_source_object(object, finalizers).await,
             Write::DeleteSourceObject(object) => api.delete_source_object(object).await,
@@ -85,7 +107,9 @@ impl Actuator<'_> {
                 let password = self.keyring.password(*password).map_err(failed)?;
                 self.member(via)?.enable_auth(password).await.map_err(failed)
             }
-            Write::EtcdAuth { via, request: AuthRequest::Disable } => self.member(via)?.disable_auth().await.map_err(failed),
+            Write::EtcdAuth { via, request: AuthRequest::Disable } => {
+                self.member(via)?.disable_auth().await.map_err(failed)
+            }
         }
     }
 

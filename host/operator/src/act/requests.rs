@@ -40,7 +40,9 @@ impl Requests<'_> {
         let dry_run = PostParams { dry_run: true, ..post() };
         let fits_in_freed_quota = |refusal: &str| replaces.is_some_and(|freed| read::fits_without(refusal, freed));
         match urgently(self.of::<Pod>().create(&dry_run, &erase(pod)?)).await {
-            Err(kube::Error::Api(status)) if status.is_already_exists() || fits_in_freed_quota(&status.message) => Ok(()),
+            Err(kube::Error::Api(status)) if status.is_already_exists() || fits_in_freed_quota(&status.message) => {
+                Ok(())
+            }
             other => written(other),
         }
     }
@@ -50,7 +52,8 @@ impl Requests<'_> {
     }
 
     pub async fn delete(self, object: &Object, force: bool) -> Written {
-        let unchanged = Preconditions { uid: Some(object.uid.to_string()), resource_version: Some(object.version.clone()) };
+        let unchanged =
+            Preconditions { uid: Some(object.uid.to_string()), resource_version: Some(object.version.clone()) };
         let mut params = DeleteParams::background().preconditions(unchanged);
         if force {
             params.grace_period_seconds = Some(0);

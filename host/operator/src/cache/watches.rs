@@ -18,7 +18,6 @@ use quorate_core::model::{Names, keys};
 const EVERY_OBJECT: &str = "";
 const OF_ANY_CLUSTER: &str = keys::CLUSTER;
 
-
 /// Fails at once, and clearly, where the watches would only retry for ever.
 pub async fn check_installed(client: &Client, namespace: Option<&str>) -> Result<()> {
     let apis = [

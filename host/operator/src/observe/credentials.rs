@@ -140,7 +140,9 @@ async fn own<T: Default>(
     read: fn(&mut Keyring, &Pairs) -> T,
 ) -> OwnSecret<T> {
     match secrets.own(name, &cluster.reference()).await {
-        Ok(Some((object, data))) => OwnSecret { object: Some(object), content: read(&mut secrets.keyring, &data), problem: None },
+        Ok(Some((object, data))) => {
+            OwnSecret { object: Some(object), content: read(&mut secrets.keyring, &data), problem: None }
+        }
         Ok(None) => OwnSecret::default(),
         Err(problem) => OwnSecret { problem: Some(problem), ..OwnSecret::default() },
     }
@@ -163,7 +165,8 @@ async fn cert_manager_certificate(
 }
 
 fn has_problem(credentials: &Credentials) -> bool {
-    let own_problems = [&credentials.installed.problem, &credentials.authorities.problem, &credentials.published.problem];
+    let own_problems =
+        [&credentials.installed.problem, &credentials.authorities.problem, &credentials.published.problem];
     own_problems.into_iter().any(Option::is_some)
         || credentials.supplied.values().any(Result::is_err)
         || credentials.cert_manager.values().any(Result::is_err)

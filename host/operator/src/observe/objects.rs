@@ -181,7 +181,10 @@ fn by_name(pods: Vec<Pod>) -> BTreeMap<String, Pod> {
     pods.into_iter().map(|pod| (pod.name_any(), pod)).collect()
 }
 
-pub fn typed<K: Resource<Scope = NamespaceResourceScope, DynamicType = ()>>(context: &Context, names: &Names) -> Api<K> {
+pub fn typed<K: Resource<Scope = NamespaceResourceScope, DynamicType = ()>>(
+    context: &Context,
+    names: &Names,
+) -> Api<K> {
     Api::namespaced(context.client.clone(), &names.namespace)
 }
 
@@ -190,7 +193,10 @@ async fn get<K: Clone + Debug + DeserializeOwned + Resource>(api: Api<K>, name: 
     found.map_err(|error| anyhow!("read {}/{name}: {}", api.resource_url(), describe(&error)))
 }
 
-pub async fn list_all<K: Clone + Debug + DeserializeOwned + Resource>(api: &Api<K>, params: &ListParams) -> Result<Vec<K>> {
+pub async fn list_all<K: Clone + Debug + DeserializeOwned + Resource>(
+    api: &Api<K>,
+    params: &ListParams,
+) -> Result<Vec<K>> {
     match timely(api.list(params)).await {
         Ok(listed) => Ok(listed.items),
         Err(error) => Err(anyhow!("list {}: {}", api.resource_url(), describe(&error))),

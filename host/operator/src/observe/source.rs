@@ -144,7 +144,9 @@ impl Access {
         for pod in pods {
             let name = pod.name_any();
             let host = source::pod_host(names, pod);
-            let tls = self.keyring.client_tls(&self.certificates, &names.server_names(&host, &context.options.cluster_domain));
+            let tls = self
+                .keyring
+                .client_tls(&self.certificates, &names.server_names(&host, &context.options.cluster_domain));
             ensure!(tls.is_some() == self.client_tls, "its server certificate is not valid for {host}");
             let route = Route::to(pod, tls).with_context(|| format!("the Pod {name} is not running"))?;
             routes.insert(name, route);

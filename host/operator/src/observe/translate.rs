@@ -14,7 +14,8 @@ const INCARNATION_DIGITS: usize = 12;
 pub fn observation(context: &Context, objects: &Objects, reads: Reads) -> Observation {
     let caches = &context.caches;
     let node = |name: &str| node(context, name);
-    let is_expandable = |class: &str| caches.classes.get("", class).is_some_and(|class| class.allow_volume_expansion == Some(true));
+    let is_expandable =
+        |class: &str| caches.classes.get("", class).is_some_and(|class| class.allow_volume_expansion == Some(true));
     let agent_pod = |name: &str| objects.pods.get(name).map(read::agent_pod);
 
     let mut observed = Observation::new(objects.time, reads, objects.cluster.clone());
@@ -32,8 +33,10 @@ pub fn observation(context: &Context, objects: &Objects, reads: Reads) -> Observ
     }
     observed.config_map = objects.config_map.as_ref().map(read::config_map);
     observed.budget = objects.budget.as_ref().map(read::budget);
-    observed.snapshots = objects.statuses.snapshots.iter().filter_map(|snapshot| read::snapshot(snapshot, agent_pod)).collect();
-    observed.snapshot_to_restore = objects.snapshot_to_restore.as_ref().and_then(|snapshot| read::snapshot(snapshot, agent_pod));
+    observed.snapshots =
+        objects.statuses.snapshots.iter().filter_map(|snapshot| read::snapshot(snapshot, agent_pod)).collect();
+    observed.snapshot_to_restore =
+        objects.snapshot_to_restore.as_ref().and_then(|snapshot| read::snapshot(snapshot, agent_pod));
     observed.restore_pod = agent_pod(&objects.cluster.names.restore_pod());
     observed.surroundings = surroundings(context);
     observed

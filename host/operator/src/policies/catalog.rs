@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use kube::ResourceExt;
 use kube::core::SelectorExt;
 use parking_lot::{Mutex, RwLock};
-use quorate_core::model::Cluster;
+use quorate_core::Pairs;
 use quorate_core::plan::Planner;
 use quorate_core::policy::{Lineup, Policy};
 use quorate_sandbox::{Builtins, Limits, LoadError, Module, Sandbox};
@@ -74,8 +74,7 @@ impl Catalog {
     /// The policies that serve the cluster now, and those that shadow them.
     pub fn assign(&self, caches: &Caches, namespace: &str, labels: &Pairs) -> Assignment {
         let namespace = caches.namespaces.get("", namespace).unwrap_or_default();
-        let selects =
-            |scope: &Scope| scope.clusters.matches(labels) && scope.namespaces.matches(namespace.labels());
+        let selects = |scope: &Scope| scope.clusters.matches(labels) && scope.namespaces.matches(namespace.labels());
         let entries = self.entries.read();
         let mut selecting: Vec<_> = entries.iter().filter(|(_, entry)| selects(&entry.scope)).collect();
         // The winner comes last, and so replaces the others: the highest priority, and of those the first by name.

@@ -123,7 +123,10 @@ async fn store(context: &Context, cluster: &Cluster, event: Event) -> kube::Resu
     let names = &cluster.names;
     let now = jiff::Timestamp::now();
     let event = events::Event {
-        metadata: ObjectMeta { name: Some(format!("{}.{:x}", names.cluster, now.as_nanosecond())), ..Default::default() },
+        metadata: ObjectMeta {
+            name: Some(format!("{}.{:x}", names.cluster, now.as_nanosecond())),
+            ..Default::default()
+        },
         regarding: Some(ObjectReference {
             api_version: Some(API_VERSION.into()),
             kind: Some(cluster.object.kind.to_string()),

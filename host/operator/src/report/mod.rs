@@ -37,7 +37,8 @@ impl Reporter {
         context.metrics.observe(&mut self.series, &cluster.names, &plan.view, &status);
         let mut events = events::steps(plan, outcomes);
         events.extend(self.warnings.fresh(&report.waits));
-        let publish_status = async { if write_status { status::publish(context, findings, &status).await } else { Ok(false) } };
+        let publish_status =
+            async { if write_status { status::publish(context, findings, &status).await } else { Ok(false) } };
         let ((), is_current) = tokio::join!(events::publish(context, cluster, events), publish_status);
         is_current
     }

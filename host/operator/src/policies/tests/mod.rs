@@ -87,7 +87,9 @@ async fn a_policy_that_served_before_a_restart_fails_until_it_loads_again() {
     let mut operator = Operator::new();
     let module = operator.config_map("module", Builtins::bytes(HOOK));
     operator.apply("freeze", json!({"module": module})).await;
-    let failure = |operator: &Operator| operator.serving().decide(&Input::new(quorate_core::model::example::view())).decision.unwrap_err();
+    let failure = |operator: &Operator| {
+        operator.serving().decide(&Input::new(quorate_core::model::example::view())).decision.unwrap_err()
+    };
 
     let mut operator = operator.restart("freeze");
     operator.config_map("module", b"not a module");

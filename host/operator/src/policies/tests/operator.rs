@@ -6,7 +6,7 @@ use crate::metrics::Metrics;
 use crate::policies::{Assignment, Catalog, Environment, Loaders, Sources};
 use k8s_openapi::ByteString;
 use quorate_api::policy::EtcdPolicyStatus;
-use quorate_core::model::{Cluster, Hook, Names};
+use quorate_core::model::Hook;
 use quorate_core::policy::Policy;
 use quorate_sandbox::{Builtins, Sandbox};
 use serde_json::{Value, from_value, json};
@@ -113,8 +113,7 @@ impl Operator {
 
     pub fn assign(&self, namespace: &str, labels: Value) -> Assignment {
         let labels = from_value(labels).unwrap();
-        self.catalog
-            .assign(&self.caches, namespace, &labels)
+        self.catalog.assign(&self.caches, namespace, &labels)
     }
 
     /// The policy in force for a cluster that has no labels.

@@ -1,0 +1,123 @@
+use super::NOTHING;
+use crate::model::*;
+use crate::testing::{CA_LIFETIME, DAY, LIFETIME, OVERLAP, chain, settled};
+
+fn with_managed_peers() -> Observation {
+    let mut observed = settled();
+    observed.ask_for_managed(Side::Peer, 0);
+    observed.write_secrets();
+    // From plaintext, peers first learn to dial with TLS and then to listen.
+    observed.roll_out();
+    observed.roll_out();
+    observed
+}
+
+fn peers(observed: &Observation) -> Chain {
+    observed.credentials.installed.content.chains[&Side::Peer].clone()
+}
+
+fn needs_rollout(observed: &Observation) -> bool {
+    observed.situation().next_goal().unwrap().0 != observed.ledger().goal
+}
+
+#[test]
+fn a_ca_is_stored_before_it_signs_and_applications_get_what_is_installed() {
+    let mut observed = settled();
+    observed.ask_for_managed(Side::Server, 0);
+    observed.ask_for_managed(Side::Client, 0);
+    let order = ["demo-ca", "demo-credentials", "demo-client-tls"].map(|name| format!("write the Secret {name}"));
+    assert_eq!(observed.write_secrets(), order);
+
+    let hosts = &observed.installed().chains[&Side::Server].leaves[&Purpose::Server].subject.hosts;
+    for host in ["demo.default.svc.cluster.local", "*.demo-headless.default.svc", "localhost"] {
+        assert!(hosts.contains(host), "{host} is not among {hosts:?}");
+    }
+}
+
+#[test]
+fn a_certificate_is_renewed_after_two_thirds_of_its_life_with_no_restart() {
+    let mut observed = with_managed_peers();
+    let due = observed.now + LIFETIME * 2 / 3;
+    assert_eq!(observed.credentials.installed.content.next_renewal(observed.now), Some(due));
+    observed.now = due - 1;
+    assert_eq!(observed.write_secrets(), NOTHING);
+    observed.now = due;
+    assert_eq!(observed.write_secrets(), ["write the Secret demo-credentials"]);
+    assert!(!needs_rollout(&observed));
+}
+
+#[test]
+fn a_users_new_ca_is_trusted_then_signs_and_then_stands_alone() {
+    let mut observed = settled();
+    observed.run_peers_with(chain(&["old"], "old"));
+    observed.credentials.supplied.insert(Side::Peer, Ok(chain(&["new"], "new")));
+    for stage in [chain(&["new", "old"], "old"), chain(&["new", "old"], "new"), chain(&["new"], "new")] {
+        observed.write_secrets();
+        assert_eq!(peers(&observed), stage);
+        assert!(needs_rollout(&observed));
+        observed.roll_out();
+    }
+    assert_eq!(observed.steps(), NOTHING);
+}
+
+#[test]
+fn a_certificate_that_fails_its_checks_reaches_no_member() {
+    let mut observed = settled();
+    observed.run_peers_with(chain(&["old"], "old"));
+    observed.credentials.supplied.insert(Side::Peer, Err("it has expired".into()));
+    assert_eq!(observed.steps(), NOTHING);
+    assert_eq!(observed.report(Ok(())).stalled.reason, "BadCredentials");
+}
+
+#[test]
+fn raising_the_generation_rotates_the_ca_after_the_overlap() {
+    let mut observed = with_managed_peers();
+    let old = peers(&observed).signed_by;
+    observed.now += 1;
+    observed.ask_for_managed(Side::Peer, 1);
+    observed.write_secrets();
+    observed.roll_out();
+    assert_eq!(observed.write_secrets(), NOTHING);
+    assert_eq!((peers(&observed).trust.len(), &peers(&observed).signed_by), (2, &old));
+
+    observed.now += OVERLAP;
+    observed.write_secrets();
+    assert_ne!(peers(&observed).signed_by, old);
+}
+
+/// How many rollouts there are in more than a CA's life, if the operator looks every so many days and each rollout is
+/// held for so many.
+fn rollouts(look_every: u64, held_for: u64) -> usize {
+    let mut observed = with_managed_peers();
+    let end = observed.now + CA_LIFETIME + 360 * DAY;
+    let mut loaded_by_members = peers(&observed).trust;
+    let mut rollout_ends = None;
+    let mut count = 0;
+    while observed.now < end {
+        observed.now += look_every * DAY;
+        if rollout_ends.take_if(|ends| *ends <= observed.now).is_some() {
+            observed.roll_out();
+            loaded_by_members = peers(&observed).trust;
+        }
+        observed.write_secrets();
+        let installed = peers(&observed);
+        assert!(installed.is_valid(observed.now));
+        assert!(loaded_by_members.contains_key(&installed.signed_by.unwrap()));
+        if needs_rollout(&observed) && rollout_ends.is_none() {
+            rollout_ends = Some(observed.now + held_for * DAY);
+            count += 1;
+        }
+    }
+    assert_eq!(peers(&observed).trust.len(), 1);
+    count
+}
+
+#[test]
+fn certificates_stay_good_through_a_rotation_even_when_its_rollouts_are_held_up() {
+    assert_eq!([rollouts(10, 1), rollouts(10, 200)], [3, 3]);
+}
+
+#[test]
+fn certificates_that_expired_while_the_operator_was_down_are_renewed_by_a_ca_that_members_trust() {
+    assert_eq!([rollouts(100, 1), rollouts(100, 200)], [3, 3]);
+}

@@ -1,0 +1,64 @@
+use crate::model::*;
+use crate::testing::{folder, settled};
+
+fn restoring_from(source: RestoreSource) -> Observation {
+    let mut observed = settled();
+    observed.await_restore();
+    observed.cluster.spec.restore = Some(source);
+    observed
+}
+
+fn restored(observed: &Observation) -> Option<RestoreFrom> {
+    observed.writes().into_iter().find_map(|write| match write {
+        Write::StartRestore { from, .. } => Some(from),
+        _ => None,
+    })
+}
+
+#[test]
+fn a_snapshot_is_restored_once_it_is_complete_and_with_its_checksum() {
+    let mut observed = restoring_from(RestoreSource::Snapshot("nightly".into()));
+    assert_eq!(restored(&observed), None);
+    assert!(observed.report(Ok(())).stalled.message.contains("there is no EtcdSnapshot nightly"));
+
+    observed.snapshot_to_restore = Some(settled().add_snapshot("nightly", 0, SnapshotPhase::Started).clone());
+    assert_eq!(restored(&observed), None);
+
+    observed.snapshot_to_restore = Some(settled().add_snapshot("nightly", 0, SnapshotPhase::Complete).clone());
+    let from = RestoreFrom::File { file: folder().join("nightly.db"), checksum: Some("sha256:00".into()) };
+    assert_eq!(restored(&observed), Some(from));
+}
+
+#[test]
+fn a_recovery_takes_its_own_source_and_never_the_bootstrap() {
+    let mut observed = settled();
+    observed.await_recovery();
+    observed.cluster.spec.restore = Some(RestoreSource::File(folder().join("ancient.db")));
+    assert_eq!(restored(&observed), None);
+
+    let from = RecoverySource::Survivor("demo-0".into());
+    observed.cluster.spec.recovery = Some(Recovery { approval: "spent".into(), from });
+    let data = DataPath { claim: "data-demo-0".into(), folder: "demo-0.old".into() };
+    assert_eq!(restored(&observed), Some(RestoreFrom::Survivor(data)));
+}
+
+#[test]
+fn a_restore_counts_only_for_the_cluster_and_incarnation_that_it_was_made_for() {
+    let result = |progress: Progress, change: fn(&mut Observation)| {
+        let mut observed = restoring_from(RestoreSource::File(folder()));
+        observed.add_restore_pod(0, progress);
+        change(&mut observed);
+        observed.situation().restore_result()
+    };
+    let done = || Progress::Done(String::new());
+    let waiting = || Progress::Waiting(String::new());
+    let failure = |why: &str| Some(Err(why.to_owned()));
+    assert_eq!(result(done(), |observed| observed.cluster.generation += 1), Some(Ok(())));
+    assert_eq!(result(done(), |observed| observed.cluster.object.uid = "another".into()), None);
+    assert_eq!(
+        result(done(), |observed| observed.ledger_mut().incarnation = "later".into()),
+        failure("an earlier attempt is in the way")
+    );
+    assert_eq!(result(waiting(), |_| {}), None);
+    assert_eq!(result(waiting(), |observed| observed.cluster.generation += 1), failure("the spec has changed"));
+}
