@@ -84,7 +84,7 @@ impl World {
         Ok(())
     }
 
-    /// Like every write, it is conditional on the version that was observed.
+    /// It is conditional on the version that was observed.
     pub fn store_snapshot_status(&mut self, observed: &Snapshot, status: &SnapshotStatus) {
         let Some(snapshot) = self.api.snapshots.get_mut(&status.name) else { return };
         let is_news = snapshot.phase != status.phase || snapshot.message.as_ref() != Some(&status.message);

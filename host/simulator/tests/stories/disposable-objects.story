@@ -73,7 +73,7 @@ show
 members: demo-0(down) demo-1(down) demo-2(down)
 volumes:
 
-# The backup holds a member that was being deleted, and comes back after its seat has gone.
+# The backup holds a member that was being deleted, and comes back after the ledger has dropped it.
 cluster replicas=5
 edit replicas=2
 run 1
