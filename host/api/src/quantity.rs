@@ -51,7 +51,9 @@ fn parse(text: &str) -> Option<u128> {
     let (number, suffix) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
     let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
     let digits: u128 = format!("{whole}{fraction}").parse().ok()?;
-    let step = |letter: &str, letters: &str| letters.find(letter).filter(|_| letter.len() == 1).map(|it| it as i32 + 1);
+    let step = |letter: &str, letters: &str| {
+        if letter.len() == 1 { letters.find(letter).map(|index| index as i32 + 1) } else { None }
+    };
     let (twos, tens) = match suffix {
         "" => (0, 0),
         "m" => (0, -3),
@@ -60,7 +62,8 @@ fn parse(text: &str) -> Option<u128> {
         _ => (0, suffix.strip_prefix(['e', 'E'])?.parse::<i8>().ok()?.into()),
     };
     let tens = tens + 3 - i32::try_from(fraction.len()).ok()?;
-    let (scaled, power) = (digits.checked_mul(1 << twos)?, 10u128.checked_pow(tens.unsigned_abs())?);
+    let scaled = digits.checked_mul(1 << twos)?;
+    let power = 10u128.checked_pow(tens.unsigned_abs())?;
     if tens < 0 { Some(scaled.div_ceil(power)) } else { scaled.checked_mul(power) }
 }
 

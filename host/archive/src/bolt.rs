@@ -10,6 +10,20 @@ const HEADER: u64 = 16;
 const ELEMENT: u64 = 16;
 const BRANCH: u64 = 1;
 
+// Where fields lie in a page's header.
+const FLAGS_OFFSET: u64 = 8;
+const COUNT_OFFSET: u64 = 10;
+// In a meta page.
+const PAGE_SIZE_OFFSET: u64 = HEADER + 8;
+const ROOT_OFFSET: u64 = HEADER + 16;
+// In an element. A leaf's has flags before its key's position and length, and a branch's has its child after them.
+const LEAF_KEY_OFFSET: u64 = 4;
+const CHILD_OFFSET: u64 = 8;
+
+const BUCKET_HEADER: u64 = 16;
+const MOST_KEY_BYTES: u64 = 64;
+const MOST_LEVELS: usize = 32;
+
 /// Pages go by their offset in the file.
 struct Database<'a> {
     file: &'a File,
@@ -24,9 +38,9 @@ struct Entry {
 
 pub async fn revision(file: &File) -> Result<u64> {
     let mut database = Database { file, page_size: 0 };
-    database.page_size = database.number(HEADER + 8, 4).await?;
+    database.page_size = database.number(PAGE_SIZE_OFFSET, 4).await?;
     // A snapshot's first meta page is its current one.
-    let root = database.number(HEADER + 16, 8).await?.saturating_mul(database.page_size);
+    let root = database.number(ROOT_OFFSET, 8).await?.saturating_mul(database.page_size);
     let keys = database.bucket(root, b"key").await?.context("it has no keys bucket")?;
     let written = match database.seek(keys, None).await? {
         Some(last) => database.revision_at(last.at).await?,
@@ -59,26 +73,27 @@ impl Database<'_> {
     async fn bucket(&self, root: u64, name: &[u8]) -> Result<Option<u64>> {
         let Some(Entry { at, key_length }) = self.seek(root, Some(name)).await? else { return Ok(None) };
         Ok(Some(match self.number(at + key_length, 8).await? {
-            0 => at + key_length + 16,
+            0 => at + key_length + BUCKET_HEADER,
             page => page.saturating_mul(self.page_size),
         }))
     }
 
     /// The entry with this key, or with none the last.
     async fn seek(&self, mut page: u64, key: Option<&[u8]>) -> Result<Option<Entry>> {
-        'descent: for _ in 0..32 {
-            let (is_branch, count) = (self.number(page + 8, 2).await? == BRANCH, self.number(page + 10, 2).await?);
+        'descent: for _ in 0..MOST_LEVELS {
+            let is_branch = self.number(page + FLAGS_OFFSET, 2).await? == BRANCH;
+            let count = self.number(page + COUNT_OFFSET, 2).await?;
             for element in (0..count).rev().map(|index| page + HEADER + index * ELEMENT) {
-                let place = self.number(element + if is_branch { 0 } else { 4 }, 8).await?;
+                let place = self.number(element + if is_branch { 0 } else { LEAF_KEY_OFFSET }, 8).await?;
                 let entry = Entry { at: element + (place & 0xffff_ffff), key_length: place >> 32 };
-                let found = self.bytes(entry.at, entry.key_length.min(64)).await?;
+                let found = self.bytes(entry.at, entry.key_length.min(MOST_KEY_BYTES)).await?;
                 if key.is_some_and(|key| *found > *key) {
                     continue;
                 }
                 if !is_branch {
                     return Ok(key.is_none_or(|key| found == key).then_some(entry));
                 }
-                page = self.number(element + 8, 8).await?.saturating_mul(self.page_size);
+                page = self.number(element + CHILD_OFFSET, 8).await?.saturating_mul(self.page_size);
                 continue 'descent;
             }
             return Ok(None);

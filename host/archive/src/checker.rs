@@ -4,6 +4,8 @@ use anyhow::{Result, ensure};
 use sha2::{Digest, Sha256};
 
 const TRAILER: usize = 32;
+/// The database before the trailer is a whole number of these.
+const SECTOR: u64 = 512;
 
 #[derive(Default)]
 pub struct Checker {
@@ -23,7 +25,7 @@ impl Checker {
     /// Gives the checksum of the whole file.
     pub fn finish(self) -> Result<String> {
         ensure!(
-            self.size % 512 == TRAILER as u64,
+            self.size % SECTOR == TRAILER as u64,
             "the snapshot is cut short, or is not from `etcdctl snapshot save`: it ends in no hash"
         );
         ensure!(

@@ -18,14 +18,16 @@ pub async fn prepare(folder: &Path, location: Option<Location>, expected: Option
     fs::create_dir(folder).context("write to the member's volume")?;
     let Some(location) = location else { return Ok(()) };
     let file = File::open(&location)?;
-    let mut chunks = file.store.get(&file.path).await.map_err(|it| file.failure("read", it))?.into_stream();
-    let (mut copy, mut checker) = (fs::File::create(folder.join(SNAPSHOT))?, Checker::default());
-    while let Some(chunk) = chunks.try_next().await.map_err(|it| file.failure("read", it))? {
+    let mut chunks = file.store.get(&file.path).await.map_err(|error| file.failure("read", error))?.into_stream();
+    let mut copy = fs::File::create(folder.join(SNAPSHOT))?;
+    let mut checker = Checker::default();
+    while let Some(chunk) = chunks.try_next().await.map_err(|error| file.failure("read", error))? {
         checker.add(&chunk);
         copy.write_all(&chunk).context("write to the member's volume")?;
     }
     let checksum = checker.finish().with_context(|| format!("check {}", file.uri))?;
-    ensure!(expected.is_none_or(|it| it == checksum), "{} is not the file that the EtcdSnapshot saved", file.uri);
+    let is_expected = expected.is_none_or(|expected| expected == checksum);
+    ensure!(is_expected, "{} is not the file that the EtcdSnapshot saved", file.uri);
     Ok(())
 }
 

@@ -13,11 +13,13 @@ use std::{net::SocketAddr, time::Duration};
 
 /// S3 takes 10,000 parts of at least 5 MiB. One is filled while the one before it is sent.
 const PART: usize = 8 << 20;
+const MOST_PARTS_IN_FLIGHT: usize = 2;
 const LONGEST_SILENCE: Duration = Duration::from_secs(60);
 
 pub async fn save(member: SocketAddr, host: Option<String>, location: &Location) -> Result<Artifact> {
-    let (file, connection) = (File::open(location)?, connect(member, host).await?);
-    let upload = file.store.put_multipart(&file.path).await.map_err(|it| file.failure("write", it))?;
+    let file = File::open(location)?;
+    let connection = connect(member, host).await?;
+    let upload = file.store.put_multipart(&file.path).await.map_err(|error| file.failure("write", error))?;
     let mut upload = WriteMultipart::new_with_chunk_size(upload, PART);
     let (size, checksum) = match stream(&connection, &file, &mut upload).await {
         Ok(verified) => verified,
@@ -27,7 +29,7 @@ pub async fn save(member: SocketAddr, host: Option<String>, location: &Location)
             return Err(error);
         }
     };
-    upload.finish().await.map_err(|it| file.failure("write", it))?;
+    upload.finish().await.map_err(|error| file.failure("write", error))?;
     let revision = bolt::revision(&file).await.context("read the stored snapshot back")?;
     Ok(Artifact { uri: file.uri, size_bytes: size.try_into()?, checksum, revision: revision.try_into()? })
 }
@@ -49,13 +51,13 @@ async fn connect(member: SocketAddr, host: Option<String>) -> Result<Connection>
 }
 
 async fn stream(connection: &Connection, file: &File, upload: &mut WriteMultipart) -> Result<(u64, String)> {
-    let (mut chunks, mut checker) =
-        (std::pin::pin!(connection.snapshot().await.context("ask for the snapshot")?), Checker::default());
+    let mut chunks = std::pin::pin!(connection.snapshot().await.context("ask for the snapshot")?);
+    let mut checker = Checker::default();
     while let Some(chunk) =
         tokio::time::timeout(LONGEST_SILENCE, chunks.try_next()).await?.context("receive the snapshot")?
     {
         checker.add(&chunk);
-        upload.wait_for_capacity(2).await.map_err(|it| file.failure("write", it))?;
+        upload.wait_for_capacity(MOST_PARTS_IN_FLIGHT).await.map_err(|error| file.failure("write", error))?;
         upload.write(&chunk);
     }
     Ok((checker.size, checker.finish()?))

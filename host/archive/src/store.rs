@@ -27,7 +27,7 @@ impl File {
     pub async fn prune(&self, size: u64) -> Result<()> {
         match self.store.head(&self.path).await {
             Ok(file) if file.size == size => {
-                self.store.delete(&self.path).await.map_err(|it| self.failure("delete", it))
+                self.store.delete(&self.path).await.map_err(|error| self.failure("delete", error))
             }
             Ok(_) | Err(object_store::Error::NotFound { .. }) => Ok(()),
             Err(error) => Err(self.failure("find", error)),
@@ -51,7 +51,7 @@ impl File {
 fn bucket(s3: &S3) -> Result<AmazonS3Builder> {
     let secret = |key: &str| {
         let text = std::fs::read_to_string(format!("{STORE}/{key}"));
-        text.map(|it| it.trim().to_owned())
+        text.map(|text| text.trim().to_owned())
             .with_context(|| format!("the Secret {} has no key {key}", s3.credentials_secret_ref.name))
     };
     // The usual limit is on a whole request, which a large download would exceed.

@@ -77,6 +77,6 @@ pub fn size(bytes: u64) -> String {
 }
 
 pub fn time(seconds: Timestamp) -> String {
-    let time = i64::try_from(seconds).ok().and_then(|it| jiff::Timestamp::from_second(it).ok());
+    let time = i64::try_from(seconds).ok().and_then(|seconds| jiff::Timestamp::from_second(seconds).ok());
     time.map_or(seconds.to_string(), |time| time.to_string())
 }

@@ -40,7 +40,8 @@ impl Builtins {
     ///
     /// Falling back is opt-in, since a custom policy may encode a freeze. Discovery only reads, so it always does.
     pub fn substitute(&self, lineup: &mut Lineup, hook: Hook, policy: Arc<dyn Policy>, fall_back: bool) {
-        let fallback = self.0.get(&hook).filter(|_| fall_back || hook == Hook::Discovery).cloned();
+        let falls_back = fall_back || hook == Hook::Discovery;
+        let fallback = if falls_back { self.0.get(&hook).cloned() } else { None };
         lineup.insert(hook, [policy].into_iter().chain(fallback).collect());
     }
 }

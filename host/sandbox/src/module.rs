@@ -66,7 +66,7 @@ impl Sandbox {
             return Err(LoadError::TooLarge { size, limit: limits.module_bytes });
         }
         let component =
-            Component::new(&self.engine, Self::componentize(bytes)?).map_err(|it| invalid(it.root_cause()))?;
+            Component::new(&self.engine, Self::componentize(bytes)?).map_err(|error| invalid(error.root_cause()))?;
         let shape = component.component_type();
         for (name, import) in shape.imports(&self.engine) {
             let types_only = matches!(import.ty, ComponentItem::ComponentInstance(instance)
@@ -82,7 +82,8 @@ impl Sandbox {
         if hooks.is_empty() {
             return Err(LoadError::NoHook);
         }
-        let prepared = Linker::new(&self.engine).instantiate_pre(&component).map_err(|it| invalid(it.root_cause()))?;
+        let prepared =
+            Linker::new(&self.engine).instantiate_pre(&component).map_err(|error| invalid(error.root_cause()))?;
         Ok(Module { digest: digest(bytes), size, hooks, interface: v1::VERSION, sandbox: self.clone(), prepared })
     }
 
@@ -101,7 +102,7 @@ impl Sandbox {
                 return Err(LoadError::Imports(shown(&format!("{}::{}", import.module, import.name))));
             }
         }
-        let encoded = wit_component::ComponentEncoder::default().module(bytes).and_then(|mut it| it.encode());
+        let encoded = wit_component::ComponentEncoder::default().module(bytes).and_then(|mut encoder| encoder.encode());
         encoded.map(Cow::from).map_err(|error| invalid(error.root_cause()))
     }
 }

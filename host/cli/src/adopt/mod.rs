@@ -19,6 +19,9 @@ use serde_json::json;
 use std::{path::PathBuf, time::Duration};
 use target::Target;
 
+/// An operator that has not renewed its Lease for this long counts as stopped.
+const LEASE_STALE_SECONDS: i64 = 60;
+
 /// Takes over running etcd clusters in place. Prints the plan and the manifests, and changes nothing without --apply.
 #[derive(clap::Args)]
 pub struct Adopt {
@@ -54,7 +57,10 @@ impl Adopt {
         let named = target::parse(&self.sources, self.all)?;
         let changes = self.spec.as_deref().map(document::mapping).transpose()?.unwrap_or(json!({}));
         let client = self.access.client().await?;
-        let Some((kind, names)) = named.filter(|_| !self.abort) else { return abort(&client).await };
+        if self.abort {
+            return abort(&client).await;
+        }
+        let Some((kind, names)) = named else { return abort(&client).await };
         let mut targets = Target::select(&client, kind, &names).await?;
         let operators = operators(&client).await?;
         for target in &mut targets {
@@ -71,14 +77,13 @@ impl Adopt {
         };
         if !self.apply {
             let plans: Vec<_> = targets.iter().filter_map(|target| target.findings.as_ref()).collect();
-            let stopping =
-                predecessor.iter().map(|it| format!("# The operator {it} is scaled to zero, and stays there.\n"));
+            let stopping = predecessor
+                .iter()
+                .map(|operator| format!("# The operator {operator} is scaled to zero, and stays there.\n"));
             let text: Result<String> = stopping.map(Ok).chain(targets.iter().map(Target::plan)).collect();
             let text = text? + "# Nothing has been changed. Add --apply to do this.";
-            return self
-                .output
-                .emit(&json!({"stops": predecessor.map(|it| it.to_string()), "clusters": plans}), || text)
-                .map(|()| Verdict::Yes);
+            let json = json!({"stops": predecessor.map(|operator| operator.to_string()), "clusters": plans});
+            return self.output.emit(&json, || text).map(|()| Verdict::Yes);
         }
         let interruption = crate::run::interruption()?;
         let result = tokio::select! {
@@ -89,10 +94,10 @@ impl Adopt {
             (Ok(()), Some(predecessor)) => predecessor.dismiss().await?,
             (Ok(()), None) => {}
             (Err(error), predecessor) => {
-                let undone = undo(&targets, predecessor.as_slice()).await;
-                return Err(undone
-                    .err()
-                    .map_or(error, |it| it.context("undo the adoption: run `quorate adopt --abort`")));
+                undo(&targets, predecessor.as_slice())
+                    .await
+                    .context("undo the adoption: run `quorate adopt --abort`")?;
+                return Err(error);
             }
         }
         let adopted: Vec<_> = targets.iter().map(ToString::to_string).collect();
@@ -102,13 +107,13 @@ impl Adopt {
     }
 
     async fn carry_out(&self, targets: &[Target], predecessor: Option<&Predecessor>) -> Result<()> {
-        let patience = Duration::from_secs(self.timeout);
+        let timeout = Duration::from_secs(self.timeout);
         if let Some(predecessor) = predecessor {
             eprintln!("stopping the operator {predecessor}");
-            tokio::time::timeout(patience, predecessor.stop()).await.context("its Pods did not stop in time")??;
+            tokio::time::timeout(timeout, predecessor.stop()).await.context("its Pods did not stop in time")??;
         }
         for target in targets {
-            tokio::time::timeout(patience, target.adopt())
+            tokio::time::timeout(timeout, target.adopt())
                 .await
                 .with_context(|| format!("{target} was not adopted in time"))??;
         }
@@ -122,7 +127,7 @@ async fn operators(client: &Client) -> Result<Vec<Operator>> {
     let leases = leases.map_err(|error| anyhow!("look for a Quorate operator: {}", describe(&error)))?;
     let is_held = |lease: &&Lease| {
         let renewed = lease.spec.as_ref().and_then(|spec| spec.renew_time.as_ref());
-        renewed.is_some_and(|time| jiff::Timestamp::now().duration_since(time.0).as_secs() < 60)
+        renewed.is_some_and(|time| jiff::Timestamp::now().duration_since(time.0).as_secs() < LEASE_STALE_SECONDS)
     };
     let operators: Vec<_> = leases.iter().filter(is_held).filter_map(|lease| Operator::of(client, lease)).collect();
     if operators.is_empty() {
@@ -141,7 +146,8 @@ async fn undo(targets: &[Target], predecessors: &[Predecessor]) -> Result<()> {
 }
 
 async fn abort(client: &Client) -> Result<Verdict> {
-    let (targets, predecessors) = (Target::pending(client).await?, Predecessor::stopped(client).await?);
+    let targets = Target::pending(client).await?;
+    let predecessors = Predecessor::stopped(client).await?;
     if targets.is_empty() && predecessors.is_empty() {
         eprintln!("no adoption is under way");
     }

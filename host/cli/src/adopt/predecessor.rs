@@ -10,6 +10,9 @@ use kube::{Api, Client, ResourceExt};
 use quorate_core::model::keys;
 use quorate_operator::kubernetes::{describe, timely};
 use serde_json::{Value, json};
+use std::time::Duration;
+
+const POLL_INTERVAL: Duration = Duration::from_millis(300);
 
 pub struct Predecessor {
     client: Client,
@@ -20,17 +23,18 @@ pub struct Predecessor {
 impl Predecessor {
     /// There need be none when no cluster is left to begin with.
     pub async fn find(client: &Client, named: Option<&str>, required: bool) -> Result<Option<Self>> {
-        let runs_it = |deployment: &Deployment| {
+        let runs_old_image = |deployment: &Deployment| {
             let containers =
                 deployment.spec.iter().filter_map(|spec| spec.template.spec.as_ref()).flat_map(|pod| &pod.containers);
             containers
-                .filter_map(|it| it.image.as_deref())
+                .filter_map(|container| container.image.as_deref())
                 .any(|image| image.contains("aenix-io/etcd-operator") || image.contains("cozystack/etcd-operator"))
         };
-        let is_it = |it: &Deployment| {
-            named.map_or_else(|| runs_it(it) || is_stopped(it), |named| Self::new(client, it).to_string() == named)
+        let is_predecessor = |deployment: &Deployment| match named {
+            Some(named) => Self::new(client, deployment).to_string() == named,
+            None => runs_old_image(deployment) || is_stopped(deployment),
         };
-        let mut found = Self::all(client, is_it).await?;
+        let mut found = Self::all(client, is_predecessor).await?;
         match (found.pop(), found.first(), named) {
             (Some(one), Some(other), _) => {
                 bail!("both {one} and {other} look like the old operator: choose with --legacy-operator")
@@ -49,7 +53,7 @@ impl Predecessor {
     async fn all(client: &Client, wanted: impl Fn(&Deployment) -> bool) -> Result<Vec<Self>> {
         let all = timely(Api::<Deployment>::all(client.clone()).list(&ListParams::default())).await;
         let all = all.map_err(|error| anyhow!("look for the old operator: {}", describe(&error)))?;
-        Ok(all.iter().filter(|it| wanted(it)).map(|it| Self::new(client, it)).collect())
+        Ok(all.iter().filter(|deployment| wanted(deployment)).map(|deployment| Self::new(client, deployment)).collect())
     }
 
     fn new(client: &Client, deployment: &Deployment) -> Self {
@@ -68,12 +72,10 @@ impl Predecessor {
         if spec.replicas != Some(0) {
             self.patch(json!(before.unwrap_or(spec.replicas.unwrap_or(1).to_string())), json!({"replicas": 0})).await?;
         }
-        let (pods, its) = (
-            Api::<Pod>::namespaced(self.client.clone(), &self.namespace),
-            ListParams::default().labels_from(&spec.selector.try_into()?),
-        );
-        while !timely(pods.list_metadata(&its)).await?.items.is_empty() {
-            tokio::time::sleep(std::time::Duration::from_millis(300)).await;
+        let pods = Api::<Pod>::namespaced(self.client.clone(), &self.namespace);
+        let by_selector = ListParams::default().labels_from(&spec.selector.try_into()?);
+        while !timely(pods.list_metadata(&by_selector)).await?.items.is_empty() {
+            tokio::time::sleep(POLL_INTERVAL).await;
         }
         Ok(())
     }

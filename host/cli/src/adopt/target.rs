@@ -14,7 +14,9 @@ use quorate_manifests::source::{Findings, Question};
 use quorate_operator::kubernetes::{describe, dynamic, foreign, timely};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, time::Duration};
+
+const POLL_INTERVAL: Duration = Duration::from_millis(200);
 
 pub struct Target {
     api: Api<DynamicObject>,
@@ -26,7 +28,8 @@ pub struct Target {
 
 /// The one kind that the arguments have, and their names. With `all` there are no names.
 pub fn parse(arguments: &[String], all: bool) -> Result<Option<(SourceKind, Vec<String>)>> {
-    let (mut kinds, mut names) = (Vec::new(), Vec::new());
+    let mut kinds = Vec::new();
+    let mut names = Vec::new();
     for argument in arguments {
         let (kind, name) =
             argument.split_once('/').map_or((argument.as_str(), None), |(kind, name)| (kind, Some(name)));
@@ -40,7 +43,10 @@ pub fn parse(arguments: &[String], all: bool) -> Result<Option<(SourceKind, Vec<
                 )));
             }
         });
-        if name.is_some_and(|name| !name.is_empty()) == all || all && kinds[0] == SourceKind::StatefulSet {
+        let has_name = name.is_some_and(|name| !name.is_empty());
+        let has_operator = kinds[0] != SourceKind::StatefulSet;
+        let is_well_formed = if all { has_operator && !has_name } else { has_name };
+        if !is_well_formed {
             return Err(usage("give KIND/NAME, or for another operator's clusters just the kind and --all"));
         }
         names.extend(name.map(String::from));
@@ -81,14 +87,11 @@ impl Target {
             let theirs = list(foreign(client, kind.resource().0, kind.resource().1, None)).await?;
             if names.is_empty() {
                 let begun = list(dynamic::<EtcdCluster>(client, None)).await?;
-                chosen.extend(
-                    theirs
-                        .iter()
-                        .chain(begun.iter().filter(|it| source_of(it).is_some_and(|it| it.kind == kind)))
-                        .map(names_of),
-                );
+                let begun_of_kind =
+                    begun.iter().filter(|cluster| source_of(cluster).is_some_and(|source| source.kind == kind));
+                chosen.extend(theirs.iter().chain(begun_of_kind).map(names_of));
             }
-            if let Some(left) = theirs.iter().map(names_of).find(|it| !chosen.contains(it)) {
+            if let Some(left) = theirs.iter().map(names_of).find(|cluster| !chosen.contains(cluster)) {
                 bail!("{left} would be left with no operator: adopt them together, with the kind alone and --all");
             }
         }
@@ -125,8 +128,8 @@ impl Target {
             ensure!(source_of(&cluster) == Some(self.source()), "an EtcdCluster of that name exists already");
             return Ok(());
         }
-        let (question, mut answer) =
-            (json!(Question { source: self.source(), changes: changes.clone() }), Err(anyhow!("no operator")));
+        let question = json!(Question { source: self.source(), changes: changes.clone() });
+        let mut answer = Err(anyhow!("no operator"));
         for operator in operators {
             if answer.is_err() {
                 answer = operator.ask(&format!("{}/survey", self.names.namespace), Some(question.clone())).await;
@@ -150,14 +153,18 @@ impl Target {
     pub fn plan(&self) -> Result<String> {
         let Some(findings) = &self.findings else { return Ok(format!("# {self} has its EtcdCluster already.\n")) };
         let list = |title: &str, items: &[String]| {
-            items.iter().fold(format!("# {title}:\n"), |text, it| format!("{text}#   {}\n", printable(it, 300)))
+            items.iter().fold(format!("# {title}:\n"), |text, item| format!("{text}#   {}\n", printable(item, 300)))
         };
-        let losses = Some(&findings.not_carried_over).filter(|it| !it.is_empty());
+        let losses = if findings.not_carried_over.is_empty() {
+            String::new()
+        } else {
+            list("Not carried over, from each member's next restart on", &findings.not_carried_over)
+        };
         Ok(format!(
             "---\n{}{}{}{}",
             list(&format!("Taken over for {self}, with no restart"), &findings.taken_over),
             list("Then deleted, leaving what they own", &findings.deleted),
-            losses.map(|it| list("Not carried over, from each member's next restart on", it)).unwrap_or_default(),
+            losses,
             serde_saphyr::to_string(&findings.manifest)?,
         ))
     }
@@ -166,7 +173,7 @@ impl Target {
     pub async fn adopt(&self) -> Result<()> {
         self.findings
             .iter()
-            .flat_map(|it| &it.not_carried_over)
+            .flat_map(|findings| &findings.not_carried_over)
             .for_each(|loss| eprintln!("{self}: not carried over: {}", printable(loss, 300)));
         self.create(false).await?;
         let mut shown = String::new();
@@ -177,7 +184,7 @@ impl Target {
                 return Ok(());
             }
             let status = EtcdClusterStatus::deserialize(&cluster.data["status"]).unwrap_or_default();
-            if let Some(stalled) = status.condition("Stalled").filter(|it| it.status == "True") {
+            if let Some(stalled) = status.condition("Stalled").filter(|condition| condition.status == "True") {
                 bail!("{self} is stalled: {}", printable(&stalled.message, 1000));
             }
             let state =
@@ -186,7 +193,7 @@ impl Target {
                 eprintln!("{self}: {state}");
                 shown = state;
             }
-            tokio::time::sleep(std::time::Duration::from_millis(200)).await;
+            tokio::time::sleep(POLL_INTERVAL).await;
         }
     }
 
@@ -204,7 +211,7 @@ impl Target {
                 other => {
                     return other
                         .map(|_| eprintln!("{self}: withdrawn, and as it was"))
-                        .map_err(|it| anyhow!("withdraw {self}: {}", describe(&it)));
+                        .map_err(|error| anyhow!("withdraw {self}: {}", describe(&error)));
                 }
             }
         }

@@ -67,7 +67,7 @@ impl Access {
             _ => anyhow!("list the EtcdClusters in {namespace}: {}", describe(&error)),
         })?;
         let (wanted, others): (Vec<_>, Vec<_>) =
-            objects.into_iter().partition(|it| name.is_none_or(|name| it.name_any() == name));
+            objects.into_iter().partition(|object| name.is_none_or(|name| object.name_any() == name));
         match (name, others.first()) {
             _ if !wanted.is_empty() => Ok(wanted.iter().map(|object| Cluster::new(&client, object)).collect()),
             (Some(name), Some(other)) => {
@@ -114,7 +114,7 @@ impl Cluster {
     }
 
     async fn ask(&self, what: &str) -> Result<String> {
-        let operator = self.status.operator.as_deref().and_then(|it| it.split_once('/'));
+        let operator = self.status.operator.as_deref().and_then(|lease| lease.split_once('/'));
         let (namespace, name) = operator.context("no operator has seen this cluster")?;
         let lease = timely(Api::<Lease>::namespaced(self.client.clone(), namespace).get(name)).await;
         let lease = lease.map_err(|error| anyhow!("find the operator: {}", describe(&error)))?;

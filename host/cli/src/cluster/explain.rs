@@ -23,23 +23,27 @@ pub struct Explain {
 impl Explain {
     pub async fn run(self) -> Result<Verdict> {
         let cluster = self.access.cluster(&self.cluster).await?;
-        let (status, records) = (&cluster.status, cluster.records().await?);
+        let status = &cluster.status;
+        let records = cluster.records().await?;
         let is_step = |record: &&Record| matches!(record.outcome, Effect::Done | Effect::Failed | Effect::Held);
         let mut steps: Vec<_> = records.iter().rev().filter(is_step).take(self.last).collect();
         steps.reverse();
         let latest = |policy: &ServingPolicy| {
-            let is_its = |it: &&Record| {
-                it.hook.as_str() == policy.hook && it.policy.name == policy.name && it.outcome != Effect::Shadow
+            let was_served_by_policy = |record: &&Record| {
+                let same_policy = record.hook.as_str() == policy.hook && record.policy.name == policy.name;
+                same_policy && record.outcome != Effect::Shadow
             };
-            records.iter().rev().find(is_its)
+            records.iter().rev().find(was_served_by_policy)
         };
+        let policies: Vec<_> =
+            status.policies.iter().map(|policy| json!({"policy": policy, "latest": latest(policy)})).collect();
         let json = json!({
             "namespace": cluster.namespace,
             "name": cluster.name,
             "conditions": status.conditions,
             "waitingFor": status.waiting_for,
             "steps": steps,
-            "policies": status.policies.iter().map(|it| json!({"policy": it, "latest": latest(it)})).collect::<Vec<_>>(),
+            "policies": policies,
         });
         let text = || {
             let answers = status.policies.iter().map(|policy| {

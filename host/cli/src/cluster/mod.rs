@@ -21,7 +21,7 @@ fn shown(text: &str) -> String {
 }
 
 fn holds(status: &EtcdClusterStatus, condition: &str) -> bool {
-    status.condition(condition).is_some_and(|it| it.status == "True")
+    status.condition(condition).is_some_and(|condition| condition.status == "True")
 }
 
 /// How the cluster is, in a sentence or three.
@@ -31,12 +31,13 @@ fn summary(name: &str, status: &EtcdClusterStatus) -> String {
     };
     let state = if holds(status, "Ready") { "Ready" } else { "not Ready" };
     let mut text = format!("{name} is {state}: {}.\n", shown(&ready.message));
-    if let Some(available) =
-        status.condition("Available").filter(|it| it.status != "True" && !status.members.is_empty())
+    if let Some(available) = status.condition("Available")
+        && available.status != "True"
+        && !status.members.is_empty()
     {
         text += &format!("It is not Available: {}.\n", shown(&available.message));
     }
-    if let Some(stalled) = status.condition("Stalled").filter(|it| it.status == "True") {
+    if let Some(stalled) = status.condition("Stalled").filter(|condition| condition.status == "True") {
         text += &format!("It is Stalled ({}) since {}.\n", shown(&stalled.reason), stalled.last_transition_time.0);
     }
     text

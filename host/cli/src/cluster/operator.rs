@@ -10,6 +10,8 @@ use quorate_operator::kubernetes::describe;
 use std::{net::Ipv4Addr, time::Duration};
 use tokio::io::{AsyncRead, AsyncWrite};
 
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(40);
+
 pub struct Operator {
     pods: Api<Pod>,
     address: Address,
@@ -42,7 +44,7 @@ impl Operator {
                 forwarded.map_err(|error| anyhow!("forward a port to the operator {pod}: {}", describe(&error)))?;
             exchange(forwarded.take_stream(*port).context("the port was not forwarded")?, request).await
         };
-        tokio::time::timeout(Duration::from_secs(40), answer).await.context("the operator did not answer")?
+        tokio::time::timeout(ANSWER_TIMEOUT, answer).await.context("the operator did not answer")?
     }
 }
 

@@ -44,7 +44,8 @@ impl Status {
 /// The cluster's status, with its name and each member's figures added.
 fn report(cluster: &Cluster, view: Option<&View>) -> Value {
     let mut report = json!(cluster.status);
-    (report["namespace"], report["name"]) = (json!(cluster.namespace), json!(cluster.name));
+    report["namespace"] = json!(cluster.namespace);
+    report["name"] = json!(cluster.name);
     for member in report.get_mut("members").and_then(Value::as_array_mut).into_iter().flatten() {
         let Some(seen) = member["name"].as_str().and_then(|name| view?.member(name)) else { continue };
         let figures = [
@@ -62,7 +63,8 @@ fn text(cluster: &Cluster, report: &Value) -> String {
     let header =
         ["MEMBER", "ROLE", "HEALTH", "VERSION", "NODE", "LAG", "DATABASE", "IN USE", "NOTES"].map(String::from);
     let rows = cluster.status.members.iter().enumerate().map(|(index, member)| {
-        let (status, figure) = (&member.status, |key: &str| report["members"][index][key].as_u64());
+        let status = &member.status;
+        let figure = |key: &str| report["members"][index][key].as_u64();
         let notes = [
             status.problem.clone(),
             (status.ownership != "owned").then(|| status.ownership.clone()),

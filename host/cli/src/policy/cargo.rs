@@ -33,7 +33,7 @@ impl Build {
             built.stdout.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice::<Value>(line).ok());
         let files = messages.flat_map(|message| message["filenames"].as_array().cloned().unwrap_or_default());
         let modules: Vec<PathBuf> =
-            files.filter_map(|it| Some(it.as_str().filter(|it| it.ends_with(".wasm"))?.into())).collect();
+            files.filter_map(|file| Some(file.as_str().filter(|path| path.ends_with(".wasm"))?.into())).collect();
         if modules.is_empty() {
             bail!("the build made no module: put `crate-type = [\"cdylib\"]` under [lib] in Cargo.toml");
         }
@@ -47,7 +47,8 @@ impl Build {
 
 /// Writes the module as a component, so that it has one digest as a file, in a ConfigMap and in a registry.
 fn wrap(sandbox: &Sandbox, module: &Path) -> Result<PathBuf> {
-    let (bytes, path) = (std::fs::read(module)?, module.with_extension("policy.wasm"));
+    let bytes = std::fs::read(module)?;
+    let path = module.with_extension("policy.wasm");
     let component = Sandbox::componentize(&bytes)?;
     sandbox.compile(&component, Limits::MOST)?;
     std::fs::write(&path, component)?;

@@ -12,6 +12,9 @@ use quorate_sandbox::Sandbox;
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 
+/// How many members are made up, at most, for an input that lists none.
+const MOST_DEFAULT_MEMBERS: u32 = 100;
+
 /// Asks a module for one decision, and the guard for its verdict. Exits 1 if the policy fails or is refused.
 #[derive(clap::Args)]
 pub struct Eval {
@@ -25,7 +28,8 @@ pub struct Eval {
 
 impl Eval {
     pub fn run(self) -> Result<Verdict> {
-        let (document, settings) = (document::mapping(&self.input)?, self.candidate.settings()?);
+        let document = document::mapping(&self.input)?;
+        let settings = self.candidate.settings()?;
         let (input, recorded) = match document.get("format") {
             Some(_) => Record::parse(&document.to_string())
                 .map(|record| (record.input, Some((record.hook, record.policy.settings.clone()))))
@@ -91,7 +95,7 @@ fn read_input(path: &Path, document: Value) -> Result<Input, Usage> {
     let Keys { now, cluster, members, facts, subject, claim } = document::typed(path, document)?;
     let cluster = cluster.unwrap_or_else(example::cluster);
     let settled = |number| MemberView { leader: number == 0, ..example::member() };
-    let mut members = members.unwrap_or_else(|| (0..cluster.replicas.min(100)).map(settled).collect());
+    let mut members = members.unwrap_or_else(|| (0..cluster.replicas.min(MOST_DEFAULT_MEMBERS)).map(settled).collect());
     for (number, member) in members.iter_mut().enumerate().filter(|(_, member)| member.name.is_empty()) {
         member.name = format!("{}-{number}", cluster.name);
     }

@@ -8,6 +8,10 @@ use quorate_sandbox::Sandbox;
 use quorate_sandbox::unit_tests::{Suite, Test};
 use std::{path::PathBuf, time::Instant};
 
+const MOST_BINARY_BYTES: u64 = 512 << 20;
+/// cargo passes the exit code on, and this is the one that it gives for failed tests.
+const TESTS_FAILED: i32 = 101;
+
 /// Runs the tests in a binary that cargo has built for wasm32.
 #[derive(clap::Args)]
 pub struct RunTests {
@@ -40,7 +44,7 @@ pub struct RunTests {
 
 impl RunTests {
     pub fn run(self) -> Result<Verdict> {
-        let suite = Suite::load(&Sandbox::new()?, &document::bytes(&self.binary, 512 << 20)?)?;
+        let suite = Suite::load(&Sandbox::new()?, &document::bytes(&self.binary, MOST_BINARY_BYTES)?)?;
         ensure!(
             !suite.has_plain_tests,
             "some tests use the standard #[test], which cannot report on wasm32: start the crate with \
@@ -50,10 +54,13 @@ impl RunTests {
         if self.list {
             return chosen.iter().try_for_each(|test| emit(format_args!("{}: test", test.name))).map(|()| Verdict::Yes);
         }
-        let (started, mut failures, mut ignored) = (Instant::now(), Vec::new(), 0);
+        let started = Instant::now();
+        let mut failures = Vec::new();
+        let mut ignored = 0;
+        let runs_ignored = self.ignored || self.include_ignored;
         emit(format_args!("\nrunning {} test{}", chosen.len(), if chosen.len() == 1 { "" } else { "s" }))?;
         for test in &chosen {
-            let result = if test.ignored && !self.ignored && !self.include_ignored {
+            let result = if test.ignored && !runs_ignored {
                 ignored += 1;
                 "ignored"
             } else if let Err(report) = suite.run(test) {
@@ -76,17 +83,17 @@ impl RunTests {
             started.elapsed().as_secs_f64(),
         ))?;
         if !failures.is_empty() {
-            // cargo passes the code on, and this is the one that it gives for failed tests.
-            std::process::exit(101);
+            std::process::exit(TESTS_FAILED);
         }
         Ok(Verdict::Yes)
     }
 
     fn chooses(&self, test: &Test) -> bool {
         let matches = |filter: &String| if self.exact { test.name == *filter } else { test.name.contains(filter) };
-        (self.filters.is_empty() || self.filters.iter().any(matches))
-            && !self.skip.iter().any(matches)
-            && (test.ignored || !self.ignored)
+        let is_selected = self.filters.is_empty() || self.filters.iter().any(matches);
+        let is_skipped = self.skip.iter().any(matches);
+        let only_ignored = self.ignored;
+        is_selected && !is_skipped && (test.ignored || !only_ignored)
     }
 }
 

@@ -57,7 +57,8 @@ impl Candidate {
     }
 
     pub fn policy(&self, module: &Module, hook: Hook, settings: Option<Value>) -> Result<WasmPolicy> {
-        let (path, limits) = (&self.file.module, Limits { fuel: self.fuel, ..Limits::default() });
+        let path = &self.file.module;
+        let limits = Limits { fuel: self.fuel, ..Limits::default() };
         let policy = module.policy(hook, &name_of(path), settings.unwrap_or(serde_json::json!({})), limits);
         policy.with_context(|| format!("load {}", path.display()))
     }

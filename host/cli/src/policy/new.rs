@@ -56,9 +56,11 @@ fn sample(hook: Hook) -> &'static str {
 
 impl New {
     pub fn run(self) -> Result<Verdict> {
-        let (folder, hook) = (&self.name, self.hook);
+        let folder = &self.name;
+        let hook = self.hook;
         let name = crate_name(folder)?;
-        if folder.exists() && !folder.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
+        let is_empty_folder = || folder.read_dir().is_ok_and(|mut entries| entries.next().is_none());
+        if folder.exists() && !is_empty_folder() {
             bail!(Usage(format!("{} exists already: choose another name", folder.display())));
         }
         let manifest = include_str!("../../templates/manifest.toml").replace("NAME", name);

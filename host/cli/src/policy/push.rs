@@ -8,6 +8,9 @@ use quorate_operator::policies::registry::{Credentials, Registry};
 use quorate_sandbox::{Limits, Sandbox, digest};
 use std::path::PathBuf;
 
+/// The limit on a CA file or a Docker config.
+const MOST_BYTES: u64 = 1 << 20;
+
 /// Pushes a module to an OCI registry as a Wasm artifact, and prints the reference that pins it.
 ///
 /// Logins come from the `auths` of $DOCKER_CONFIG/config.json or ~/.docker/config.json.
@@ -30,7 +33,7 @@ impl Push {
         let bytes = self.file.bytes()?;
         let component = Sandbox::componentize(&bytes)?.into_owned();
         Sandbox::new()?.compile(&component, Limits::MOST)?;
-        let ca = self.ca_file.map(|path| document::text(&path, 1 << 20)).transpose()?;
+        let ca = self.ca_file.map(|path| document::text(&path, MOST_BYTES)).transpose()?;
         let registry = Registry::new(&self.reference, &credentials()?, ca.as_deref(), self.plain_http)?;
         eprintln!("pushing the module {}", digest(&component));
         emit(registry.push(component).await.with_context(|| format!("push {}", self.reference))?).map(|()| Verdict::Yes)
@@ -43,6 +46,6 @@ fn credentials() -> Result<Credentials> {
     let Some(path) = folder.map(|folder| folder.join("config.json")).filter(|path| path.exists()) else {
         return Ok(Credentials::default());
     };
-    let json = document::text(&path, 1 << 20)?;
+    let json = document::text(&path, MOST_BYTES)?;
     Ok(Credentials::parse(json.as_bytes()).ok_or_else(|| document::problem(&path, "it is not a Docker config"))?)
 }

@@ -41,10 +41,14 @@ struct Difference {
 
 impl Replay {
     pub fn run(self) -> Result<Verdict> {
-        let (log, settings) = (document::text(&self.file, MOST_BYTES)?, self.candidate.settings()?);
+        let log = document::text(&self.file, MOST_BYTES)?;
+        let settings = self.candidate.settings()?;
         let module = self.candidate.file.compile(&Sandbox::new()?)?;
         let hooks = self.candidate.hooks(&module);
-        let (mut policies, mut differences, mut replayed, mut skipped) = (BTreeMap::new(), Vec::new(), 0, 0);
+        let mut policies = BTreeMap::new();
+        let mut differences = Vec::new();
+        let mut replayed = 0;
+        let mut skipped = 0;
         for (text, line) in log.lines().zip(1..).filter(|(text, _)| !text.trim().is_empty()) {
             let recorded = Record::parse(text)
                 .map_err(|why| document::problem(&self.file, format!("line {line} is no decision record: {why}")))?;
@@ -95,11 +99,13 @@ impl Replay {
 }
 
 fn differ(recorded: &Record, replayed: &Record) -> bool {
-    let action = |record: &Record| record.decision.as_ref().map(|it| it.action.clone());
-    let (was, is) = (&recorded.policy, &replayed.policy);
-    match (&was.digest, &was.settings) == (&is.digest, &is.settings) {
-        true => recorded.decision != replayed.decision,
-        false => action(recorded) != action(replayed),
+    let action = |record: &Record| record.decision.as_ref().map(|decision| decision.action.clone());
+    let same_module = recorded.policy.digest == replayed.policy.digest;
+    let same_settings = recorded.policy.settings == replayed.policy.settings;
+    if same_module && same_settings {
+        recorded.decision != replayed.decision
+    } else {
+        action(recorded) != action(replayed)
     }
 }
 
@@ -108,7 +114,8 @@ fn describe(Difference { line, recorded, replayed }: &Difference) -> String {
         let refusal = record.refusal.as_ref().map(|refusal| format!(" [{refusal}]")).unwrap_or_default();
         printable(&format!("{} by {}{refusal}", record.answer(), record.policy.name), 800)
     };
-    let (when, cluster) = (time(recorded.time), printable(&recorded.cluster, 130));
+    let when = time(recorded.time);
+    let cluster = printable(&recorded.cluster, 130);
     format!(
         "line {line}, {when}, {cluster}, {}:\n  was  {}\n  now  {}\n\n",
         recorded.hook,
