@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 fn logs(folder: &std::path::Path) -> BTreeMap<String, (String, Vec<Record>)> {
     let mut modules = BTreeMap::new();
     for entry in std::fs::read_dir(in_checkout("policies/compiled")).unwrap().map(Result::unwrap) {
-        let (bytes, name) =
-            (std::fs::read(entry.path()).unwrap(), entry.file_name().to_string_lossy().replace(".wasm", ""));
+        let bytes = std::fs::read(entry.path()).unwrap();
+        let name = entry.file_name().to_string_lossy().replace(".wasm", "");
         modules.extend(
             [digest(&bytes), digest(&Sandbox::componentize(&bytes).unwrap())].map(|digest| (digest, name.clone())),
         );

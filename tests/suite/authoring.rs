@@ -134,12 +134,13 @@ fn random_input(dice: &mut fastrand::Rng) -> Input {
 
 #[test]
 fn the_python_and_javascript_examples_agree_with_their_rust_twin() {
-    let (sandbox, folder) = (Sandbox::new().unwrap(), tempfile::tempdir().unwrap());
+    let sandbox = Sandbox::new().unwrap();
+    let folder = tempfile::tempdir().unwrap();
     let load = |path: &Path| sandbox.compile(&std::fs::read(path).unwrap(), Limits::default()).unwrap();
     let rust = load(compiled("same-zone").as_ref());
     for language in ["python", "js"] {
-        let (output, path) =
-            (folder.path().join(language), format!("{}:{}", in_cache("checkers/bin"), std::env::var("PATH").unwrap()));
+        let output = folder.path().join(language);
+        let path = format!("{}:{}", in_cache("checkers/bin"), std::env::var("PATH").unwrap());
         let mut build = Command::new(in_checkout(&format!("policies/examples/same-zone-{language}/build")));
         Ran::from(build.arg(&output).current_dir(in_cache("checkers")).env("PATH", path)).exited(0);
         let twin = load(&output);
@@ -148,7 +149,8 @@ fn the_python_and_javascript_examples_agree_with_their_rust_twin() {
         };
         let mut dice = fastrand::Rng::with_seed(1);
         for settings in [json!({}), json!({"zone": "b"})] {
-            let (expected, actual) = (policy(&rust, settings.clone()).unwrap(), policy(&twin, settings).unwrap());
+            let expected = policy(&rust, settings.clone()).unwrap();
+            let actual = policy(&twin, settings).unwrap();
             for input in (0..250).map(|_| random_input(&mut dice)) {
                 assert_eq!(
                     actual.decide(&input).decision,

@@ -4,7 +4,8 @@ use crate::support::*;
 
 #[test]
 fn a_frozen_leader_is_taken_over_from_and_stops_when_it_wakes() {
-    let (_stopped, space) = (operator::stop(), Space::new("standby"));
+    let _stopped = operator::stop();
+    let space = Space::new("standby");
     let holder = || text(&operator::lease()["spec"]["holderIdentity"]);
     let mut first = Daemon::start("quorate run -n quorate --pod-name first", "local-operator");
     until("it leads", || holder() == "first");
@@ -22,7 +23,9 @@ fn a_frozen_leader_is_taken_over_from_and_stops_when_it_wakes() {
 
 #[test]
 fn shards_keep_to_their_clusters_and_rollouts_take_turns_but_repairs_do_not() {
-    let (_stopped, space, elsewhere) = (operator::stop(), Space::new("shard"), Space::new("elsewhere"));
+    let _stopped = operator::stop();
+    let space = Space::new("shard");
+    let elsewhere = Space::new("elsewhere");
     let _operator = operator::local(&format!(
         "--watch-namespace {} --cluster-selector shard!=b --max-concurrent-rollouts 1",
         space.name
@@ -30,10 +33,8 @@ fn shards_keep_to_their_clusters_and_rollouts_take_turns_but_repairs_do_not() {
     space
         .of("EtcdCluster")
         .create("other", json!({"metadata": {"labels": {"shard": "b"}}, "spec": Space::spec(json!({}))}));
-    let (unwatched, [first, second]) = (
-        elsewhere.create("demo", json!({})),
-        ["first", "second"].map(|name| space.create(name, json!({"replicas": 1}))),
-    );
+    let unwatched = elsewhere.create("demo", json!({}));
+    let [first, second] = ["first", "second"].map(|name| space.create(name, json!({"replicas": 1})));
     [&first, &second].iter().for_each(|cluster| cluster.ready());
     assert!(unwatched.status().is_null() && space.of("EtcdCluster").get("other")["status"].is_null());
 
@@ -53,7 +54,8 @@ fn shards_keep_to_their_clusters_and_rollouts_take_turns_but_repairs_do_not() {
 fn upgrading_and_uninstalling_the_chart_restart_no_etcd() {
     let space = Space::new("chart");
     let demo = space.demo(json!({"replicas": 1}));
-    let (pods, values) = (demo.processes(), in_lab("values.json"));
+    let pods = demo.processes();
+    let values = in_lab("values.json");
     std::fs::write(&values, run("helm -n quorate get values quorate -o json")).unwrap();
     let install = |flags: &str| {
         try_run(&format!(

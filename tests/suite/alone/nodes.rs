@@ -13,7 +13,8 @@ impl Drop for Undo {
 
 /// Drains these nodes in turn, under a writing client.
 pub fn drain_in_turn(demo: &Cluster, nodes: &[u32]) {
-    let (writer, _undo) = (demo.writer(), Undo("kubectl uncordon node-1 node-2 node-3".into()));
+    let writer = demo.writer();
+    let _undo = Undo("kubectl uncordon node-1 node-2 node-3".into());
     let drain = |node: u32, patience| {
         try_run(&format!(
             "kubectl drain node-{node} --pod-selector etcd.quorate.dev/cluster=demo --timeout {patience}s"
@@ -48,7 +49,8 @@ fn draining_the_leaders_node_never_breaks_quorum() {
 fn a_member_on_a_node_that_is_cut_off_for_good_is_replaced() {
     let space = Space::new("cut");
     let demo = space.demo(json!({}));
-    let (writer, spared) = (demo.writer(), operator::leader()["spec"]["nodeName"].take());
+    let writer = demo.writer();
+    let spared = operator::leader()["spec"]["nodeName"].take();
     let victim = demo.members().into_iter().find(|name| demo.member(name)["node"] != spared).unwrap();
     let node = text(&demo.member(&victim)["node"]);
     let undo = Undo(format!("ip link set {node} up"));

@@ -5,13 +5,15 @@ use crate::together::sources::Registry;
 
 #[test]
 fn after_a_restart_a_policy_that_cannot_be_fetched_holds_its_hook() {
-    let (space, registry) = (Space::new("unfetched"), Registry::start(5002));
+    let space = Space::new("unfetched");
+    let registry = Registry::start(5002);
     let demo = space.demo(json!({"replicas": 1}));
     let policy =
         space.create_policy("rollout", json!({"module": registry.source(&registry.push("change-freeze", "v1"))}));
     until("it serves", || demo.serving("rollout")["name"] == policy);
     operator::policy_is(&policy, "Loaded");
-    let (pods, stopped) = (demo.processes(), operator::stop());
+    let pods = demo.processes();
+    let stopped = operator::stop();
     drop(registry);
     demo.edit(json!({"options": {"snapshotCount": 9}}));
     drop(stopped);
@@ -25,8 +27,9 @@ fn after_a_restart_a_policy_that_cannot_be_fetched_holds_its_hook() {
 
 #[test]
 fn an_object_that_cannot_be_decoded_harms_no_other() {
-    let (space, crds, name) =
-        (Space::new("undecodable"), api::all("CustomResourceDefinition"), "etcdclusters.etcd.quorate.dev");
+    let space = Space::new("undecodable");
+    let crds = api::all("CustomResourceDefinition");
+    let name = "etcdclusters.etcd.quorate.dev";
     let path = "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/priorityClassName/type";
     let retype = |kind| crds.patch(name, json!([{"op": "replace", "path": path, "value": kind}]));
     retype("integer");
@@ -45,7 +48,8 @@ fn an_object_that_cannot_be_decoded_harms_no_other() {
 fn a_policy_on_the_command_line_replaces_the_built_in_one() {
     let _stopped = operator::stop();
     let flags = ["adoption", "disowning"].map(|hook| format!("--policy {hook}={}", compiled("historic"))).join(" ");
-    let (_operator, space) = (operator::local(&flags), Space::new("flag"));
+    let _operator = operator::local(&flags);
+    let space = Space::new("flag");
     let demo = space.demo(json!({"replicas": 2}));
     demo.edit(json!({"replicas": 1}));
     demo.ready_with(&[1]);

@@ -5,7 +5,8 @@ use std::sync::atomic::AtomicBool;
 
 /// Who owns what, and the spec, with nothing in it that differs from run to run.
 fn end_state(source: &Source) -> Vec<String> {
-    let (space, etcd) = (source.space, source.cluster());
+    let space = source.space;
+    let etcd = source.cluster();
     etcd.ready();
     until("the source is gone", || space.of("StatefulSet").list("").is_empty());
     let describe = |kind: &str, object: &Value| {

@@ -21,7 +21,8 @@ fn api_server(folder: &str) -> [Daemon; 2] {
         std::fs::read_to_string(in_lab("kubeconfig")).unwrap().replace("https://10.88.0.1:6443", SERVER),
     )
     .unwrap();
-    let (lab, url) = (in_lab(""), "http://127.0.0.1:22379");
+    let lab = in_lab("");
+    let url = "http://127.0.0.1:22379";
     let etcd = format!(
         "etcd --data-dir {folder}/etcd --unsafe-no-fsync --listen-peer-urls http://127.0.0.1:22380 --listen-client-urls {url} --advertise-client-urls {url}"
     );
@@ -48,8 +49,9 @@ fn kind(group: &str, version: &str, kind: &str) -> ApiResource {
 fn a_hundred_and_a_thousand_clusters() {
     let folder = tempfile::tempdir().unwrap();
     let folder = folder.path().to_str().unwrap();
-    let (_servers, faults, stand_ins) =
-        (api_server(folder), Faults::default(), tokio::runtime::Runtime::new().unwrap());
+    let _servers = api_server(folder);
+    let faults = Faults::default();
+    let stand_ins = tokio::runtime::Runtime::new().unwrap();
     let config = kube::config::Kubeconfig::read_from(format!("{folder}/kubeconfig")).unwrap();
     let client: Client = block_on(async {
         kube::Config::from_custom_kubeconfig(config, &Default::default()).await.unwrap().try_into().unwrap()
@@ -62,7 +64,8 @@ fn a_hundred_and_a_thousand_clusters() {
         &format!("quorate run --kubeconfig {folder}/kubeconfig --log-level warn --metrics-address 127.0.0.1:8081"),
         "fleet-operator",
     );
-    let (operator, resource) = (Process(daemon.0.id()), kind("etcd.quorate.dev", "v1alpha1", "EtcdCluster"));
+    let operator = Process(daemon.0.id());
+    let resource = kind("etcd.quorate.dev", "v1alpha1", "EtcdCluster");
     let clusters =
         |number| Api::<DynamicObject>::namespaced_with(client.clone(), &stand_in::namespace(number), &resource);
     (0..1000).step_by(10).for_each(|number| {
@@ -80,7 +83,8 @@ fn a_hundred_and_a_thousand_clusters() {
     };
 
     for range in [0..100, 100..1000] {
-        let (started, count) = (Instant::now(), range.end);
+        let started = Instant::now();
+        let count = range.end;
         for number in range.clone() {
             let cluster = json!({"apiVersion": "etcd.quorate.dev/v1alpha1", "kind": "EtcdCluster", "metadata": {"name": format!("c{number}")}, "spec": {"version": "3.6.17"}});
             block_on(clusters(number).create(&Default::default(), &serde_json::from_value(cluster).unwrap())).unwrap();
@@ -89,9 +93,12 @@ fn a_hundred_and_a_thousand_clusters() {
         let took = started.elapsed();
         // One round of passes, so that none from forming is still under way.
         std::thread::sleep(Duration::from_secs(15));
-        let (cpu, written, window) = (operator.cpu(), writes(), Duration::from_secs(36));
+        let cpu = operator.cpu();
+        let written = writes();
+        let window = Duration::from_secs(36);
         std::thread::sleep(window);
-        let (cores, written) = ((operator.cpu() - cpu).div_duration_f64(window), writes() - written);
+        let cores = (operator.cpu() - cpu).div_duration_f64(window);
+        let written = writes() - written;
         let noticed = notice_outage(std::array::from_fn(|index| index as u16 * (count / 10)));
         println!(
             "{count} clusters: Ready after {took:.0?}; at rest {}, {cores:.3} cores, {written} bytes of audited writes; lost quorums in status within {noticed:.1?}",

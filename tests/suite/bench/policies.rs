@@ -37,7 +37,8 @@ fn edition(number: u32) -> Vec<u8> {
 #[test]
 fn swaps_and_memory() {
     operator::restart();
-    let (space, operator) = (Space::new("swaps"), Process::operator());
+    let space = Space::new("swaps");
+    let operator = Process::operator();
     let demo = space.demo(json!({}));
     println!(
         "operator with one cluster: {} resident (target 40 MiB), {} of it its own",
@@ -71,7 +72,8 @@ fn swaps_and_memory() {
     println!("operator through swaps: {}", sizes.join(", "));
     api::all("EtcdPolicy").delete(&policy);
 
-    let (writer, mut sizes) = (demo.writer(), Vec::new());
+    let writer = demo.writer();
+    let mut sizes = Vec::new();
     let policies: Vec<_> = Hook::ALL.iter().map(|hook| space.policy(hook.as_str(), "hostile", json!({}))).collect();
     for _ in 0..3 {
         for attack in ["random", "flap", "hog", "loop", "huge-answer", "recurse", "control-characters"] {

@@ -12,7 +12,9 @@ fn apply_to_ready() {
         until("it is gone", || space.of("Pod").list("").is_empty());
         took
     };
-    let (mut ours, mut bare, mut probed) = (Vec::new(), Vec::new(), Vec::new());
+    let mut ours = Vec::new();
+    let mut bare = Vec::new();
+    let mut probed = Vec::new();
     for _ in 0..7 {
         let space = Space::new("ready");
         let demo = space.create("demo", json!({}));
@@ -63,7 +65,8 @@ fn write_stall_of_a_rollout() {
 #[test]
 fn pod_deleted_to_successor_created() {
     let space = Space::new("successor");
-    let (demo, pods) = (space.demo(json!({})), space.of("Pod"));
+    let demo = space.demo(json!({}));
+    let pods = space.of("Pod");
     let sample = |round| {
         let name = format!("demo-{}", round % 3);
         let old = pods.uid(&name);

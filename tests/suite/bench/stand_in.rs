@@ -56,8 +56,8 @@ pub async fn etcd(faults: Faults) {
         let [_, high, low, member] = address.octets();
         let cluster = u16::from_be_bytes([high - 1, low]);
         let service = hyper::service::service_fn(move |request: hyper::Request<Incoming>| {
-            let (method, fault) =
-                (request.uri().path().rsplit('/').next().unwrap().to_owned(), faults.lock().get(&cluster).copied());
+            let method = request.uri().path().rsplit('/').next().unwrap().to_owned();
+            let fault = faults.lock().get(&cluster).copied();
             async move {
                 if fault == Some(Fault::Unreachable) || fault.is_some() && method != "Status" {
                     std::future::pending::<()>().await;

@@ -76,7 +76,8 @@ fn no_fault_changes_what_the_operator_does() {
             "local-operator",
         )
     };
-    let (mut leader, mut generation) = (start(0), 0);
+    let mut leader = start(0);
+    let mut generation = 0;
     relay.delay_watches(3);
     same("its watches are 3 s behind", &mut |_| {});
     relay.delay_watches(0);
@@ -97,7 +98,8 @@ fn no_fault_changes_what_the_operator_does() {
 /// The most that any agent has had resident while the work ran.
 fn agents_peak(work: impl FnOnce() + Send) -> u64 {
     std::thread::scope(|scope| {
-        let (worker, mut peak) = (scope.spawn(work), 0);
+        let worker = scope.spawn(work);
+        let mut peak = 0;
         while !worker.is_finished() {
             peak = Process::all("quorate\0agent\0").iter().map(|agent| agent.memory("VmHWM")).fold(peak, u64::max);
             std::thread::sleep(std::time::Duration::from_millis(20));
@@ -109,7 +111,8 @@ fn agents_peak(work: impl FnOnce() + Send) -> u64 {
 #[test]
 fn a_large_database_is_saved_and_restored_in_little_memory() {
     let space = Space::new("medium");
-    let (s3, demo) = (S3::start(&space, 9003), space.demo(json!({"replicas": 1})));
+    let s3 = S3::start(&space, 9003);
+    let demo = space.demo(json!({"replicas": 1}));
     fill(&mut demo.client(), 50);
     let small = agents_peak(|| {
         take(&space, "manual", s3.location("daily"));

@@ -43,7 +43,8 @@ fn auto_tls_moves_to_managed_even_with_a_member_added_on_the_way() {
     let space = Space::new("from-auto");
     space.roll_briskly();
     let demo = space.demo(json!({"tls": {"peer": {"auto": {}}}}));
-    let (writer, since) = (demo.writer(), demo.available_since());
+    let writer = demo.writer();
+    let since = demo.available_since();
     demo.change(json!({"replicas": 4, "tls": {"peer": {"auto": null, "managed": {}}}}));
     writer.finish();
     assert!(demo.children("Pod").iter().all(|pod| pod.to_string().contains("--peer-client-cert-auth=true")));
@@ -54,7 +55,8 @@ fn auto_tls_moves_to_managed_even_with_a_member_added_on_the_way() {
 fn a_real_api_server_keeps_its_objects_and_watches_through_a_rollout() {
     let space = Space::new("apiserver");
     let demo = space.demo(secure(&space, json!({})));
-    let (files, lab) = (demo.client_files(), in_lab(""));
+    let files = demo.client_files();
+    let lab = in_lab("");
     let _server = Daemon::start(
         &format!(
             "kube-apiserver --etcd-servers https://demo.{}.svc:2379 --etcd-cafile {files}/ca.crt --etcd-certfile {files}/tls.crt \

@@ -122,7 +122,8 @@ pub fn owner(object: &Value) -> Value {
 
 /// Objects of another project's kind, whose CRD this installs if need be.
 pub fn define(version: &'static str, kind: &str, space: &super::Space) -> Objects {
-    let ((group, number), plural) = (version.split_once('/').unwrap(), format!("{}s", kind.to_lowercase()));
+    let (group, number) = version.split_once('/').unwrap();
+    let plural = format!("{}s", kind.to_lowercase());
     let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
     let versions = json!([{"name": number, "served": true, "storage": true, "schema": schema}]);
     let spec =

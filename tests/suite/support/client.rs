@@ -149,11 +149,15 @@ pub struct Written {
 
 impl Writer {
     pub fn start(mut client: Client, pause_ms: u64) -> Self {
-        let (stop, prefix) = (Arc::new(AtomicBool::new(false)), format!("writer-{}/", fastrand::u32(..)));
+        let stop = Arc::new(AtomicBool::new(false));
+        let prefix = format!("writer-{}/", fastrand::u32(..));
         client.put("writer", "started");
-        let (stopped, folder, started) = (stop.clone(), prefix.clone(), Instant::now());
+        let stopped = stop.clone();
+        let folder = prefix.clone();
+        let started = Instant::now();
         let write = move || {
-            let (mut written, mut asked) = (Written::default(), Instant::now());
+            let mut written = Written::default();
+            let mut asked = Instant::now();
             for number in (0..).take_while(|_| !stopped.load(Relaxed) && started.elapsed().as_secs() < 3600) {
                 let result = client.try_put(&format!("{folder}{number}"), &number.to_string());
                 written.longest_stall = written.longest_stall.max(asked.elapsed());

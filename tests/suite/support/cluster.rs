@@ -119,7 +119,8 @@ impl Cluster<'_> {
 
     /// Deletes a Pod, and waits until there is another of its name.
     pub fn delete_pod(&self, member: &str) {
-        let (pods, old) = (self.space.of("Pod"), self.space.of("Pod").uid(member));
+        let pods = self.space.of("Pod");
+        let old = self.space.of("Pod").uid(member);
         pods.delete(member);
         until("the Pod is made again", || ![old.clone(), String::new()].contains(&pods.uid(member)));
     }
@@ -163,7 +164,8 @@ impl Cluster<'_> {
     }
 
     pub fn etcdctl_on(&self, members: &[&str], command: &str) -> Ran {
-        let (is_secure, pods) = (!self.space.secret(&self.client_secret()).is_empty(), self.space.of("Pod"));
+        let is_secure = !self.space.secret(&self.client_secret()).is_empty();
+        let pods = self.space.of("Pod");
         let endpoint = |pod: Value| match is_secure {
             true => {
                 format!("https://{}.{}.{}.svc:2379", api::name(&pod), text(&pod["spec"]["subdomain"]), self.space.name)
@@ -207,8 +209,9 @@ impl Cluster<'_> {
 
     /// With TLS if there is a Secret for that now. It reads the Secret again for each connection.
     pub fn client_of(&self, service: &str) -> Client {
-        let (client, secrets, name) =
-            (Client::new(&self.address(service)), self.space.of("Secret"), self.client_secret());
+        let client = Client::new(&self.address(service));
+        let secrets = self.space.of("Secret");
+        let name = self.client_secret();
         match self.space.secret(&name).is_empty() {
             true => client,
             false => client

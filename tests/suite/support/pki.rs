@@ -20,7 +20,8 @@ impl Ca {
     }
 
     pub fn flawed(&self, common_name: &str, hosts: &[String], flaw: impl FnOnce(&mut CertificateParams)) -> Value {
-        let (mut params, key) = (CertificateParams::new(hosts).unwrap(), KeyPair::generate().unwrap());
+        let mut params = CertificateParams::new(hosts).unwrap();
+        let key = KeyPair::generate().unwrap();
         params.distinguished_name.push(DnType::CommonName, common_name);
         params.extended_key_usages = vec![ServerAuth, ClientAuth];
         flaw(&mut params);

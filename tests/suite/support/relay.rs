@@ -42,8 +42,10 @@ impl Relay {
         let proxy =
             Daemon::start(&format!("kubectl proxy --port {} {}", behind.port(), token.unwrap_or_default()), "relay");
         until("the proxy listens", || std::net::TcpStream::connect(behind).is_ok());
-        let (listener, state) = (block_on(TcpListener::bind("127.0.0.1:0")).unwrap(), Arc::<State>::default());
-        let (address, kubeconfig) = (listener.local_addr().unwrap(), in_lab(&format!("relay-{}", behind.port())));
+        let listener = block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
+        let state = Arc::<State>::default();
+        let address = listener.local_addr().unwrap();
+        let kubeconfig = in_lab(&format!("relay-{}", behind.port()));
         let config = json!({
             "clusters": [{"name": "it", "cluster": {"server": format!("http://{address}")}}],
             "contexts": [{"name": "it", "context": {"cluster": "it"}}],
@@ -81,7 +83,8 @@ impl Relay {
     /// Does the work under an operator that is killed just before, and then just after, each of its writes. Gives
     /// how often it was killed.
     pub fn with_a_dying_operator(&self, work: impl FnOnce()) -> u32 {
-        let (stop, kills) = (AtomicBool::new(false), AtomicU32::new(0));
+        let stop = AtomicBool::new(false);
+        let kills = AtomicU32::new(0);
         let outcome = std::thread::scope(|scope| {
             scope.spawn(|| {
                 // Under one Pod's name, a successor takes the Lease at once.
@@ -107,7 +110,10 @@ impl Drop for Relay {
 
 /// HTTP/1.1, on which a connection has one request at a time.
 async fn carry(mut front: TcpStream, mut back: TcpStream, state: Arc<State>) -> std::io::Result<()> {
-    let (mut asked, mut answered, mut writing, mut watching) = (vec![0; 1 << 16], vec![0; 1 << 20], false, false);
+    let mut asked = vec![0; 1 << 16];
+    let mut answered = vec![0; 1 << 20];
+    let mut writing = false;
+    let mut watching = false;
     let kill = |when| state.victim.lock().take_if(|(_, kill)| *kill == when).is_some();
     [&front, &back].iter().try_for_each(|stream| stream.set_nodelay(true))?;
     loop {

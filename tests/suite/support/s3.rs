@@ -24,7 +24,8 @@ impl S3 {
     }
 
     pub fn resume(&mut self) {
-        let (minio, data) = (in_cache("servers/bin/minio"), self.folder.path().display());
+        let minio = in_cache("servers/bin/minio");
+        let data = self.folder.path().display();
         let settings = "MINIO_ROOT_USER=lab MINIO_ROOT_PASSWORD=lab-s3cret MINIO_BROWSER=off MINIO_UPDATE=off";
         self.process = Some(Daemon::start(
             &format!(
@@ -78,7 +79,8 @@ impl S3 {
 /// False if the connection ends before that.
 async fn pass_a_megabyte(mut front: TcpStream, port: u16) -> std::io::Result<bool> {
     let mut back = TcpStream::connect(("10.88.0.1", port)).await?;
-    let ((from_client, mut to_client), (mut from_server, mut to_server)) = (front.split(), back.split());
+    let (from_client, mut to_client) = front.split();
+    let (mut from_server, mut to_server) = back.split();
     let mut from_client = from_client.take(1 << 20);
     tokio::select! {
         sent = copy(&mut from_client, &mut to_server) => Ok(sent? == 1 << 20),

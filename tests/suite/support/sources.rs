@@ -97,8 +97,8 @@ impl<'a> Source<'a> {
 
     /// With these changes to its container.
     pub fn unstarted_stateful_set(space: &'a Space, members: usize, changes: Value) -> Self {
-        let (source, labels) =
-            (Self::new(space, "statefulset", "etcd-client", numbered(members)), json!({"app": "etcd"}));
+        let source = Self::new(space, "statefulset", "etcd-client", numbered(members));
+        let labels = json!({"app": "etcd"});
         let mut container =
             Self::container(&source.identity("http", &format!("etcd.{}.svc", space.name), "/data/etcd"), "/data");
         json_patch::merge(&mut container, &changes);
@@ -146,10 +146,8 @@ impl<'a> Source<'a> {
     /// Settings in the environment, user 1001, a password over plaintext, signed tokens, and a stop hook. etcd's own
     /// image has no shell for the chart's scripts, so this hook writes a key where the real one removes its member.
     pub fn bitnami(space: &'a Space, members: usize) -> Self {
-        let (source, labels) = (
-            Self::new(space, "statefulset", "etcd", numbered(members)),
-            json!({"app.kubernetes.io/name": "etcd", "app.kubernetes.io/component": "etcd"}),
-        );
+        let source = Self::new(space, "statefulset", "etcd", numbered(members));
+        let labels = json!({"app.kubernetes.io/name": "etcd", "app.kubernetes.io/component": "etcd"});
         let key = run("openssl genrsa 2048");
         space
             .of("Secret")
@@ -190,8 +188,9 @@ impl<'a> Source<'a> {
     /// Members with random names, which own their Pods and volumes, and mutual TLS from the user's Secrets.
     pub fn cozystack(space: &'a Space, members: usize) -> Self {
         let names = ["etcd-b7k2x", "etcd-qm4zt", "etcd-x9wfd"][..members].iter().map(|name| name.to_string()).collect();
-        let (source, ca, domain) =
-            (Self::new(space, "cozystack", "etcd-client", names), Ca::new(), format!("etcd.{}.svc", space.name));
+        let source = Self::new(space, "cozystack", "etcd-client", names);
+        let ca = Ca::new();
+        let domain = format!("etcd.{}.svc", space.name);
         let hosts = [
             format!("*.{domain}"),
             format!("*.{domain}.cluster.local"),

@@ -46,7 +46,8 @@ fn the_examples_and_the_plain_manifests_are_admitted() {
 
 #[test]
 fn the_operators_own_pod_is_restricted() {
-    let (space, manifests) = (Space::new("restricted"), tempfile::NamedTempFile::new().unwrap());
+    let space = Space::new("restricted");
+    let manifests = tempfile::NamedTempFile::new().unwrap();
     let render =
         format!("helm template probe {} -n {} --set crds.install=false", in_checkout("deploy/chart"), space.name);
     std::fs::write(&manifests, run(&render)).unwrap();

@@ -15,9 +15,10 @@ fn identity(source: &Source) -> (Value, Vec<Value>, Value) {
 
 /// Adopts under a writing client, which must notice nothing. Gives the spec that was written for it.
 pub fn adopt(source: &Source) -> Value {
-    let (space, etcd) = (source.space, source.cluster());
-    let (writer, before) =
-        (Writer::start(source.client().within(std::time::Duration::from_secs(60)), 100), identity(source));
+    let space = source.space;
+    let etcd = source.cluster();
+    let writer = Writer::start(source.client().within(std::time::Duration::from_secs(60)), 100);
+    let before = identity(source);
     let plan = run(&source.command(""));
     ["Pod etcd-", "kind: EtcdCluster", "Nothing has been changed"].iter().for_each(|words| contains(&plan, words));
     assert_eq!(space.writes(), [""; 0]);
@@ -114,8 +115,8 @@ fn an_unfit_source_is_refused_with_nothing_changed() {
     refused("is a learner");
     source.etcdctl(&format!("member remove {}", added.out.split_whitespace().nth(1).unwrap())).exited(0);
 
-    let (claims, landlord) =
-        (space.of("PersistentVolumeClaim"), api::owner(&space.of("ConfigMap").create("landlord", json!({}))));
+    let claims = space.of("PersistentVolumeClaim");
+    let landlord = api::owner(&space.of("ConfigMap").create("landlord", json!({})));
     claims.patch("store-etcd-1", json!({"metadata": {"ownerReferences": landlord}}));
     refused("PersistentVolumeClaim store-etcd-1 belongs to ConfigMap landlord");
     claims.patch("store-etcd-1", json!({"metadata": {"ownerReferences": null}}));
@@ -142,7 +143,8 @@ fn an_unfit_source_is_refused_with_nothing_changed() {
 #[test]
 fn hand_off_from_the_legacy_operator() {
     let space = Space::new("adopt-legacy");
-    let (source, resources) = (Source::legacy(&space, 2), api::define(sources::LEGACY, "EtcdCluster", &space));
+    let source = Source::legacy(&space, 2);
+    let resources = api::define(sources::LEGACY, "EtcdCluster", &space);
     source.operator();
     let replicas = || space.of("Deployment").get("old")["spec"]["replicas"].take();
     let old_set = super::survival::backed_up(&space.of("StatefulSet").get("etcd"));
@@ -176,7 +178,8 @@ fn hand_off_from_the_legacy_operator() {
     restart_a_container(&source);
 
     // The incident: the old resource comes back, takes the headless Service, and is deleted with it.
-    let (etcd, services) = (source.cluster(), space.of("Service"));
+    let etcd = source.cluster();
+    let services = space.of("Service");
     let owner = api::owner(&resources.create("etcd", json!({})));
     services.patch("etcd-headless", json!({"metadata": {"ownerReferences": owner}}));
     until("the Service is taken back", || {

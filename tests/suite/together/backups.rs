@@ -32,7 +32,8 @@ pub fn revision(cluster: &Cluster) -> i64 {
 pub fn round_trip(space: &Space, s3: &S3, spec: Value, megabytes: usize) {
     let demo = space.demo(spec.clone());
     fill(&mut demo.client(), megabytes);
-    let (writer, before) = (demo.writer(), revision(&demo));
+    let writer = demo.writer();
+    let before = revision(&demo);
     take(space, "manual", s3.location("daily"));
     let artifact = ends(space, "manual", "Complete")["artifact"].take();
     writer.finish();
@@ -76,7 +77,8 @@ fn a_snapshot_in_several_parts_restores_once_to_three_members() {
 #[test]
 fn a_failed_snapshot_says_why_and_leaves_no_file() {
     let space = Space::new("s3-fails");
-    let (mut s3, demo) = (S3::start(&space, 9002), space.demo(json!({"replicas": 1})));
+    let mut s3 = S3::start(&space, 9002);
+    let demo = space.demo(json!({"replicas": 1}));
     let why = |name| text(&ends(&space, name, "Failed")["conditions"][0]["message"]);
     space
         .of("Secret")
@@ -100,7 +102,8 @@ pub fn shelf(space: &Space) -> (Value, String) {
 #[test]
 fn only_a_whole_file_restores_and_a_failed_restore_can_be_tried_again() {
     let space = Space::new("restore-file");
-    let (demo, (location, folder)) = (space.demo(json!({"replicas": 1})), shelf(&space));
+    let demo = space.demo(json!({"replicas": 1}));
+    let (location, folder) = shelf(&space);
     demo.client().put("key", "saved");
     take(&space, "first", location.clone());
     let artifact = ends(&space, "first", "Complete")["artifact"].take();
@@ -127,7 +130,8 @@ fn only_a_whole_file_restores_and_a_failed_restore_can_be_tried_again() {
 #[test]
 fn a_schedule_keeps_so_many_and_touches_no_other_file() {
     let space = Space::new("schedule");
-    let (demo, (location, folder)) = (space.demo(json!({"replicas": 1})), shelf(&space));
+    let demo = space.demo(json!({"replicas": 1}));
+    let (location, folder) = shelf(&space);
     take(&space, "manual", location.clone());
     ends(&space, "manual", "Complete");
     std::fs::write(format!("{folder}/demo-notes.db"), "mine").unwrap();
@@ -172,13 +176,15 @@ fn offer(demo: &Cluster) -> (String, String) {
 #[test]
 fn a_lost_quorum_is_recovered_only_on_approval_and_only_once() {
     let space = Space::new("recovery");
-    let (demo, (location, _)) = (space.demo(json!({"replicas": 2})), shelf(&space));
+    let demo = space.demo(json!({"replicas": 2}));
+    let (location, _) = shelf(&space);
     demo.client().put("key", "in the snapshot");
     take(&space, "before", location);
     ends(&space, "before", "Complete");
     demo.client().put("key", "only on the members");
     until("the survivor has it", || demo.etcdctl_on(&["demo-1"], "get key --consistency s").out.contains("only on"));
-    let (old_pod, old_revision) = (space.of("Pod").get("demo-1"), revision(&demo));
+    let old_pod = space.of("Pod").get("demo-1");
+    let old_revision = revision(&demo);
     demo.edit(json!({"recovery": {"approval": "in-advance", "fromMember": "demo-1"}}));
     wipe_at_once(&demo, &["demo-0"]);
     let (message, approval) = offer(&demo);

@@ -68,8 +68,10 @@ fn deleted_and_finished_pods_come_back_on_their_volumes() {
     let space = Space::new("comeback");
     let demo = space.demo(json!({"replicas": 2}));
     let ids = || items(&demo.status()["members"]).iter().map(|it| text(&it["memberID"])).collect::<Vec<_>>();
-    let (volumes, pods, ids_before, writer) =
-        (demo.uids("PersistentVolumeClaim"), demo.uids("Pod"), ids(), demo.writer());
+    let volumes = demo.uids("PersistentVolumeClaim");
+    let pods = demo.uids("Pod");
+    let ids_before = ids();
+    let writer = demo.writer();
     space.of("Pod").delete("demo-0");
     // The kubelet ends a Pod that is past its deadline as it does in a node shutdown: for good, but not deleted.
     space.of("Pod").patch("demo-1", json!({"spec": {"activeDeadlineSeconds": 1}}));

@@ -56,7 +56,8 @@ fn a_plaintext_cluster_moves_to_tls_and_keeps_its_quorum() {
     let space = Space::new("to-tls");
     space.roll_briskly();
     let demo = space.demo(json!({}));
-    let (plain, since) = (demo.writer(), demo.available_since());
+    let plain = demo.writer();
+    let since = demo.available_since();
     demo.change(json!({"tls": {"peer": {"managed": {}}, "client": {"managed": {}, "allowPlaintext": true}}}));
     let secure = demo.writer();
     plain.finish();

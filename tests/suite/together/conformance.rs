@@ -22,8 +22,8 @@ struct Twins {
 impl Twins {
     fn new(version: &'static str, voters: u8) -> Self {
         static SUBNETS: std::sync::atomic::AtomicU8 = std::sync::atomic::AtomicU8::new(1);
-        let (subnet, folder) =
-            (SUBNETS.fetch_add(1, std::sync::atomic::Ordering::Relaxed), tempfile::tempdir().unwrap());
+        let subnet = SUBNETS.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+        let folder = tempfile::tempdir().unwrap();
         let mut twins =
             Self { model: Raft::default(), version, subnet, folder, running: BTreeMap::new(), ids: BTreeMap::new() };
         twins.model = Raft::found((1..=voters).map(|number| twins.url(number, 2380)));
@@ -44,7 +44,8 @@ impl Twins {
     }
 
     fn spawn(&mut self, number: u8, state: &str) {
-        let (client, peer) = (self.url(number, 2379), self.url(number, 2380));
+        let client = self.url(number, 2379);
+        let peer = self.url(number, 2380);
         let members = self
             .model
             .peers
@@ -70,7 +71,8 @@ impl Twins {
                 (if up { Link::Steady } else { Link::Down }, peer.started || up, peer.matched || up);
         }
         self.model.elect();
-        let (mut steady_since, mut leader) = (Instant::now(), None);
+        let mut steady_since = Instant::now();
+        let mut leader = None;
         until("etcd's five seconds have passed under one leader", || {
             let probes: Vec<_> = numbers.iter().map(|number| block_on(self.connect(*number).probe()).ok()).collect();
             let agreed = probes.iter().all(|it| it.as_ref().is_some_and(|it| it.leader == leader));
@@ -119,9 +121,10 @@ impl Twins {
     /// Plays `VERB MEMBER [via MEMBER]` on both, and gives their common answer.
     fn play(&mut self, line: &str) -> String {
         let words: Vec<_> = line.split(' ').collect();
-        let (target, via) = (self.number(words[1]), self.number(words.get(3).unwrap_or(&"1")));
-        let ((modelled, real), at) =
-            (self.ids.get(&target).copied().unwrap_or((EtcdId(99), EtcdId(99))), self.ids[&via].0);
+        let target = self.number(words[1]);
+        let via = self.number(words.get(3).unwrap_or(&"1"));
+        let (modelled, real) = self.ids.get(&target).copied().unwrap_or((EtcdId(99), EtcdId(99)));
+        let at = self.ids[&via].0;
         let url = self.url(target, 2380);
         let (expected, request) = match words[0] {
             "start" | "stop" => {
@@ -230,14 +233,17 @@ fn the_model_agrees_with_etcd_that_a_handover_fails_no_probe() {
         let handovers = scope.spawn(|| {
             let first = twins.number("leader");
             for leader in (0..20).map(|round| (first + round - 1) % 3 + 1) {
-                let (connection, successor) = (twins.connect(leader), twins.ids[&(leader % 3 + 1)].1);
+                let connection = twins.connect(leader);
+                let successor = twins.ids[&(leader % 3 + 1)].1;
                 // On a busy machine, an election may have got there first.
                 let _ = block_on(connection.request(&Request::MoveLeader(successor)));
             }
         });
-        let (connection, mut leaders) = (twins.connect(1), BTreeSet::new());
+        let connection = twins.connect(1);
+        let mut leaders = BTreeSet::new();
         while !handovers.is_finished() {
-            let (started, probe) = (Instant::now(), block_on(connection.probe()));
+            let started = Instant::now();
+            let probe = block_on(connection.probe());
             let read = probe.is_ok_and(|probe| {
                 leaders.extend(probe.leader);
                 probe.read

@@ -15,7 +15,8 @@ fn retained_volumes_are_used_again_only_by_a_cluster_that_asks_for_them() {
     let space = Space::new("retain");
     let demo = space.demo(json!({"replicas": 1}));
     demo.client().put("key", "kept");
-    let (before, volumes) = (demo.status(), demo.uids("PersistentVolumeClaim"));
+    let before = demo.status();
+    let volumes = demo.uids("PersistentVolumeClaim");
     delete(&demo);
 
     let demo = space.create("demo", json!({"replicas": 1}));

@@ -59,7 +59,8 @@ fn a_failing_policy_holds_its_hook_unless_it_may_fall_back() {
 
 #[test]
 fn a_policy_that_burns_its_fuel_holds_up_no_other_cluster() {
-    let (burning, calm) = (Space::new("burning"), Space::new("calm"));
+    let burning = Space::new("burning");
+    let calm = Space::new("calm");
     let module = burning.store_module("hostile", &std::fs::read(compiled("hostile")).unwrap());
     for hook in ["discovery", "disowning", "membership", "rollout"] {
         burning.create_policy(

@@ -7,7 +7,8 @@ const FINALIZER: &str = "example.com/hold";
 /// Makes the object belong to nobody, to something else, and to an earlier member of the same name, in turn.
 fn refuses_all_but_its_own(kind: &str, name: &str, spec: Value) {
     let space = Space::new("ownership");
-    let (demo, objects) = (space.demo(json!({"replicas": 1})), space.of(kind));
+    let demo = space.demo(json!({"replicas": 1}));
+    let objects = space.of(kind);
     objects.create(name, json!({"metadata": {"finalizers": [FINALIZER]}, "spec": spec}));
     demo.edit(json!({"replicas": 2}));
 

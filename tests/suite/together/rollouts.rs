@@ -7,7 +7,8 @@ pub fn upgrade_and_downgrade(space: &Space, replicas: u32) -> Cluster<'_> {
     let demo = space.demo(
         json!({"replicas": replicas, "version": "3.5.36", "extraArgs": ["--experimental-initial-corrupt-check"]}),
     );
-    let (writer, pods) = (demo.writer(), demo.processes());
+    let writer = demo.writer();
+    let pods = demo.processes();
     demo.edit(json!({"version": "3.7.4"}));
     contains(&demo.reaches("Stalled", "UnsafeVersionChange"), "roll out 3.6.11 or a later 3.6 first");
     assert_eq!(demo.processes(), pods);
@@ -34,7 +35,8 @@ fn upgrades_and_downgrades_lose_no_write() {
 fn validates_the_successor_before_destroying_anything() {
     let space = Space::new("validate");
     let demo = space.demo(json!({"replicas": 1}));
-    let (pods, before) = (demo.processes(), space.writes().len());
+    let pods = demo.processes();
+    let before = space.writes().len();
     assert_ne!(before, 0, "the audit log must show the operator's writes");
     for (spec, undo, reason) in [
         (
@@ -71,7 +73,8 @@ fn a_full_quota_holds_up_only_a_successor_that_would_not_fit() {
 fn a_failed_step_halts_the_rollout_and_reverting_recovers_it() {
     let space = Space::new("halt");
     let demo = space.demo(json!({"progressDeadlineSeconds": 15}));
-    let (writer, pods) = (demo.writer(), demo.processes());
+    let writer = demo.writer();
+    let pods = demo.processes();
     demo.edit(json!({"extraArgs": ["--no-such-flag"]}));
     until("it stalls on the crashing member", || demo.reaches("Stalled", "NoProgress").contains("crash-loop"));
     assert_eq!(demo.processes().iter().filter(|(name, process)| pods[*name] == **process).count(), 2);

@@ -53,8 +53,10 @@ fn discovery_never_asks_a_learner_even_when_its_pod_restarts() {
 #[test]
 fn disowning_keeps_members_bounded_when_an_owner_reference_is_put_back() {
     let space = Space::new("reown");
-    let (demo, members) = (space.demo(json!({})), space.of("EtcdMember"));
-    let (writer, owner) = (demo.writer(), api::owner(&demo.object()));
+    let demo = space.demo(json!({}));
+    let members = space.of("EtcdMember");
+    let writer = demo.writer();
+    let owner = api::owner(&demo.object());
     // Stops the replacement half-way, with a successor named and the old member not yet retired.
     let no_join = space.hold("adoption");
     demo.mark("demo-1");

@@ -15,9 +15,11 @@ const LOGIN: &str = "lab:$2b$04$EYTiLjO.hHnxQunfqKWGT.IRytryEn1QikxFq0./1zIUcrEv
 
 impl Registry {
     pub fn start(port: u16) -> Self {
-        let (folder, host) = (tempfile::tempdir().unwrap(), format!("10.88.0.1:{port}"));
+        let folder = tempfile::tempdir().unwrap();
+        let host = format!("10.88.0.1:{port}");
         let issued = rcgen::generate_simple_self_signed(["10.88.0.1".into()]).unwrap();
-        let (path, ca) = (folder.path().display().to_string(), issued.cert.pem());
+        let path = folder.path().display().to_string();
+        let ca = issued.cert.pem();
         let config = json!({
             "version": "0.1",
             "storage": {"filesystem": {"rootdirectory": path}},
@@ -44,7 +46,8 @@ impl Registry {
 
     /// Gives the reference that pins what was pushed.
     pub fn push(&self, module: &str, tag: &str) -> String {
-        let (path, host) = (self.folder.path().display(), &self.host);
+        let path = self.folder.path().display();
+        let host = &self.host;
         run(&format!(
             "env DOCKER_CONFIG={path} quorate policy push {} {host}/policy:{tag} --ca-file {path}/ca.pem",
             compiled(module)
@@ -64,11 +67,13 @@ impl Registry {
 
 #[test]
 fn a_tag_is_resolved_once_and_a_digest_pins() {
-    let (space, registry) = (Space::new("registry"), Registry::start(5001));
+    let space = Space::new("registry");
+    let registry = Registry::start(5001);
     let pinned = registry.push("same-zone", "v1");
     let policy =
         space.create_policy("discovery", json!({"module": registry.source(&format!("{}/policy:v1", registry.host))}));
-    let (policies, status) = (api::all("EtcdPolicy"), || api::all("EtcdPolicy").get(&policy)["status"].take());
+    let policies = api::all("EtcdPolicy");
+    let status = || api::all("EtcdPolicy").get(&policy)["status"].take();
     operator::policy_is(&policy, "Loaded");
     let first = status();
     assert!(pinned.ends_with(&text(&first["resolved"]["manifestDigest"])));
@@ -102,10 +107,12 @@ fn a_mounted_file_is_followed() {
 #[test]
 fn a_bad_module_leaves_the_last_good_one_serving() {
     let space = Space::new("bad-module");
-    let (demo, policies) = (space.demo(json!({"replicas": 1})), api::all("EtcdPolicy"));
+    let demo = space.demo(json!({"replicas": 1}));
+    let policies = api::all("EtcdPolicy");
     let policy = space.policy("rollout", "change-freeze", json!({}));
     until("it serves", || demo.serving("rollout")["name"] == policy);
-    let (good, serving) = (policies.get(&policy)["spec"].take(), demo.serving("rollout"));
+    let good = policies.get(&policy)["spec"].take();
+    let serving = demo.serving("rollout");
     let stored = |name, bytes: &[u8]| json!({"module": space.store_module(name, bytes)});
     let dead_registry = json!({"configMap": null, "oci": {"reference": "10.88.0.1:9/policy:v1"}});
     for (change, reason, words) in [

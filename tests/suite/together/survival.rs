@@ -7,7 +7,8 @@ fn deleted_members_services_and_config_come_back_with_no_restart() {
     let space = Space::new("survive");
     let demo = space.demo(json!({"replicas": 1}));
     demo.client().put("key", "kept");
-    let (pods, volumes) = (demo.processes(), demo.uids("PersistentVolumeClaim"));
+    let pods = demo.processes();
+    let volumes = demo.uids("PersistentVolumeClaim");
     for kind in ["EtcdMember", "Service", "ConfigMap", "PodDisruptionBudget"] {
         let before = demo.uids(kind);
         before.keys().for_each(|name| space.of(kind).delete(name));

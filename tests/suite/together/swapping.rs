@@ -85,7 +85,8 @@ fn a_shadow_policy_is_counted_and_never_acts() {
 #[test]
 fn the_decision_log_takes_kubernetes_permission() {
     let space = Space::new("permission");
-    let (demo, name) = (space.demo(json!({"replicas": 1})), &space.name);
+    let demo = space.demo(json!({"replicas": 1}));
+    let name = &space.name;
     let kubeconfig = tempfile::NamedTempFile::new().unwrap();
     let path = kubeconfig.path().display();
     std::fs::copy(in_lab("kubeconfig"), &kubeconfig).unwrap();

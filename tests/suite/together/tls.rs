@@ -23,9 +23,11 @@ fn everything_works_with_mutual_tls_and_authentication_and_leaks_nothing() {
     space
         .create("stranger", json!({"replicas": 1, "nodeSelector": {"no": "node"}, "tls": {"client": {"managed": {}}}}));
     let demo = space.demo(spec.clone());
-    let (writer, before) = (demo.writer(), (demo.processes(), secrets(&space).remove("demo-credentials")));
+    let writer = demo.writer();
+    let before = (demo.processes(), secrets(&space).remove("demo-credentials"));
     until("the stranger has a certificate", || space.secret("stranger-client-tls").contains_key("tls.crt"));
-    let (ours, theirs) = (space.secret("demo-client-tls"), space.secret("stranger-client-tls"));
+    let ours = space.secret("demo-client-tls");
+    let theirs = space.secret("stranger-client-tls");
     for mut files in [BTreeMap::new(), theirs] {
         files.insert("ca.crt".into(), ours["ca.crt"].clone());
         let mut client = demo.client().with_tls(&format!("demo.{}.svc", space.name), move || files.clone());
@@ -133,11 +135,10 @@ fn a_bad_user_certificate_is_reported_and_a_good_one_is_picked_up() {
 /// cert-manager itself is not in the lab. This test stands in for it, and issues what each Certificate asks for.
 #[test]
 fn certificates_are_ordered_from_cert_manager() {
-    let (space, ca) = (Space::new("cert-manager"), Ca::new());
-    let (issuer, certificates) = (
-        json!({"name": "corporate", "kind": "ClusterIssuer"}),
-        api::define("cert-manager.io/v1", "Certificate", &space),
-    );
+    let space = Space::new("cert-manager");
+    let ca = Ca::new();
+    let issuer = json!({"name": "corporate", "kind": "ClusterIssuer"});
+    let certificates = api::define("cert-manager.io/v1", "Certificate", &space);
     let tls = json!({"peer": {"certManager": {"issuerRef": issuer}}, "client": {"certManager": {"serverIssuerRef": issuer, "operatorClientIssuerRef": issuer}}});
     let demo = space.create("demo", json!({"replicas": 2, "tls": tls}));
     contains(&demo.reaches("Stalled", "BadCredentials"), "cert-manager has not issued");
