@@ -20,7 +20,8 @@ fn logs(folder: &std::path::Path) -> BTreeMap<String, (String, Vec<Record>)> {
     }
     for (module, (path, records)) in &mut logs {
         *path = folder.join(module).display().to_string();
-        std::fs::write(path, records.iter().map(|it| json!(it).to_string() + "\n").collect::<String>()).unwrap();
+        std::fs::write(path, records.iter().map(|record| json!(record).to_string() + "\n").collect::<String>())
+            .unwrap();
     }
     logs
 }
@@ -41,10 +42,16 @@ fn every_decision_replays_exactly_and_a_changed_module_differs_where_expected() 
 
     // Adoption by name differs from the built-in policy just where that one refused.
     let (path, records) = &logs["adoption"];
-    let refused: Vec<_> =
-        (1..).zip(records).filter(|(_, it)| it.answer().starts_with("refuse")).map(|(line, _)| json!(line)).collect();
+    let refused: Vec<_> = (1..)
+        .zip(records)
+        .filter(|(_, record)| record.answer().starts_with("refuse"))
+        .map(|(line, _)| json!(line))
+        .collect();
     let saved = folder.path().join("saved").display().to_string();
     let report = replay("historic", &format!("{path} --save {saved}"), 1);
-    assert_eq!(items(&report["differences"]).iter().map(|it| it["line"].clone()).collect::<Vec<_>>(), refused);
+    assert_eq!(
+        items(&report["differences"]).iter().map(|difference| difference["line"].clone()).collect::<Vec<_>>(),
+        refused
+    );
     contains(&run(&format!("quorate policy eval builtin:adoption {saved}/{}.json", refused[0])), "decision:  refuse");
 }

@@ -12,14 +12,14 @@ fn end_state(source: &Source) -> Vec<String> {
     let describe = |kind: &str, object: &Value| {
         let owners: Vec<_> = items(&object["metadata"]["ownerReferences"])
             .iter()
-            .map(|it| format!("{} {}", it["apiVersion"], it["name"]))
+            .map(|owner| format!("{} {}", owner["apiVersion"], owner["name"]))
             .collect();
         format!("{kind} {} {owners:?} {}", api::name(object), object["status"]["containerStatuses"][0]["restartCount"])
     };
     let kinds = ["EtcdMember", "Pod", "PersistentVolumeClaim", "Service", "ConfigMap", "PodDisruptionBudget"];
     kinds
         .iter()
-        .flat_map(|kind| etcd.children(kind).iter().map(|it| describe(kind, it)).collect::<Vec<_>>())
+        .flat_map(|kind| etcd.children(kind).iter().map(|child| describe(kind, child)).collect::<Vec<_>>())
         .chain([etcd.object()["spec"].to_string()])
         .collect()
 }

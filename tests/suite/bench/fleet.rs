@@ -58,7 +58,7 @@ fn a_hundred_and_a_thousand_clusters() {
     });
     ["Pod", "PersistentVolumeClaim"]
         .iter()
-        .for_each(|it| drop(stand_ins.spawn(stand_in::kubelet(client.clone(), kind("", "v1", it)))));
+        .for_each(|name| drop(stand_ins.spawn(stand_in::kubelet(client.clone(), kind("", "v1", name)))));
     stand_ins.spawn(stand_in::etcd(faults.clone()));
     let daemon = Daemon::start(
         &format!("quorate run --kubeconfig {folder}/kubeconfig --log-level warn --metrics-address 127.0.0.1:8081"),

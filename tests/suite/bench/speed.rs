@@ -91,7 +91,7 @@ fn twenty_clusters_at_once() {
     let space = Space::new("twenty");
     (0..20).for_each(|number| drop(space.create(&format!("c{number}"), json!({}))));
     let took = time_until(1000, || {
-        space.of("EtcdCluster").list("").iter().all(|it| api::condition(it, "Ready")["status"] == "True")
+        space.of("EtcdCluster").list("").iter().all(|cluster| api::condition(cluster, "Ready")["status"] == "True")
     });
     println!("20 real clusters at once: all Ready after {took:.0?}");
 }

@@ -30,7 +30,8 @@ pub fn namespace(cluster: u16) -> String {
 /// Marks each new Pod as running, and each new claim as bound.
 pub async fn kubelet(client: Client, kind: ApiResource) {
     let api = Api::<DynamicObject>::all_with(client.clone(), &kind);
-    let objects = watcher(api, Default::default()).default_backoff().applied_objects().filter_map(async |it| it.ok());
+    let objects =
+        watcher(api, Default::default()).default_backoff().applied_objects().filter_map(async |event| event.ok());
     let new = objects.filter(|object| std::future::ready(object.data["status"]["phase"] == "Pending"));
     new.for_each_concurrent(8, async |object| {
         let name = object.name_any();

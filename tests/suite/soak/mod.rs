@@ -54,7 +54,7 @@ fn no_fault_changes_what_the_operator_does() {
         let (state, mut writes) = life_cycle(disturb);
         assert_eq!(state, expected.0, "{what}");
         expected.1.iter().for_each(|write| {
-            drop(writes.iter().position(|it| it == write).map(|index| writes.remove(index)).expect(write))
+            drop(writes.iter().position(|made| made == write).map(|index| writes.remove(index)).expect(write))
         });
         assert_eq!(writes, [""; 0], "{what}");
         println!("{what}: the same");

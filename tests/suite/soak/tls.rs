@@ -81,7 +81,7 @@ fn a_real_api_server_keeps_its_objects_and_watches_through_a_rollout() {
         // A write that is in flight as a member stops has an unknown outcome.
         until("a write succeeds", || {
             Some(try_run(&format!("{kubectl} create configmap during-{created}")))
-                .is_some_and(|it| it.code == 0 || it.err.contains("already exists"))
+                .is_some_and(|ran| ran.code == 0 || ran.err.contains("already exists"))
         });
         demo.holds("Ready")
     });

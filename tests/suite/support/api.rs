@@ -111,7 +111,9 @@ pub fn name(object: &Value) -> String {
 
 /// Null unless it speaks of the object's present spec.
 pub fn condition(object: &Value, kind: &str) -> Value {
-    let current = |it: &&Value| it["type"] == kind && it["observedGeneration"] == object["metadata"]["generation"];
+    let current = |condition: &&Value| {
+        condition["type"] == kind && condition["observedGeneration"] == object["metadata"]["generation"]
+    };
     items(&object["status"]["conditions"]).iter().find(current).cloned().unwrap_or_default()
 }
 

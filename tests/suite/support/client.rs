@@ -127,7 +127,7 @@ impl Client {
     pub fn get(&mut self, key: &str) -> Option<String> {
         found("a read succeeds", || self.try_list(key).ok())
             .into_iter()
-            .find(|(it, _)| it == key)
+            .find(|(name, _)| name == key)
             .map(|(_, value)| value)
     }
 }

@@ -58,13 +58,13 @@ impl Cluster<'_> {
     #[track_caller]
     pub fn waits_for(&self, words: &str) {
         until(&format!("it waits for `{words}`"), || {
-            items(&self.status()["waitingFor"]).iter().any(|it| text(it).contains(words))
+            items(&self.status()["waitingFor"]).iter().any(|wait| text(wait).contains(words))
         });
     }
 
     /// The entry of `status.policies` for a hook.
     pub fn serving(&self, hook: &str) -> Value {
-        items(&self.status()["policies"]).iter().find(|it| it["hook"] == hook).cloned().unwrap_or_default()
+        items(&self.status()["policies"]).iter().find(|policy| policy["hook"] == hook).cloned().unwrap_or_default()
     }
 
     pub fn members(&self) -> Vec<String> {
@@ -73,7 +73,7 @@ impl Cluster<'_> {
 
     /// A member's entry in status.
     pub fn member(&self, name: &str) -> Value {
-        items(&self.status()["members"]).iter().find(|it| it["name"] == name).cloned().unwrap_or_default()
+        items(&self.status()["members"]).iter().find(|member| member["name"] == name).cloned().unwrap_or_default()
     }
 
     pub fn children(&self, kind: &str) -> Vec<Value> {
@@ -81,7 +81,7 @@ impl Cluster<'_> {
     }
 
     pub fn uids(&self, kind: &str) -> BTreeMap<String, String> {
-        self.children(kind).iter().map(|it| (api::name(it), text(&it["metadata"]["uid"]))).collect()
+        self.children(kind).iter().map(|child| (api::name(child), text(&child["metadata"]["uid"]))).collect()
     }
 
     /// Changes whenever a Pod is made again or its container restarts.
@@ -152,7 +152,7 @@ impl Cluster<'_> {
     /// Unchanged for as long as the cluster has not lost its quorum.
     pub fn available_since(&self) -> Value {
         found("it is Available", || {
-            Some(api::condition(&self.object(), "Available")).filter(|it| it["status"] == "True")
+            Some(api::condition(&self.object(), "Available")).filter(|condition| condition["status"] == "True")
         })["lastTransitionTime"]
             .take()
     }

@@ -50,7 +50,7 @@ impl S3 {
         entries
             .flatten()
             .filter(|entry| entry.path().join("xl.meta").exists())
-            .map(|it| it.file_name().to_string_lossy().into())
+            .map(|entry| entry.file_name().to_string_lossy().into())
             .collect()
     }
 

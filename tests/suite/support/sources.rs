@@ -132,7 +132,7 @@ impl<'a> Source<'a> {
                 ("snapshot-count", "10000"),
                 ("quota-backend-bytes", "1020054732"),
             ]
-            .map(|(flag, it)| (flag, it.into())),
+            .map(|(flag, value)| (flag, value.into())),
         );
         let container = merged(
             Self::container(&settings, "/var/run/etcd"),
@@ -160,7 +160,7 @@ impl<'a> Source<'a> {
                 ("on-k8s", "yes"),
                 ("log-level", "info"),
             ]
-            .map(|(flag, it)| (flag, it.into())),
+            .map(|(flag, value)| (flag, value.into())),
         );
         let names: Vec<_> =
             settings.iter().map(|(flag, _)| format!("ETCD_{}", flag.to_uppercase().replace('-', "_"))).collect();
@@ -208,7 +208,7 @@ impl<'a> Source<'a> {
         let mut settings: Vec<_> = source
             .identity("https", &domain, "/var/lib/etcd")
             .into_iter()
-            .map(|(flag, it)| (flag, it.replace("http:", "https:")))
+            .map(|(flag, value)| (flag, value.replace("http:", "https:")))
             .collect();
         let files =
             [("cert-file", "client/tls.crt"), ("key-file", "client/tls.key"), ("trusted-ca-file", "client/ca.crt")];

@@ -110,7 +110,7 @@ fn an_unfit_source_is_refused_with_nothing_changed() {
         assert!(ran.code == 1 && ran.err.contains(words), "{}", ran.err);
     };
     let added = found("etcd takes a learner", || {
-        Some(source.etcdctl("member add new --learner --peer-urls http://127.0.0.1:2380")).filter(|it| it.code == 0)
+        Some(source.etcdctl("member add new --learner --peer-urls http://127.0.0.1:2380")).filter(|ran| ran.code == 0)
     });
     refused("is a learner");
     source.etcdctl(&format!("member remove {}", added.out.split_whitespace().nth(1).unwrap())).exited(0);

@@ -138,7 +138,7 @@ fn a_schedule_keeps_so_many_and_touches_no_other_file() {
     let files = || {
         std::fs::read_dir(&folder)
             .unwrap()
-            .map(|it| it.unwrap().file_name().to_string_lossy().into_owned())
+            .map(|entry| entry.unwrap().file_name().to_string_lossy().into_owned())
             .collect::<Vec<_>>()
     };
     let last = || demo.status()["lastBackup"]["snapshot"].as_str().map(String::from);

@@ -12,7 +12,7 @@ fn bootstrap_creates_the_workload_and_reports_its_real_state() {
     assert_eq!((state().as_str(), demo.holds("Available"), demo.holds("Ready")), ("new", false, false));
 
     demo.change(json!({"nodeSelector": null}));
-    assert_eq!(["Initialized", "Available", "Stalled"].map(|it| demo.holds(it)), [true, true, false]);
+    assert_eq!(["Initialized", "Available", "Stalled"].map(|condition| demo.holds(condition)), [true, true, false]);
     assert_eq!(state(), "existing");
     let names = |kind| demo.uids(kind).into_keys().collect::<Vec<_>>().join(" ");
     assert_eq!(names("EtcdMember"), "demo-0 demo-1 demo-2");
@@ -67,7 +67,7 @@ fn discovery_asks_the_only_member_about_itself() {
 fn deleted_and_finished_pods_come_back_on_their_volumes() {
     let space = Space::new("comeback");
     let demo = space.demo(json!({"replicas": 2}));
-    let ids = || items(&demo.status()["members"]).iter().map(|it| text(&it["memberID"])).collect::<Vec<_>>();
+    let ids = || items(&demo.status()["members"]).iter().map(|member| text(&member["memberID"])).collect::<Vec<_>>();
     let volumes = demo.uids("PersistentVolumeClaim");
     let pods = demo.uids("Pod");
     let ids_before = ids();

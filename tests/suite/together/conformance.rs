@@ -46,11 +46,9 @@ impl Twins {
     fn spawn(&mut self, number: u8, state: &str) {
         let client = self.url(number, 2379);
         let peer = self.url(number, 2380);
-        let members = self
-            .model
-            .peers
-            .iter()
-            .map(|it| format!("{}={}", if it.url == peer { number.into() } else { 100 + it.id.0 }, it.url));
+        let members = self.model.peers.iter().map(|member| {
+            format!("{}={}", if member.url == peer { number.into() } else { 100 + member.id.0 }, member.url)
+        });
         let line = format!(
             "{} --name {number} --data-dir {}/{number} --listen-client-urls {client} --advertise-client-urls {client} \
              --listen-peer-urls {peer} --initial-advertise-peer-urls {peer} --initial-cluster {} --initial-cluster-state {state}",
@@ -75,9 +73,9 @@ impl Twins {
         let mut leader = None;
         until("etcd's five seconds have passed under one leader", || {
             let probes: Vec<_> = numbers.iter().map(|number| block_on(self.connect(*number).probe()).ok()).collect();
-            let agreed = probes.iter().all(|it| it.as_ref().is_some_and(|it| it.leader == leader));
+            let agreed = probes.iter().all(|probe| probe.as_ref().is_some_and(|probe| probe.leader == leader));
             if !agreed || leader.is_some() != self.model.leader.is_some() {
-                (steady_since, leader) = (Instant::now(), probes[0].as_ref().and_then(|it| it.leader));
+                (steady_since, leader) = (Instant::now(), probes[0].as_ref().and_then(|probe| probe.leader));
             }
             steady_since.elapsed() > Duration::from_secs(6)
         });
@@ -93,7 +91,8 @@ impl Twins {
         let (_, peers) = block_on(self.connect(via).members()).unwrap();
         let real: Vec<_> = peers.iter().map(|peer| (peer.urls[0].clone(), peer.learner, peer.started)).collect();
         for modelled in &self.model.peers {
-            let index = real.iter().position(|it| *it == (modelled.url.clone(), modelled.learner, modelled.started));
+            let index =
+                real.iter().position(|member| *member == (modelled.url.clone(), modelled.learner, modelled.started));
             let number = modelled.url.rsplit(['.', ':']).nth(1).unwrap().parse().unwrap();
             self.ids.insert(
                 number,
@@ -108,14 +107,15 @@ impl Twins {
     fn catch_up(&self, number: u8) {
         let connection = self.connect(number);
         for _ in 0..2 {
-            until("it has caught up", || block_on(connection.probe()).is_ok_and(|it| it.read || it.learner));
+            until("it has caught up", || block_on(connection.probe()).is_ok_and(|probe| probe.read || probe.learner));
         }
     }
 
     /// A member by number, or `leader` or `follower`.
     fn number(&self, word: &str) -> u8 {
         let leads = |number: &&u8| Some(self.ids[*number].0) == self.model.leader;
-        word.parse().unwrap_or_else(|_| *self.running.keys().find(|it| leads(it) == (word == "leader")).unwrap())
+        word.parse()
+            .unwrap_or_else(|_| *self.running.keys().find(|number| leads(number) == (word == "leader")).unwrap())
     }
 
     /// Plays `VERB MEMBER [via MEMBER]` on both, and gives their common answer.

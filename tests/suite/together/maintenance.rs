@@ -40,7 +40,8 @@ fn a_database_full_of_live_data_says_so_and_does_not_loop() {
         demo.status()["waitingFor"].to_string().contains("the database is full of live data")
     });
     contains(&demo.reaches("Ready", "Alarm"), "NOSPACE");
-    let steps = || demo.decisions().iter().filter(|it| it.outcome == quorate_core::record::Effect::Done).count();
+    let steps =
+        || demo.decisions().iter().filter(|record| record.outcome == quorate_core::record::Effect::Done).count();
     let before = steps();
     throughout(12, "reads go on", || demo.holds("Available"));
     assert_eq!((steps(), demo.processes()), (before, pods));

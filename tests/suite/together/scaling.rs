@@ -35,8 +35,9 @@ fn discovery_never_asks_a_learner_even_when_its_pod_restarts() {
     demo.waits_for("refuses PersistentVolumeClaim data-demo-1");
     let no_promotion = space.hold("membership");
     api::all("EtcdPolicy").delete(&no_join);
-    let is_learner =
-        |health: &str| Some(demo.member("demo-1")).is_some_and(|it| it["role"] == "learner" && it["health"] == health);
+    let is_learner = |health: &str| {
+        Some(demo.member("demo-1")).is_some_and(|member| member["role"] == "learner" && member["health"] == health)
+    };
     until("the learner has caught up", || is_learner("healthy"));
     let id = demo.member("demo-1")["memberID"].take();
 
@@ -45,7 +46,7 @@ fn discovery_never_asks_a_learner_even_when_its_pod_restarts() {
     demo.ready_with(&[0, 1]);
     assert_eq!(demo.member("demo-1")["memberID"], id);
     let about_learner: Vec<_> =
-        demo.decisions().into_iter().filter(|it| it.input.subject.as_deref() == Some("demo-1")).collect();
+        demo.decisions().into_iter().filter(|record| record.input.subject.as_deref() == Some("demo-1")).collect();
     assert!(about_learner.iter().all(|record| !record.answer().contains("demo-1")));
     assert_eq!(demo.serving("discovery")["problem"], Value::Null);
 }

@@ -3,17 +3,17 @@
 use crate::support::*;
 
 fn volumes(demo: &Cluster) -> Vec<String> {
-    let describe = |it: &Value| {
+    let describe = |claim: &Value| {
         format!(
             "{} {} {}",
-            api::name(it),
-            text(&it["spec"]["storageClassName"]),
-            text(&it["status"]["capacity"]["storage"])
+            api::name(claim),
+            text(&claim["spec"]["storageClassName"]),
+            text(&claim["status"]["capacity"]["storage"])
         )
     };
     demo.children("PersistentVolumeClaim")
         .iter()
-        .filter(|it| it["metadata"]["deletionTimestamp"].is_null())
+        .filter(|claim| claim["metadata"]["deletionTimestamp"].is_null())
         .map(describe)
         .collect()
 }

@@ -43,19 +43,21 @@ fn objects_restored_with_new_uids_give_the_same_cluster() {
     let identity = || {
         (
             demo.status()["clusterID"].take(),
-            demo.members().iter().map(|it| demo.member(it)["memberID"].take()).collect::<Vec<_>>(),
+            demo.members().iter().map(|member| demo.member(member)["memberID"].take()).collect::<Vec<_>>(),
         )
     };
     let before = identity();
     for cluster_first in [true, false] {
         let kinds = ["PersistentVolumeClaim", "Pod", "Service", "ConfigMap", "EtcdMember", "PodDisruptionBudget"];
-        let mut backup: Vec<_> =
-            kinds.iter().flat_map(|kind| demo.children(kind).into_iter().map(|it| (*kind, backed_up(&it)))).collect();
+        let mut backup: Vec<_> = kinds
+            .iter()
+            .flat_map(|kind| demo.children(kind).into_iter().map(|child| (*kind, backed_up(&child))))
+            .collect();
         backup.insert(if cluster_first { 0 } else { backup.len() }, ("EtcdCluster", backed_up(&demo.object())));
         space.of("EtcdCluster").delete("demo");
         demo.children("PersistentVolumeClaim")
             .iter()
-            .for_each(|it| space.of("PersistentVolumeClaim").delete(&api::name(it)));
+            .for_each(|claim| space.of("PersistentVolumeClaim").delete(&api::name(claim)));
         until("everything is gone", || {
             demo.object().is_null() && kinds.iter().all(|kind| demo.children(kind).is_empty())
         });

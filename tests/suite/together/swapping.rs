@@ -79,7 +79,7 @@ fn a_shadow_policy_is_counted_and_never_acts() {
     until("both differences are counted", || score()["differences"] == 2);
     contains(&text(&score()["examples"][0]["enforced"]), "promote demo-1");
     contains(&operator::metrics(), &format!(r#"policy="{policy}",result="difference"}} 2"#));
-    assert!(demo.decisions().iter().any(|it| it.policy.name == policy && it.outcome == Effect::Shadow));
+    assert!(demo.decisions().iter().any(|record| record.policy.name == policy && record.outcome == Effect::Shadow));
 }
 
 #[test]
@@ -98,7 +98,7 @@ fn the_decision_log_takes_kubernetes_permission() {
     run(&format!("kubectl -n {name} create rolebinding tenant --role tenant --serviceaccount {name}:default"));
     let as_tenant = || demo.quorate(&format!("decisions --kubeconfig {path}"));
     until("it is refused at the Lease", || {
-        Some(as_tenant()).is_some_and(|it| it.code == 1 && it.err.contains(r#"cannot get resource "leases""#))
+        Some(as_tenant()).is_some_and(|ran| ran.code == 1 && ran.err.contains(r#"cannot get resource "leases""#))
     });
     run(&format!(
         "kubectl -n quorate create rolebinding {name} --role quorate-decisions-reader --serviceaccount {name}:default"

@@ -145,8 +145,12 @@ fn certificates_are_ordered_from_cert_manager() {
     for spec in certificates.list("").iter().map(|certificate| &certificate["spec"]) {
         assert_eq!(spec["issuerRef"], issuer);
         let hosts: Vec<_> = items(&spec["dnsNames"]).iter().map(text).collect();
-        let as_asked = |it: &mut rcgen::CertificateParams| {
-            drop(it.extended_key_usages.drain(..usize::from(!items(&spec["usages"]).contains(&json!("server auth")))))
+        let as_asked = |params: &mut rcgen::CertificateParams| {
+            drop(
+                params
+                    .extended_key_usages
+                    .drain(..usize::from(!items(&spec["usages"]).contains(&json!("server auth")))),
+            )
         };
         space.of("Secret").create(&text(&spec["secretName"]), ca.flawed(&text(&spec["commonName"]), &hosts, as_asked));
     }
