@@ -74,6 +74,7 @@ impl Host for ClusterHost<'_> {
     }
 
     async fn write(&mut self, permit: Permit<'_>) -> Result<(), WriteError> {
+        self.memory.observer.note_write();
         let observer = &self.memory.observer;
         let actuator = Actuator {
             client: &self.context.client,

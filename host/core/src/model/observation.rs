@@ -27,6 +27,8 @@ pub struct Observation {
     pub credentials: Credentials,
     /// The cluster's EtcdSnapshots, in any order.
     pub snapshots: Vec<Snapshot>,
+    /// Why they could not be listed. They are then as last heard of, which will do for status and for nothing else.
+    pub snapshots_problem: Option<String>,
     /// The one that is [being restored](Cluster::snapshot_to_restore), which may be another cluster's.
     pub snapshot_to_restore: Option<Snapshot>,
     pub restore_pod: Option<AgentPod>,
@@ -116,7 +118,7 @@ impl Cluster {
     }
 
     pub fn needs_survey(&self) -> bool {
-        self.spec.takes_over && self.ledger.is_none() && !self.is_deleting()
+        self.spec.takes_over && self.ledger.is_none() && !self.spec.paused && !self.is_deleting()
     }
 
     /// The name of the EtcdSnapshot that the founder's data is to come from.
@@ -173,6 +175,7 @@ impl Observation {
             budget: None,
             credentials: Credentials::default(),
             snapshots: Vec::new(),
+            snapshots_problem: None,
             snapshot_to_restore: None,
             restore_pod: None,
             survey: None,

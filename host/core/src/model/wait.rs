@@ -60,10 +60,6 @@ pub enum Wait {
 }
 
 impl Wait {
-    pub(crate) fn certificates_pending() -> Self {
-        Self::CredentialsPending("its certificates are being issued".into())
-    }
-
     /// The reason for the Stalled condition, if this will not pass by itself.
     pub fn stall_reason(&self) -> Option<&'static str> {
         match self {

@@ -56,7 +56,6 @@ impl Draft<'_> {
     }
 
     fn write_secret(&mut self, name: String, write: Write) {
-        self.wait(Wait::certificates_pending());
         self.propose(Step::new(Cause::Certificates, format!("write the Secret {name}"), [write]));
     }
 
@@ -159,7 +158,6 @@ impl Draft<'_> {
             let summary = format!("write the Certificate {name}");
             let owner = observed.cluster.reference();
             let write = Write::OrderCertificate { name, owner, subject, usages, issuer: issuer.clone() };
-            self.wait(Wait::certificates_pending());
             self.propose(Step::new(Cause::Certificates, summary, [write]));
             ordered = true;
         }

@@ -103,7 +103,9 @@ impl Planner {
         }
         // Someone has asked for each of these, and taking one changes nothing in the cluster.
         draft.take_snapshots();
-        let plan = draft.plan;
+        let mut plan = draft.plan;
+        // cert-manager's webhook may hang until the plan is too old to act on, so no other step waits behind it.
+        plan.approved.sort_by_key(|approved| matches!(approved.step().writes[..], [Write::OrderCertificate { .. }]));
         Plan { ledger, ..plan }
     }
 

@@ -19,6 +19,10 @@ impl Draft<'_> {
         if !is_running {
             return;
         }
+        if let Some(problem) = &observed.snapshots_problem {
+            self.plan.schedule_problem = Some(problem.clone());
+            return;
+        }
         let mut newest_first: Vec<_> = observed.snapshots.iter().filter(|snapshot| snapshot.is_scheduled()).collect();
         newest_first.sort_by_key(|snapshot| std::cmp::Reverse(snapshot.age_order()));
         // Slots that were missed are not made up for: one snapshot now is as good as all of them.

@@ -26,7 +26,11 @@ impl SnapshotStatus {
 
 impl Draft<'_> {
     pub(super) fn take_snapshots(&mut self) {
-        let mut snapshots: Vec<_> = self.situation.observed.snapshots.iter().collect();
+        let observed = self.situation.observed;
+        if observed.snapshots_problem.is_some() {
+            return;
+        }
+        let mut snapshots: Vec<_> = observed.snapshots.iter().collect();
         snapshots.sort_by_key(|snapshot| snapshot.age_order());
         for snapshot in snapshots {
             if snapshot.is_over() {

@@ -53,7 +53,7 @@ impl Situation<'_> {
         }
         let problems = self.credential_problems();
         if problems.is_empty() {
-            Err(Wait::certificates_pending())
+            Err(Wait::CredentialsPending("its certificates are being issued".into()))
         } else {
             Err(Wait::InvalidSpec(format!("its certificates are not ready: {}", problems.join("; "))))
         }

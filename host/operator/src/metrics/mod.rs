@@ -60,7 +60,7 @@ impl Default for Metrics {
             last_backup: register(
                 registry,
                 "backup_timestamp_seconds",
-                "When the last complete scheduled view was begun",
+                "When the last complete scheduled snapshot was begun",
             ),
             decisions: register(registry, "policy_decisions", "Decisions of the policies in force, by outcome"),
             fuel: register(registry, "policy_fuel", "Fuel that those decisions used"),

@@ -1,15 +1,16 @@
 //! The facts about a cluster's certificates and password.
 //!
-//! There is no watch on Secrets, so the last reading stands in for a cache. Live reads always read them again.
+//! There is no watch on Secrets, so the last reading stands in for a cache. Live reads read them again.
 
 use super::objects::typed;
 use super::secrets::{Secrets, Stored};
+use crate::clock;
 use crate::context::Context;
 use crate::kubernetes::{NOT_FOUND, describe, foreign, timely};
 use quorate_core::Pairs;
 use quorate_core::model::{
     CertManagerCertificate, CertificateKeys, CertificateSource, Cluster, Credentials, CredentialsSpec, Observation,
-    OwnSecret, Purpose, Reads, Uid,
+    OwnSecret, Purpose, Reads, SHELF_LIFE, Uid,
 };
 use quorate_manifests::{CERT_MANAGER_CERTIFICATE, read};
 use quorate_pki::{Coverage, Keyring};
@@ -34,6 +35,9 @@ struct Reading {
     cluster: Uid,
     generation: i64,
     member_hosts: Vec<String>,
+    /// It took as long as a plan keeps. Until something is written it serves live passes too, or Secrets that hang
+    /// would leave no pass the time to make a repair.
+    is_too_slow_to_repeat: bool,
 }
 
 impl CredentialsReader {
@@ -49,20 +53,35 @@ impl CredentialsReader {
         self.credentials.clone()
     }
 
+    pub fn note_write(&mut self) {
+        if let Some(last) = &mut self.last {
+            last.is_too_slow_to_repeat = false;
+        }
+    }
+
     fn is_due(&self, observed: &Observation) -> bool {
         let cluster = &observed.cluster;
         let Some(last) = &self.last else { return true };
         if last.cluster != *cluster.uid() || last.generation != cluster.generation {
             return true;
         }
-        let installed = &self.credentials.installed;
-        let has_none = installed.object.is_none() && installed.problem.is_none();
-        let asks_for_none = cluster.spec.credentials == Some(CredentialsSpec::default());
-        if has_none && asks_for_none {
+        if self.needs_none(cluster) {
             return false;
+        }
+        if last.is_too_slow_to_repeat {
+            return last.at.elapsed() >= READ_EVERY;
         }
         let period = if has_problem(&self.credentials) { READ_AGAIN_AFTER } else { READ_EVERY };
         observed.reads == Reads::Live || last.at.elapsed() >= period || last.member_hosts != cluster.member_hosts()
+    }
+
+    /// Whether the cluster is plain, and is to stay so.
+    fn needs_none(&self, cluster: &Cluster) -> bool {
+        let installed = &self.credentials.installed;
+        let asks_for_none = cluster.spec.credentials == Some(CredentialsSpec::default());
+        let mut templates = cluster.ledger.iter().flat_map(|ledger| ledger.templates.values());
+        let uses_none = templates.all(|template| template.security().is_plain());
+        asks_for_none && installed.object.is_none() && (installed.problem.is_none() || uses_none)
     }
 
     async fn refresh(&mut self, context: &Context, observed: &Observation) {
@@ -94,6 +113,7 @@ impl CredentialsReader {
             cluster: cluster.uid().clone(),
             generation: cluster.generation,
             member_hosts: cluster.member_hosts(),
+            is_too_slow_to_repeat: clock::now().saturating_sub(observed.now) >= SHELF_LIFE,
         });
     }
 }

@@ -61,6 +61,11 @@ impl Observer {
         self.credentials.keyring()
     }
 
+    /// What was read may now be out of date.
+    pub fn note_write(&mut self) {
+        self.credentials.note_write();
+    }
+
     async fn probe(&mut self, observed: &mut Observation, pods: &BTreeMap<String, Pod>) {
         let keyring = self.credentials.keyring();
         let possible = observed.credentials.possible_passwords();

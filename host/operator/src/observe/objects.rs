@@ -35,6 +35,7 @@ pub struct Objects {
     pub config_map: Option<ConfigMap>,
     pub services: Vec<Service>,
     pub budget: Option<PodDisruptionBudget>,
+    pub snapshots_problem: Option<String>,
     pub snapshot_to_restore: Option<DynamicObject>,
 }
 
@@ -72,6 +73,7 @@ impl Objects {
             config_map: None,
             services: Vec::new(),
             budget: None,
+            snapshots_problem: None,
             snapshot_to_restore: None,
         }
     }
@@ -141,11 +143,20 @@ impl Objects {
     async fn read_snapshots(&mut self, context: &Context) -> Result<()> {
         let names = &self.cluster.names;
         let api = dynamic::<EtcdSnapshot>(&context.client, Some(&names.namespace));
-        if self.cluster.spec.backup.is_some() || !context.caches.snapshots.children(names, "").is_empty() {
+        let cached = context.caches.snapshots.children(names, "");
+        if self.cluster.spec.backup.is_some() || !cached.is_empty() {
             // One that a user has made has no label to select it by.
-            let mut snapshots = list_all(&api, &ListParams::default()).await?;
-            snapshots.retain(|snapshot| snapshot.data["spec"]["clusterRef"]["name"] == names.cluster);
-            self.statuses.snapshots = snapshots;
+            match list_all(&api, &ListParams::default()).await {
+                Ok(mut snapshots) => {
+                    snapshots.retain(|snapshot| snapshot.data["spec"]["clusterRef"]["name"] == names.cluster);
+                    self.statuses.snapshots = snapshots;
+                }
+                // Trouble with backups must hold up no repair.
+                Err(error) => {
+                    self.statuses.snapshots = cached;
+                    self.snapshots_problem = Some(error.to_string());
+                }
+            }
         }
         if let Some(name) = self.cluster.snapshot_to_restore() {
             self.snapshot_to_restore = get(api, name).await?;

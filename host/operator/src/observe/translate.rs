@@ -35,6 +35,7 @@ pub fn observation(context: &Context, objects: &Objects, reads: Reads) -> Observ
     observed.budget = objects.budget.as_ref().map(read::budget);
     observed.snapshots =
         objects.statuses.snapshots.iter().filter_map(|snapshot| read::snapshot(snapshot, agent_pod)).collect();
+    observed.snapshots_problem = objects.snapshots_problem.clone();
     observed.snapshot_to_restore =
         objects.snapshot_to_restore.as_ref().and_then(|snapshot| read::snapshot(snapshot, agent_pod));
     observed.restore_pod = agent_pod(&objects.cluster.names.restore_pod());

@@ -58,6 +58,21 @@ fn retention_counts_only_complete_scheduled_snapshots_and_prunes_the_oldest() {
 }
 
 #[test]
+fn snapshots_that_cannot_be_listed_are_left_alone_and_hold_up_no_repair() {
+    let mut observed = daily(1);
+    observed.add_scheduled("first", 2 * DAY, Complete);
+    observed.add_scheduled("second", HOUR, Complete);
+    observed.add_snapshot("manual", HOUR, Pending);
+    observed.snapshots_problem = Some("forbidden".into());
+    assert_eq!(observed.steps(), NOTHING);
+    assert_eq!(backed_up(&observed), "ScheduleFailed");
+
+    observed.pods.remove("demo-2");
+    observed.probes.remove("demo-2");
+    assert!(observed.writes().iter().any(|write| write.kind() == WriteKind::CreatePod));
+}
+
+#[test]
 fn a_snapshot_is_deleted_only_after_its_file() {
     let steps = |progress| {
         let mut observed = daily(1);

@@ -47,6 +47,26 @@ fn a_certificate_is_renewed_after_two_thirds_of_its_life_with_no_restart() {
 }
 
 #[test]
+fn a_cluster_stays_ready_through_a_renewal() {
+    let mut observed = with_managed_peers();
+    observed.now += LIFETIME * 2 / 3;
+    assert_eq!(observed.steps(), ["write the Secret demo-credentials"]);
+    assert_eq!(observed.plan().waits, []);
+}
+
+#[test]
+fn no_repair_waits_behind_cert_manager() {
+    let mut observed = settled();
+    let issuer = Issuer { name: "corporate".into(), kind: "Issuer".into() };
+    observed.ask_for_certificates(Side::Peer, CertificateSource::CertManager(issuer));
+    observed.pods.remove("demo-2");
+    observed.probes.remove("demo-2");
+    let kinds: Vec<_> = observed.writes().iter().map(Write::kind).collect();
+    assert!(kinds.contains(&WriteKind::CreatePod));
+    assert_eq!(kinds.last(), Some(&WriteKind::OrderCertificate));
+}
+
+#[test]
 fn a_users_new_ca_is_trusted_then_signs_and_then_stands_alone() {
     let mut observed = settled();
     observed.run_peers_with(chain(&["old"], "old"));
