@@ -127,7 +127,9 @@ async fn report<H: Host>(
     let report = Report::new(observed, plan, outcomes);
     let status_is_current = host.report(observed, plan, outcomes, &report).await?;
     let has_nothing_to_do = report.ready.holds && plan.waits.is_empty() && plan.approved().is_empty();
-    Ok(if outcomes.iter().any(|outcome| outcome.result.is_ok()) {
+    // cert-manager takes its time. And if admission rewrites the Certificate, every pass orders it again.
+    let changed_something = |outcome: &Outcome| outcome.result.is_ok() && !outcome.step.only_asks_cert_manager();
+    Ok(if outcomes.iter().any(changed_something) {
         Ending::Wrote
     } else if observed.cluster.gone && outcomes.iter().all(|outcome| outcome.fault().is_none()) {
         Ending::Gone

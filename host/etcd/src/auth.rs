@@ -39,8 +39,10 @@ impl Connection {
     pub async fn accepts_password(&self, password: &str) -> Result<bool, Error> {
         match self.authenticate(password).await {
             Ok(_) => Ok(true),
-            Err(error) if matches!(error.kind(), ErrorKind::WrongPassword | ErrorKind::AuthNotEnabled) => Ok(false),
-            Err(error) => Err(error),
+            Err(error) => match error.kind() {
+                ErrorKind::WrongPassword | ErrorKind::NoPassword | ErrorKind::AuthNotEnabled => Ok(false),
+                _ => Err(error),
+            },
         }
     }
 

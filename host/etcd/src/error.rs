@@ -17,6 +17,8 @@ pub enum ErrorKind {
     /// The request had no token, or one that is not good enough.
     NeedsLogin,
     WrongPassword,
+    /// The user was made without a password, so none will do.
+    NoPassword,
     AuthNotEnabled,
     /// The user or role to add is there already.
     AlreadyExists,
@@ -35,6 +37,7 @@ const KINDS: &[(&str, ErrorKind)] = &[
     ("permission denied", ErrorKind::NeedsLogin),
     ("revision of auth store is old", ErrorKind::NeedsLogin),
     ("invalid user ID or password", ErrorKind::WrongPassword),
+    ("password was given for no password user", ErrorKind::NoPassword),
     ("authentication is not enabled", ErrorKind::AuthNotEnabled),
     ("user name already exists", ErrorKind::AlreadyExists),
     ("role name already exists", ErrorKind::AlreadyExists),
@@ -102,6 +105,7 @@ mod tests {
             ("request timed out, possibly due to connection lost", ErrorKind::Timeout),
             ("invalid auth token", ErrorKind::NeedsLogin),
             ("authentication failed, invalid user ID or password", ErrorKind::WrongPassword),
+            ("auth: authentication failed, password was given for no password user", ErrorKind::NoPassword),
             ("mvcc: required revision has been compacted", ErrorKind::Compacted),
             ("role name already exists", ErrorKind::AlreadyExists),
             ("Peer URLs already exists", ErrorKind::Other),

@@ -51,6 +51,10 @@ impl Step {
         if let Cause::Action { action, .. } = &self.cause { Some(action) } else { None }
     }
 
+    pub fn only_asks_cert_manager(&self) -> bool {
+        matches!(self.writes[..], [Write::OrderCertificate { .. }])
+    }
+
     /// The policy's decision that it carries out.
     pub fn decision(&self) -> Option<DecisionId> {
         if let Cause::Action { decision, .. } = self.cause { decision } else { None }

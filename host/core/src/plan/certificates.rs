@@ -18,9 +18,7 @@ const CERT_MANAGER_CLIENT: &str = "client";
 impl Draft<'_> {
     pub(super) fn keep_certificates(&mut self) {
         let situation = self.situation;
-        for problem in situation.credential_problems() {
-            self.wait(Wait::BadCredentials(problem));
-        }
+        self.wait_for_credentials();
         let Some(spec) = &situation.spec().credentials else { return };
         let installed = &situation.observed.credentials.installed;
         if installed.problem.is_some() {
@@ -46,6 +44,12 @@ impl Draft<'_> {
             self.write_secret(situation.names().credentials_secret(), self.install(order));
         } else {
             self.publish();
+        }
+    }
+
+    pub(super) fn wait_for_credentials(&mut self) {
+        for problem in self.situation.credential_problems() {
+            self.wait(Wait::BadCredentials(problem));
         }
     }
 
@@ -98,10 +102,8 @@ impl Draft<'_> {
     ) -> Option<ChainOrder> {
         let situation @ Situation { observed, .. } = self.situation;
         let credentials = &observed.credentials;
-        if let CertificateSource::CertManager(issuer) = source
-            && self.order_certificates(side, issuer)
-        {
-            return None;
+        if let CertificateSource::CertManager(issuer) = source {
+            self.order_certificates(side, issuer);
         }
         if situation.source_problem(side, source).is_some() {
             return None;
@@ -125,21 +127,24 @@ impl Draft<'_> {
 
     fn next_stage(&self, side: Side, wanted: ChainOrder) -> ChainOrder {
         let situation = self.situation;
-        match situation.observed.credentials.installed.content.chains.get(&side) {
-            Some(installed) if installed.unchanged() != wanted && situation.is_in_use(side) => {
-                advance(installed, wanted, situation.is_trust_settled(), situation.observed.now)
-            }
-            _ => wanted,
-        }
+        let Some(installed) = situation.observed.credentials.installed.content.chains.get(&side) else { return wanted };
+        let present = installed.unchanged();
+        let next = if wanted != present && situation.is_in_use(side) {
+            advance(installed, wanted, situation.is_trust_settled(), situation.observed.now)
+        } else {
+            wanted
+        };
+        // A CA that is renewed with its old key signs the same leaves, and which of the two is named is not stored.
+        let stores_the_same = next.trust == present.trust && next.leaves == present.leaves;
+        if stores_the_same { present } else { next }
     }
 
-    /// Creates or corrects cert-manager's Certificates. Gives whether any needed it.
-    fn order_certificates(&mut self, side: Side, issuer: &Issuer) -> bool {
+    /// Creates or corrects cert-manager's Certificates.
+    fn order_certificates(&mut self, side: Side, issuer: &Issuer) {
         let observed = self.situation.observed;
         if self.situation.cert_manager_problem(side).is_some() {
-            return false;
+            return;
         }
-        let mut ordered = false;
         for (purpose, subject) in self.subjects(side, CERT_MANAGER_CLIENT) {
             let name = observed.cluster.names.tls_secret(purpose);
             let mut usages = BTreeSet::from(["digital signature".to_owned(), "client auth".to_owned()]);
@@ -159,9 +164,7 @@ impl Draft<'_> {
             let owner = observed.cluster.reference();
             let write = Write::OrderCertificate { name, owner, subject, usages, issuer: issuer.clone() };
             self.propose(Step::new(Cause::Certificates, summary, [write]));
-            ordered = true;
         }
-        ordered
     }
 
     /// Keeps the Secret that applications use.

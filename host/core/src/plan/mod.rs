@@ -93,6 +93,10 @@ impl Planner {
             draft.tear_down();
         } else if cluster.spec.paused {
             draft.wait(Wait::Paused);
+            // Members mount this Secret, so it matters even while nothing is done.
+            if observed.credentials.installed.problem.is_some() {
+                draft.wait_for_credentials();
+            }
         } else {
             draft.keep_certificates();
             draft.keep_services();
@@ -105,7 +109,7 @@ impl Planner {
         draft.take_snapshots();
         let mut plan = draft.plan;
         // cert-manager's webhook may hang until the plan is too old to act on, so no other step waits behind it.
-        plan.approved.sort_by_key(|approved| matches!(approved.step().writes[..], [Write::OrderCertificate { .. }]));
+        plan.approved.sort_by_key(|approved| approved.step().only_asks_cert_manager());
         Plan { ledger, ..plan }
     }
 

@@ -35,8 +35,8 @@ struct Reading {
     cluster: Uid,
     generation: i64,
     member_hosts: Vec<String>,
-    /// It took as long as a plan keeps. Until something is written it serves live passes too, or Secrets that hang
-    /// would leave no pass the time to make a repair.
+    /// It took much of the time that a plan keeps. Until something is written it serves live passes too, or slow
+    /// Secrets would leave no pass the time to make a repair.
     is_too_slow_to_repeat: bool,
 }
 
@@ -113,7 +113,7 @@ impl CredentialsReader {
             cluster: cluster.uid().clone(),
             generation: cluster.generation,
             member_hosts: cluster.member_hosts(),
-            is_too_slow_to_repeat: clock::now().saturating_sub(observed.now) >= SHELF_LIFE,
+            is_too_slow_to_repeat: clock::now().saturating_sub(observed.now) >= SHELF_LIFE / 2,
         });
     }
 }

@@ -1,6 +1,6 @@
 use super::NOTHING;
 use crate::model::*;
-use crate::testing::{CA_LIFETIME, DAY, LIFETIME, OVERLAP, chain, settled};
+use crate::testing::{CA_LIFETIME, DAY, LIFETIME, OVERLAP, chain, issuer, settled};
 
 fn with_managed_peers() -> Observation {
     let mut observed = settled();
@@ -57,8 +57,7 @@ fn a_cluster_stays_ready_through_a_renewal() {
 #[test]
 fn no_repair_waits_behind_cert_manager() {
     let mut observed = settled();
-    let issuer = Issuer { name: "corporate".into(), kind: "Issuer".into() };
-    observed.ask_for_certificates(Side::Peer, CertificateSource::CertManager(issuer));
+    observed.ask_for_certificates(Side::Peer, CertificateSource::CertManager(issuer()));
     observed.pods.remove("demo-2");
     observed.probes.remove("demo-2");
     let kinds: Vec<_> = observed.writes().iter().map(Write::kind).collect();
@@ -78,6 +77,34 @@ fn a_users_new_ca_is_trusted_then_signs_and_then_stands_alone() {
         observed.roll_out();
     }
     assert_eq!(observed.steps(), NOTHING);
+}
+
+#[test]
+fn a_ca_that_is_renewed_with_its_old_key_comes_to_rest() {
+    let mut observed = settled();
+    let both = chain(&["old", "renewed"], "old");
+    observed.run_peers_with(both.clone());
+    observed
+        .credentials
+        .supplied
+        .insert(Side::Peer, Ok(Chain { leaves: both.leaves, ..chain(&["renewed"], "renewed") }));
+    assert_eq!(observed.steps(), NOTHING);
+}
+
+#[test]
+fn what_cert_manager_has_issued_is_installed_though_its_certificate_is_not_as_ordered() {
+    let mut observed = settled();
+    observed.ask_for_certificates(Side::Peer, CertificateSource::CertManager(issuer()));
+    observed.credentials.supplied.insert(Side::Peer, Ok(chain(&["ca"], "ca")));
+    assert_eq!(observed.steps(), ["write the Secret demo-credentials", "write the Certificate demo-peer-tls"]);
+}
+
+#[test]
+fn a_pause_does_not_hide_that_the_mounted_secret_is_lost() {
+    let mut observed = with_managed_peers();
+    observed.cluster.spec.paused = true;
+    observed.credentials.installed.problem = Some("forbidden".into());
+    assert!(observed.plan().waits.contains(&Wait::BadCredentials("forbidden".into())));
 }
 
 #[test]
