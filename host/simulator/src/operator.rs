@@ -63,13 +63,21 @@ struct ModelHost {
     /// These two are from when it last read.
     moment: Moment,
     credentials: Credentials,
+    /// Whether the policies that it planned with are held to account. Others may take over while it is frozen.
+    policies_must_behave: bool,
 }
 
 impl Pass {
     pub fn new(world: Rc<RefCell<World>>, operator: Rc<RefCell<Operator>>) -> Self {
         // With caches that are up to date, a pass from them would come to the same as one from live reads.
         let reads = if operator.borrow().stale.is_some() { Reads::Cached } else { Reads::Live };
-        let mut host = ModelHost { world, operator, moment: Moment::default(), credentials: Credentials::default() };
+        let mut host = ModelHost {
+            world,
+            operator,
+            moment: Moment::default(),
+            credentials: Credentials::default(),
+            policies_must_behave: true,
+        };
         Self(Box::pin(async move {
             let Ok(_ending) = pass::run(&mut host, reads).await;
         }))
@@ -185,7 +193,9 @@ impl Host for ModelHost {
     }
 
     fn planner(&mut self, _: &Observation) -> Planner {
-        self.operator.borrow().setup.planner.clone()
+        let setup = &self.operator.borrow().setup;
+        self.policies_must_behave = setup.relief.is_none();
+        setup.planner.clone()
     }
 
     async fn compute<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Infallible> {
@@ -229,7 +239,9 @@ impl Host for ModelHost {
         let mut operator = self.operator.borrow_mut();
         for asked in &plan.consultations {
             operator.tally.count(asked);
-            if let (Some(problem), None) = (asked.problem(), &operator.setup.relief) {
+            if self.policies_must_behave
+                && let Some(problem) = asked.problem()
+            {
                 world.violate(format!("the {} policy {}: {problem}", asked.hook, asked.policy.name));
             }
         }

@@ -3,6 +3,7 @@
 mod backups;
 mod changes;
 mod credentials;
+mod policy;
 mod takeover;
 
 pub use backups::{agent_pod, artifact, folder};
@@ -11,6 +12,7 @@ pub use example::NOW;
 
 use crate::model::*;
 use crate::plan::{Discovery, Plan, Planner};
+use crate::policy::Policy;
 use crate::report::Report;
 use crate::situation::Situation;
 use crate::{Pairs, Timestamp};
@@ -186,9 +188,11 @@ impl Observation {
         Box::new(self.situation().pod_order(member, &self.ledger().goal.template))
     }
 
-    /// With no policies. It panics if the guard refuses what the planner proposes.
+    /// With no policy but for adoption. It panics if the guard refuses what the planner proposes.
     pub fn plan(&self) -> Plan {
-        let plan = Planner::default().plan(self, Discovery::default());
+        let adoption: Arc<dyn Policy> = Arc::new(policy::KeepOwn::default());
+        let planner = Planner { policies: [(Hook::Adoption, vec![adoption])].into(), ..Planner::default() };
+        let plan = planner.plan(self, Discovery::default());
         let refusal = plan.waits.iter().find(|wait| matches!(wait, Wait::StepRefused { .. }));
         assert_eq!(refusal, None);
         plan

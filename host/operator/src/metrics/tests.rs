@@ -18,7 +18,7 @@ fn status() -> EtcdClusterStatus {
     EtcdClusterStatus {
         conditions: from_value(json!([ready])).unwrap(),
         certificates: from_value(json!([{"name": "peer", "notAfter": TIME}])).unwrap(),
-        last_backup: from_value(json!({"view": "nightly", "time": TIME})).unwrap(),
+        last_backup: from_value(json!({"snapshot": "nightly", "time": TIME})).unwrap(),
         ..EtcdClusterStatus::default()
     }
 }

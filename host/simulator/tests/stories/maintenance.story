@@ -17,7 +17,7 @@ bloat
 run 60
 ----
 
-# Each member's peer URL follows its restart.
+# Peers learn to dial with TLS in one rollout, and listen with it in the next. Each URL follows its member's restart.
 cluster replicas=3
 edit tls=true
 settle
@@ -26,3 +26,7 @@ restart demo-1: it is outdated and all members are healthy
 restart demo-2: it is outdated and all members are healthy
 transfer leadership to demo-1: the leader demo-0 is the last outdated member
 restart demo-0: it is outdated and all members are healthy
+restart demo-0: it is outdated and already down
+restart demo-2: it is outdated and all members are healthy
+transfer leadership to demo-0: the leader demo-1 is the last outdated member
+restart demo-1: it is outdated and all members are healthy

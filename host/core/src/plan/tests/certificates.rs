@@ -146,11 +146,12 @@ fn rollouts(look_every: u64, held_for: u64) -> usize {
             observed.roll_out();
             loaded_by_members = peers(&observed).trust;
         }
+        let stage_before = peers(&observed).stage;
         observed.write_secrets();
         let installed = peers(&observed);
         assert!(installed.is_valid(observed.now));
         assert!(loaded_by_members.contains_key(&installed.signed_by.unwrap()));
-        if needs_rollout(&observed) && rollout_ends.is_none() {
+        if installed.stage != stage_before {
             rollout_ends = Some(observed.now + held_for * DAY);
             count += 1;
         }

@@ -1,0 +1,22 @@
+//! The one policy without which a new member never gets its volume.
+
+use crate::model::{Action, Decision, Input};
+use crate::policy::{Answer, Identity, Policy};
+use std::sync::Arc;
+
+/// For the adoption hook. It keeps what is the claimant's already, and adopts nothing.
+#[derive(Default)]
+pub struct KeepOwn(Arc<Identity>);
+
+impl Policy for KeepOwn {
+    fn identity(&self) -> &Arc<Identity> {
+        &self.0
+    }
+
+    fn decide(&self, input: &Input) -> Answer {
+        let claim = input.claim.as_ref().unwrap();
+        let is_own = claim.candidate.owner.as_ref().is_some_and(|owner| owner.uid == claim.claimant.uid);
+        let action = if is_own { Action::Keep } else { Action::Refuse };
+        Answer { decision: Ok(Decision { action, reason: "by its owner".into() }), fuel: 0, memory: 0 }
+    }
+}
