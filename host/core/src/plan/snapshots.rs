@@ -2,11 +2,16 @@
 
 use super::Draft;
 use crate::model::{
-    AgentOrder, AgentPod, Artifact, Cause, Object, Progress, Reads, Snapshot, SnapshotPhase, Step, Write,
+    AgentOrder, AgentPod, Artifact, Cause, Object, Progress, Reads, SHELF_LIFE, Snapshot, SnapshotPhase, Step, Write,
 };
 
 /// Seconds that the agent's Pod may take to start.
 const START_WITHIN: u64 = 600;
+/// Seconds within which a request to Kubernetes is given up.
+const REQUEST_TIMEOUT: u64 = 10;
+/// Seconds for which the Pod is kept at least. Another request to create it may be on its way until then, and a
+/// second agent would replace the file whose checksum is in status.
+const KEEP_POD_FOR: u64 = SHELF_LIFE + REQUEST_TIMEOUT;
 
 /// What an EtcdSnapshot's status should say.
 #[derive(Clone, Debug, PartialEq)]
@@ -45,6 +50,9 @@ impl Draft<'_> {
     /// Only once the snapshot is over, since the result lives in the Pod until status has it.
     fn delete_save_pod(&mut self, snapshot: &Snapshot) {
         let Some(pod) = snapshot.save_pod.as_ref().filter(|pod| !pod.object.deleting) else { return };
+        if self.situation.observed.since(pod.object.created) <= KEEP_POD_FOR {
+            return;
+        }
         let cause = Cause::Snapshot(snapshot.object.name.clone());
         self.propose(Step::new(cause, format!("delete {}", pod.object), [Write::DeleteAgent(pod.object.clone())]));
     }

@@ -119,6 +119,18 @@ fn a_snapshot_is_taken_from_a_follower_even_in_a_pause() {
 }
 
 #[test]
+fn a_finished_agent_keeps_its_name_taken_while_a_second_might_be_created() {
+    let steps = |age: u64| {
+        let mut observed = settled();
+        let pod = agent_pod("save", NOW - age, Progress::Done(String::new()));
+        observed.add_snapshot("manual", age, Complete).save_pod = Some(pod);
+        observed.steps()
+    };
+    assert_eq!(steps(20), NOTHING);
+    assert_eq!(steps(21), ["delete Pod save"]);
+}
+
+#[test]
 fn a_snapshot_ends_as_its_agent_does() {
     let status = |progress: Option<Progress>| {
         let mut observed = settled();
