@@ -36,7 +36,11 @@ pub(super) fn is_survivable(line: &str, simulation: &Simulation) -> bool {
             is_calm && world.ledger().is_some() && pods_keep_data && world.api.source_objects.is_empty()
         }
         ["delete", "ledger"] => is_calm && !in_memory && !is_adopted && world.shortfall().is_none(),
-        ["delete", "cluster"] => is_calm && world.ledger().is_some(),
+        ["delete", "cluster"] => {
+            // Members that a backup tool has left with no owner look orphaned on purpose, and are left running.
+            let members_are_owned = world.api.members.values().all(|member| member.has_controller());
+            is_calm && world.ledger().is_some() && members_are_owned
+        }
         ["plant", "volume", ..] => !in_memory,
         ["plant", ..] => world.to_recreate.is_empty(),
 

@@ -163,6 +163,10 @@ impl World {
     /// Restored data is a new etcd cluster, whose one member is the founder.
     fn restore(&mut self, founder: &PodOrder, from: &RestoreFrom) -> Ending {
         let data = self.read_data(from)?;
+        // The agent leaves data that is in place already.
+        if self.machine(&founder.member).disk.as_ref().is_some_and(|disk| disk.folder == founder.data.folder) {
+            return Ok(String::new());
+        }
         if let Err(violation) = oracle::judge_restored_data(self, &founder.member, data) {
             self.violate(violation);
         }

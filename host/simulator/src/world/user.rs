@@ -31,14 +31,15 @@ impl World {
 
     /// Creates the cluster again, once the one that was deleted is gone.
     pub fn create_again(&mut self, fields: &[&str]) -> Option<()> {
-        if !self.is_deleted() || !self.api.cluster.gone || self.leftover().is_some() {
+        let volume_is_going = self.api.volumes.values().any(|volume| volume.object.deleting);
+        if !self.is_deleted() || !self.api.cluster.gone || self.leftover().is_some() || volume_is_going {
             return None;
         }
         self.set(fields)?;
         if let Some(name) = &self.manifest.restore {
             self.recovery.expected = Some(self.store.file_of(self.api.snapshots.get(name)?)?.data);
         }
-        if self.api.volumes.is_empty() {
+        if self.api.volumes.values().all(|volume| self.planted.contains(&volume.object.uid)) {
             self.machines.clear();
             self.etcd = self.etcd.successor();
         }
