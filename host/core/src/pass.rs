@@ -21,8 +21,8 @@ pub trait Host {
     /// Reads the cluster's objects and probes its members. None if it is another operator's.
     fn read(&mut self, reads: Reads) -> impl Future<Output = Result<Option<Observation>, Self::Error>>;
 
-    /// Asks one member, which must have answered its probe, for a linearizable member list.
-    fn list_members(&mut self, via: &str) -> impl Future<Output = Option<Membership>>;
+    /// Asks one member, which must have answered its probe, for a member list that a quorum has confirmed.
+    fn list_members(&mut self, via: &str, reads: Reads) -> impl Future<Output = Option<Membership>>;
 
     /// With the policies that serve this cluster now.
     fn planner(&mut self, observed: &Observation) -> Planner;
@@ -80,7 +80,7 @@ async fn observe<H: Host>(
     let (discovery, mut observed, planner) =
         H::compute(move || (planner.discover(&observed), observed, planner)).await?;
     for member in discovery.dial.iter().filter(|member| observed.probes.contains_key(*member)).take(MOST_ASKED) {
-        if let Some(membership) = host.list_members(member).await {
+        if let Some(membership) = host.list_members(member, reads).await {
             observed.membership = Some(membership);
             break;
         }

@@ -36,15 +36,22 @@ impl Connection {
 
     /// The cluster's ID and members, as a quorum has just confirmed them.
     pub async fn members(&self) -> Result<(EtcdId, Vec<Peer>), Error> {
-        let list = within(READ_DEADLINE, self.current_member_list()).await?;
+        let read_and_list = async {
+            self.read().await?;
+            self.members_as_of_last_read().await
+        };
+        within(READ_DEADLINE, read_and_list).await
+    }
+
+    /// The member's own copy of the list, which is all that etcd-client can ask for. It has every change that was
+    /// committed before the member's last linearizable read began, such as a probe's.
+    pub async fn members_as_of_last_read(&self) -> Result<(EtcdId, Vec<Peer>), Error> {
+        let list = within(READ_DEADLINE, self.member_list()).await?;
         let cluster_id = EtcdId(list.header().map_or(0, ResponseHeader::cluster_id));
         Ok((cluster_id, list.members().iter().map(peer).collect()))
     }
 
-    /// etcd-client asks only for the member's own copy of the list. After a linearizable read, that copy has every
-    /// change that was committed before the read began.
-    async fn current_member_list(&self) -> Result<MemberListResponse, Error> {
-        self.read().await?;
+    async fn member_list(&self) -> Result<MemberListResponse, Error> {
         Ok(self.cluster().await?.member_list().await?)
     }
 

@@ -1,7 +1,7 @@
 //! One connection per member, by Pod IP, so that neither DNS nor a balancer decides who answers.
 
 use k8s_openapi::api::core::v1::Pod;
-use quorate_core::model::{CLIENT_PORT, Endpoint, Membership, Probe};
+use quorate_core::model::{CLIENT_PORT, Endpoint, Membership, Probe, Reads};
 use quorate_etcd::{Connection, Error, Session, Tls};
 use quorate_pki::ClientTls;
 use std::{collections::BTreeMap, net::SocketAddr};
@@ -96,8 +96,14 @@ impl Dialer {
         }
     }
 
-    pub async fn list_members(&self, via: &str) -> Option<Membership> {
-        match self.connection(via)?.members().await {
+    pub async fn list_members(&self, via: &str, reads: Reads) -> Option<Membership> {
+        let connection = self.connection(via)?;
+        let listed = match reads {
+            Reads::Live => Box::pin(connection.members()).await,
+            // Only a healthy voter is asked, so its probe has just made that read. And nothing is done on this answer.
+            Reads::Cached => connection.members_as_of_last_read().await,
+        };
+        match listed {
             Ok((cluster_id, peers)) => Some(Membership { cluster_id, from: via.into(), peers }),
             Err(error) => {
                 tracing::debug!("list members through {via}: {error}");

@@ -56,8 +56,8 @@ impl Host for ClusterHost<'_> {
         Ok(Some(observed))
     }
 
-    async fn list_members(&mut self, via: &str) -> Option<Membership> {
-        self.memory.observer.dialer.list_members(via).await
+    async fn list_members(&mut self, via: &str, reads: Reads) -> Option<Membership> {
+        self.memory.observer.dialer.list_members(via, reads).await
     }
 
     fn planner(&mut self, observed: &Observation) -> Planner {

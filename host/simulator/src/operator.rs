@@ -188,7 +188,7 @@ impl Host for ModelHost {
         Ok(Some(observed))
     }
 
-    async fn list_members(&mut self, via: &str) -> Option<Membership> {
+    async fn list_members(&mut self, via: &str, _: Reads) -> Option<Membership> {
         self.world.borrow_mut().list_members(via, &self.credentials)
     }
 

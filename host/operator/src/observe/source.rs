@@ -11,7 +11,7 @@ use k8s_openapi::api::core::v1::Pod;
 use kube::ResourceExt;
 use kube::api::ListParams;
 use quorate_api::cluster::{AdoptionSource, EtcdClusterSpec};
-use quorate_core::model::{CertificateSource, Cluster, Installed, Names, Source, SourceObject, Survey};
+use quorate_core::model::{CertificateSource, Cluster, Installed, Names, Reads, Source, SourceObject, Survey};
 use quorate_manifests::read;
 use quorate_manifests::source::{self, Answers, Findings, Inventory, Listed, Question, Surveyed, Surveying};
 use quorate_pki::{Coverage, Keyring};
@@ -155,7 +155,7 @@ impl Access {
         let probes = dialer.probe(routes, self.password.as_deref().as_slice()).await;
         let mut membership = None;
         for voter in dialer::voters(&probes) {
-            membership = dialer.list_members(&voter).await;
+            membership = dialer.list_members(&voter, Reads::Live).await;
             if membership.is_some() {
                 break;
             }
