@@ -2,6 +2,7 @@
 
 use kube::api::{ApiResource, DynamicObject};
 use kube::{Api, Client, Resource};
+use quorate_core::model::REQUEST_DEADLINE;
 use std::time::Duration;
 use tokio::sync::Semaphore;
 
@@ -9,7 +10,7 @@ pub(crate) const NOT_FOUND: u16 = 404;
 pub(crate) const CONFLICT: u16 = 409;
 
 /// kube sets no limit on waiting for a response.
-const DEADLINE: Duration = Duration::from_secs(10);
+const DEADLINE: Duration = Duration::from_secs(REQUEST_DEADLINE);
 /// Each call takes a connection of its own, and a fleet can want thousands at once.
 static IN_FLIGHT: Semaphore = Semaphore::const_new(32);
 

@@ -6,7 +6,9 @@ use crate::world::{Api, World};
 use crate::{Setup, Tally};
 use quorate_core::Timestamp;
 use quorate_core::guard::Permit;
-use quorate_core::model::{Action, Credentials, Membership, Observation, Outcome, Reads, Write, WriteError};
+use quorate_core::model::{
+    Action, Credentials, Membership, Observation, Outcome, REQUEST_DEADLINE, Reads, Write, WriteError,
+};
 use quorate_core::pass::{self, Host};
 use quorate_core::plan::{Plan, Planner};
 use quorate_core::report::Report;
@@ -15,9 +17,6 @@ use std::convert::Infallible;
 use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
-
-/// Seconds after which a request that has been held up is given up.
-const REQUEST_DEADLINE: u64 = 10;
 
 /// Something that happens to the operator at one of its writes.
 #[derive(Clone, Copy, Debug)]

@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 
 /// Seconds from the start of an observation for which a step that rests on it may be taken.
 pub const SHELF_LIFE: u64 = 10;
+/// Seconds after which a request to Kubernetes is given up.
+pub const REQUEST_DEADLINE: u64 = 10;
 
 /// A disruptive step that was recorded before it was taken, and has not been seen to finish.
 ///

@@ -2,16 +2,15 @@
 
 use super::Draft;
 use crate::model::{
-    AgentOrder, AgentPod, Artifact, Cause, Object, Progress, Reads, SHELF_LIFE, Snapshot, SnapshotPhase, Step, Write,
+    AgentOrder, AgentPod, Artifact, Cause, Object, Progress, REQUEST_DEADLINE, Reads, SHELF_LIFE, Snapshot,
+    SnapshotPhase, Step, Write,
 };
 
 /// Seconds that the agent's Pod may take to start.
 const START_WITHIN: u64 = 600;
-/// Seconds within which a request to Kubernetes is given up.
-const REQUEST_TIMEOUT: u64 = 10;
 /// Seconds for which the Pod is kept at least. Another request to create it may be on its way until then, and a
 /// second agent would replace the file whose checksum is in status.
-const KEEP_POD_FOR: u64 = SHELF_LIFE + REQUEST_TIMEOUT;
+const KEEP_POD_FOR: u64 = SHELF_LIFE + REQUEST_DEADLINE;
 
 /// What an EtcdSnapshot's status should say.
 #[derive(Clone, Debug, PartialEq)]
