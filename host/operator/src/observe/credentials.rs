@@ -1,7 +1,6 @@
 //! The facts about a cluster's certificates and password.
-//!
-//! There is no watch on Secrets, so the last reading stands in for a cache. Live reads read them again.
 
+use super::last_reading::LastReading;
 use super::objects::typed;
 use super::secrets::{Secrets, Stored};
 use crate::clock;
@@ -10,15 +9,11 @@ use crate::kubernetes::{NOT_FOUND, describe, foreign, timely};
 use quorate_core::Pairs;
 use quorate_core::model::{
     CertManagerCertificate, CertificateKeys, CertificateSource, Cluster, Credentials, CredentialsSpec, Observation,
-    OwnSecret, Purpose, Reads, SHELF_LIFE, Uid,
+    OwnSecret, Purpose,
 };
 use quorate_manifests::{CERT_MANAGER_CERTIFICATE, read};
 use quorate_pki::{Coverage, Keyring};
-use std::time::{Duration, Instant};
-
-/// How often Secrets are read, when all is well and when not.
-const READ_EVERY: Duration = Duration::from_secs(15);
-const READ_AGAIN_AFTER: Duration = Duration::from_secs(2);
+use std::time::Instant;
 
 #[derive(Default)]
 pub struct CredentialsReader {
@@ -26,18 +21,7 @@ pub struct CredentialsReader {
     keyring: Keyring,
     /// `<cluster>-credentials` as it last could be read. Members are still probed with it while it cannot.
     installed: Option<Box<Stored>>,
-    last: Option<Reading>,
-}
-
-/// When the Secrets were read, and what for.
-struct Reading {
-    at: Instant,
-    cluster: Uid,
-    generation: i64,
-    member_hosts: Vec<String>,
-    /// It took much of the time that a plan keeps. Until something is written it serves live passes too, or slow
-    /// Secrets would leave no pass the time to make a repair.
-    is_too_slow_to_repeat: bool,
+    last: Option<LastReading>,
 }
 
 impl CredentialsReader {
@@ -47,7 +31,8 @@ impl CredentialsReader {
 
     /// Never fails: what cannot be read is a fact too, and must hold up no repair.
     pub async fn read(&mut self, context: &Context, observed: &Observation) -> Credentials {
-        if !observed.cluster.is_deleting() && self.is_due(observed) {
+        let is_fresh = self.last.as_ref().is_some_and(|last| last.serves(observed, &self.credentials, Instant::now()));
+        if !is_fresh && !observed.cluster.is_deleting() {
             Box::pin(self.refresh(context, observed)).await;
         }
         self.credentials.clone()
@@ -55,40 +40,15 @@ impl CredentialsReader {
 
     pub fn note_write(&mut self) {
         if let Some(last) = &mut self.last {
-            last.is_too_slow_to_repeat = false;
+            last.note_write();
         }
-    }
-
-    fn is_due(&self, observed: &Observation) -> bool {
-        let cluster = &observed.cluster;
-        let Some(last) = &self.last else { return true };
-        if last.cluster != *cluster.uid() || last.generation != cluster.generation {
-            return true;
-        }
-        if self.needs_none(cluster) {
-            return false;
-        }
-        if last.is_too_slow_to_repeat {
-            return last.at.elapsed() >= READ_EVERY;
-        }
-        let period = if has_problem(&self.credentials) { READ_AGAIN_AFTER } else { READ_EVERY };
-        observed.reads == Reads::Live || last.at.elapsed() >= period || last.member_hosts != cluster.member_hosts()
-    }
-
-    /// Whether the cluster is plain, and is to stay so.
-    fn needs_none(&self, cluster: &Cluster) -> bool {
-        let installed = &self.credentials.installed;
-        let asks_for_none = cluster.spec.credentials == Some(CredentialsSpec::default());
-        let mut templates = cluster.ledger.iter().flat_map(|ledger| ledger.templates.values());
-        let uses_none = templates.all(|template| template.security().is_plain());
-        asks_for_none && installed.object.is_none() && (installed.problem.is_none() || uses_none)
     }
 
     async fn refresh(&mut self, context: &Context, observed: &Observation) {
         let cluster = &observed.cluster;
         let mut secrets = Secrets::new(typed(context, &cluster.names));
         let mut credentials = Credentials::default();
-        if self.last.as_ref().is_some_and(|last| last.cluster != *cluster.uid()) {
+        if self.last.as_ref().is_some_and(|last| !last.is_of(cluster)) {
             self.installed = None;
         }
         match secrets.own(&cluster.names.credentials_secret(), &cluster.reference()).await {
@@ -108,13 +68,7 @@ impl CredentialsReader {
         }
         self.credentials = credentials;
         self.keyring = secrets.keyring;
-        self.last = Some(Reading {
-            at: Instant::now(),
-            cluster: cluster.uid().clone(),
-            generation: cluster.generation,
-            member_hosts: cluster.member_hosts(),
-            is_too_slow_to_repeat: clock::now().saturating_sub(observed.now) >= SHELF_LIFE / 2,
-        });
+        self.last = Some(LastReading::new(observed, clock::now()));
     }
 }
 
@@ -182,13 +136,4 @@ async fn cert_manager_certificate(
         Err(kube::Error::Api(status)) if status.code == NOT_FOUND => Ok(None),
         Err(error) => Err(format!("read the Certificate {name}: {}", describe(&error))),
     }
-}
-
-fn has_problem(credentials: &Credentials) -> bool {
-    let own_problems =
-        [&credentials.installed.problem, &credentials.authorities.problem, &credentials.published.problem];
-    own_problems.into_iter().any(Option::is_some)
-        || credentials.supplied.values().any(Result::is_err)
-        || credentials.cert_manager.values().any(Result::is_err)
-        || matches!(credentials.password, Some(Err(_)))
 }

@@ -1,6 +1,7 @@
 //! Building an [`Observation`] from Kubernetes objects and etcd's answers. Nothing here writes.
 
 mod credentials;
+mod last_reading;
 mod objects;
 mod secrets;
 mod source;
