@@ -30,7 +30,7 @@ pub(crate) fn learn(observed: &Observation, stored: &Ledger) -> Ledger {
         }
         learn_condition(before, member);
     }
-    ledger.members.retain(|member| member.role != Role::Removed || !is_erased(before, member));
+    forget_erased_members(observed, &mut ledger);
     forget_unused_templates(before, &mut ledger);
     let after = Situation { observed, ledger: &ledger };
     if ledger.intent.as_ref().is_some_and(|intent| is_over(after, intent)) {
@@ -129,6 +129,13 @@ fn learn_condition(situation: Situation, member: &mut Member) {
             member.trusted = Some(member.template.clone());
         }
     }
+}
+
+fn forget_erased_members(observed: &Observation, ledger: &mut Ledger) {
+    // By the new ledger, since only that says which volume is a stray's.
+    let situation = Situation { observed, ledger };
+    let is_kept = |member: &&Member| member.role != Role::Removed || !is_erased(situation, member);
+    ledger.members = situation.ledger.members.iter().filter(is_kept).cloned().collect();
 }
 
 /// Whether nothing is left of a removed member that is the operator's to delete.

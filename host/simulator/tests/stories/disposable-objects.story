@@ -110,3 +110,36 @@ restart demo-1: it is outdated and all members are healthy
 disown demo-4: 5 members are owned and 4 wanted
 retire demo-4: it is disowned and enough healthy voters remain
 restart demo-1: it is outdated and all members are healthy
+
+# The backup tool brings back a source's volume after its member has been removed. It goes, as any other would.
+adopt replicas=3
+settle
+restore 50
+edit replicas=1
+settle
+show objects
+----
+adopt Service demo
+adopt Service demo-peers
+adopt PersistentVolumeClaim store-demo-0
+adopt Pod demo-0
+adopt PersistentVolumeClaim store-demo-1
+adopt Pod demo-1
+adopt PersistentVolumeClaim store-demo-2
+adopt Pod demo-2
+adopt PersistentVolumeClaim store-demo-2
+adopt PersistentVolumeClaim store-demo-1
+adopt Pod demo-0
+disown demo-0: 3 members are owned and 1 wanted
+disown demo-1: 2 members are owned and 1 wanted
+retire demo-0: it is disowned and casts no vote
+retire demo-1 failed: unhealthy cluster
+retire demo-1
+EtcdMember demo-2
+Pod demo-2
+PersistentVolumeClaim store-demo-2
+ConfigMap demo-cluster-state
+Service demo
+Service demo-headless
+Service demo-peers
+PodDisruptionBudget demo
