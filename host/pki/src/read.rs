@@ -1,7 +1,7 @@
 //! From a Secret's data to facts.
 
 use crate::keyring::Keyring;
-use crate::pem::{KeyPair, digest, split};
+use crate::pem::{KeyPair, split};
 use crate::verify::issuer;
 use crate::write::{NEXT_PASSWORD, PASSWORD, PASSWORD_SET_IN, bundle_file, previous_file};
 use quorate_core::model::{
@@ -91,19 +91,15 @@ impl Keyring {
         let last_good_moment = leaves.values().map(|leaf| leaf.not_after).fold(now, Timestamp::min);
         let signer = issuer(trust, pairs, last_good_moment).ok();
         let mut chain = Chain { trust: BTreeMap::new(), leaves, signed_by: None, stage: String::new() };
-        let mut stage: String = trust.iter().map(String::as_str).collect();
         for pem in trust {
             let ca = self.add_ca(pem);
             if signer == Some(pem) {
                 chain.signed_by = Some(ca.fingerprint.clone());
-                if ca.not_after >= now {
-                    stage += pem;
-                }
             }
             chain.trust.insert(ca.fingerprint.clone(), ca);
         }
-        // It is part of the template's hash. Any other formula would restart every member at an upgrade.
-        chain.stage = digest(&stage);
+        let valid_signer = chain.signer(now).and_then(|ca| chain.trust.get(ca));
+        chain.stage = Chain::stage_of(chain.trust.values(), valid_signer);
         chain
     }
 }

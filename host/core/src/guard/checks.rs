@@ -140,6 +140,7 @@ checks! {
         SignerIsTrusted,
         NewSignerIsLoadedFirst,
         OldCaIsDroppedLast,
+        StageIsNotRepeated,
         SigningKeyStays,
         PublishesWhatIsInstalled;
     Access:

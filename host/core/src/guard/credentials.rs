@@ -60,6 +60,8 @@ impl<'a> Review<'a> {
                 self.change_chain(*side, present, next)?;
             }
         }
+        let why = "a member that is recorded at that stage may have loaded other CAs since";
+        self.require(Check::StageIsNotRepeated, !self.situation.repeats_a_stage(&order.chains), why)?;
         self.record_passwords(order.passwords, earlier)
     }
 

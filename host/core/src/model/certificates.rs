@@ -3,7 +3,9 @@
 use super::{Fingerprint, PeerMode, Security};
 use crate::Timestamp;
 use crate::words::words;
+use sha2::{Digest, Sha256};
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 /// Certificates start this many seconds before they are made, for clocks that are behind.
 pub const CLOCK_SKEW: u64 = 300;
@@ -81,6 +83,8 @@ pub struct Certificate {
     pub subject: Subject,
     pub not_before: Timestamp,
     pub not_after: Timestamp,
+    /// The certificate itself, which is public.
+    pub pem: Arc<str>,
 }
 
 /// Certificates with the CAs that vouch for them.
@@ -176,6 +180,18 @@ impl Certificate {
 }
 
 impl Chain {
+    /// The stage of a chain with these CAs, of which that one signs.
+    ///
+    /// It is part of the template's hash. Any other formula would restart every member at an upgrade.
+    pub fn stage_of<'a>(trust: impl IntoIterator<Item = &'a Certificate>, signer: Option<&Certificate>) -> String {
+        let bundle: BTreeSet<&str> = trust.into_iter().map(|ca| &*ca.pem).collect();
+        let mut text: String = bundle.into_iter().collect();
+        if let Some(signer) = signer {
+            text += &signer.pem;
+        }
+        format!("sha256:{}", hex::encode(Sha256::digest(text)))
+    }
+
     /// The CA that signed its leaves, unless that has expired. Members still trust it, even if the leaves have.
     pub fn signer(&self, now: Timestamp) -> Option<&Fingerprint> {
         let ca = self.trust.get(self.signed_by.as_ref()?)?;

@@ -102,6 +102,20 @@ impl Credentials {
         all.dedup();
         all
     }
+
+    /// The stage of the chain that this order would make. None if it names a CA that was not observed.
+    pub fn stage_after(&self, order: &ChainOrder) -> Option<String> {
+        let trust: Option<Vec<_>> = order.trust.iter().map(|ca| self.ca(ca)).collect();
+        let signer = order.signer.as_ref().and_then(|ca| self.ca(ca));
+        Some(Chain::stage_of(trust?, signer))
+    }
+
+    fn ca(&self, fingerprint: &Fingerprint) -> Option<&Certificate> {
+        let chains = self.installed.content.chains.values().chain(self.supplied.values().flatten());
+        let trusted = chains.flat_map(|chain| chain.trust.values());
+        let own = self.authorities.content.values().flat_map(|ca| ca.newest.iter().chain(&ca.previous));
+        trusted.chain(own).find(|ca| ca.fingerprint == *fingerprint)
+    }
 }
 
 impl<T> OwnSecret<T> {

@@ -1,9 +1,11 @@
 //! Which stage of trust the members are at, and how they should run next.
 
 use super::Situation;
-use crate::model::{CertificateSource, CredentialsSpec, Goal, PeerMode, Role, Security, Side, Template, Wait, Wanted};
+use crate::model::{
+    CertificateSource, ChainOrder, CredentialsSpec, Goal, PeerMode, Role, Security, Side, Template, Wait, Wanted,
+};
 use crate::text::short_hash;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 impl Situation<'_> {
     /// How each member runs, and how each would if its Pod were made again.
@@ -22,14 +24,27 @@ impl Situation<'_> {
         self.running_security().iter().all(|security| self.stage(security).as_ref() == Some(&security.stage))
     }
 
+    /// Whether these chains would bring back an earlier stage that a member is still recorded at.
+    ///
+    /// That member would count as having loaded them. But if it has restarted since, it has other CAs.
+    pub fn repeats_a_stage(self, next: &BTreeMap<Side, ChainOrder>) -> bool {
+        let credentials = &self.observed.credentials;
+        if credentials.installed.content.chains.values().any(|chain| !chain.is_valid(self.observed.now)) {
+            // What has expired is replaced at once, whatever members have loaded.
+            return false;
+        }
+        let is_behind = |security: &Security| self.stage(security).is_some_and(|stage| stage != security.stage);
+        let would_be_current = |security: &Security| {
+            let next_stage = stage_of_sides(security, |side| credentials.stage_after(next.get(side)?));
+            next_stage.as_ref() == Some(&security.stage)
+        };
+        self.running_security().iter().any(|security| is_behind(security) && would_be_current(security))
+    }
+
     /// The stage of a member that starts now. None if a certificate that it needs is not installed.
     fn stage(self, security: &Security) -> Option<String> {
         let chains = &self.observed.credentials.installed.content.chains;
-        let mut stages = String::new();
-        for side in Side::ALL.iter().filter(|side| side.is_used_by(security)) {
-            stages += &chains.get(side)?.stage;
-        }
-        Some(if stages.is_empty() { stages } else { short_hash(&stages) })
+        stage_of_sides(security, |side| Some(chains.get(side)?.stage.clone()))
     }
 
     /// The goal that the spec asks for next, and its template.
@@ -102,4 +117,13 @@ impl Situation<'_> {
             Ok(_) => Some(format!("the Certificate {} belongs to something else", self.names().tls_secret(*purpose))),
         })
     }
+}
+
+/// One stage for all the sides that a member uses. None if one of them has none.
+fn stage_of_sides(security: &Security, stage_of: impl Fn(&Side) -> Option<String>) -> Option<String> {
+    let mut stages = String::new();
+    for side in Side::ALL.iter().filter(|side| side.is_used_by(security)) {
+        stages += &stage_of(side)?;
+    }
+    Some(if stages.is_empty() { stages } else { short_hash(&stages) })
 }

@@ -13,7 +13,13 @@ pub const NEW_PASSWORD: PasswordId = PasswordId(2);
 /// Valid, and with its name as its fingerprint.
 pub fn certificate(name: &str) -> Certificate {
     let subject = Subject { common_name: name.into(), ..Subject::default() };
-    Certificate { fingerprint: name.into(), subject, not_before: NOW - DAY, not_after: NOW + LIFETIME }
+    Certificate {
+        fingerprint: name.into(),
+        subject,
+        not_before: NOW - DAY,
+        not_after: NOW + LIFETIME,
+        pem: name.into(),
+    }
 }
 
 /// For peers.
@@ -32,7 +38,7 @@ fn staged(
     leaves: BTreeMap<Purpose, Certificate>,
     signed_by: Option<Fingerprint>,
 ) -> Chain {
-    let stage = format!("{:?} {signed_by:?}", trust.keys());
+    let stage = Chain::stage_of(trust.values(), signed_by.as_ref().and_then(|ca| trust.get(ca)));
     Chain { trust, leaves, signed_by, stage }
 }
 
@@ -127,8 +133,8 @@ impl Observation {
         match order.clone() {
             CertificateOrder::Existing(fingerprint) => self.find_certificate(&fingerprint),
             CertificateOrder::New { subject, not_before, not_after } => {
-                let fingerprint = format!("{} of {}", subject.common_name, self.now).into();
-                Certificate { fingerprint, subject, not_before, not_after }
+                let name = format!("{} of {}", subject.common_name, self.now);
+                Certificate { subject, not_before, not_after, ..certificate(&name) }
             }
         }
     }

@@ -39,7 +39,8 @@ impl Register {
         match order.clone() {
             CertificateOrder::Existing(existing) => self.certificates[&existing].clone(),
             CertificateOrder::New { subject, not_before, not_after } => {
-                let certificate = Certificate { fingerprint: fingerprint.clone(), subject, not_before, not_after };
+                let pem = format!("{fingerprint}\n").into();
+                let certificate = Certificate { fingerprint: fingerprint.clone(), subject, not_before, not_after, pem };
                 self.certificates.insert(fingerprint, certificate.clone());
                 certificate
             }
@@ -94,12 +95,9 @@ impl Register {
         }
         let signs_all = |ca: &&Fingerprint| leaves.values().all(|leaf| self.signers[&leaf.fingerprint] == **ca);
         let signed_by = order.trust.iter().find(signs_all).cloned();
-        Chain {
-            trust: order.trust.iter().map(|ca| (ca.clone(), self.certificates[ca].clone())).collect(),
-            stage: format!("{:?} {signed_by:?}", order.trust),
-            leaves,
-            signed_by,
-        }
+        let trust: BTreeMap<_, _> = order.trust.iter().map(|ca| (ca.clone(), self.certificates[ca].clone())).collect();
+        let stage = Chain::stage_of(trust.values(), signed_by.as_ref().map(|ca| &trust[ca]));
+        Chain { trust, leaves, signed_by, stage }
     }
 }
 

@@ -107,6 +107,15 @@ pub fn old_ca_is_dropped_last() -> Vec<Case> {
     ]
 }
 
+pub fn stage_is_not_repeated() -> Vec<Case> {
+    vec![write("the old CA comes back before the rollout that drops it", |observed| {
+        observed.run_peers_with(both("new"));
+        observed.installed().chains.insert(Side::Peer, chain(&["new"], "new"));
+        observed.credentials.supplied.insert(Side::Peer, Ok(only_old()));
+        install(observed, |order| order.chains = [(Side::Peer, both("new").unchanged())].into())
+    })]
+}
+
 pub fn signing_key_stays() -> Vec<Case> {
     let drop_old = |name, present| {
         write(name, |observed| {

@@ -128,6 +128,7 @@ fn cases(check: Check) -> Vec<Case> {
         Check::SignerIsTrusted => credentials::signer_is_trusted(),
         Check::NewSignerIsLoadedFirst => credentials::new_signer_is_loaded_first(),
         Check::OldCaIsDroppedLast => credentials::old_ca_is_dropped_last(),
+        Check::StageIsNotRepeated => credentials::stage_is_not_repeated(),
         Check::SigningKeyStays => credentials::signing_key_stays(),
         Check::PublishesWhatIsInstalled => credentials::publishes_what_is_installed(),
         Check::PasswordIsRecordedFirst => credentials::password_is_recorded_first(),
