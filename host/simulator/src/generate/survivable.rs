@@ -44,6 +44,8 @@ pub(super) fn is_survivable(line: &str, simulation: &Simulation) -> bool {
         ["plant", "volume", ..] => !in_memory,
         ["plant", ..] => world.to_recreate.is_empty(),
 
+        // etcd takes no condition on a password, so the frozen operator could turn authentication on again.
+        ["edit", "password=none"] => !simulation.is_frozen(),
         ["edit", "replicas=0"] => !in_memory && world.etcd.has_served(),
         ["edit", "replicas=1"] => manifest.room_for_spare,
         ["edit", "class=expandable" | "class=missing" | "class=local"] => !in_memory,

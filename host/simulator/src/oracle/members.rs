@@ -1,6 +1,6 @@
 //! No data is lost, members stay few, and nothing that is someone else's is touched.
 
-use super::{Moment, Verdict, insist};
+use super::{Moment, Oracle, Verdict, insist};
 use crate::world::{Flaw, World};
 use quorate_core::model::{Kind, Ledger, Member, Object, Phase, Role, TemplateHash, Write, keys};
 
@@ -42,12 +42,21 @@ pub(super) fn keeps_data(world: &World, deleted: &Object, member: &str) -> Verdi
     insist(!(stops_it && machine.has_stop_hook), || format!("{member} was stopped, and so left the cluster"))
 }
 
-pub(super) fn stays_within_cap(world: &World, new_member: &str, most_replicas: usize) -> Verdict {
-    // A create cannot be made conditional. One that arrives late leaves an empty object, which must then go.
-    let is_late = world.ledger().is_none_or(|ledger| ledger.member(new_member).is_none());
-    let counts = |member: &&Object| !member.deleting && !world.recovery.fenced.contains(&member.name);
-    let count = world.api.members.values().filter(counts).count() + 1;
-    insist(is_late || count <= most_replicas + 1, || format!("there are {count} members"))
+impl Oracle {
+    pub(super) fn judge_new_member(&mut self, world: &World, name: &str) -> Verdict {
+        // A create cannot be made conditional. One that arrives late leaves an empty object, which must then go.
+        if world.ledger().is_none_or(|ledger| ledger.member(name).is_none()) {
+            self.created_late.insert(name.into());
+            return Ok(());
+        }
+        self.created_late.remove(name);
+        let counts = |member: &&Object| {
+            let is_fenced = world.recovery.fenced.contains(&member.name);
+            !member.deleting && !is_fenced && !self.created_late.contains(&member.name)
+        };
+        let count = world.api.members.values().filter(counts).count() + 1;
+        insist(count <= self.most_replicas + 1, || format!("there are {count} members"))
+    }
 }
 
 pub(super) fn enrols_within_bounds(world: &World, next: &Ledger) -> Verdict {

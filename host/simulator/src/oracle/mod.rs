@@ -39,6 +39,8 @@ pub struct Oracle {
     churn: Vec<Timestamp>,
     churn_after: u64,
     most_replicas: usize,
+    /// The EtcdMembers that were created after their members had left the ledger.
+    created_late: BTreeSet<String>,
 }
 
 impl Moment {
@@ -72,7 +74,7 @@ impl Oracle {
             Write::CreateConfigMap { boot, .. } | Write::UpdateConfigMap { boot, .. } => {
                 insist(boot.existing || !world.etcd.has_served(), || "permission to form was given again".into())
             }
-            Write::CreateMember { name, .. } => members::stays_within_cap(world, name, self.most_replicas),
+            Write::CreateMember { name, .. } => self.judge_new_member(world, name),
             Write::CreateVolume { member, .. } => members::is_new(world, member),
             Write::CreatePod(order) => members::has_its_own_volume(world, &order.member),
             Write::Delete { object, .. } => self.judge_deletion(world, then, object),

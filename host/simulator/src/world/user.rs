@@ -40,6 +40,8 @@ impl World {
             self.recovery.expected = Some(self.store.file_of(self.api.snapshots.get(name)?)?.data);
         }
         if self.api.volumes.values().all(|volume| self.planted.contains(&volume.object.uid)) {
+            // One that was borrowed outlasts the cluster, and status says to delete it to start empty.
+            self.api.volumes.retain(|_, volume| !volume.is_borrowed());
             self.machines.clear();
             self.etcd = self.etcd.successor();
         }
