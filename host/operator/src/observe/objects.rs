@@ -95,7 +95,11 @@ impl Objects {
         let pod_prefix = if objects.statuses.snapshots.is_empty() { &member_prefix } else { "" };
         objects.pods = by_name(caches.pods.children(names, pod_prefix));
         let volume_prefix = Names::volume(&member_prefix);
-        objects.volumes = caches.volumes.children(names, &volume_prefix);
+        // A source's volumes may have any name, and a backup tool can bring back one that the ledger has dropped.
+        let had_a_source = objects.cluster.ledger.as_ref().is_some_and(|ledger| {
+            ledger.source.is_some() || ledger.members.iter().any(|member| member.origin.is_some())
+        });
+        objects.volumes = caches.volumes.children(names, if had_a_source { "" } else { &volume_prefix });
         for inherited in expected.volumes.iter().filter(|claim| !claim.starts_with(&volume_prefix)) {
             objects.volumes.extend(caches.volumes.get(namespace, inherited));
         }
