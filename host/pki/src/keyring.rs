@@ -57,7 +57,7 @@ impl Keyring {
     pub(crate) fn add_ca(&mut self, pem: &str) -> Certificate {
         let fingerprint = Fingerprint::from(digest(pem));
         self.cas.insert(fingerprint.clone(), pem.into());
-        describe(pem, fingerprint)
+        Certificate { pem: pem.into(), ..describe(pem, fingerprint) }
     }
 
     pub(crate) fn add_authority(&mut self, ca: KeyPair) -> Certificate {

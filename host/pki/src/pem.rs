@@ -63,7 +63,7 @@ pub fn digest(text: &str) -> String {
 
 pub fn describe(pem: &str, fingerprint: Fingerprint) -> Certificate {
     let unparsed =
-        Certificate { fingerprint, subject: Subject::default(), not_before: 0, not_after: 0, pem: pem.into() };
+        Certificate { fingerprint, subject: Subject::default(), not_before: 0, not_after: 0, pem: "".into() };
     let Ok(der) = CertificateDer::from_pem_slice(pem.as_bytes()) else { return unparsed };
     let Ok((_, certificate)) = x509_parser::parse_x509_certificate(&der) else { return unparsed };
     let mut subject = Subject::default();

@@ -3,7 +3,7 @@
 use crate::keyring::Keyring;
 use crate::pem::{KeyPair, split};
 use crate::verify::issuer;
-use crate::write::{NEXT_PASSWORD, PASSWORD, PASSWORD_SET_IN, bundle_file, previous_file};
+use crate::write::{NEXT_PASSWORD, PASSWORD, PASSWORD_SET_IN, REVERSALS, bundle_file, previous_file};
 use quorate_core::model::{
     Authority, AuthorityName, Chain, EtcdId, Installed, Names, Passwords, Published, Purpose, Side,
 };
@@ -22,6 +22,7 @@ impl Keyring {
     /// Reads `<cluster>-credentials`.
     pub fn read_installed(&mut self, data: &Pairs, now: Timestamp) -> Installed {
         let mut installed = Installed { passwords: self.read_passwords(data), ..Installed::default() };
+        installed.reversals = data.get(REVERSALS).and_then(|count| count.parse().ok()).unwrap_or(0);
         for &side in Side::ALL {
             let Some(bundle) = data.get(&bundle_file(side)) else { continue };
             let read_leaf = |purpose: &Purpose| Some((*purpose, KeyPair::read(data, purpose.as_str())?));

@@ -10,6 +10,7 @@ use std::collections::BTreeMap;
 pub const PASSWORD: &str = "password";
 pub const PASSWORD_SET_IN: &str = "password-set-in";
 pub const NEXT_PASSWORD: &str = "next-password";
+pub const REVERSALS: &str = "reversals";
 
 pub fn bundle_file(side: Side) -> String {
     format!("{side}-ca.crt")
@@ -30,6 +31,9 @@ impl Keyring {
                     self.ordered_leaf(chain, leaf).map_err(|why| format!("issue the {purpose} certificate: {why}"))?;
                 leaf.write(&mut data, purpose.as_str());
             }
+        }
+        if order.reversals > 0 {
+            data.insert(REVERSALS.into(), order.reversals.to_string());
         }
         if let Some((password, set_in)) = order.passwords.current {
             data.insert(PASSWORD.into(), self.password(password)?.into());

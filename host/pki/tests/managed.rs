@@ -29,7 +29,7 @@ fn issue() -> (Pairs, Pairs) {
     let leaves = [(Purpose::Peer, CertificateOrder::new(subject("peer"), LIFETIME, NOW))].into();
     let chain = ChainOrder { trust: [ca.clone()].into(), signer: Some(ca), leaves };
     let passwords = Passwords { current: Some((keyring.add_password("s3cret"), EtcdId(7))), next: None };
-    let order = InstallOrder { chains: [(Side::Peer, chain)].into(), passwords };
+    let order = InstallOrder { chains: [(Side::Peer, chain)].into(), reversals: 0, passwords };
     (authorities, keyring.write_installed(&order).unwrap())
 }
 
@@ -55,6 +55,14 @@ fn an_order_that_changes_nothing_gives_the_same_bytes() {
     assert_eq!(keyring.write_installed(&unchanged), Ok(data));
     let unchanged = keyring.read_authorities(&authorities).iter().map(|(name, ca)| (*name, ca.unchanged())).collect();
     assert_eq!(keyring.write_authorities(&unchanged), Ok(authorities));
+}
+
+#[test]
+fn a_count_of_reversals_is_stored_and_read_back() {
+    let (_, data) = issue();
+    let mut keyring = Keyring::default();
+    let order = InstallOrder { reversals: 2, ..keyring.read_installed(&data, NOW).unchanged() };
+    assert_eq!(read(&keyring.write_installed(&order).unwrap(), NOW).reversals, 2);
 }
 
 #[test]

@@ -61,7 +61,7 @@ impl<'a> Review<'a> {
             }
         }
         let why = "a member that is recorded at that stage may have loaded other CAs since";
-        self.require(Check::StageIsNotRepeated, !self.situation.repeats_a_stage(&order.chains), why)?;
+        self.require(Check::StageIsNotRepeated, !self.situation.repeats_a_stage(order), why)?;
         self.record_passwords(order.passwords, earlier)
     }
 

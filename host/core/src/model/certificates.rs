@@ -83,7 +83,7 @@ pub struct Certificate {
     pub subject: Subject,
     pub not_before: Timestamp,
     pub not_after: Timestamp,
-    /// The certificate itself, which is public.
+    /// A CA's text, from which stages are computed. Empty for a leaf, whose file may hold its key too.
     pub pem: Arc<str>,
 }
 

@@ -42,6 +42,8 @@ pub struct OwnSecret<T> {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Installed {
     pub chains: BTreeMap<Side, Chain>,
+    /// How often chains have gone back to a stage that a member was still recorded at. It is part of every stage.
+    pub reversals: u32,
     pub passwords: Passwords,
     /// Changes with any certificate that members mount. None if they mount none.
     pub mounted: Option<String>,
@@ -84,6 +86,7 @@ pub struct SecretTarget {
 #[derive(Clone, Debug, PartialEq)]
 pub struct InstallOrder {
     pub chains: BTreeMap<Side, ChainOrder>,
+    pub reversals: u32,
     pub passwords: Passwords,
 }
 
@@ -104,9 +107,9 @@ impl Credentials {
     }
 
     /// The stage of the chain that this order would make. None if it names a CA that was not observed.
-    pub fn stage_after(&self, order: &ChainOrder) -> Option<String> {
+    pub fn stage_after(&self, order: &ChainOrder, now: Timestamp) -> Option<String> {
         let trust: Option<Vec<_>> = order.trust.iter().map(|ca| self.ca(ca)).collect();
-        let signer = order.signer.as_ref().and_then(|ca| self.ca(ca));
+        let signer = order.signer.as_ref().and_then(|ca| self.ca(ca)).filter(|ca| ca.not_after >= now);
         Some(Chain::stage_of(trust?, signer))
     }
 
@@ -147,7 +150,7 @@ impl Installed {
     /// The order that leaves it as it is.
     pub fn unchanged(&self) -> InstallOrder {
         let chains = self.chains.iter().map(|(side, chain)| (*side, chain.unchanged())).collect();
-        InstallOrder { chains, passwords: self.passwords }
+        InstallOrder { chains, reversals: self.reversals, passwords: self.passwords }
     }
 
     /// What applications should be given, if the operator issues their certificate.

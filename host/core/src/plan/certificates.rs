@@ -30,7 +30,7 @@ impl Draft<'_> {
             match spec.certificates.get(&side) {
                 Some(source) => {
                     if let Some(wanted) = self.wanted_chain(side, source, &rotating) {
-                        self.move_towards(&mut order, side, wanted);
+                        order.chains.insert(side, self.next_stage(side, wanted));
                     }
                 }
                 None if order.chains.contains_key(&side) && !situation.is_in_use(side) => {
@@ -38,6 +38,9 @@ impl Draft<'_> {
                 }
                 None => {}
             }
+        }
+        if situation.repeats_a_stage(&order) {
+            order.reversals = order.reversals.wrapping_add(1);
         }
         let is_unowned = installed.is_unowned(&situation.observed.cluster.reference());
         if order != installed.content.unchanged() || is_unowned {
@@ -122,17 +125,6 @@ impl Draft<'_> {
                 let supplied = credentials.supplied.get(&side)?.as_ref().ok()?;
                 if supplied.is_valid(observed.now) { Some(supplied.unchanged()) } else { None }
             }
-        }
-    }
-
-    fn move_towards(&self, order: &mut InstallOrder, side: Side, wanted: ChainOrder) {
-        let next = self.next_stage(side, wanted);
-        order.chains.insert(side, next.clone());
-        if self.situation.repeats_a_stage(&order.chains)
-            && let Some(installed) = self.situation.observed.credentials.installed.content.chains.get(&side)
-        {
-            // A CA that has just been dropped comes back only after the rollout that drops it.
-            order.chains.insert(side, ChainOrder { trust: installed.unchanged().trust, ..next });
         }
     }
 

@@ -2,10 +2,10 @@
 
 use super::Situation;
 use crate::model::{
-    CertificateSource, ChainOrder, CredentialsSpec, Goal, PeerMode, Role, Security, Side, Template, Wait, Wanted,
+    CertificateSource, CredentialsSpec, Goal, InstallOrder, PeerMode, Role, Security, Side, Template, Wait, Wanted,
 };
 use crate::text::short_hash;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 impl Situation<'_> {
     /// How each member runs, and how each would if its Pod were made again.
@@ -24,18 +24,15 @@ impl Situation<'_> {
         self.running_security().iter().all(|security| self.stage(security).as_ref() == Some(&security.stage))
     }
 
-    /// Whether these chains would bring back an earlier stage that a member is still recorded at.
+    /// Whether the order would bring back an earlier stage that a member is still recorded at.
     ///
-    /// That member would count as having loaded them. But if it has restarted since, it has other CAs.
-    pub fn repeats_a_stage(self, next: &BTreeMap<Side, ChainOrder>) -> bool {
-        let credentials = &self.observed.credentials;
-        if credentials.installed.content.chains.values().any(|chain| !chain.is_valid(self.observed.now)) {
-            // What has expired is replaced at once, whatever members have loaded.
-            return false;
-        }
+    /// That member would count as having loaded its CAs. But if it has restarted since, it has others.
+    pub fn repeats_a_stage(self, order: &InstallOrder) -> bool {
+        let stage_after =
+            |side: &Side| self.observed.credentials.stage_after(order.chains.get(side)?, self.observed.now);
         let is_behind = |security: &Security| self.stage(security).is_some_and(|stage| stage != security.stage);
         let would_be_current = |security: &Security| {
-            let next_stage = stage_of_sides(security, |side| credentials.stage_after(next.get(side)?));
+            let next_stage = stage_of_sides(security, order.reversals, stage_after);
             next_stage.as_ref() == Some(&security.stage)
         };
         self.running_security().iter().any(|security| is_behind(security) && would_be_current(security))
@@ -43,8 +40,8 @@ impl Situation<'_> {
 
     /// The stage of a member that starts now. None if a certificate that it needs is not installed.
     fn stage(self, security: &Security) -> Option<String> {
-        let chains = &self.observed.credentials.installed.content.chains;
-        stage_of_sides(security, |side| Some(chains.get(side)?.stage.clone()))
+        let installed = &self.observed.credentials.installed.content;
+        stage_of_sides(security, installed.reversals, |side| Some(installed.chains.get(side)?.stage.clone()))
     }
 
     /// The goal that the spec asks for next, and its template.
@@ -120,10 +117,16 @@ impl Situation<'_> {
 }
 
 /// One stage for all the sides that a member uses. None if one of them has none.
-fn stage_of_sides(security: &Security, stage_of: impl Fn(&Side) -> Option<String>) -> Option<String> {
+fn stage_of_sides(security: &Security, reversals: u32, stage_of: impl Fn(&Side) -> Option<String>) -> Option<String> {
     let mut stages = String::new();
     for side in Side::ALL.iter().filter(|side| side.is_used_by(security)) {
         stages += &stage_of(side)?;
     }
-    Some(if stages.is_empty() { stages } else { short_hash(&stages) })
+    if stages.is_empty() {
+        return Some(stages);
+    }
+    if reversals > 0 {
+        stages += &reversals.to_string();
+    }
+    Some(short_hash(&stages))
 }

@@ -76,7 +76,8 @@ impl Register {
     }
 
     pub(super) fn make_installed(&mut self, order: &InstallOrder) -> Installed {
-        let mut installed = Installed { passwords: order.passwords, ..Installed::default() };
+        let mut installed =
+            Installed { reversals: order.reversals, passwords: order.passwords, ..Installed::default() };
         for (side, order) in &order.chains {
             let chain = self.make_chain(order);
             let mounted = installed.mounted.get_or_insert_default();

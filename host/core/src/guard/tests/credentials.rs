@@ -108,7 +108,7 @@ pub fn old_ca_is_dropped_last() -> Vec<Case> {
 }
 
 pub fn stage_is_not_repeated() -> Vec<Case> {
-    vec![write("the old CA comes back before the rollout that drops it", |observed| {
+    vec![write("the old CA comes back under the stage that members had before it was dropped", |observed| {
         observed.run_peers_with(both("new"));
         observed.installed().chains.insert(Side::Peer, chain(&["new"], "new"));
         observed.credentials.supplied.insert(Side::Peer, Ok(only_old()));

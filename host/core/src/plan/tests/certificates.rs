@@ -80,20 +80,20 @@ fn a_users_new_ca_is_trusted_then_signs_and_then_stands_alone() {
 }
 
 #[test]
-fn a_ca_that_has_just_been_dropped_comes_back_only_after_that_rollout() {
+fn a_ca_that_has_just_been_dropped_comes_back_at_once_and_signs_only_after_a_rollout() {
     let mut observed = settled();
     observed.run_peers_with(chain(&["new", "old"], "new"));
     observed.credentials.supplied.insert(Side::Peer, Ok(chain(&["new"], "new")));
     observed.write_secrets();
 
     observed.credentials.supplied.insert(Side::Peer, Ok(chain(&["old"], "old")));
-    assert_eq!(observed.write_secrets(), NOTHING);
-    assert!(!observed.plan().waits.iter().any(|wait| matches!(wait, Wait::StepRefused { .. })));
-
-    observed.roll_out();
     observed.write_secrets();
     assert_eq!(peers(&observed), chain(&["new", "old"], "new"));
     assert!(needs_rollout(&observed));
+
+    observed.roll_out();
+    observed.write_secrets();
+    assert_eq!(peers(&observed), chain(&["new", "old"], "old"));
 }
 
 #[test]
