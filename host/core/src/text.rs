@@ -23,6 +23,11 @@ pub fn printable(text: &str, limit: usize) -> String {
     shown.into_iter().collect()
 }
 
+/// The text's SHA-256, as `sha256:…`.
+pub fn digest(text: &str) -> String {
+    format!("sha256:{}", hex::encode(Sha256::digest(text)))
+}
+
 /// The first twelve hexadecimal digits of the text's SHA-256.
 pub fn short_hash(text: &str) -> String {
     hex::encode(&Sha256::digest(text)[..6])

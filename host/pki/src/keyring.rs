@@ -1,7 +1,8 @@
 //! The bytes behind one observation's fingerprints and password IDs.
 
-use crate::pem::{KeyPair, describe, digest};
+use crate::pem::{KeyPair, describe};
 use quorate_core::model::{Certificate, Fingerprint, Installed, PasswordId, Purpose, Side};
+use quorate_core::text::digest;
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Default)]

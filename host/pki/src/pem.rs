@@ -3,7 +3,6 @@
 use quorate_core::Pairs;
 use quorate_core::model::{Certificate, Fingerprint, Subject};
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, pem::PemObject};
-use sha2::{Digest, Sha256};
 use std::collections::BTreeSet;
 use x509_parser::extensions::GeneralName;
 
@@ -55,10 +54,6 @@ pub fn split(bundle: &str) -> BTreeSet<String> {
         }
     }
     certificates
-}
-
-pub fn digest(text: &str) -> String {
-    format!("sha256:{}", hex::encode(Sha256::digest(text)))
 }
 
 pub fn describe(pem: &str, fingerprint: Fingerprint) -> Certificate {

@@ -2,8 +2,8 @@
 
 use super::{Fingerprint, PeerMode, Security};
 use crate::Timestamp;
+use crate::text::digest;
 use crate::words::words;
-use sha2::{Digest, Sha256};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -189,7 +189,7 @@ impl Chain {
         if let Some(signer) = signer {
             text += &signer.pem;
         }
-        format!("sha256:{}", hex::encode(Sha256::digest(text)))
+        digest(&text)
     }
 
     /// The CA that signed its leaves, unless that has expired. Members still trust it, even if the leaves have.
