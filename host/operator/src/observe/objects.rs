@@ -101,7 +101,9 @@ impl Objects {
         });
         objects.volumes = caches.volumes.children(names, if had_a_source { "" } else { &volume_prefix });
         for inherited in expected.volumes.iter().filter(|claim| !claim.starts_with(&volume_prefix)) {
-            objects.volumes.extend(caches.volumes.get(namespace, inherited));
+            if objects.volumes.iter().all(|volume| volume.name_any() != *inherited) {
+                objects.volumes.extend(caches.volumes.get(namespace, inherited));
+            }
         }
         objects.config_map = caches.config_maps.get(namespace, &names.config_map());
         objects.services = expected.services.iter().filter_map(|name| caches.services.get(namespace, name)).collect();
