@@ -57,9 +57,10 @@ pub struct Term {
 }
 
 impl Term {
-    /// How long to wait before the next renewal.
-    pub fn pause(&self) -> Duration {
-        if self.in_doubt { RETRY_EVERY } else { RENEW_EVERY }
+    /// When to send the next renewal. Like the deadline it counts from the last request, not from its reply, so that
+    /// a slow reply does not use up the time that the next one needs.
+    pub fn next_renewal(&self, now: Instant) -> Instant {
+        if self.in_doubt { now + RETRY_EVERY } else { self.sent + RENEW_EVERY }
     }
 
     /// When to stop leading, unless a renewal has succeeded by then.
@@ -105,12 +106,21 @@ mod tests {
     }
 
     #[test]
+    fn a_leader_keeps_its_lease_while_every_reply_takes_four_seconds() {
+        let latency = Duration::from_secs(4);
+        let term = Term { lease: lease("a", 1), sent: Instant::now(), in_doubt: false };
+        let replied = term.sent + latency;
+        let next_sent = term.next_renewal(replied).max(replied);
+        assert!(next_sent + latency < term.deadline());
+    }
+
+    #[test]
     fn a_leader_retries_and_then_stops_before_any_standby_takes_over() {
         let sent = Instant::now();
         let mut term = Term { lease: lease("a", 1), sent, in_doubt: false };
-        let first_renewal = sent + term.pause();
+        let first_renewal = term.next_renewal(sent);
         term.in_doubt = true;
-        assert!(first_renewal + term.pause() < term.deadline());
+        assert!(term.next_renewal(first_renewal) < term.deadline());
 
         let mut standby = Standby::default();
         let in_flight = Duration::from_secs(4);

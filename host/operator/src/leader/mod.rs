@@ -15,7 +15,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
 use kube::{Api, Client, ResourceExt, api::PostParams};
 use quorate_core::model::keys;
 use std::time::Duration;
-use tokio::time::{Instant, sleep, timeout_at};
+use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 
 /// How often a standby reads the Lease.
 const POLL_EVERY: Duration = Duration::from_secs(1);
@@ -49,13 +49,10 @@ impl Lease {
     /// Returns only when the Lease is lost, or has been in doubt for too long.
     pub async fn keep(&mut self) -> Result<()> {
         while let Some(term) = &self.term {
-            let pause = term.pause();
             let deadline = term.deadline();
-            let renewal = async {
-                sleep(pause).await;
-                self.try_renew().await;
-            };
-            if timeout_at(deadline, renewal).await.is_err() {
+            sleep_until(term.next_renewal(Instant::now()).min(deadline)).await;
+            let is_too_late = Instant::now() >= deadline;
+            if is_too_late || timeout_at(deadline, self.try_renew()).await.is_err() {
                 self.term = None;
             }
         }

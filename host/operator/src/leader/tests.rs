@@ -98,7 +98,7 @@ async fn a_renewal_whose_reply_is_lost_buys_no_time_and_costs_no_lease() {
     let mut lease = leader(&api, "a").await;
     let acquired = stored(&api);
     let term = lease.term.as_mut().unwrap();
-    term.sent -= term.pause();
+    term.sent -= Duration::from_secs(1);
     let deadline = term.deadline();
 
     api.on_next_write(Fault::ReplyLost);
