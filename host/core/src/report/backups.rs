@@ -53,8 +53,11 @@ fn is_overdue(oldest_first: &[&Snapshot], due: Timestamp) -> bool {
 }
 
 fn overdue(oldest_first: &[&Snapshot]) -> Condition {
-    let mut incomplete = oldest_first.iter().rev().filter(|snapshot| !snapshot.is_complete());
-    let cause = incomplete.find_map(|snapshot| snapshot.message.as_deref()).unwrap_or("none has been begun");
+    let attempts = || oldest_first.iter().rev().take_while(|snapshot| !snapshot.is_complete());
+    // That another attempt is under way does not say why the one before it failed.
+    let failed_or_held_up = attempts().filter(|snapshot| snapshot.phase != SnapshotPhase::Started);
+    let cause = failed_or_held_up.chain(attempts()).find_map(|snapshot| snapshot.message.as_deref());
+    let cause = cause.unwrap_or("none has been begun");
     Condition::new(false, "Overdue", format!("a scheduled snapshot is overdue: {cause}"))
 }
 

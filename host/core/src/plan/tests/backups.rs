@@ -108,6 +108,25 @@ fn status_says_how_the_schedule_stands() {
 }
 
 #[test]
+fn an_overdue_schedule_names_the_latest_fault_since_its_last_snapshot() {
+    let cause = |attempts: &[(SnapshotPhase, &str)]| {
+        let mut observed = daily(7);
+        observed.add_scheduled("long-ago", 9 * DAY, Failed).message = Some("since mended".into());
+        observed.add_scheduled("good", 8 * DAY, Complete);
+        for (place, (phase, message)) in (0..).zip(attempts) {
+            observed.add_scheduled(&format!("attempt-{place}"), (7 - place) * DAY, *phase).message =
+                Some(message.to_string());
+        }
+        let message = observed.report(Ok(())).backups.unwrap().backed_up.message;
+        message.strip_prefix("a scheduled snapshot is overdue: ").unwrap().to_owned()
+    };
+    assert_eq!(cause(&[]), "none has been begun");
+    assert_eq!(cause(&[(Started, "saving")]), "saving");
+    assert_eq!(cause(&[(Failed, "no bucket"), (Failed, "denied"), (Started, "saving")]), "denied");
+    assert_eq!(cause(&[(Failed, "denied"), (Pending, "no member is healthy")]), "no member is healthy");
+}
+
+#[test]
 fn a_snapshot_is_taken_from_a_follower_even_in_a_pause() {
     let mut observed = settled();
     observed.cluster.spec.paused = true;
