@@ -42,8 +42,15 @@ END
     daemon dns coredns -conf Corefile
 }
 
+# A real control plane has machines of its own. This one must answer in time however busy the Pods keep the cores.
+# Linux shares them among sessions before it looks at a process's niceness, and every container is a session.
+with_priority() {
+    exec setsid nice -n -10 sh -c 'echo -10 >/proc/self/autogroup; exec "$@"' with_priority "$@"
+}
+
 start_api_server() {
-    daemon apiserver kube-apiserver --etcd-servers http://127.0.0.1:12379 --advertise-address "$gateway" \
+    daemon apiserver with_priority kube-apiserver \
+        --etcd-servers http://127.0.0.1:12379 --advertise-address "$gateway" \
         --tls-cert-file api.crt --tls-private-key-file api.key --token-auth-file tokens.csv \
         --service-account-key-file api.key --service-account-signing-key-file api.key \
         --service-account-issuer https://kubernetes.default.svc --service-cluster-ip-range 10.96.0.0/16 \
@@ -58,7 +65,7 @@ start_control_plane() {
     export GOGC=400
     write_credentials
     write_audit_policy
-    daemon etcd etcd --data-dir api-etcd --unsafe-no-fsync --listen-peer-urls http://127.0.0.1:12380 \
+    daemon etcd with_priority etcd --data-dir api-etcd --unsafe-no-fsync --listen-peer-urls http://127.0.0.1:12380 \
         --listen-client-urls http://127.0.0.1:12379 --advertise-client-urls http://127.0.0.1:12379
     start_api_server
     daemon controllers kube-controller-manager --kubeconfig kubeconfig --leader-elect=false --secure-port 0 \
