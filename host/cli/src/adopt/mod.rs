@@ -85,12 +85,7 @@ impl Adopt {
             let json = json!({"stops": predecessor.map(|operator| operator.to_string()), "clusters": plans});
             return self.output.emit(&json, || text).map(|()| Verdict::Yes);
         }
-        let interruption = crate::run::interruption()?;
-        let result = tokio::select! {
-            result = self.carry_out(&targets, predecessor.as_ref()) => result,
-            () = interruption => Err(anyhow!("interrupted")),
-        };
-        match (result, predecessor) {
+        match (self.carry_out(&targets, predecessor.as_ref()).await, predecessor) {
             (Ok(()), Some(predecessor)) => predecessor.dismiss().await?,
             (Ok(()), None) => {}
             (Err(error), predecessor) => {
@@ -107,10 +102,24 @@ impl Adopt {
     }
 
     async fn carry_out(&self, targets: &[Target], predecessor: Option<&Predecessor>) -> Result<()> {
-        let timeout = Duration::from_secs(self.timeout);
+        let interruption = crate::run::interruption()?;
+        // Neither a signal nor --timeout cuts this short: a request that is abandoned could land after the undo.
         if let Some(predecessor) = predecessor {
             eprintln!("stopping the operator {predecessor}");
-            tokio::time::timeout(timeout, predecessor.stop()).await.context("its Pods did not stop in time")??;
+            predecessor.scale_to_zero().await?;
+        }
+        tokio::select! {
+            biased;
+            () = interruption => bail!("interrupted"),
+            result = self.hand_over(targets, predecessor) => result,
+        }
+    }
+
+    async fn hand_over(&self, targets: &[Target], predecessor: Option<&Predecessor>) -> Result<()> {
+        let timeout = Duration::from_secs(self.timeout);
+        if let Some(predecessor) = predecessor {
+            let stopped = tokio::time::timeout(timeout, predecessor.wait_until_stopped());
+            stopped.await.context("its Pods did not stop in time")??;
         }
         for target in targets {
             tokio::time::timeout(timeout, target.adopt())

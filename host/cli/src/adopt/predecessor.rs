@@ -65,13 +65,18 @@ impl Predecessor {
     }
 
     /// Its replicas are recorded in the write that sets them to zero, so no crash can lose them.
-    pub async fn stop(&self) -> Result<()> {
+    pub async fn scale_to_zero(&self) -> Result<()> {
         let deployment = self.get().await?;
         let before = deployment.annotations().get(keys::REPLICAS_BEFORE).cloned();
         let spec = deployment.spec.unwrap_or_default();
         if spec.replicas != Some(0) {
             self.patch(json!(before.unwrap_or(spec.replicas.unwrap_or(1).to_string())), json!({"replicas": 0})).await?;
         }
+        Ok(())
+    }
+
+    pub async fn wait_until_stopped(&self) -> Result<()> {
+        let spec = self.get().await?.spec.unwrap_or_default();
         let pods = Api::<Pod>::namespaced(self.client.clone(), &self.namespace);
         let by_selector = ListParams::default().labels_from(&spec.selector.try_into()?);
         while !timely(pods.list_metadata(&by_selector)).await?.items.is_empty() {
