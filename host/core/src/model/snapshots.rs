@@ -1,6 +1,7 @@
 //! EtcdSnapshots, their files, and the Pods in which the agent moves them.
 
 use super::{Object, keys};
+use crate::Timestamp;
 use serde::Deserialize;
 
 /// A file or a folder.
@@ -61,6 +62,8 @@ pub struct Artifact {
 pub struct AgentPod {
     pub object: Object,
     pub progress: Progress,
+    /// When the last of its containers exited.
+    pub exited: Option<Timestamp>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -71,6 +74,13 @@ pub enum Progress {
     /// With the agent's report.
     Done(String),
     Failed(String),
+}
+
+impl AgentPod {
+    /// The pause before another attempt counts from here, so that a slow failure too stays in status for that long.
+    pub fn idle_since(&self) -> Timestamp {
+        self.exited.unwrap_or(self.object.created)
+    }
 }
 
 impl Location {

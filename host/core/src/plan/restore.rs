@@ -7,7 +7,7 @@ use super::adoption::Withheld;
 use crate::model::{AgentPod, Member, RecoverySource, RestoreFrom, RestoreSource, Step, Wait, Write, WriteError, keys};
 use crate::situation::Situation;
 
-/// Seconds from one attempt to the next.
+/// Seconds from the end of one attempt to the next.
 const RETRY_AFTER: u64 = 20;
 
 impl Draft<'_> {
@@ -23,7 +23,7 @@ impl Draft<'_> {
         };
         if let (Some(pod), Some(Err(why))) = (pod, situation.restore_result()) {
             self.wait(Wait::RestoreFailed(why));
-            if observed.since(pod.object.created) >= RETRY_AFTER {
+            if observed.since(pod.idle_since()) >= RETRY_AFTER {
                 self.delete_restore_pod(pod);
             }
             return;

@@ -64,7 +64,7 @@ impl Draft<'_> {
     /// The file goes first, so that none is ever left without its EtcdSnapshot.
     fn prune(&mut self, snapshot: &Snapshot) {
         let Some(pod) = &snapshot.prune_pod else { return self.start_prune(snapshot) };
-        let is_time_to_try_again = self.situation.observed.since(pod.object.created) > PRUNE_AGAIN_AFTER;
+        let is_time_to_try_again = self.situation.observed.since(pod.idle_since()) > PRUNE_AGAIN_AFTER;
         match &pod.progress {
             Progress::Done(_) => self.delete_snapshot(snapshot),
             Progress::Failed(_) | Progress::Waiting(_) if is_time_to_try_again && !pod.object.deleting => {

@@ -13,7 +13,7 @@ pub fn artifact(name: &str) -> Artifact {
 }
 
 pub fn agent_pod(name: &str, created: Timestamp, progress: Progress) -> AgentPod {
-    AgentPod { object: Object { created, ..object(Kind::Pod, name, Metadata::default()) }, progress }
+    AgentPod { object: Object { created, ..object(Kind::Pod, name, Metadata::default()) }, progress, exited: None }
 }
 
 impl Observation {

@@ -4,14 +4,19 @@ use k8s_openapi::api::core::v1::{ContainerState, ContainerStateTerminated, Pod, 
 use quorate_core::model::{AgentPod, Kind, Progress};
 
 pub fn agent_pod(pod: &Pod) -> AgentPod {
-    AgentPod { object: super::object(Kind::Pod, &pod.metadata), progress: progress(pod) }
-}
-
-fn progress(pod: &Pod) -> Progress {
     let blank = PodStatus::default();
     let status = pod.status.as_ref().unwrap_or(&blank);
     let containers = status.init_container_statuses.iter().chain(&status.container_statuses).flatten();
     let states: Vec<&ContainerState> = containers.filter_map(|container| container.state.as_ref()).collect();
+    let exit_times = states.iter().filter_map(|state| state.terminated.as_ref()?.finished_at.as_ref());
+    AgentPod {
+        object: super::object(Kind::Pod, &pod.metadata),
+        progress: progress(status, &states),
+        exited: exit_times.map(super::object::timestamp).max(),
+    }
+}
+
+fn progress(status: &PodStatus, states: &[&ContainerState]) -> Progress {
     let mut exits = states.iter().filter_map(|state| state.terminated.as_ref());
     let has_started = states.iter().any(|state| state.waiting.is_none());
     match status.phase.as_deref() {
@@ -21,7 +26,7 @@ fn progress(pod: &Pod) -> Progress {
             Progress::Failed(status.message.clone().or(first_failure).unwrap_or_default())
         }
         _ if has_started => Progress::Running,
-        _ => Progress::Waiting(why_waiting(status, &states).into()),
+        _ => Progress::Waiting(why_waiting(status, states).into()),
     }
 }
 

@@ -81,3 +81,12 @@ fn an_agents_progress_is_told_from_the_status() {
         assert_eq!(read::agent_pod(&pod(status.clone())).progress, progress, "{status}");
     }
 }
+
+#[test]
+fn an_agent_has_exited_when_its_last_container_did() {
+    let at = |time: &str| json!([{"state": {"terminated": {"exitCode": 1, "finishedAt": time}}}]);
+    let status =
+        json!({"initContainerStatuses": at("1970-01-01T00:00:05Z"), "containerStatuses": at("1970-01-01T00:00:09Z")});
+    assert_eq!(read::agent_pod(&pod(status)).exited, Some(9));
+    assert_eq!(read::agent_pod(&pod(Value::Null)).exited, None);
+}

@@ -99,7 +99,7 @@ impl World {
     pub(super) fn start_agent(&mut self, order: &AgentOrder, task: Task) -> Result<(), WriteError> {
         let object = self.create(Kind::Pod, &order.name, &order.metadata)?;
         let progress = Progress::Waiting("it is not scheduled".into());
-        self.api.agents.insert(order.name.clone(), AgentPod { object, progress });
+        self.api.agents.insert(order.name.clone(), AgentPod { object, progress, exited: None });
         self.store.jobs.insert(order.name.clone(), (task, None));
         Ok(())
     }
@@ -137,7 +137,10 @@ impl World {
     }
 
     fn set_progress(&mut self, name: &str, progress: Progress) {
-        self.api.agents.entry(name.into()).and_modify(|agent| agent.progress = progress);
+        if let Some(agent) = self.api.agents.get_mut(name) {
+            agent.exited = matches!(progress, Progress::Done(_) | Progress::Failed(_)).then_some(self.now);
+            agent.progress = progress;
+        }
         self.touch(Kind::Pod, name);
     }
 

@@ -30,6 +30,19 @@ fn a_snapshot_is_restored_once_it_is_complete_and_with_its_checksum() {
 }
 
 #[test]
+fn a_restore_that_was_slow_to_fail_says_so_before_it_is_tried_again() {
+    let mut observed = restoring_from(RestoreSource::File(folder()));
+    let pod = observed.add_restore_pod(600, Progress::Failed("the file is corrupt".into()));
+    observed.restore_pod.as_mut().unwrap().exited = Some(observed.now);
+    let is_deleted = |observed: &Observation| observed.writes().contains(&Write::DeleteAgent(pod.clone()));
+    assert!(!is_deleted(&observed));
+    assert_eq!(observed.report(Ok(())).stalled.reason, "RestoreFailed");
+
+    observed.now += 20;
+    assert!(is_deleted(&observed));
+}
+
+#[test]
 fn a_recovery_takes_its_own_source_and_never_the_bootstrap() {
     let mut observed = settled();
     observed.await_recovery();
