@@ -37,11 +37,7 @@ pub fn drain_in_turn(demo: &Cluster, nodes: &[u32]) {
 fn draining_the_leaders_node_never_breaks_quorum() {
     let space = Space::new("drain");
     let demo = space.demo(json!({}));
-    let node = found("a member leads", || {
-        let status = demo.status();
-        let leader = items(&status["members"]).iter().find(|member| member["leader"] == true)?;
-        Some(text(&leader["node"]))
-    });
+    let node = text(&demo.leader()["node"]);
     drain_in_turn(&demo, &[node.trim_start_matches("node-").parse().unwrap()]);
 }
 

@@ -76,6 +76,14 @@ impl Cluster<'_> {
         items(&self.status()["members"]).iter().find(|member| member["name"] == name).cloned().unwrap_or_default()
     }
 
+    /// The leader's entry in status.
+    #[track_caller]
+    pub fn leader(&self) -> Value {
+        found("a member leads", || {
+            items(&self.status()["members"]).iter().find(|member| member["leader"] == true).cloned()
+        })
+    }
+
     pub fn children(&self, kind: &str) -> Vec<Value> {
         self.space.of(kind).list(&format!("etcd.quorate.dev/cluster={}", self.name))
     }

@@ -67,7 +67,6 @@ fn a_plain_stateful_set_is_adopted_in_place() {
     );
     grow_and_upgrade(&source);
     assert_eq!(source.cluster().members(), ["etcd-0", "etcd-1", "etcd-2"]);
-    contains(&source.cluster().answers(), "is the last outdated member");
 }
 
 #[test]

@@ -188,7 +188,7 @@ fn a_lost_quorum_is_recovered_only_on_approval_and_only_once() {
     demo.edit(json!({"recovery": {"approval": "in-advance", "fromMember": "demo-1"}}));
     wipe_at_once(&demo, &["demo-0"]);
     let (message, approval) = offer(&demo);
-    contains(&message, "demo-1 has the most data");
+    contains(&message, "fromMember: demo-1");
     let volumes = demo.uids("PersistentVolumeClaim");
     throughout(12, "nothing is done", || demo.members() == ["demo-0", "demo-1"] && !demo.holds("Available"));
 

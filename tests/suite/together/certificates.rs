@@ -19,8 +19,8 @@ fn certificates_are_renewed_with_no_restart() {
     let expiry = soonest_expiry(&demo) + SignedDuration::from_secs(2);
     let longer = json!({"managed": {"lifetime": "15m"}});
     demo.edit(json!({"tls": {"peer": longer, "client": longer}}));
+    until("they are renewed", || soonest_expiry(&demo) > expiry + SignedDuration::from_mins(10));
     until("the first certificates have expired", || Timestamp::now() > expiry);
-    assert!(soonest_expiry(&demo) > expiry + SignedDuration::from_mins(10));
     demo.client().try_put("key", "a new connection").unwrap();
     assert_eq!(demo.processes(), pods);
     writer.finish();

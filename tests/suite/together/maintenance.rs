@@ -54,9 +54,9 @@ fn a_member_with_a_corruption_alarm_is_replaced() {
     let space = Space::new("alarm");
     let demo = space.demo(json!({}));
     demo.client().put("key", "kept");
-    let leader = demo.members().into_iter().find(|name| demo.member(name)["leader"] == true).unwrap();
-    demo.client().raise_corruption(u64::from_str_radix(&text(&demo.member(&leader)["memberID"]), 16).unwrap());
-    until("it is replaced", || !demo.members().contains(&leader) && demo.holds("Ready"));
+    let leader = demo.leader();
+    demo.client().raise_corruption(u64::from_str_radix(&text(&leader["memberID"]), 16).unwrap());
+    until("it is replaced", || !demo.members().contains(&text(&leader["name"])) && demo.holds("Ready"));
     demo.client().put("after", "the alarm");
     assert_eq!(demo.client().get("key").as_deref(), Some("kept"));
 }

@@ -15,13 +15,11 @@ fn scales_up_through_learners_and_down_through_disowning() {
     assert_eq!(demo.etcdctl("member list").exited(0).lines().count(), 1);
     until("the retired members' volumes are gone", || demo.children("PersistentVolumeClaim").len() == 1);
     writer.finish();
-    let events = space.events();
-    for step in [
-        "promote demo-1 (membership policy builtin: it has caught up)",
-        "(disowning policy builtin: 3 members are owned and 1 wanted)",
-    ] {
-        contains(&events, step);
+    // A promotion that had to be sent twice has no policy's reason in its event. A disowning is a single write.
+    for step in ["Promoted: promote demo-1", "(disowning policy builtin: 3 members are owned and 1 wanted)"] {
+        until(&format!("an event says `{step}`"), || space.events().contains(step));
     }
+    contains(&demo.answers(), "membership promote demo-1: it has caught up");
     contains(&demo.quorate("explain").exited(0), "membership policy builtin: retire demo-");
 }
 

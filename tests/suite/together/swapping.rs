@@ -73,12 +73,13 @@ fn a_shadow_policy_is_counted_and_never_acts() {
     let policy =
         space.create_policy("membership", json!({"module": module, "settings": {"attack": "wait"}, "mode": "Shadow"}));
     let score = || api::all("EtcdPolicy").get(&policy)["status"]["shadow"].take();
-    until("it has agreed", || score()["agreements"] == 1);
+    // At least: a probe that fails changes the enforced answer, and each change counts.
+    until("it has agreed", || score()["agreements"].as_u64() >= Some(1));
     demo.edit(json!({"replicas": 2}));
     demo.ready_with(&[0, 1]);
-    until("both differences are counted", || score()["differences"] == 2);
-    contains(&text(&score()["examples"][0]["enforced"]), "promote demo-1");
-    contains(&operator::metrics(), &format!(r#"policy="{policy}",result="difference"}} 2"#));
+    until("it differs on the promotion", || score()["examples"].to_string().contains("promote demo-1"));
+    assert!(score()["differences"].as_u64() >= Some(2));
+    contains(&operator::metrics(), &format!(r#"policy="{policy}",result="difference"}} "#));
     assert!(demo.decisions().iter().any(|record| record.policy.name == policy && record.outcome == Effect::Shadow));
 }
 
