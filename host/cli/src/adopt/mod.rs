@@ -16,7 +16,7 @@ use quorate_api::cluster::SourceKind;
 use quorate_core::model::keys;
 use quorate_operator::kubernetes::{describe, timely};
 use serde_json::json;
-use std::{path::PathBuf, time::Duration};
+use std::{path::PathBuf, pin::pin, time::Duration};
 use target::Target;
 
 /// An operator that has not renewed its Lease for this long counts as stopped.
@@ -101,32 +101,34 @@ impl Adopt {
             .map(|()| Verdict::Yes)
     }
 
+    /// A signal or --timeout cuts short only the waits: a write that was abandoned could land after the undo.
     async fn carry_out(&self, targets: &[Target], predecessor: Option<&Predecessor>) -> Result<()> {
-        let interruption = crate::run::interruption()?;
-        // Neither a signal nor --timeout cuts this short: a request that is abandoned could land after the undo.
+        let mut interruption = pin!(crate::run::interruption()?);
         if let Some(predecessor) = predecessor {
             eprintln!("stopping the operator {predecessor}");
             predecessor.scale_to_zero().await?;
+            self.wait_for(predecessor.until_stopped(), &mut interruption, "its Pods did not stop in time").await?;
         }
+        for target in targets {
+            target.begin().await?;
+            self.wait_for(target.until_adopted(), &mut interruption, &format!("{target} was not adopted in time"))
+                .await?;
+        }
+        Ok(())
+    }
+
+    async fn wait_for(
+        &self,
+        done: impl Future<Output = Result<()>>,
+        interruption: impl Future<Output = ()>,
+        too_late: &str,
+    ) -> Result<()> {
         tokio::select! {
             biased;
             () = interruption => bail!("interrupted"),
-            result = self.hand_over(targets, predecessor) => result,
+            result = done => result,
+            () = tokio::time::sleep(Duration::from_secs(self.timeout)) => bail!("{too_late}"),
         }
-    }
-
-    async fn hand_over(&self, targets: &[Target], predecessor: Option<&Predecessor>) -> Result<()> {
-        let timeout = Duration::from_secs(self.timeout);
-        if let Some(predecessor) = predecessor {
-            let stopped = tokio::time::timeout(timeout, predecessor.wait_until_stopped());
-            stopped.await.context("its Pods did not stop in time")??;
-        }
-        for target in targets {
-            tokio::time::timeout(timeout, target.adopt())
-                .await
-                .with_context(|| format!("{target} was not adopted in time"))??;
-        }
-        Ok(())
     }
 }
 
@@ -161,6 +163,16 @@ async fn abort(client: &Client) -> Result<Verdict> {
         eprintln!("no adoption is under way");
     }
     undo(&targets, &predecessors).await.map(|()| Verdict::Yes)
+}
+
+/// Unless the API server refused it, a write that failed may still land, too late for the undo to see it.
+fn describe_write(error: &kube::Error) -> String {
+    let was_refused = matches!(error, kube::Error::Api(status) if status.code < 500);
+    if was_refused {
+        describe(error)
+    } else {
+        format!("{}. It may yet take effect: run the command again, or `quorate adopt --abort`", describe(error))
+    }
 }
 
 fn usage(why: impl Into<String>) -> anyhow::Error {

@@ -3,6 +3,7 @@
 //! After an adoption it must stay stopped: if GitOps brought a cluster's old resource back, it would take that
 //! cluster's Services, and the members would lose their names.
 
+use super::describe_write;
 use anyhow::{Result, anyhow, bail};
 use k8s_openapi::api::{apps::v1::Deployment, core::v1::Pod};
 use kube::api::{ListParams, Patch, PatchParams};
@@ -75,7 +76,7 @@ impl Predecessor {
         Ok(())
     }
 
-    pub async fn wait_until_stopped(&self) -> Result<()> {
+    pub async fn until_stopped(&self) -> Result<()> {
         let spec = self.get().await?.spec.unwrap_or_default();
         let pods = Api::<Pod>::namespaced(self.client.clone(), &self.namespace);
         let by_selector = ListParams::default().labels_from(&spec.selector.try_into()?);
@@ -110,7 +111,7 @@ impl Predecessor {
     async fn patch(&self, before: Value, spec: Value) -> Result<()> {
         let change = Patch::Merge(json!({"metadata": {"annotations": {keys::REPLICAS_BEFORE: before}}, "spec": spec}));
         let patched = timely(self.api().patch(&self.name, &PatchParams::default(), &change)).await;
-        patched.map(drop).map_err(|error| anyhow!("scale {self}: {}", describe(&error)))
+        patched.map(drop).map_err(|error| anyhow!("scale {self}: {}", describe_write(&error)))
     }
 }
 

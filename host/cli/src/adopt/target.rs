@@ -146,6 +146,7 @@ impl Target {
                 .create(&PostParams { dry_run, field_manager: None }, &Deserialize::deserialize(&findings.manifest)?),
         )
         .await;
+        let describe = if dry_run { describe } else { super::describe_write };
         created.map(drop).map_err(|error| anyhow!("create the EtcdCluster {self}: {}", describe(&error)))
     }
 
@@ -169,13 +170,17 @@ impl Target {
         ))
     }
 
-    /// Creates the EtcdCluster, and follows the operator's work on it.
-    pub async fn adopt(&self) -> Result<()> {
+    /// Creates the EtcdCluster.
+    pub async fn begin(&self) -> Result<()> {
         self.findings
             .iter()
             .flat_map(|findings| &findings.not_carried_over)
             .for_each(|loss| eprintln!("{self}: not carried over: {}", printable(loss, 300)));
-        self.create(false).await?;
+        self.create(false).await
+    }
+
+    /// Follows the operator's work on it.
+    pub async fn until_adopted(&self) -> Result<()> {
         let mut shown = String::new();
         loop {
             let cluster = self.cluster().await?.with_context(|| format!("the EtcdCluster {self} has been deleted"))?;
