@@ -23,9 +23,9 @@ pub fn printable(text: &str, limit: usize) -> String {
     shown.into_iter().collect()
 }
 
-/// The text's SHA-256, as `sha256:…`.
-pub fn digest(text: &str) -> String {
-    format!("sha256:{}", hex::encode(Sha256::digest(text)))
+/// A SHA-256, as `sha256:…`.
+pub fn digest(bytes: &[u8]) -> String {
+    format!("sha256:{}", hex::encode(Sha256::digest(bytes)))
 }
 
 /// The first twelve hexadecimal digits of the text's SHA-256.

@@ -56,7 +56,7 @@ impl Keyring {
     }
 
     pub(crate) fn add_ca(&mut self, pem: &str) -> Certificate {
-        let fingerprint = Fingerprint::from(digest(pem));
+        let fingerprint = Fingerprint::from(digest(pem.as_bytes()));
         self.cas.insert(fingerprint.clone(), pem.into());
         Certificate { pem: pem.into(), ..describe(pem, fingerprint) }
     }
@@ -68,7 +68,7 @@ impl Keyring {
     }
 
     pub(crate) fn add_leaf(&mut self, leaf: KeyPair) -> Certificate {
-        let fingerprint = Fingerprint::from(digest(&format!("{}{}", leaf.certificate, leaf.key)));
+        let fingerprint = Fingerprint::from(digest(format!("{}{}", leaf.certificate, leaf.key).as_bytes()));
         let certificate = describe(&leaf.certificate, fingerprint.clone());
         self.leaves.insert(fingerprint, leaf);
         certificate

@@ -13,5 +13,6 @@ mod v1;
 
 pub use builtin::Builtins;
 pub use engine::{Limits, Sandbox};
-pub use module::{LoadError, Module, digest};
+pub use module::{LoadError, Module};
 pub use policy::WasmPolicy;
+pub use quorate_core::text::digest;

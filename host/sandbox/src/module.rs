@@ -4,8 +4,7 @@ use crate::engine::{Limits, Sandbox};
 use crate::run::Meter;
 use crate::v1;
 use quorate_core::model::Hook;
-use quorate_core::text::{POLICY_TEXT_LIMIT, printable};
-use sha2::{Digest, Sha256};
+use quorate_core::text::{POLICY_TEXT_LIMIT, digest, printable};
 use std::{borrow::Cow, collections::BTreeSet};
 use wasmtime::component::types::ComponentItem;
 use wasmtime::component::{Component, InstancePre, Linker};
@@ -51,10 +50,6 @@ pub struct Module {
     pub interface: &'static str,
     pub(crate) sandbox: Sandbox,
     pub(crate) prepared: InstancePre<Meter>,
-}
-
-pub fn digest(bytes: &[u8]) -> String {
-    format!("sha256:{}", hex::encode(Sha256::digest(bytes)))
 }
 
 impl Sandbox {

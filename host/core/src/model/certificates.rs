@@ -189,7 +189,7 @@ impl Chain {
         if let Some(signer) = signer {
             text += &signer.pem;
         }
-        digest(&text)
+        digest(text.as_bytes())
     }
 
     /// The CA that signed its leaves, unless that has expired. Members still trust it, even if the leaves have.
