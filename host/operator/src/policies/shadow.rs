@@ -91,3 +91,45 @@ impl Score {
         self.changed.notify_one();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use quorate_core::model::{Action, Decision, Input, example};
+    use quorate_core::policy::{Answer, Identity};
+
+    /// Always decides the same.
+    struct Fixed(Arc<Identity>, Action);
+
+    impl Policy for Fixed {
+        fn identity(&self) -> &Arc<Identity> {
+            &self.0
+        }
+
+        fn decide(&self, _: &Input) -> Answer {
+            Answer { decision: Ok(Decision { action: self.1.clone(), reason: "why".into() }), fuel: 1, memory: 0 }
+        }
+    }
+
+    #[test]
+    fn each_change_of_the_enforced_answer_is_counted_once() {
+        let hook = Hook::Membership;
+        let trial = Arc::new(Identity { name: "trial".into(), ..Identity::default() });
+        let shadow = Shadow { hook, policy: Arc::new(Fixed(trial, Action::Wait)), score: Arc::default() };
+        let journal = Journal::default();
+        let metrics = Metrics::default();
+        let input = Input::new(example::view());
+
+        for action in [Action::Wait, Action::AddLearner, Action::Promote("demo-1".into())] {
+            let enforced = Consultation::new(hook, &Fixed(Arc::default(), action), &input, Guard::default());
+            for _pass in 0..3 {
+                shadow.compare(&journal, &metrics, &Names::new("default", "demo"), &enforced);
+            }
+        }
+
+        let status = shadow.score.status();
+        assert_eq!((status.agreements, status.differences), (1, 2));
+        assert_eq!(status.examples[0].enforced, "promote demo-1: why");
+        assert!(metrics.encode().unwrap().contains("policy=\"trial\",result=\"difference\"} 2\n"));
+    }
+}
