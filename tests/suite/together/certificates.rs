@@ -19,7 +19,11 @@ fn certificates_are_renewed_with_no_restart() {
     let expiry = soonest_expiry(&demo) + SignedDuration::from_secs(2);
     let longer = json!({"managed": {"lifetime": "15m"}});
     demo.edit(json!({"tls": {"peer": longer, "client": longer}}));
-    until("they are renewed", || soonest_expiry(&demo) > expiry + SignedDuration::from_mins(10));
+    until("they are renewed", || {
+        let soonest = soonest_expiry(&demo);
+        assert!(Timestamp::now() <= soonest + SignedDuration::from_secs(2), "a certificate expired before its renewal");
+        soonest > expiry + SignedDuration::from_mins(10)
+    });
     until("the first certificates have expired", || Timestamp::now() > expiry);
     demo.client().try_put("key", "a new connection").unwrap();
     assert_eq!(demo.processes(), pods);
