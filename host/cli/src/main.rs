@@ -1,5 +1,7 @@
 //! The `quorate` command: the operator, the tools that read a cluster, and those that build and test a policy.
 
+#![warn(clippy::print_stderr, reason = "it panics on a closed pipe: use `output::note`")]
+
 mod adopt;
 mod cluster;
 mod document;

@@ -53,12 +53,18 @@ pub fn emit(line: impl Display) -> Result<()> {
     }
 }
 
+/// Prints a line to stderr, if anything still reads it. Ctrl-C also ends a `tee` that does, and a panic here would
+/// skip the work that the command still has to do.
+pub fn note(line: impl Display) {
+    _ = writeln!(std::io::stderr(), "{line}");
+}
+
 pub fn exit_code(result: Result<Verdict>) -> ExitCode {
     match result {
         Ok(Verdict::Yes) => ExitCode::SUCCESS,
         Ok(Verdict::No) => ExitCode::FAILURE,
         Err(error) => {
-            eprintln!("error: {error:#}");
+            note(format!("error: {error:#}"));
             ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
         }
     }

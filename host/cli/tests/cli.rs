@@ -44,6 +44,14 @@ fn eval_prints_the_decision_its_reason_the_verdict_and_the_fuel() {
 }
 
 #[test]
+fn a_closed_stderr_does_not_change_how_a_command_ends() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let status = Command::new(env!("CARGO_BIN_EXE_quorate")).args(["adopt", "nonsense"]).stderr(writer).status();
+    assert_eq!(status.unwrap().code(), Some(2));
+}
+
+#[test]
 fn files_saved_in_ordinary_ways_read_the_same() {
     let utf16 = |text: String, unit: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(unit).collect();
     type Save<'a> = &'a dyn Fn(&str) -> Vec<u8>;

@@ -6,7 +6,7 @@ mod target;
 
 use crate::cluster::{Access, Operator};
 use crate::document;
-use crate::output::{Output, Usage, Verdict};
+use crate::output::{Output, Usage, Verdict, note};
 use anyhow::{Context, Result, anyhow, bail};
 use k8s_openapi::api::coordination::v1::Lease;
 use kube::api::ListParams;
@@ -105,7 +105,7 @@ impl Adopt {
     async fn carry_out(&self, targets: &[Target], predecessor: Option<&Predecessor>) -> Result<()> {
         let mut interruption = pin!(crate::run::interruption()?);
         if let Some(predecessor) = predecessor {
-            eprintln!("stopping the operator {predecessor}");
+            note(format!("stopping the operator {predecessor}"));
             predecessor.scale_to_zero().await?;
             self.wait_for(predecessor.until_stopped(), &mut interruption, "its Pods did not stop in time").await?;
         }
@@ -160,7 +160,7 @@ async fn abort(client: &Client) -> Result<Verdict> {
     let targets = Target::pending(client).await?;
     let predecessors = Predecessor::stopped(client).await?;
     if targets.is_empty() && predecessors.is_empty() {
-        eprintln!("no adoption is under way");
+        note("no adoption is under way");
     }
     undo(&targets, &predecessors).await.map(|()| Verdict::Yes)
 }

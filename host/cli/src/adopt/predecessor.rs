@@ -4,6 +4,7 @@
 //! cluster's Services, and the members would lose their names.
 
 use super::describe_write;
+use crate::output::note;
 use anyhow::{Result, anyhow, bail};
 use k8s_openapi::api::{apps::v1::Deployment, core::v1::Pod};
 use kube::api::{ListParams, Patch, PatchParams};
@@ -90,13 +91,13 @@ impl Predecessor {
         let before =
             self.get().await?.annotations().get(keys::REPLICAS_BEFORE).and_then(|count| count.parse::<i32>().ok());
         let Some(replicas) = before else { return Ok(()) };
-        eprintln!("starting the operator {self} again");
+        note(format!("starting the operator {self} again"));
         self.patch(Value::Null, json!({"replicas": replicas})).await
     }
 
     /// Forgets its replicas, so that not even `--abort` starts it again.
     pub async fn dismiss(&self) -> Result<()> {
-        eprintln!("the operator {self} stays at zero: uninstall it, and keep GitOps from scaling it up");
+        note(format!("the operator {self} stays at zero: uninstall it, and keep GitOps from scaling it up"));
         if is_stopped(&self.get().await?) { self.patch(Value::Null, json!({})).await } else { Ok(()) }
     }
 

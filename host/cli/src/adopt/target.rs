@@ -2,6 +2,7 @@
 
 use super::usage;
 use crate::cluster::Operator;
+use crate::output::note;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use kube::api::{DeleteParams, DynamicObject, ListParams, PostParams, Preconditions};
 use kube::{Api, Client, ResourceExt};
@@ -175,7 +176,7 @@ impl Target {
         self.findings
             .iter()
             .flat_map(|findings| &findings.not_carried_over)
-            .for_each(|loss| eprintln!("{self}: not carried over: {}", printable(loss, 300)));
+            .for_each(|loss| note(format!("{self}: not carried over: {}", printable(loss, 300))));
         self.create(false).await
     }
 
@@ -185,7 +186,7 @@ impl Target {
         loop {
             let cluster = self.cluster().await?.with_context(|| format!("the EtcdCluster {self} has been deleted"))?;
             if ledger(&cluster).is_some_and(|ledger| !ledger.is_taking_over()) {
-                eprintln!("{self}: adopted");
+                note(format!("{self}: adopted"));
                 return Ok(());
             }
             let status = EtcdClusterStatus::deserialize(&cluster.data["status"]).unwrap_or_default();
@@ -195,7 +196,7 @@ impl Target {
             let state =
                 status.waiting_for.last().map_or("waiting for the operator".into(), |wait| printable(wait, 300));
             if state != shown {
-                eprintln!("{self}: {state}");
+                note(format!("{self}: {state}"));
                 shown = state;
             }
             tokio::time::sleep(POLL_INTERVAL).await;
@@ -206,7 +207,7 @@ impl Target {
     pub async fn withdraw(&self) -> Result<()> {
         while let Some(cluster) = self.cluster().await?.filter(|cluster| source_of(cluster) == Some(self.source())) {
             if cluster.annotations().contains_key(keys::LEDGER) {
-                eprintln!("{self}: Quorate has begun, and finishes by itself");
+                note(format!("{self}: Quorate has begun, and finishes by itself"));
                 break;
             }
             let unchanged = Preconditions { uid: cluster.uid(), resource_version: cluster.resource_version() };
@@ -215,7 +216,7 @@ impl Target {
                 Err(kube::Error::Api(status)) if status.code == 409 => {}
                 other => {
                     return other
-                        .map(|_| eprintln!("{self}: withdrawn, and as it was"))
+                        .map(|_| note(format!("{self}: withdrawn, and as it was")))
                         .map_err(|error| anyhow!("withdraw {self}: {}", describe(&error)));
                 }
             }

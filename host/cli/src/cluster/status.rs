@@ -2,7 +2,7 @@
 
 use super::access::Cluster;
 use super::{Access, holds, shown, summary, waits};
-use crate::output::{Output, Verdict, size, table};
+use crate::output::{Output, Verdict, note, size, table};
 use anyhow::Result;
 use quorate_core::model::View;
 use serde_json::{Value, json};
@@ -26,7 +26,7 @@ impl Status {
             // Lag and sizes change all the time, so they are in the operator's memory and not in status.
             let view = cluster.view().await;
             if let Err(error) = &view {
-                eprintln!("note: lag and sizes of {} are left out: {error:#}", cluster.name);
+                note(format!("note: lag and sizes of {} are left out: {error:#}", cluster.name));
             }
             reports.push(report(cluster, view.ok().as_ref()));
         }

@@ -1,6 +1,6 @@
 //! `quorate policy new`. The SDK travels in this binary and is copied into the crate, so none has to be published.
 
-use crate::output::{Usage, Verdict};
+use crate::output::{Usage, Verdict, note};
 use anyhow::{Context, Result, bail};
 use quorate_core::model::Hook;
 use std::path::{Path, PathBuf};
@@ -71,11 +71,11 @@ impl New {
                 std::fs::create_dir_all(path.parent().unwrap_or(folder)).and_then(|()| std::fs::write(&path, text));
             written.with_context(|| format!("write {}", path.display()))?;
         }
-        eprintln!(
+        note(format!(
             "Made the {hook} policy {name}. Its logic and tests are in src/lib.rs. Next:\n\n  cd {}\n  quorate policy test\n  \
              quorate policy eval \"$(quorate policy build)\" input.yaml",
             folder.display()
-        );
+        ));
         Ok(Verdict::Yes)
     }
 }

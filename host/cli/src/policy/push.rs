@@ -2,7 +2,7 @@
 
 use super::load::ModuleFile;
 use crate::document;
-use crate::output::{Verdict, emit};
+use crate::output::{Verdict, emit, note};
 use anyhow::{Context, Result};
 use quorate_operator::policies::registry::{Credentials, Registry};
 use quorate_sandbox::{Limits, Sandbox, digest};
@@ -35,7 +35,7 @@ impl Push {
         Sandbox::new()?.compile(&component, Limits::MOST)?;
         let ca = self.ca_file.map(|path| document::text(&path, MOST_BYTES)).transpose()?;
         let registry = Registry::new(&self.reference, &credentials()?, ca.as_deref(), self.plain_http)?;
-        eprintln!("pushing the module {}", digest(&component));
+        note(format!("pushing the module {}", digest(&component)));
         emit(registry.push(component).await.with_context(|| format!("push {}", self.reference))?).map(|()| Verdict::Yes)
     }
 }
