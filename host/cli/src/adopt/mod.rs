@@ -3,6 +3,8 @@
 
 mod predecessor;
 mod target;
+#[cfg(test)]
+mod tests;
 
 use crate::cluster::{Access, Operator};
 use crate::document;
@@ -89,9 +91,9 @@ impl Adopt {
             (Ok(()), Some(predecessor)) => predecessor.dismiss().await?,
             (Ok(()), None) => {}
             (Err(error), predecessor) => {
-                undo(&targets, predecessor.as_slice())
-                    .await
-                    .context("undo the adoption: run `quorate adopt --abort`")?;
+                if let Err(not_undone) = undo(&targets, predecessor.as_slice()).await {
+                    bail!("{error:#}\nThe undo failed too, so run `quorate adopt --abort`: {not_undone:#}");
+                }
                 return Err(error);
             }
         }
@@ -150,10 +152,16 @@ async fn operators(client: &Client) -> Result<Vec<Operator>> {
 /// The old operator is started last, so that it never meets an adoption that has yet to begin.
 async fn undo(targets: &[Target], predecessors: &[Predecessor]) -> Result<()> {
     let withdrawn = futures::future::join_all(targets.iter().map(Target::withdraw)).await;
+    if let Some(error) = withdrawn.into_iter().find_map(Result::err) {
+        for predecessor in predecessors {
+            note(format!("the operator {predecessor} stays at zero, since an adoption could not be withdrawn"));
+        }
+        return Err(error);
+    }
     for predecessor in predecessors {
         predecessor.restore().await?;
     }
-    withdrawn.into_iter().collect()
+    Ok(())
 }
 
 async fn abort(client: &Client) -> Result<Verdict> {

@@ -11,7 +11,7 @@ use kube::api::{ListParams, Patch, PatchParams};
 use kube::{Api, Client, ResourceExt};
 use quorate_core::model::keys;
 use quorate_operator::kubernetes::{describe, timely};
-use serde_json::{Value, json};
+use serde_json::json;
 use std::time::Duration;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(300);
@@ -72,7 +72,7 @@ impl Predecessor {
         let before = deployment.annotations().get(keys::REPLICAS_BEFORE).cloned();
         let spec = deployment.spec.unwrap_or_default();
         if spec.replicas != Some(0) {
-            self.patch(json!(before.unwrap_or(spec.replicas.unwrap_or(1).to_string())), json!({"replicas": 0})).await?;
+            self.scale(0, Some(before.unwrap_or(spec.replicas.unwrap_or(1).to_string()))).await?;
         }
         Ok(())
     }
@@ -92,13 +92,24 @@ impl Predecessor {
             self.get().await?.annotations().get(keys::REPLICAS_BEFORE).and_then(|count| count.parse::<i32>().ok());
         let Some(replicas) = before else { return Ok(()) };
         note(format!("starting the operator {self} again"));
-        self.patch(Value::Null, json!({"replicas": replicas})).await
+        self.scale(replicas, None).await
     }
 
     /// Forgets its replicas, so that not even `--abort` starts it again.
     pub async fn dismiss(&self) -> Result<()> {
         note(format!("the operator {self} stays at zero: uninstall it, and keep GitOps from scaling it up"));
-        if is_stopped(&self.get().await?) { self.patch(Value::Null, json!({})).await } else { Ok(()) }
+        if !is_stopped(&self.get().await?) {
+            return Ok(());
+        }
+        let forget = Patch::Merge(json!({"metadata": {"annotations": {keys::REPLICAS_BEFORE: null}}}));
+        match timely(self.api().patch(&self.name, &PatchParams::default(), &forget)).await {
+            Ok(_) => Ok(()),
+            Err(error) => bail!(
+                "the clusters are adopted, but {self} keeps its annotation {}: {}. Run the same command again",
+                keys::REPLICAS_BEFORE,
+                describe(&error)
+            ),
+        }
     }
 
     fn api(&self) -> Api<Deployment> {
@@ -109,8 +120,9 @@ impl Predecessor {
         timely(self.api().get(&self.name)).await.map_err(|error| anyhow!("read {self}: {}", describe(&error)))
     }
 
-    async fn patch(&self, before: Value, spec: Value) -> Result<()> {
-        let change = Patch::Merge(json!({"metadata": {"annotations": {keys::REPLICAS_BEFORE: before}}, "spec": spec}));
+    async fn scale(&self, replicas: i32, before: Option<String>) -> Result<()> {
+        let annotations = json!({keys::REPLICAS_BEFORE: before});
+        let change = Patch::Merge(json!({"metadata": {"annotations": annotations}, "spec": {"replicas": replicas}}));
         let patched = timely(self.api().patch(&self.name, &PatchParams::default(), &change)).await;
         patched.map(drop).map_err(|error| anyhow!("scale {self}: {}", describe_write(&error)))
     }
