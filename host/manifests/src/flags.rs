@@ -2,10 +2,9 @@
 
 use quorate_api::cluster::{CompactionMode, EtcdClusterSpec, Options};
 use quorate_core::Pairs;
-use quorate_core::model::Version;
+use quorate_core::model::{Version, disk::quota_for};
 
 pub const QUOTA: &str = "quota-backend-bytes";
-const MIB: u64 = 1 << 20;
 /// Marks the stored name of a feature gate that never was a flag.
 const GATE_PREFIX: &str = "gate:";
 
@@ -132,15 +131,6 @@ pub fn render(asked: &Pairs, volume_bytes: Option<u64>, version: Version) -> Vec
     arguments
 }
 
-/// Leaves room for the write-ahead log, and for the second copy that defragmenting makes.
-pub fn quota_for(volume_bytes: u64) -> u64 {
-    const ROOM_FOR_LOG: u64 = 384 * MIB;
-    const LARGEST_ADVISED: u64 = 8192 * MIB;
-    let fits_twice = volume_bytes.saturating_sub(ROOM_FOR_LOG) / 2;
-    let least = volume_bytes / 4;
-    fits_twice.max(least).min(LARGEST_ADVISED)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -168,10 +158,5 @@ mod tests {
                 serde_json::from_value(json!({"version": "3.6.17", "options": {"quotaBackendBytes": quota}})).unwrap();
             assert_eq!(asked_for(&spec).unwrap()[QUOTA], bytes);
         }
-    }
-
-    #[test]
-    fn the_default_quota_follows_the_volume() {
-        assert_eq!([256, 1024, 8192, 102_400].map(|size| quota_for(size * MIB) / MIB), [64, 320, 3904, 8192]);
     }
 }

@@ -4,7 +4,7 @@ use crate::{ETCD_IMAGE, flags};
 use k8s_openapi::api::core::v1::{Affinity, LocalObjectReference, Toleration, TopologySpreadConstraint};
 use quorate_api::cluster::{Resources, User};
 use quorate_core::Pairs;
-use quorate_core::model::{Security, Template, Version};
+use quorate_core::model::{Security, Template, Version, disk};
 use serde::{Deserialize, Serialize};
 
 /// What etcd takes a quota of 0 to mean.
@@ -56,7 +56,7 @@ impl PodTemplate {
     /// The limit on the database's size, in bytes.
     pub fn quota(&self) -> u64 {
         let asked = self.flags.get(flags::QUOTA).and_then(|bytes| bytes.parse().ok());
-        match asked.or(self.volume_bytes.map(flags::quota_for)) {
+        match asked.or(self.volume_bytes.map(disk::quota_for)) {
             None | Some(0) => ETCD_DEFAULT_QUOTA,
             Some(bytes) => bytes,
         }

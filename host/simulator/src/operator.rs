@@ -32,7 +32,7 @@ pub enum Mishap {
 }
 
 /// What outlasts a pass.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Operator {
     pub setup: Setup,
     /// The next mishap, and how many writes go through before it.

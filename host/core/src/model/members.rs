@@ -11,6 +11,8 @@ pub struct Pod {
     /// The kubelet's own readiness check passes.
     pub ready: bool,
     pub phase: Phase,
+    /// Why it is not running, in the words of the scheduler, the kubelet or etcd. Safe to show.
+    pub detail: Option<String>,
     /// It was deleted with no grace period, and only someone's finalizer holds it.
     pub forced: bool,
     pub node: Option<Node>,
@@ -32,6 +34,12 @@ pub enum Phase {
     DataLost,
     /// It exits because its log or database cannot be read.
     Corrupt,
+    /// It exits because its volume has no room.
+    DiskFull,
+    /// It exits because of a flag that it does not know, or a value that it does not take.
+    RefusedFlag,
+    /// It exits because its data, or its cluster, is of a version that it cannot run.
+    WrongVersion,
     /// The kubelet will not start it again.
     Finished,
 }

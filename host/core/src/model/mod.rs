@@ -5,6 +5,7 @@
 mod certificates;
 mod credentials;
 mod decision;
+pub mod disk;
 mod etcd;
 pub mod example;
 mod ids;

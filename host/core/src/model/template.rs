@@ -17,6 +17,10 @@ pub struct Template {
     /// The limit on its database, which etcd 3.5 does not report.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub quota: Option<u64>,
+    /// How many entries its log holds between raft snapshots, unless the user says. It is the operator's default from
+    /// when the template was first recorded, and so no part of the hash. None leaves it to etcd, as release 0.1 did.
+    #[serde(default, rename = "logEntries", skip_serializing_if = "Option::is_none")]
+    pub log_entries: Option<u64>,
     /// The rest. But for its [`Security`], only the code that renders Pods can read it.
     pub pod: serde_json::Value,
 }

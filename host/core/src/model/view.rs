@@ -76,6 +76,7 @@ open_words!(
         DataLost = "data-lost",
         Corrupt = "corrupt",
         VolumeMissing = "volume-missing",
+        DiskFull = "disk-full",
         NodeLost = "node-lost",
         CrashLoop = "crash-loop",
         ImagePull = "image-pull",
@@ -119,6 +120,7 @@ impl Problem {
             | Self::VolumeMissing => true,
             Self::DataLost
             | Self::Corrupt
+            | Self::DiskFull
             | Self::NodeLost
             | Self::Lagging
             | Self::NoQuorum

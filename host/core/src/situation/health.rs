@@ -63,7 +63,8 @@ impl<'a> Situation<'a> {
             Phase::Unschedulable => Problem::Unschedulable,
             Phase::ImagePull => Problem::ImagePull,
             Phase::DataLost if self.is_sealed(member) => Problem::DataLost,
-            Phase::DataLost | Phase::CrashLoop => Problem::CrashLoop,
+            Phase::DataLost | Phase::CrashLoop | Phase::RefusedFlag | Phase::WrongVersion => Problem::CrashLoop,
+            Phase::DiskFull => Problem::DiskFull,
             Phase::Corrupt => Problem::Corrupt,
             Phase::Running => match self.probe(member) {
                 None if member.started => Problem::Unreachable,

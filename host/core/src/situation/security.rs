@@ -3,6 +3,7 @@
 use super::Situation;
 use crate::model::{
     CertificateSource, CredentialsSpec, Goal, InstallOrder, PeerMode, Role, Security, Side, Template, Wait, Wanted,
+    disk,
 };
 use crate::text::short_hash;
 use std::collections::BTreeSet;
@@ -47,7 +48,13 @@ impl Situation<'_> {
     /// The goal that the spec asks for next, and its template.
     pub fn next_goal(self) -> Result<(Goal, Template), Wait> {
         let wanted = self.spec().wanted.as_ref().map_err(|why| Wait::InvalidSpec(why.clone()))?;
-        Ok(wanted.goal(&self.next_security(wanted)?))
+        let (goal, mut template) = wanted.goal(&self.next_security(wanted)?);
+        // A template that is in use keeps the defaults that its Pods were made with.
+        template.log_entries = match self.ledger.templates.get(&goal.template) {
+            Some(recorded) => recorded.log_entries,
+            None => Some(disk::log_entries_for(goal.storage.bytes)),
+        };
+        Ok((goal, template))
     }
 
     /// How members should run next, on the way to what the spec asks for.

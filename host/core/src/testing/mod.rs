@@ -134,7 +134,15 @@ impl Observation {
         let serving = self.recorded(member).role == Role::Voter;
         let order = PodOrder { serving, ..*self.pod_order(member) };
         let object = object(Kind::Pod, member, order.metadata());
-        let pod = Pod { object, ready: true, phase: Phase::Running, forced: false, node: None, usage: Usage::new() };
+        let pod = Pod {
+            object,
+            ready: true,
+            phase: Phase::Running,
+            detail: None,
+            forced: false,
+            node: None,
+            usage: Usage::new(),
+        };
         self.pods.insert(member.into(), pod);
     }
 

@@ -24,6 +24,7 @@ pub fn pod(pod: &Pod, node: impl FnOnce(&str) -> Node) -> model::Pod {
         object: super::object(Kind::Pod, &pod.metadata),
         ready: status.is_some_and(|status| has_condition(status, "Ready", "True")),
         phase: status.map_or(Phase::Starting, phase),
+        detail: None,
         forced: pod.metadata.deletion_grace_period_seconds == Some(0),
         node: pod.spec.as_ref().and_then(|spec| spec.node_name.as_deref()).map(node),
         usage: super::quota::usage(pod),

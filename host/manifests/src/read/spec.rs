@@ -64,6 +64,7 @@ pub fn wanted(spec: &EtcdClusterSpec) -> Result<Wanted, String> {
         version: spec.version.parse()?,
         peer_tls: false,
         quota: Some(pod.quota()),
+        log_entries: None,
         pod: serde_json::json!(pod),
     };
     Ok(Wanted {

@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 /// Seconds for which an agent runs.
 const RUNNING_TIME: u64 = 2;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Store {
     /// By path.
     pub files: BTreeMap<String, File>,

@@ -12,6 +12,7 @@ const LEARNER_LAG: u64 = 5000;
 /// Seconds before etcd trusts a link to a peer.
 const STEADY_AFTER: u64 = 5;
 
+#[derive(Clone)]
 pub struct Etcd {
     pub id: EtcdId,
     pub raft: Raft,

@@ -191,7 +191,7 @@ impl Manifest {
             storage: self.storage.clone(),
             labels: self.labels.clone(),
             annotations: Pairs::new(),
-            template: Template { version: self.version, peer_tls: false, quota: Some(QUOTA), pod },
+            template: Template { version: self.version, peer_tls: false, quota: Some(QUOTA), log_entries: None, pod },
             security: Security {
                 peer: self.peers,
                 client_tls: self.client_tls,

@@ -254,7 +254,7 @@ impl World {
 }
 
 pub(super) fn unscheduled_pod(object: Object) -> Pod {
-    Pod { object, ready: false, phase: Phase::Starting, forced: false, node: None, usage: Usage::new() }
+    Pod { object, ready: false, phase: Phase::Starting, detail: None, forced: false, node: None, usage: Usage::new() }
 }
 
 fn admit(order: &PodOrder) -> Written {

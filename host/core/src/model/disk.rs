@@ -1,0 +1,33 @@
+//! How a member's volume is shared between etcd's database and its log.
+
+const MIB: u64 = 1 << 20;
+const ROOM_FOR_LOG: u64 = 384 * MIB;
+const LARGEST_ADVISED_QUOTA: u64 = 8192 * MIB;
+/// The largest write that etcd takes by default.
+const LARGEST_ENTRY: u64 = 3 * MIB / 2;
+
+/// The largest database that leaves room for the log, and for the second copy that defragmenting makes.
+pub fn largest_quota(volume_bytes: u64) -> u64 {
+    let fits_twice = volume_bytes.saturating_sub(ROOM_FOR_LOG) / 2;
+    fits_twice.max(volume_bytes / 4)
+}
+
+/// The quota that a member gets unless the user names one.
+pub fn quota_for(volume_bytes: u64) -> u64 {
+    largest_quota(volume_bytes).min(LARGEST_ADVISED_QUOTA)
+}
+
+/// How many entries the log may hold between raft snapshots, if each were as large as can be.
+pub fn log_entries_for(volume_bytes: u64) -> u64 {
+    (volume_bytes / 8 / LARGEST_ENTRY).max(1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_default_quota_follows_the_volume() {
+        assert_eq!([256, 1024, 8192, 102_400].map(|size| quota_for(size * MIB) / MIB), [64, 320, 3904, 8192]);
+    }
+}
