@@ -3,6 +3,7 @@
 mod agent;
 mod cluster;
 mod credentials;
+mod last_words;
 mod member;
 mod object;
 mod pod;

@@ -1,71 +1,84 @@
 //! What a Pod's status says about the etcd in it.
 
+use super::last_words;
 use crate::CONTAINER;
-use k8s_openapi::api::core::v1::{ContainerStatus, Pod, PodStatus};
-use quorate_core::model::{self, Kind, Node, Phase};
+use k8s_openapi::api::core::v1::{
+    ContainerStateTerminated, ContainerStateWaiting, ContainerStatus, Pod, PodCondition, PodStatus,
+};
+use quorate_core::model::{self, Kind, Node, Phase, keys};
+use quorate_core::text::printable;
 
-/// What etcd logs as it exits, when it has no data and was told of no peer to get it from.
-const NO_DATA: &str = "cannot fetch cluster info from peer urls";
-/// And when it has data that it cannot use.
-const BAD_DATA: [&str; 7] = [
-    "failed to open database",
-    "invalid database",
-    "failed to recover v3 backend",
-    "crc mismatch",
-    "failed to read WAL",
-    "Was the raft log corrupted",
-    "go.etcd.io/bbolt",
-];
+const DETAIL_LIMIT: usize = 300;
+const OUT_OF_MEMORY: &str = "OOMKilled";
+const BACKING_OFF: &str = "CrashLoopBackOff";
 
 /// `node` looks a node up by name.
 pub fn pod(pod: &Pod, node: impl FnOnce(&str) -> Node) -> model::Pod {
+    let object = super::object(Kind::Pod, &pod.metadata);
+    // A Pod gets this label only after its member's list of peers has been cut down to itself.
+    let has_no_peers = object.label(keys::ROLE) == Some(keys::VOTER);
     let status = pod.status.as_ref();
+    let (phase, detail) = status.map_or((Phase::Starting, None), |status| diagnose(status, has_no_peers));
     model::Pod {
-        object: super::object(Kind::Pod, &pod.metadata),
-        ready: status.is_some_and(|status| has_condition(status, "Ready", "True")),
-        phase: status.map_or(Phase::Starting, phase),
-        detail: None,
+        object,
+        ready: status.is_some_and(|status| condition(status, "Ready", "True").is_some()),
+        phase,
+        detail: detail.map(|detail| printable(&detail, DETAIL_LIMIT)),
         forced: pod.metadata.deletion_grace_period_seconds == Some(0),
         node: pod.spec.as_ref().and_then(|spec| spec.node_name.as_deref()).map(node),
         usage: super::quota::usage(pod),
     }
 }
 
-fn has_condition(status: &PodStatus, kind: &str, value: &str) -> bool {
-    status.conditions.iter().flatten().any(|condition| condition.type_ == kind && condition.status == value)
+fn condition<'a>(status: &'a PodStatus, kind: &str, value: &str) -> Option<&'a PodCondition> {
+    status.conditions.iter().flatten().find(|condition| condition.type_ == kind && condition.status == value)
 }
 
-fn phase(status: &PodStatus) -> Phase {
+fn diagnose(status: &PodStatus, has_no_peers: bool) -> (Phase, Option<String>) {
     if matches!(status.phase.as_deref(), Some("Succeeded" | "Failed")) {
-        return Phase::Finished;
+        return (Phase::Finished, None);
     }
-    if has_condition(status, "PodScheduled", "False") {
-        return Phase::Unschedulable;
+    if let Some(unscheduled) = condition(status, "PodScheduled", "False") {
+        return (Phase::Unschedulable, unscheduled.message.clone());
     }
     let containers = status.container_statuses.as_deref().unwrap_or_default();
     // An adopted Pod may call it something else.
     let etcd = containers.iter().find(|container| container.name == CONTAINER).or(containers.first());
-    etcd.map_or(Phase::Starting, container_phase)
+    etcd.map_or((Phase::Starting, None), |etcd| diagnose_container(etcd, has_no_peers))
 }
 
-fn container_phase(container: &ContainerStatus) -> Phase {
+fn diagnose_container(container: &ContainerStatus, has_no_peers: bool) -> (Phase, Option<String>) {
     let state = container.state.as_ref();
     if state.is_some_and(|state| state.running.is_some()) {
-        return Phase::Running;
+        return (Phase::Running, None);
     }
-    let waits_for = state.and_then(|state| state.waiting.as_ref()?.reason.as_deref());
+    let waiting = state.and_then(|state| state.waiting.as_ref());
+    let waits_for = waiting.and_then(|waiting| waiting.reason.as_deref());
     if waits_for.is_some_and(|reason| reason.contains("Image")) {
-        return Phase::ImagePull;
+        return (Phase::ImagePull, waiting.and_then(why_waiting));
     }
     let this_exit = state.and_then(|state| state.terminated.as_ref());
     let last_exit = container.last_state.as_ref().and_then(|state| state.terminated.as_ref());
-    let Some(exit) = this_exit.or(last_exit) else { return Phase::Starting };
-    let log = exit.message.as_deref().unwrap_or_default();
-    if log.contains(NO_DATA) {
-        Phase::DataLost
-    } else if BAD_DATA.iter().any(|sign| log.contains(sign)) {
-        Phase::Corrupt
-    } else {
-        Phase::CrashLoop
+    match this_exit.or(last_exit) {
+        Some(exit) => diagnose_exit(exit, has_no_peers),
+        None => (Phase::Starting, waiting.and_then(why_waiting)),
     }
+}
+
+fn why_waiting(waiting: &ContainerStateWaiting) -> Option<String> {
+    let reason = waiting.reason.as_deref()?;
+    match &waiting.message {
+        // The message of a back-off holds its length, which grows.
+        Some(message) if reason != BACKING_OFF => Some(format!("{reason}: {message}")),
+        Some(_) | None => Some(reason.into()),
+    }
+}
+
+fn diagnose_exit(exit: &ContainerStateTerminated, has_no_peers: bool) -> (Phase, Option<String>) {
+    if exit.reason.as_deref() == Some(OUT_OF_MEMORY) {
+        return (Phase::CrashLoop, Some(format!("{OUT_OF_MEMORY}: it ran out of memory")));
+    }
+    let log = exit.message.as_deref().unwrap_or_default();
+    let cause = last_words::cause(log).unwrap_or_else(|| format!("it exited with code {}", exit.exit_code));
+    (last_words::phase(log, has_no_peers), Some(cause))
 }
