@@ -5,6 +5,18 @@ use quorate_core::Pairs;
 use quorate_core::model::{Version, disk::quota_for};
 
 pub const QUOTA: &str = "quota-backend-bytes";
+const SNAPSHOT_COUNT: &str = "snapshot-count";
+const CATCH_UP: &str = "snapshot-catchup-entries";
+/// Its spelling in 3.5. It is not in [`GRADUATED`], since that would change what released templates render to.
+const EXPERIMENTAL_CATCH_UP: &str = "experimental-snapshot-catchup-entries";
+const FIRST_WITH_CATCH_UP: Version = Version { minor: 5, patch: 14 };
+/// How many entries etcd keeps in memory for a follower that is behind.
+const ETCD_CATCH_UP_ENTRIES: u64 = 5000;
+/// A follower that is further behind is sent the whole database. With six, the largest entries add up to three
+/// quarters of the volume's size.
+const CATCH_UP_PER_LOG_ENTRY: u64 = 6;
+/// How many files of the log stay once a snapshot has released them. etcd's own five would take 320 MB.
+const KEPT_LOG_FILES: u64 = 2;
 /// Marks the stored name of a feature gate that never was a flag.
 const GATE_PREFIX: &str = "gate:";
 
@@ -98,19 +110,24 @@ fn from_options(options: &Options) -> Result<Pairs, String> {
         flags.insert("auto-compaction-retention".into(), retention.clone());
     }
     if let Some(count) = options.snapshot_count {
-        flags.insert("snapshot-count".into(), count.to_string());
+        flags.insert(SNAPSHOT_COUNT.into(), count.to_string());
     }
     Ok(flags)
 }
 
 /// The arguments for the flags that were asked for, and for the operator's defaults.
-pub fn render(asked: &Pairs, volume_bytes: Option<u64>, version: Version) -> Vec<String> {
+pub fn render(asked: &Pairs, volume_bytes: Option<u64>, log_entries: Option<u64>, version: Version) -> Vec<String> {
     let mut flags = Pairs::from([
         ("auto-compaction-mode".into(), "periodic".into()),
         ("auto-compaction-retention".into(), "5m".into()),
     ]);
     if let Some(bytes) = volume_bytes {
         flags.insert(QUOTA.into(), quota_for(bytes).to_string());
+    }
+    if let Some(entries) = log_entries {
+        flags.insert(SNAPSHOT_COUNT.into(), entries.to_string());
+        flags.insert("max-wals".into(), KEPT_LOG_FILES.to_string());
+        flags.extend(catch_up(asked, entries, version));
     }
     flags.extend(asked.clone());
 
@@ -131,14 +148,30 @@ pub fn render(asked: &Pairs, volume_bytes: Option<u64>, version: Version) -> Vec
     arguments
 }
 
+/// Limits the log in memory, where 5,000 large writes would take gigabytes.
+fn catch_up(asked: &Pairs, log_entries: u64, version: Version) -> Option<(String, String)> {
+    let entries = log_entries.saturating_mul(CATCH_UP_PER_LOG_ENTRY);
+    // 3.6 takes either spelling, but will not start with both.
+    let is_asked = asked.contains_key(CATCH_UP) || asked.contains_key(EXPERIMENTAL_CATCH_UP);
+    if is_asked || version < FIRST_WITH_CATCH_UP || entries >= ETCD_CATCH_UP_ENTRIES {
+        return None;
+    }
+    let name = if version.minor == 5 { EXPERIMENTAL_CATCH_UP } else { CATCH_UP };
+    Some((name.into(), entries.to_string()))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use serde_json::json;
 
     fn flags(version: &str, extra: &[&str]) -> String {
+        with_log(None, version, extra)
+    }
+
+    fn with_log(entries: Option<u64>, version: &str, extra: &[&str]) -> String {
         let spec = serde_json::from_value(json!({"version": version, "extraArgs": extra})).unwrap();
-        render(&asked_for(&spec).unwrap(), None, version.parse().unwrap())[2..].join(" ")
+        render(&asked_for(&spec).unwrap(), None, entries, version.parse().unwrap())[2..].join(" ")
     }
 
     #[test]
@@ -149,6 +182,22 @@ mod tests {
             assert_eq!(flags("3.5.36", &extra), format!("{} {}=true", old[0], old[1]));
             assert_eq!(flags("3.7.4", &extra), new.join(" "));
         }
+    }
+
+    #[test]
+    fn the_log_is_limited_with_the_flags_that_each_version_has() {
+        let on_disk = "--max-wals=2 --snapshot-count=85";
+        assert_eq!(with_log(Some(85), "3.5.13", &[]), on_disk);
+        assert_eq!(with_log(Some(85), "3.5.14", &[]), format!("--{EXPERIMENTAL_CATCH_UP}=510 {on_disk}"));
+        assert_eq!(with_log(Some(85), "3.7.4", &[]), "--max-wals=2 --snapshot-catchup-entries=510 --snapshot-count=85");
+        assert_eq!(with_log(Some(10_000), "3.7.4", &[]), "--max-wals=2 --snapshot-count=10000");
+        assert_eq!(with_log(None, "3.7.4", &[]), "");
+    }
+
+    #[test]
+    fn the_users_limits_on_the_log_win() {
+        let own = ["--experimental-snapshot-catchup-entries=7", "--max-wals=8", "--snapshot-count=9"];
+        assert_eq!(with_log(Some(85), "3.6.17", &own), own.join(" "));
     }
 
     #[test]

@@ -1,10 +1,19 @@
 //! How a member's volume is shared between etcd's database and its log.
+//!
+//! etcd deletes released files of its log only every 30 s, and no flag changes that. So these limits hold only while
+//! what clients write in that time fits in the room that is left.
 
 const MIB: u64 = 1 << 20;
 const ROOM_FOR_LOG: u64 = 384 * MIB;
 const LARGEST_ADVISED_QUOTA: u64 = 8192 * MIB;
 /// The largest write that etcd takes by default.
 const LARGEST_ENTRY: u64 = 3 * MIB / 2;
+/// etcd 3.6's own default.
+const MOST_LOG_ENTRIES: u64 = 10_000;
+
+/// On less than this, the log alone can fill the volume, however slowly it is written. Its files are 64 MB each: up to
+/// three in use, one that waits to be deleted, and one that is allocated ahead.
+pub const SMALLEST_SAFE_VOLUME: u64 = ROOM_FOR_LOG;
 
 /// The largest database that leaves room for the log, and for the second copy that defragmenting makes.
 pub fn largest_quota(volume_bytes: u64) -> u64 {
@@ -19,7 +28,7 @@ pub fn quota_for(volume_bytes: u64) -> u64 {
 
 /// How many entries the log may hold between raft snapshots, if each were as large as can be.
 pub fn log_entries_for(volume_bytes: u64) -> u64 {
-    (volume_bytes / 8 / LARGEST_ENTRY).max(1)
+    (volume_bytes / 8 / LARGEST_ENTRY).clamp(1, MOST_LOG_ENTRIES)
 }
 
 #[cfg(test)]
@@ -29,5 +38,10 @@ mod tests {
     #[test]
     fn the_default_quota_follows_the_volume() {
         assert_eq!([256, 1024, 8192, 102_400].map(|size| quota_for(size * MIB) / MIB), [64, 320, 3904, 8192]);
+    }
+
+    #[test]
+    fn the_log_follows_the_volume_up_to_etcds_own_default() {
+        assert_eq!([1, 1024, 8192, 1_048_576].map(|size| log_entries_for(size * MIB)), [1, 85, 682, 10_000]);
     }
 }

@@ -112,8 +112,9 @@ fn arguments(order: &PodOrder, template: &PodTemplate) -> Vec<String> {
         format!("--initial-cluster-token={}", order.stamp.incarnation),
         format!("--listen-metrics-urls=http://0.0.0.0:{METRICS_PORT}"),
     ];
-    arguments.extend(security::arguments(&template.security, &order.host, order.template.version));
-    arguments.extend(flags::render(&template.flags, template.volume_bytes, order.template.version));
+    let version = order.template.version;
+    arguments.extend(security::arguments(&template.security, &order.host, version));
+    arguments.extend(flags::render(&template.flags, template.volume_bytes, order.template.log_entries, version));
     arguments
 }
 
