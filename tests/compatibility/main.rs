@@ -5,7 +5,7 @@
 mod rendered;
 
 use quorate_api::{EtcdCluster, EtcdMember, EtcdPolicy, EtcdSnapshot};
-use quorate_core::model::{Ledger, keys};
+use quorate_core::model::{Ledger, Names, keys};
 use quorate_core::policy::Policy;
 use quorate_core::record::Record;
 use quorate_sandbox::{Limits, Sandbox};
@@ -63,7 +63,8 @@ fn old_resources_and_their_ledgers_open_whole() {
         assert_whole(&stored, &opened);
         if let Some(text) = stored["metadata"]["annotations"][keys::LEDGER].as_str() {
             let ledger: Value = serde_json::from_str(text).unwrap();
-            assert_whole(&ledger, &json!(Ledger::parse(text, ledger["cluster"].as_str().unwrap()).unwrap()));
+            let (namespace, name) = ledger["cluster"].as_str().unwrap().split_once('/').unwrap();
+            assert_whole(&ledger, &json!(Ledger::parse(text, &Names::new(namespace, name)).unwrap()));
         }
     }
 }

@@ -4,7 +4,7 @@
 use crate::{RELEASES, lines};
 use quorate_api::agent::Task;
 use quorate_core::model::{
-    AgentOrder, Boot, Endpoint, Ledger, Location, Names, PodOrder, Reference, RestoreFrom, Routing, Stamp, keys,
+    AgentOrder, Boot, Bump, Endpoint, Ledger, Location, Names, PodOrder, Reference, RestoreFrom, Routing, Stamp, keys,
 };
 use quorate_manifests::{read, render};
 use serde::de::DeserializeOwned;
@@ -137,7 +137,7 @@ fn old_ledgers_give_the_same_objects_around_the_pods() {
         json!({
             "member": render::member(&names, &member.name, &of_member, &ledger.data_path(&member.name).claim),
             "claim": render::volume(&member.name, &stamp.volume_metadata(&member), &ledger.goal.storage),
-            "configMap": render::config_map(&names.config_map(), &of_child, &boot),
+            "configMap": render::config_map(&names.config_map(), &of_child, &boot, None),
             "services": Vec::from_iter(ledger.services(&names).iter().map(service)),
             "budget": render::budget(&names.cluster, &of_child, &stamp.voters(), case.get("minAvailable")),
         })
@@ -171,6 +171,7 @@ fn old_restores_give_the_same_agent_pods() {
             Some(data) => RestoreFrom::Survivor(data),
             None => RestoreFrom::File { file: case.file(), checksum: case.get("checksum") },
         };
-        json!(render::restore_pod(&agent, &case.order(), &from).unwrap())
+        let bump = Bump { by: 1_000_000_000, assumes: None };
+        json!(render::restore_pod(&agent, &case.order(), &from, &bump).unwrap())
     });
 }

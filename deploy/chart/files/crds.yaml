@@ -1455,7 +1455,9 @@ spec:
                       rule: self == oldSelf
                   size:
                     default: 1Gi
-                    description: "It can only grow: in place if the storage class allows, and otherwise by replacing the members one by one."
+                    description: |-
+                      Volumes grow in place if their class allows, and otherwise by replacing the members one by one. It can go back
+                      no further than status.volumeSize.
                     maxLength: 32
                     minimum: 0.0
                     nullable: true
@@ -1464,8 +1466,6 @@ spec:
                     x-kubernetes-validations:
                     - message: must be at least 64Mi
                       rule: quantity(string(self)).compareTo(quantity('64Mi')) >= 0
-                    - message: cannot shrink, since the data may no longer fit
-                      rule: quantity(string(self)).compareTo(quantity(string(oldSelf))) >= 0
                   storageClassName:
                     description: "Changing it replaces the members one by one. Default: the default class."
                     nullable: true
@@ -2115,10 +2115,31 @@ spec:
                 description: The oldest etcd version that a member runs.
                 nullable: true
                 type: string
+              volumeSize:
+                description: The size that the smallest of the members' volumes really has.
+                maxLength: 32
+                minimum: 0.0
+                nullable: true
+                pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[mkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                x-kubernetes-int-or-string: true
               waitingFor:
                 description: What stands between the cluster and its spec.
                 items:
                   type: string
+                type: array
+              warnings:
+                description: Risks, and parts of the spec that have no effect.
+                items:
+                  properties:
+                    message:
+                      description: The cause, and what to do.
+                      type: string
+                    reason:
+                      type: string
+                  required:
+                  - message
+                  - reason
+                  type: object
                 type: array
             type: object
         required:
@@ -2132,6 +2153,12 @@ spec:
           rule: >-
             size(self.metadata.name) <= 54 &&
             self.metadata.name.matches('^[a-z][-a-z0-9]*$')
+        - fieldPath: .spec.storage.size
+          message: >-
+            cannot shrink below status.volumeSize, which the volumes have, since the data
+            may no longer fit
+          rule: >-
+            quantity(string(self.spec.storage.size)).compareTo(quantity(string(oldSelf.spec.storage.size))) >= 0 || has(oldSelf.status) && has(oldSelf.status.volumeSize) && quantity(string(self.spec.storage.size)).compareTo(quantity(string(oldSelf.status.volumeSize))) >= 0
     served: true
     storage: true
     subresources:

@@ -16,6 +16,11 @@ const RESERVED_FLAGS: &str = "name|data-dir|wal-dir|config-file|force-new-cluste
     (peer-)?(auto-tls|cert-file|key-file|trusted-ca-file|client-cert-auth)|peer-cert-allowed-[a-z]*|\
     quota-backend-bytes|auto-compaction-[a-z]*|snapshot-count";
 
+/// A size that no volume has reached can be taken back.
+const SIZE_KEEPS_THE_DATA: &str = "quantity(string(self.spec.storage.size)).compareTo(quantity(string(oldSelf.spec.storage.size))) >= 0 || \
+    has(oldSelf.status) && has(oldSelf.status.volumeSize) && \
+    quantity(string(self.spec.storage.size)).compareTo(quantity(string(oldSelf.status.volumeSize))) >= 0";
+
 /// What the cluster should be. Every field can be changed while it runs, unless it says otherwise.
 #[derive(CustomResource, KubeSchema, Clone, Debug, Serialize, Deserialize)]
 #[kube(
@@ -37,6 +42,8 @@ const RESERVED_FLAGS: &str = "name|data-dir|wal-dir|config-file|force-new-cluste
     printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"),
     validation = Rule::new("size(self.metadata.name) <= 54 && self.metadata.name.matches('^[a-z][-a-z0-9]*$')")
         .message("the name must be at most 54 characters, start with a letter and have no dots, since Services are named after it"),
+    validation = Rule::new(SIZE_KEEPS_THE_DATA).field_path(".spec.storage.size")
+        .message("cannot shrink below status.volumeSize, which the volumes have, since the data may no longer fit"),
 )]
 #[x_kube(
     validation = Rule::new("self.replicas > 0 || self.storage.medium != 'Memory'")
@@ -153,11 +160,10 @@ fn ten_minutes() -> i32 {
 #[x_kube(validation = Rule::new("self.medium != 'Memory' || !has(self.storageClassName)")
     .message("a cluster in Memory has no volumes: remove storageClassName"))]
 pub struct Storage {
-    /// It can only grow: in place if the storage class allows, and otherwise by replacing the members one by one.
+    /// Volumes grow in place if their class allows, and otherwise by replacing the members one by one. It can go back
+    /// no further than status.volumeSize.
     #[x_kube(
         validation = Rule::new("quantity(string(self)).compareTo(quantity('64Mi')) >= 0").message("must be at least 64Mi"),
-        validation = Rule::new("quantity(string(self)).compareTo(quantity(string(oldSelf))) >= 0")
-            .message("cannot shrink, since the data may no longer fit"),
     )]
     #[serde(default = "one_gibibyte")]
     pub size: Quantity,

@@ -1,5 +1,6 @@
 //! The status of an EtcdCluster. It holds only what stays the same while the cluster is at rest.
 
+use crate::Quantity;
 use crate::member::EtcdMemberStatus;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use schemars::JsonSchema;
@@ -37,6 +38,12 @@ pub struct EtcdClusterStatus {
     /// What stands between the cluster and its spec.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub waiting_for: Vec<String>,
+    /// Risks, and parts of the spec that have no effect.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<Warning>,
+    /// The size that the smallest of the members' volumes really has.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub volume_size: Option<Quantity>,
     /// The policy that serves each hook.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub policies: Vec<ServingPolicy>,
@@ -56,6 +63,13 @@ pub struct Member {
     pub name: String,
     #[serde(flatten)]
     pub status: EtcdMemberStatus,
+}
+
+#[derive(JsonSchema, Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Warning {
+    pub reason: String,
+    /// The cause, and what to do.
+    pub message: String,
 }
 
 #[derive(JsonSchema, Clone, Debug, PartialEq, Serialize, Deserialize)]

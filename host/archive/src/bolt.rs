@@ -1,4 +1,4 @@
-//! The revision of a stored snapshot, from the file itself, by reading a few of its pages.
+//! The revision of a snapshot or a stopped member's database, from the file itself, by reading a few of its pages.
 //!
 //! The file is a bbolt database: B+ trees of little-endian pages. etcd keys its `key` bucket by revision.
 
@@ -16,6 +16,7 @@ const COUNT_OFFSET: u64 = 10;
 // In a meta page.
 const PAGE_SIZE_OFFSET: u64 = HEADER + 8;
 const ROOT_OFFSET: u64 = HEADER + 16;
+const TRANSACTION_OFFSET: u64 = HEADER + 48;
 // In an element. A leaf's has flags before its key's position and length, and a branch's has its child after them.
 const LEAF_KEY_OFFSET: u64 = 4;
 const CHILD_OFFSET: u64 = 8;
@@ -36,16 +37,15 @@ struct Entry {
     key_length: u64,
 }
 
+/// The revision of the last key in the file, which is the one that etcdutl raises.
+pub async fn last_written(file: &File) -> Result<u64> {
+    let (database, root) = Database::open(file).await?;
+    database.last_written(root).await
+}
+
 pub async fn revision(file: &File) -> Result<u64> {
-    let mut database = Database { file, page_size: 0 };
-    database.page_size = database.number(PAGE_SIZE_OFFSET, 4).await?;
-    // A snapshot's first meta page is its current one.
-    let root = database.number(ROOT_OFFSET, 8).await?.saturating_mul(database.page_size);
-    let keys = database.bucket(root, b"key").await?.context("it has no keys bucket")?;
-    let written = match database.seek(keys, None).await? {
-        Some(last) => database.revision_at(last.at).await?,
-        None => 1,
-    };
+    let (database, root) = Database::open(file).await?;
+    let written = database.last_written(root).await?;
     // If the last change was a deletion, compaction may have taken it.
     let meta = database.bucket(root, b"meta").await?.context("it has no meta bucket")?;
     let compacted = match database.seek(meta, Some(b"finishedCompactRev")).await? {
@@ -55,7 +55,26 @@ pub async fn revision(file: &File) -> Result<u64> {
     Ok(written.max(compacted))
 }
 
-impl Database<'_> {
+impl<'a> Database<'a> {
+    /// With its root page. Of the two meta pages, the current one has the later transaction.
+    async fn open(file: &'a File) -> Result<(Self, u64)> {
+        let mut database = Self { file, page_size: 0 };
+        database.page_size = database.number(PAGE_SIZE_OFFSET, 4).await?;
+        let first = database.number(TRANSACTION_OFFSET, 8).await?;
+        let second = database.number(database.page_size + TRANSACTION_OFFSET, 8).await?;
+        let meta = if second > first { database.page_size } else { 0 };
+        let root = database.number(meta + ROOT_OFFSET, 8).await?.saturating_mul(database.page_size);
+        Ok((database, root))
+    }
+
+    async fn last_written(&self, root: u64) -> Result<u64> {
+        let keys = self.bucket(root, b"key").await?.context("it has no keys bucket")?;
+        match self.seek(keys, None).await? {
+            Some(last) => self.revision_at(last.at).await,
+            None => Ok(1),
+        }
+    }
+
     async fn bytes(&self, at: u64, length: u64) -> Result<Vec<u8>> {
         let bytes = self.file.store.get_range(&self.file.path, at..at.saturating_add(length)).await;
         Ok(bytes.map_err(|error| self.file.failure("read", error))?.into())

@@ -18,7 +18,12 @@ pub async fn run(task: Task) -> Result<String> {
             return Ok(serde_json::to_string(&save::save(member, host, &file).await?)?);
         }
         Task::Prune { file, size } => store::File::open(&file)?.prune(size).await?,
-        Task::Prepare { folder, file, checksum } => restore::prepare(&folder, file, checksum).await?,
+        Task::Prepare { folder, file, checksum, expect } => {
+            restore::prepare(&folder, file, checksum).await?;
+            if let Some(expectation) = expect {
+                restore::check_revision(expectation).await?;
+            }
+        }
         Task::Finish { folder, data } => restore::finish(&folder, &data)?,
     }
     Ok(String::new())

@@ -2,13 +2,15 @@
 //!
 //! etcdutl refuses a folder that a failed run has left behind, so it works in one that is emptied first.
 
+use crate::bolt;
 use crate::checker::Checker;
 use crate::store::File;
 use anyhow::{Context, Result, ensure};
 use futures::TryStreamExt;
 use object_store::ObjectStoreExt;
-use quorate_api::agent::{RESTORED, SNAPSHOT};
+use quorate_api::agent::{Expectation, RESTORED, SNAPSHOT};
 use quorate_api::snapshot::Location;
+use quorate_core::model::OTHER_REVISION;
 use std::{fs, io::Write, path::Path};
 
 pub async fn prepare(folder: &Path, location: Option<Location>, expected: Option<String>) -> Result<()> {
@@ -28,6 +30,13 @@ pub async fn prepare(folder: &Path, location: Option<Location>, expected: Option
     let checksum = checker.finish().with_context(|| format!("check {}", file.uri))?;
     let is_expected = expected.is_none_or(|expected| expected == checksum);
     ensure!(is_expected, "{} is not the file that the EtcdSnapshot saved", file.uri);
+    Ok(())
+}
+
+/// The operator reads the revision from the error, and tries again with it.
+pub async fn check_revision(Expectation { database, revisions }: Expectation) -> Result<()> {
+    let revision = bolt::last_written(&File::local(&database)?).await.context("read the data to restore")?;
+    ensure!(revisions.contains(&revision), "{OTHER_REVISION}{revision}");
     Ok(())
 }
 

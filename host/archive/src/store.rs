@@ -24,6 +24,13 @@ impl File {
         Ok(Self { store, path: Path::parse(location.path())?, uri: location.uri() })
     }
 
+    /// One that is in this Pod already.
+    pub fn local(path: &std::path::Path) -> Result<Self> {
+        let uri = path.display().to_string();
+        let path = Path::from_filesystem_path(path).map_err(|_| anyhow!("there is no file {uri}"))?;
+        Ok(Self { store: Box::new(LocalFileSystem::new()), path, uri })
+    }
+
     pub async fn prune(&self, size: u64) -> Result<()> {
         match self.store.head(&self.path).await {
             Ok(file) if file.size == size => {

@@ -1,5 +1,7 @@
 //! What went wrong, and the kinds of failure that callers tell apart.
 
+use quorate_core::model::ProbeError;
+
 const TIMED_OUT: &str = "request timed out";
 
 /// etcd's own words, or the transport's. After any error from a write, its outcome is unknown.
@@ -25,6 +27,8 @@ pub enum ErrorKind {
     /// The revision is compacted already.
     Compacted,
     LeaderChanged,
+    /// One side did not accept the other's certificate.
+    Certificate,
     Other,
 }
 
@@ -43,6 +47,11 @@ const KINDS: &[(&str, ErrorKind)] = &[
     ("role name already exists", ErrorKind::AlreadyExists),
     ("required revision has been compacted", ErrorKind::Compacted),
     ("leader changed", ErrorKind::LeaderChanged),
+    // These are rustls's words.
+    ("invalid peer certificate", ErrorKind::Certificate),
+    ("alert: BadCertificate", ErrorKind::Certificate),
+    ("alert: Certificate", ErrorKind::Certificate),
+    ("alert: UnknownCA", ErrorKind::Certificate),
 ];
 
 impl Error {
@@ -66,6 +75,18 @@ impl Error {
 
     pub fn is_timeout(&self) -> bool {
         self.kind == ErrorKind::Timeout
+    }
+}
+
+impl From<Error> for ProbeError {
+    fn from(Error { kind, message }: Error) -> Self {
+        if kind == ErrorKind::NeedsLogin {
+            Self::Login(message)
+        } else if kind == ErrorKind::Certificate {
+            Self::Certificate(message)
+        } else {
+            Self::Silence(message)
+        }
     }
 }
 

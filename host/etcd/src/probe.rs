@@ -93,5 +93,19 @@ fn unsigned(number: i64) -> u64 {
 /// Reads `memberID:1 alarm:NOSPACE`. Listing alarms properly would write a raft entry at every probe.
 fn alarm(error: &str) -> Option<(EtcdId, Alarm)> {
     let field = |name| error.split_whitespace().find_map(|word| word.strip_prefix(name));
-    Some((EtcdId(field("memberID:")?.parse().ok()?), field("alarm:")?.to_owned().into()))
+    // An ID of 0 is left out.
+    let id = field("memberID:").map_or(Ok(0), str::parse).ok()?;
+    Some((EtcdId(id), field("alarm:")?.to_owned().into()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_alarm_is_read_with_or_without_a_member() {
+        assert_eq!(alarm("memberID:7 alarm:NOSPACE "), Some((EtcdId(7), Alarm::NoSpace)));
+        assert_eq!(alarm("alarm:CORRUPT "), Some((EtcdId(0), Alarm::Corrupt)));
+        assert_eq!(alarm("etcdserver: no leader"), None);
+    }
 }

@@ -13,7 +13,8 @@ pub mod render;
 pub mod source;
 mod template;
 
-pub const API_VERSION: &str = "etcd.quorate.dev/v1alpha1";
+pub use quorate_core::model::keys::API_VERSION;
+
 /// The name of the container that runs etcd.
 pub const CONTAINER: &str = "etcd";
 /// The label that gives a node's zone.

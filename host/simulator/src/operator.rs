@@ -1,7 +1,7 @@
 //! The operator's I/O in the model world, made to crash, stall and mislead. What runs on it is the real
 //! [`pass`](quorate_core::pass).
 
-use crate::oracle::{Moment, Oracle};
+use crate::oracle::{Moment, Oracle, judge_advice};
 use crate::world::{Api, World};
 use crate::{Setup, Tally};
 use quorate_core::Timestamp;
@@ -41,6 +41,8 @@ pub struct Operator {
     pub down_until: Timestamp,
     /// What the watch caches hold, and until when they miss every event.
     pub stale: Option<(Api, Timestamp)>,
+    /// Until then, the world moves on between its reads of one kind and the next.
+    pub torn_until: Timestamp,
     /// That of the last pass that was finished.
     pub report: Report,
     /// How many writes it has tried.
@@ -143,6 +145,30 @@ impl ModelHost {
         Ok(())
     }
 
+    /// The EtcdCluster and some kinds as they were, and the rest as they are a second later.
+    fn read_while_time_passes(&self) -> Option<Api> {
+        if self.now() >= self.operator.borrow().torn_until {
+            return None;
+        }
+        let mut world = self.world.borrow_mut();
+        let mut api = world.api.clone();
+        world.tick();
+        let mut dice = fastrand::Rng::with_seed(world.now);
+        if dice.bool() {
+            api.members = world.api.members.clone();
+        }
+        if dice.bool() {
+            api.pods = world.api.pods.clone();
+        }
+        if dice.bool() {
+            api.volumes = world.api.volumes.clone();
+        }
+        if dice.bool() {
+            api.config_map = world.api.config_map.clone();
+        }
+        Some(api)
+    }
+
     async fn crash<T>(&self, downtime: u64) -> T {
         {
             let mut operator = self.operator.borrow_mut();
@@ -175,13 +201,15 @@ impl Host for ModelHost {
     }
 
     async fn read(&mut self, reads: Reads) -> Result<Option<Observation>, Infallible> {
+        let began = self.now();
+        let torn = self.read_while_time_passes();
         let world = self.world.borrow();
         let operator = self.operator.borrow();
         let api = match (&operator.stale, reads) {
             (Some((cached, _)), Reads::Cached) => cached,
-            (None, Reads::Cached) | (_, Reads::Live) => &world.api,
+            (None, Reads::Cached) | (_, Reads::Live) => torn.as_ref().unwrap_or(&world.api),
         };
-        let observed = world.observe(api, reads);
+        let observed = Observation { now: began, ..world.observe(api, reads) };
         self.moment = Moment::of(&world);
         self.credentials = observed.credentials.clone();
         Ok(Some(observed))
@@ -248,6 +276,11 @@ impl Host for ModelHost {
             operator.narrate(plan, outcome);
         }
         operator.report = report.clone();
+        if observed.reads == Reads::Live
+            && let Err(violation) = judge_advice(&world, &self.moment, report)
+        {
+            world.violate(violation);
+        }
 
         for status in &report.snapshots {
             if let Some(snapshot) = observed.snapshots.iter().find(|snapshot| snapshot.object.name == status.name) {

@@ -40,6 +40,8 @@ pub struct Simulation {
     changes_seen: u64,
     /// When the operator was last kept from working.
     unattended: Timestamp,
+    /// The same, but also counting a freeze, stale caches and a backup tool at work.
+    hindered: Timestamp,
 }
 
 impl Simulation {
@@ -54,6 +56,7 @@ impl Simulation {
             last_change: 0,
             changes_seen: 0,
             unattended: 0,
+            hindered: 0,
         }
     }
 
@@ -175,7 +178,12 @@ impl Simulation {
         if self.is_down() || self.world().manifest.paused {
             self.unattended = now;
         }
-        let verdict = oracle::check_invariants(&self.world(), self.unattended);
+        let awaits_objects = !self.world().to_recreate.is_empty() || self.world().ledger().is_none();
+        if self.unattended == now || self.is_frozen() || self.operator().stale.is_some() || awaits_objects {
+            self.hindered = now;
+        }
+        let verdict = oracle::check_invariants(&self.world(), self.unattended)
+            .and_then(|()| oracle::pods_come_back(&self.world(), self.hindered));
         if let Err(violation) = verdict {
             self.world_mut().violate(violation);
         }
@@ -186,7 +194,9 @@ impl Simulation {
         let world = self.world();
         let manifest = &world.manifest;
         let mut wait = (world.now - self.last_change) / BACK_OFF_DIVISOR;
-        if manifest.has_short_lived_certificates() || manifest.retention.is_some() {
+        let mut leaves = world.api.credentials.installed.content.leaves();
+        let one_expires_soon = leaves.any(|(_, leaf)| leaf.not_after < world.now + PATIENCE);
+        if one_expires_soon || manifest.retention.is_some() {
             wait = wait.min(LONGEST_WAIT_WITH_TIMERS);
         }
         world.changes != self.changes_seen || world.now - self.last_pass > wait

@@ -62,7 +62,7 @@ fn names_of(object: &DynamicObject) -> Names {
 }
 
 fn ledger(cluster: &DynamicObject) -> Option<Ledger> {
-    Ledger::parse(cluster.annotations().get(keys::LEDGER)?, &names_of(cluster).to_string()).ok()?
+    Ledger::parse(cluster.annotations().get(keys::LEDGER)?, &names_of(cluster)).ok()?
 }
 
 fn source_of(cluster: &DynamicObject) -> Option<AdoptionSource> {

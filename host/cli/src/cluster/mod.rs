@@ -44,8 +44,12 @@ fn summary(name: &str, status: &EtcdClusterStatus) -> String {
 }
 
 fn waits(status: &EtcdClusterStatus) -> String {
-    match &status.waiting_for[..] {
+    let mut text = match &status.waiting_for[..] {
         [] => "The operator is waiting for nothing.\n".into(),
-        waits => waits.iter().fold("Waiting:\n".into(), |text, wait| format!("{text}  {}\n", shown(wait))),
+        waits => waits.iter().fold("Waiting:\n".into(), |text: String, wait| format!("{text}  {}\n", shown(wait))),
+    };
+    for warning in &status.warnings {
+        text += &format!("Warning: {}\n", shown(&warning.message));
     }
+    text
 }

@@ -1,19 +1,31 @@
 //! The rules for changing the ledger. Whatever it says is later acted on with no policy asked.
 
 use super::{Check, Review, Verdict};
-use crate::model::{Action, Cause, Ledger, Member, Write};
+use crate::model::{Action, Cause, Ledger, Member, Role, Write, keys};
 
 impl Review<'_> {
     pub(super) fn store_ledger(self, next: &Ledger, earlier: &[Write]) -> Verdict {
         let present = self.situation.ledger;
+        let problem = next.check(self.situation.names()).err();
+        self.require(Check::LedgerCanBeRead, problem.is_none(), problem.unwrap_or_default())?;
         if self.situation.observed.cluster.ledger.is_none() {
+            let approval = next.fenced.as_ref().map(|old| self.situation.approval_to_salvage(&old.incarnation));
+            let given = self.situation.spec().recovery.as_ref().map(|recovery| &recovery.approval);
+            self.require_approval(approval.is_none() || approval.as_ref() == given)?;
             return self.require_dry_run(earlier.first(), next);
         }
         let starts_again = next.incarnation != present.incarnation || (present.formed && !next.formed);
         if starts_again {
-            let is_approved = self.situation.is_recovery_approved();
-            self.require(Check::NewIncarnationIsApproved, is_approved, "starting again takes a person's approval")?;
+            self.require_approval(self.situation.is_recovery_approved())?;
             return self.require_dry_run(earlier.first(), next);
+        }
+        let drops_every_founder = !present.formed
+            && present
+                .remaining_members()
+                .all(|founder| next.member(&founder.name).is_some_and(|member| member.role == Role::Removed));
+        if drops_every_founder && next.members.len() > present.members.len() {
+            let why = "the founders may have formed a cluster";
+            return self.require(Check::FoundersHoldNoData, self.situation.has_too_many_founders(), why);
         }
         let goal_may_change = self.step.cause == Cause::Goal || next.goal == present.goal;
         let none_is_dropped = present.members.iter().all(|member| next.member(&member.name).is_some());
@@ -28,6 +40,19 @@ impl Review<'_> {
             self.require_dry_run(earlier.first(), next)?;
         }
         Ok(())
+    }
+
+    fn require_approval(self, is_approved: bool) -> Verdict {
+        self.require(Check::NewIncarnationIsApproved, is_approved, "starting again takes a person's approval")
+    }
+
+    /// The copy wins over an older ledger, so it must never be ahead of the one that is stored, or fall behind.
+    pub(super) fn copy_ledger(self, copy: Option<&str>) -> Verdict {
+        let observed = self.situation.observed;
+        let is_unchanged = copy == observed.config_map.as_ref().and_then(|map| map.ledger.as_deref());
+        let is_stored =
+            !observed.cluster.ledger_is_recalled && copy == observed.cluster.object.annotation(keys::LEDGER);
+        self.require(Check::CopyIsOfStoredLedger, is_unchanged || is_stored, "only the stored ledger is copied")
     }
 
     /// Whether the step's action explains how the member differs from what has been learnt of it.

@@ -1,7 +1,9 @@
 //! The rules for writes to a member's objects.
 
 use super::{Check, Review, Verdict};
-use crate::model::{Action, Boot, Kind, Marks, Member, MetadataPatch, Object, Phase, PodOrder, Role, keys};
+use crate::model::{
+    Action, Boot, Incarnation, Kind, Marks, Member, MetadataPatch, Object, Phase, PodOrder, Role, keys,
+};
 
 impl Review<'_> {
     /// Adoption is the one way in.
@@ -27,6 +29,19 @@ impl Review<'_> {
     pub(super) fn configure(self, boot: &Boot) -> Verdict {
         let may_form = !self.situation.ledger.formed;
         self.require(Check::PermissionToFormStaysSpent, boot.existing || may_form, "permission to form is spent")
+    }
+
+    pub(super) fn take_back(self, object: &Object) -> Verdict {
+        let why = format_args!("{object} is not the cluster's to take");
+        self.require(Check::TakesBackOnlyItsOwn, self.situation.may_take_back(object), why)
+    }
+
+    /// A volume that is so marked is never started again.
+    pub(super) fn supersede(self, object: &Object, by: &Incarnation) -> Verdict {
+        let volume = self.situation.observed.volumes.get(&object.name);
+        let is_earlier = volume.is_some_and(|volume| self.situation.supersedes(volume));
+        let why = format_args!("no later data has taken the place of {object}");
+        self.require(Check::OnlyEarlierAreSuperseded, is_earlier && *by == self.situation.ledger.incarnation, why)
     }
 
     pub(super) fn create_member(self, name: &str) -> Verdict {
@@ -55,6 +70,9 @@ impl Review<'_> {
             is_safe,
             "a member that has run must be unable to start on an empty disk",
         )?;
+        let has_volume = member.is_none_or(|member| self.situation.data_volume(member).is_some());
+        let why = format_args!("{} is not the volume of {}", order.data.claim, order.member);
+        self.require(Check::PodHasItsOwnVolume, has_volume || ledger.goal.storage.memory, why)?;
         if order.serving { self.serve(&order.member) } else { Ok(()) }
     }
 
@@ -87,7 +105,8 @@ impl Review<'_> {
 
     pub(super) fn grow(self, object: &Object, bytes: u64) -> Verdict {
         self.ours(object)?;
-        let grows = self.situation.observed.volumes.get(&object.name).is_some_and(|volume| bytes > volume.requested);
+        let volume = self.situation.observed.volumes.get(&object.name);
+        let grows = volume.is_some_and(|volume| bytes > volume.capacity.unwrap_or(volume.requested));
         self.require(Check::VolumeOnlyGrows, grows, format_args!("{object} would not grow"))
     }
 

@@ -11,8 +11,13 @@ impl Review<'_> {
             Write::ReleaseCluster(cluster) => self.release(cluster),
             Write::ReleaseMember(member) => self.release(member),
 
-            Write::CreateConfigMap { boot, .. } => self.configure(boot),
-            Write::UpdateConfigMap { existing, boot } => self.ours(&existing.object).and(self.configure(boot)),
+            Write::CreateConfigMap { boot, ledger, .. } => {
+                self.configure(boot).and(self.copy_ledger(ledger.as_deref()))
+            }
+            Write::UpdateConfigMap { existing, boot, ledger } => {
+                self.ours(&existing.object).and(self.configure(boot)).and(self.copy_ledger(ledger.as_deref()))
+            }
+            Write::TakeBack { object, .. } => self.take_back(object),
             Write::CreateMember { name, .. } => self.create_member(name),
             Write::CreateVolume { member, .. } => self.create_volume(member),
             // A dry run changes nothing.
@@ -23,6 +28,7 @@ impl Review<'_> {
             Write::Serve(pod) => self.ours(pod).and(self.serve(&pod.name)),
             Write::GrowVolume { volume, bytes } => self.grow(volume, *bytes),
             Write::StoreMemo { volume, .. } => self.ours(volume),
+            Write::Supersede { volume, by } => self.supersede(volume, by),
             Write::Relabel { object, patch } => self.relabel(object, patch),
             Write::Delete { object, .. } => self.delete(object),
 

@@ -167,7 +167,22 @@ impl CertificateKeys {
     }
 }
 
+impl Subject {
+    /// Whether one of its hosts is this one, or a wildcard for it.
+    pub fn covers(&self, host: &str) -> bool {
+        let wildcard = host.split_once('.').map(|(_, domain)| format!("*.{domain}")).unwrap_or_default();
+        self.hosts.iter().any(|own| own.eq_ignore_ascii_case(host) || own.eq_ignore_ascii_case(&wildcard))
+    }
+}
+
 impl Certificate {
+    /// Whether it is in the last quarter of its life, and its last week.
+    pub fn is_running_out(&self, now: Timestamp) -> bool {
+        const WEEK: u64 = 7 * 24 * 3600;
+        let lifetime = self.not_after.saturating_sub(self.issued_at());
+        self.not_after.saturating_sub(now) <= (lifetime / 4).min(WEEK)
+    }
+
     pub fn issued_at(&self) -> Timestamp {
         self.not_before + CLOCK_SKEW
     }

@@ -27,6 +27,8 @@ pub struct Credentials {
     pub password: Option<Result<PasswordId, String>>,
     /// Whether etcd takes the [password in doubt](Self::password_in_doubt). None if it has not said.
     pub doubted_password_works: Option<bool>,
+    /// etcd has just turned down the password that is recorded as root's, or said that authentication is off.
+    pub recorded_password_fails: bool,
 }
 
 /// One of the cluster's own Secrets.

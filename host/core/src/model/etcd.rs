@@ -6,6 +6,9 @@ use std::net::SocketAddr;
 
 open_words!(Alarm { NoSpace = "NOSPACE", Corrupt = "CORRUPT" });
 
+/// The member ID in an alarm for which etcd could not tell who is at fault.
+pub const NOBODY: EtcdId = EtcdId(0);
+
 /// One member's account of itself.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Probe {
@@ -29,6 +32,16 @@ pub struct Probe {
     pub db_quota: Option<u64>,
     /// The alarms of all members.
     pub alarms: Vec<(EtcdId, Alarm)>,
+}
+
+/// Why a member gave no account of itself, in its own words or the transport's.
+#[derive(Clone, Debug, PartialEq)]
+pub enum ProbeError {
+    /// It wants a login, and took none that the operator has.
+    Login(String),
+    /// One side did not accept the other's certificate.
+    Certificate(String),
+    Silence(String),
 }
 
 /// Where a member answered.

@@ -1,5 +1,6 @@
 //! Labels, annotations and finalizers.
 
+pub const API_VERSION: &str = "etcd.quorate.dev/v1alpha1";
 pub const PREFIX: &str = "etcd.quorate.dev/";
 pub const FINALIZER: &str = "etcd.quorate.dev/protect";
 
@@ -11,6 +12,8 @@ pub const MEMBER: &str = "etcd.quorate.dev/member";
 /// Label on a Pod, with the value [`VOTER`], that the client Service and the disruption budget select.
 pub const ROLE: &str = "etcd.quorate.dev/role";
 pub const VOTER: &str = "voter";
+/// Label on a volume: the later incarnation that has taken its data's place.
+pub const SUPERSEDED_BY: &str = "etcd.quorate.dev/superseded-by";
 
 /// Annotation on an EtcdCluster: what the operator must never forget about it.
 pub const LEDGER: &str = "etcd.quorate.dev/ledger";

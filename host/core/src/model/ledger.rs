@@ -3,9 +3,13 @@
 //! The ledger is one JSON annotation on the EtcdCluster. It is outside status so that it survives backup tools, and
 //! in one piece so that it changes by compare-and-swap: of two operators that plan from the same ledger, only one
 //! gets to act. Later releases must read every ledger that this one writes.
+//!
+//! Anyone who may edit the cluster can write it, and it travels through Git and backups. So it is
+//! [checked](Ledger::check) as it is read, and [a newer one wins](super::Observation::recall_ledger).
 
 use super::{
-    EtcdId, Incarnation, Intent, Names, PEER_PORT, Role, Source, Template, TemplateHash, Uid, Version, service_of, url,
+    Age, EtcdId, Incarnation, Intent, Names, PEER_PORT, Role, Source, Template, TemplateHash, Uid, Version, service_of,
+    url,
 };
 use crate::{Pairs, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -22,6 +26,12 @@ pub struct Ledger {
     /// `namespace/name`. A ledger that was copied to another cluster along with its manifest is ignored there.
     pub cluster: String,
     pub incarnation: Incarnation,
+    /// When this incarnation began. Of two that have held data, the later one supersedes the other.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub born: Option<Timestamp>,
+    /// How often it has been stored.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub serial: Option<u64>,
     /// Once true, true for good: the permission to form is spent.
     pub formed: bool,
     #[serde(default, rename = "clusterID", skip_serializing_if = "Option::is_none")]
@@ -47,11 +57,26 @@ pub struct Ledger {
     /// Its one founder starts from restored data, which is not in place yet.
     #[serde(default, rename = "seeding", skip_serializing_if = "Not::not")]
     pub restoring: bool,
+    /// The revision of that data, if an attempt to restore it has found out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub restoring_revision: Option<u64>,
+    /// A hash of the `spec.bootstrap.restore` that its data came from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub restored_from: Option<String>,
     /// The incarnation that lost its quorum, and that this one recovers from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fenced: Option<Fenced>,
     /// When the goal or a member last changed.
     pub progressed: Timestamp,
+}
+
+/// Why a stored ledger cannot be used.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum LedgerError {
+    #[error("it has format {0}, from a newer release than this one. Upgrade the operator again")]
+    NewerFormat(u32),
+    #[error("{0}. Restore it, or remove it to have it rebuilt from the members")]
+    Invalid(String),
 }
 
 /// One member, as the ledger records it.
@@ -141,6 +166,7 @@ impl Ledger {
             format: FORMAT,
             cluster: names.to_string(),
             incarnation,
+            born: Some(now),
             templates: [(goal.template.clone(), template)].into(),
             goal,
             progressed: now,
@@ -149,17 +175,46 @@ impl Ledger {
     }
 
     /// Reads a stored ledger. None means that it belongs to another cluster.
-    pub fn parse(json: &str, cluster: &str) -> Result<Option<Self>, String> {
-        let ledger: Self = serde_json::from_str(json).map_err(|error| error.to_string())?;
-        if ledger.format != FORMAT {
-            return Err(format!("it has format {}, from a newer release than this one", ledger.format));
+    pub fn parse(json: &str, names: &Names) -> Result<Option<Self>, LedgerError> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            format: u32,
         }
-        for hash in ledger.members.iter().map(|member| &member.template).chain([&ledger.goal.template]) {
-            if !ledger.templates.contains_key(hash) {
-                return Err(format!("it names the template {hash} but does not hold it"));
-            }
+        let parsed = serde_json::from_str::<Self>(json);
+        let format = match &parsed {
+            Ok(ledger) => ledger.format,
+            Err(_) => serde_json::from_str(json).map_or(FORMAT, |Versioned { format }| format),
+        };
+        if format != FORMAT {
+            return Err(LedgerError::NewerFormat(format));
         }
-        Ok(if ledger.cluster == cluster { Some(ledger) } else { None })
+        let ledger = parsed.map_err(|error| LedgerError::Invalid(error.to_string()))?;
+        if ledger.cluster != names.to_string() {
+            return Ok(None);
+        }
+        ledger.check(names).map_err(LedgerError::Invalid)?;
+        Ok(Some(ledger))
+    }
+
+    /// Whether it was stored after the other.
+    ///
+    /// Release 0.1 drops `serial` and `born` whenever it writes, so the fields that it does keep come first.
+    pub fn is_newer_than(&self, other: &Self) -> bool {
+        let place = |ledger: &Self| (ledger.next, ledger.progressed, ledger.serial);
+        if self.incarnation == other.incarnation {
+            place(self) > place(other)
+        } else {
+            self.age().is_later_than(other.age())
+        }
+    }
+
+    pub fn age(&self) -> Age {
+        Age { born: self.born, next: self.next }
+    }
+
+    /// The members that etcd lists, or is about to.
+    pub(crate) fn remaining_members(&self) -> impl Iterator<Item = &Member> {
+        self.members.iter().filter(|member| member.role != Role::Removed)
     }
 
     pub fn member(&self, name: &str) -> Option<&Member> {
@@ -186,8 +241,7 @@ impl Ledger {
     pub fn data_path(&self, member: &str) -> DataPath {
         match self.origin(member) {
             Some(origin) => origin.data.clone(),
-            // A folder of its own, so that a disk that comes with someone else's data is neither read nor overwritten.
-            None => DataPath { claim: Names::volume(member), folder: format!("{member}.{}", self.incarnation) },
+            None => DataPath { claim: Names::volume(member), folder: Names::data_folder(member, &self.incarnation) },
         }
     }
 

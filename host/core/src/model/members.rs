@@ -1,9 +1,10 @@
 //! The Kubernetes objects that a member runs on: its Pod, its volume, and the ConfigMap that says how it starts.
 
 use super::{Object, Origin, Security, TemplateHash, Version, keys};
-use crate::Pairs;
+use crate::{Pairs, Timestamp};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pod {
@@ -11,6 +12,10 @@ pub struct Pod {
     /// The kubelet's own readiness check passes.
     pub ready: bool,
     pub phase: Phase,
+    /// The scheduler turns it down for where its volume is, and for nothing that an edit could have caused.
+    pub is_kept_out_by_volume: bool,
+    /// How its last process ended, if one has. That shows even while the next is running.
+    pub last_exit: Option<Phase>,
     /// Why it is not running, in the words of the scheduler, the kubelet or etcd. Safe to show.
     pub detail: Option<String>,
     /// It was deleted with no grace period, and only someone's finalizer holds it.
@@ -73,12 +78,19 @@ pub struct Memo {
     pub next: u32,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub origin: Option<Origin>,
+    /// These two are the ledger's. Release 0.1 recorded neither.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub born: Option<Timestamp>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct ConfigMap {
     pub object: Object,
     pub boot: Boot,
+    /// A copy of the ledger's annotation.
+    pub ledger: Option<Arc<str>>,
 }
 
 /// How etcd starts when it finds no data. The kubelet reads this again at each container start.
@@ -104,6 +116,11 @@ impl Pod {
     pub fn recorded_security(&self) -> Security {
         let recorded = self.object.annotation(keys::SECURITY).and_then(|json| serde_json::from_str(json).ok());
         recorded.unwrap_or_default()
+    }
+
+    /// Whether its process has ended, and only someone's finalizer keeps its name taken.
+    pub fn is_held(&self) -> bool {
+        self.forced && !self.object.metadata.finalizers.is_empty()
     }
 
     /// Whether it has the label that puts it behind the client Service and under the disruption budget.

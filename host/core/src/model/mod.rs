@@ -2,9 +2,11 @@
 //!
 //! docs/architecture.md has the glossary.
 
+mod bounds;
 mod certificates;
 mod credentials;
 mod decision;
+mod descent;
 pub mod disk;
 mod etcd;
 pub mod example;
@@ -17,6 +19,8 @@ mod names;
 mod object;
 mod observation;
 mod patch;
+mod recall;
+mod revision;
 mod services;
 mod snapshots;
 mod source;
@@ -27,11 +31,14 @@ mod template;
 mod version;
 mod view;
 mod wait;
+mod warning;
 mod write;
 
+pub use bounds::*;
 pub use certificates::*;
 pub use credentials::*;
 pub use decision::*;
+pub use descent::*;
 pub use etcd::*;
 pub use ids::*;
 pub use intent::*;
@@ -41,6 +48,7 @@ pub use names::*;
 pub use object::*;
 pub use observation::*;
 pub use patch::*;
+pub use revision::*;
 pub use services::*;
 pub use snapshots::*;
 pub use source::*;
@@ -51,4 +59,5 @@ pub use template::*;
 pub use version::*;
 pub use view::*;
 pub use wait::*;
+pub use warning::*;
 pub use write::*;

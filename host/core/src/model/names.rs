@@ -1,6 +1,6 @@
 //! Every name and URL that belongs to a cluster comes from here.
 
-use super::Purpose;
+use super::{Incarnation, Purpose};
 
 pub const CLIENT_PORT: u16 = 2379;
 pub const PEER_PORT: u16 = 2380;
@@ -31,6 +31,11 @@ impl Names {
 
     pub fn volume(member: &str) -> String {
         format!("data-{member}")
+    }
+
+    /// A folder of its own, so that a disk that comes with someone else's data is neither read nor overwritten.
+    pub fn data_folder(member: &str, incarnation: &Incarnation) -> String {
+        format!("{member}.{incarnation}")
     }
 
     pub fn headless_service(&self) -> String {

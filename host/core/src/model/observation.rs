@@ -1,9 +1,9 @@
 //! What was seen of one cluster in Kubernetes and etcd, before any judgement.
 
 use super::{
-    AgentPod, Budget, ConfigMap, Credentials, Endpoint, Health, Incarnation, Kind, Ledger, Membership, Names, Object,
-    Phase, Pod, Probe, RecoverySource, Reference, RestoreSource, Security, Service, Snapshot, SourceObject, Spec,
-    Survey, Uid, Volume,
+    AgentPod, Budget, ConfigMap, Credentials, Endpoint, Health, Incarnation, Kind, Ledger, LedgerError, Membership,
+    Names, Object, Phase, Pod, Probe, ProbeError, RecoverySource, Reference, RestoreSource, Security, Service,
+    Snapshot, SourceObject, Spec, Survey, Uid, Volume,
 };
 use crate::{Pairs, Timestamp};
 use std::collections::BTreeMap;
@@ -39,6 +39,8 @@ pub struct Observation {
     /// What each member that answered said about itself, and where, by member name.
     pub probes: BTreeMap<String, Probe>,
     pub endpoints: BTreeMap<String, Endpoint>,
+    /// Why each of the others that was asked did not answer.
+    pub probe_errors: BTreeMap<String, ProbeError>,
     pub membership: Option<Membership>,
     pub surroundings: Surroundings,
 }
@@ -63,6 +65,8 @@ pub struct Surroundings {
     pub agent_image: Option<String>,
     /// Too many other clusters are rolling.
     pub queued: bool,
+    /// For a cluster with volumes and no ledger: the clusters of its name in other namespaces, by incarnation.
+    pub running_elsewhere: BTreeMap<Incarnation, String>,
     /// For policies.
     pub facts: Pairs,
 }
@@ -76,7 +80,12 @@ pub struct Cluster {
     /// It no longer exists, and only what it left behind was observed.
     pub gone: bool,
     pub spec: Spec,
+    /// The one to go by.
     pub ledger: Option<Ledger>,
+    /// That is the ConfigMap's copy, and not yet the annotation.
+    pub ledger_is_recalled: bool,
+    /// Why the annotation cannot be used.
+    pub ledger_error: Option<LedgerError>,
     pub history: History,
 }
 
@@ -102,7 +111,17 @@ impl Cluster {
             metadata: Default::default(),
         };
         let spec = Spec::unreadable("the cluster does not exist".into());
-        Self { names, object, generation: 0, gone: true, spec, ledger: None, history: History::default() }
+        Self {
+            names,
+            object,
+            generation: 0,
+            gone: true,
+            spec,
+            ledger: None,
+            ledger_is_recalled: false,
+            ledger_error: None,
+            history: History::default(),
+        }
     }
 
     pub fn uid(&self) -> &Uid {
@@ -182,6 +201,7 @@ impl Observation {
             source_objects: Vec::new(),
             probes: BTreeMap::new(),
             endpoints: BTreeMap::new(),
+            probe_errors: BTreeMap::new(),
             membership: None,
             surroundings: Surroundings::default(),
         }

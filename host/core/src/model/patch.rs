@@ -1,6 +1,6 @@
 //! What the writes that change only an object's metadata come to.
 
-use super::{Kind, Ledger, Marks, Memo, Metadata, Object, Reference, keys};
+use super::{Incarnation, Kind, Ledger, Marks, Memo, Metadata, Object, Reference, keys};
 use crate::Pairs;
 use std::collections::BTreeMap;
 
@@ -67,6 +67,10 @@ impl MetadataPatch {
 
     pub fn serve() -> Self {
         Self { labels: [(keys::ROLE.into(), Some(keys::VOTER.into()))].into(), ..Self::default() }
+    }
+
+    pub fn supersede(by: &Incarnation) -> Self {
+        Self { labels: [(keys::SUPERSEDED_BY.into(), Some(by.to_string()))].into(), ..Self::default() }
     }
 
     pub fn store_memo(memo: &Memo) -> Self {

@@ -2,6 +2,7 @@
 
 use super::{CertificateSource, Goal, Incarnation, Location, SecretKey, Security, Side, Storage, Template};
 use crate::Pairs;
+use crate::text::short_hash;
 use std::collections::BTreeMap;
 
 #[derive(Clone, Debug)]
@@ -96,6 +97,23 @@ impl Spec {
         match &self.recovery.as_ref()?.from {
             RecoverySource::Survivor(name) => Some(name),
             RecoverySource::Backup(_) => None,
+        }
+    }
+}
+
+impl Recovery {
+    /// Whether the approval is one that was offered for this incarnation.
+    pub fn is_for(&self, incarnation: &Incarnation) -> bool {
+        self.approval.rsplit_once('-').is_some_and(|(named, _)| named == incarnation.as_str())
+    }
+}
+
+impl RestoreSource {
+    /// Tells one source from another.
+    pub fn hash(&self) -> String {
+        match self {
+            Self::Snapshot(name) => short_hash(name),
+            Self::File(file) => short_hash(&file.path),
         }
     }
 }

@@ -1,12 +1,14 @@
 //! What each of a cluster's Pods is made from.
 
-use super::{TemplateHash, Version};
+use super::{TemplateHash, Version, disk};
 use crate::text::short_hash;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
-/// The key of [`Security`] in a template's `pod`.
+/// Keys in a template's `pod`.
+const IMAGE: &str = "image";
 const SECURITY: &str = "security";
+const VOLUME_BYTES: &str = "volumeBytes";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Template {
@@ -21,7 +23,7 @@ pub struct Template {
     /// when the template was first recorded, and so no part of the hash. None leaves it to etcd, as release 0.1 did.
     #[serde(default, rename = "logEntries", skip_serializing_if = "Option::is_none")]
     pub log_entries: Option<u64>,
-    /// The rest. But for its [`Security`], only the code that renders Pods can read it.
+    /// The rest. But for what the methods here read, only the code that renders Pods can read it.
     pub pod: serde_json::Value,
 }
 
@@ -61,6 +63,35 @@ impl Template {
         let mut pod = self.pod.clone();
         pod.sort_all_objects();
         short_hash(&format!("{} {pod}", self.version)).into()
+    }
+
+    /// With the other's version and image.
+    pub fn with_release_of(mut self, other: &Self) -> Self {
+        self.version = other.version;
+        if let Some(pod) = self.pod.as_object_mut() {
+            pod.remove(IMAGE);
+            pod.extend(other.pod.get(IMAGE).map(|image| (IMAGE.into(), image.clone())));
+        }
+        self
+    }
+
+    /// The size of volume that its quota is made for. None if the user has named a quota.
+    pub fn volume_bytes(&self) -> Option<u64> {
+        self.pod.get(VOLUME_BYTES)?.as_u64()
+    }
+
+    /// Makes its quota, if that follows the volume, follow one of this size.
+    pub fn fit_to_volume(&mut self, bytes: u64) {
+        if self.volume_bytes().is_some_and(|present| present != bytes) {
+            self.pod[VOLUME_BYTES] = bytes.into();
+            self.quota = Some(disk::quota_for(bytes));
+        }
+    }
+
+    /// How many entries its log holds between raft snapshots. None if that is left to etcd.
+    pub fn snapshot_count(&self) -> Option<u64> {
+        let asked = self.pod["flags"]["snapshot-count"].as_str().and_then(|count| count.parse().ok());
+        asked.or(self.log_entries)
     }
 
     pub fn security(&self) -> Security {

@@ -82,6 +82,7 @@ open_words!(
         ImagePull = "image-pull",
         Unschedulable = "unschedulable",
         NoPod = "no-pod",
+        PodHeld = "pod-held",
         Stopping = "stopping",
         Starting = "starting",
         Lagging = "lagging",
@@ -121,6 +122,7 @@ impl Problem {
             Self::DataLost
             | Self::Corrupt
             | Self::DiskFull
+            | Self::PodHeld
             | Self::NodeLost
             | Self::Lagging
             | Self::NoQuorum

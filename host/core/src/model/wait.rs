@@ -8,11 +8,8 @@ pub enum Wait {
     InvalidSpec(String),
     #[error("spec.paused is true")]
     Paused,
-    #[error(
-        "{volume} was left by an earlier cluster of this name. To start from that cluster's data, set \
-         spec.bootstrap.reuseVolumes to \"{incarnation}\". To start empty, delete its volumes"
-    )]
-    RetainedVolumes { volume: String, incarnation: Incarnation },
+    #[error("{0}")]
+    RetainedVolumes(String),
     #[error("spec.bootstrap.reuseVolumes is \"{0}\", but no volume under this cluster's name has that incarnation")]
     NothingToReuse(Incarnation),
     #[error("{0}")]
@@ -35,12 +32,27 @@ pub enum Wait {
     Underway(Action),
     #[error("{member} joins once {condition}")]
     JoinPending { member: String, condition: &'static str },
-    #[error("{cause}. If the others cannot come back, set spec.recovery to {{approval: {approval}, {from}}}")]
-    QuorumLost { cause: String, approval: String, from: String },
+    /// `cause` is the reason for the Stalled condition, if it takes a person.
+    #[error("no member can join {message}")]
+    CannotGrow { cause: Option<&'static str>, message: String },
+    #[error("{message}")]
+    MemberDown { cause: Option<&'static str>, message: String },
+    #[error("{cause}. {advice}")]
+    QuorumLost { cause: String, advice: String },
+    #[error(
+        "the operator cannot reach the members, though their Pods are Ready and so clients are served ({0}). Check the NetworkPolicies and firewalls between the operator and port 2379"
+    )]
+    Unreachable(String),
+    #[error("the operator cannot log in to etcd ({error}). {advice}")]
+    CannotLogIn { error: String, advice: &'static str },
+    #[error(
+        "etcd has raised a CORRUPT alarm for no member in particular, and refuses writes. Compare `etcdctl endpoint hashkv` on the members, replace the odd one out, and run `etcdctl alarm disarm`"
+    )]
+    Corrupt,
     #[error("spec.recovery: {0}")]
     BadRecovery(String),
-    #[error("the data is being restored")]
-    Restoring,
+    #[error("the data is being restored{}", .0.as_ref().map(|why| format!(", and its Pod has not started: {why}")).unwrap_or_default())]
+    Restoring(Option<String>),
     #[error("restoring the data failed, and is tried again: {0}")]
     RestoreFailed(String),
     #[error("the source cannot be adopted: {0}")]
@@ -65,13 +77,17 @@ impl Wait {
         match self {
             Self::InvalidSpec(_) => Some("InvalidSpec"),
             Self::Paused => Some("Paused"),
-            Self::RetainedVolumes { .. } | Self::NothingToReuse(_) => Some("RetainedVolumes"),
+            Self::RetainedVolumes(_) | Self::NothingToReuse(_) => Some("RetainedVolumes"),
             Self::UnsafeVersion(_) => Some("UnsafeVersionChange"),
             Self::NotAdopted { .. } => Some("AdoptionRefused"),
             Self::PolicyHeld { refused: true, .. } | Self::StepRefused { .. } => Some("GuardRefused"),
             Self::PolicyHeld { refused: false, .. } => Some("PolicyFailed"),
             Self::StepFailed { error: WriteError::Rejected(_), .. } => Some("Rejected"),
             Self::QuorumLost { .. } | Self::BadRecovery(_) => Some("QuorumLost"),
+            Self::Unreachable(_) => Some("Unreachable"),
+            Self::CannotLogIn { .. } => Some("CannotLogIn"),
+            Self::Corrupt => Some("Corrupt"),
+            Self::CannotGrow { cause, .. } | Self::MemberDown { cause, .. } => *cause,
             Self::RestoreFailed(_) => Some("RestoreFailed"),
             Self::SourceRefused(_) => Some("SourceRefused"),
             Self::SourceReappeared(_) => Some("SourceReappeared"),
@@ -80,7 +96,7 @@ impl Wait {
             | Self::VersionPending { .. }
             | Self::StopPending(_)
             | Self::PolicyWaits { .. }
-            | Self::Restoring
+            | Self::Restoring(_)
             | Self::TakingOver
             | Self::CredentialsPending(_)
             | Self::Queued

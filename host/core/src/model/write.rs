@@ -4,13 +4,14 @@
 //! passwords are named by ID, and stand for the very bytes that were observed.
 
 use super::{
-    AuthRequest, AuthorityName, AuthorityOrder, Boot, Budget, ConfigMap, DataPath, Endpoint, InstallOrder, Issuer,
-    Ledger, Location, Memo, Metadata, MetadataPatch, Object, Published, Reference, Request, Routing, SecretTarget,
-    Service, SourceObject, Stamp, Storage, Subject, Template, TemplateHash, Usage, keys,
+    AuthRequest, AuthorityName, AuthorityOrder, Boot, Budget, Bump, ConfigMap, DataPath, Endpoint, Incarnation,
+    InstallOrder, Issuer, Kind, Ledger, Location, Memo, Metadata, MetadataPatch, Object, Published, Reference, Request,
+    Routing, SecretTarget, Service, SourceObject, Stamp, Storage, Subject, Template, TemplateHash, Usage, keys,
 };
 use crate::Pairs;
 use crate::words::words;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Write {
@@ -28,10 +29,18 @@ pub enum Write {
         name: String,
         metadata: Metadata,
         boot: Boot,
+        ledger: Option<Arc<str>>,
     },
     UpdateConfigMap {
         existing: ConfigMap,
         boot: Boot,
+        ledger: Option<Arc<str>>,
+    },
+    /// Makes the ConfigMap, a Service or the disruption budget the cluster's again, with no policy asked.
+    TakeBack {
+        object: Object,
+        owner: Reference,
+        marks: Marks,
     },
     CreateMember {
         name: String,
@@ -66,6 +75,11 @@ pub enum Write {
     StoreMemo {
         volume: Object,
         memo: Memo,
+    },
+    /// Marks a volume of an earlier incarnation.
+    Supersede {
+        volume: Object,
+        by: Incarnation,
     },
     /// Changes labels and annotations.
     Relabel {
@@ -147,6 +161,7 @@ pub enum Write {
         agent: Box<AgentOrder>,
         founder: Box<PodOrder>,
         from: RestoreFrom,
+        bump: Bump,
     },
     DeleteAgent(Object),
 
@@ -173,7 +188,7 @@ pub enum Write {
 #[derive(Clone, Debug, PartialEq)]
 pub struct PodOrder {
     pub member: String,
-    /// None in a dry run for a member that does not exist yet.
+    /// Its EtcdMember, or while there is none to be had, its cluster.
     pub owner: Option<Reference>,
     pub stamp: Stamp,
     pub hash: TemplateHash,
@@ -233,6 +248,7 @@ words!(
         ReleaseMember = "release-member",
         CreateConfigMap = "create-config-map",
         UpdateConfigMap = "update-config-map",
+        TakeBack = "take-back",
         CreateMember = "create-member",
         CreateVolume = "create-volume",
         TryPod = "try-pod",
@@ -242,6 +258,7 @@ words!(
         Serve = "serve",
         GrowVolume = "grow-volume",
         StoreMemo = "store-memo",
+        Supersede = "supersede",
         Relabel = "relabel",
         Delete = "delete",
         CreateService = "create-service",
@@ -287,6 +304,7 @@ impl Write {
             Self::ReleaseMember(_) => WriteKind::ReleaseMember,
             Self::CreateConfigMap { .. } => WriteKind::CreateConfigMap,
             Self::UpdateConfigMap { .. } => WriteKind::UpdateConfigMap,
+            Self::TakeBack { .. } => WriteKind::TakeBack,
             Self::CreateMember { .. } => WriteKind::CreateMember,
             Self::CreateVolume { .. } => WriteKind::CreateVolume,
             Self::TryPod { .. } => WriteKind::TryPod,
@@ -296,6 +314,7 @@ impl Write {
             Self::Serve(_) => WriteKind::Serve,
             Self::GrowVolume { .. } => WriteKind::GrowVolume,
             Self::StoreMemo { .. } => WriteKind::StoreMemo,
+            Self::Supersede { .. } => WriteKind::Supersede,
             Self::Relabel { .. } => WriteKind::Relabel,
             Self::Delete { .. } => WriteKind::Delete,
             Self::CreateService { .. } => WriteKind::CreateService,
@@ -335,6 +354,14 @@ impl Write {
 impl PodOrder {
     pub fn metadata(&self) -> Metadata {
         let mut metadata = self.stamp.member_metadata(&self.member, self.owner.clone());
+        // The cluster only keeps it from outliving it. The place of the controller stays free for the EtcdMember.
+        if let Some(Reference { kind, name, uid }) =
+            metadata.controller.take_if(|owner| owner.kind == Kind::Cluster.as_str())
+        {
+            metadata
+                .other_owners
+                .push(serde_json::json!({"apiVersion": keys::API_VERSION, "kind": kind, "name": name, "uid": uid}));
+        }
         metadata.annotations.insert(keys::TEMPLATE.into(), self.hash.to_string());
         let security = self.template.security();
         if !security.is_plain() {

@@ -14,7 +14,7 @@ impl Draft<'_> {
     pub(super) fn settle_ownership(&mut self) -> Withheld {
         let situation = self.situation;
         let cluster = situation.observed.cluster.reference();
-        for object in situation.observed.shared_objects() {
+        for object in situation.observed.shared_objects().filter(|object| !situation.may_take_back(object)) {
             self.claim(&cluster, object, false);
         }
         let mut withheld = Withheld::new();

@@ -19,7 +19,7 @@ impl Draft<'_> {
         let recorded = credentials.installed.content.passwords;
         let finished = Passwords { current: wanted.map(|password| (password, set_in)), next: None };
         // So authentication that someone else turned on is not the operator's to turn off.
-        if recorded == finished {
+        if recorded == finished && !credentials.recorded_password_fails {
             return;
         }
         self.wait(Wait::CredentialsPending("authentication does not match the spec yet".into()));

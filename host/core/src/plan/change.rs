@@ -3,16 +3,14 @@
 use super::Draft;
 use super::adoption::Withheld;
 use crate::model::{
-    Action, Change, DecisionId, EtcdId, Health, Hook, Input, Intent, Member, MemberView, Ownership, Request, Role,
+    Action, Change, DecisionId, Health, Hook, Input, Intent, Member, MemberView, NOBODY, Ownership, Request, Role,
     Step, View, Wait,
 };
 use crate::quorum;
+use crate::situation::Obstacle;
 
 /// An action, and the decision behind it unless the host has chosen it.
 type Choice = (Action, Option<DecisionId>);
-
-/// The member ID in an alarm for which etcd could not tell who is at fault.
-const NOBODY: EtcdId = EtcdId(0);
 
 impl Draft<'_> {
     pub(super) fn change(&mut self, withheld: &Withheld) {
@@ -29,7 +27,7 @@ impl Draft<'_> {
         // Disowning comes first, so that nothing is created while too many are owned.
         let choice = self
             .ask(Hook::Disowning)
-            .or_else(|| self.ask(Hook::Membership))
+            .or_else(|| self.next_change_of_membership())
             .or_else(|| self.next_join(withheld))
             .or_else(|| self.next_restart())
             .or_else(|| self.ask(Hook::Maintenance));
@@ -97,11 +95,18 @@ impl Draft<'_> {
         None
     }
 
+    /// No learner is added that could not join.
+    fn next_change_of_membership(&mut self) -> Option<Choice> {
+        let choice = self.ask(Hook::Membership)?;
+        let is_futile = choice.0 == Action::AddLearner && self.situation.obstacle_to_joining().is_some();
+        if is_futile { None } else { Some(choice) }
+    }
+
     /// The pending member that can now be added to etcd.
     fn next_join(&mut self, withheld: &Withheld) -> Option<Choice> {
         let member = self.view.owned().find(|member| member.role == Role::Pending)?.name.clone();
-        let has_objects =
-            !withheld.contains(&member) && self.situation.has_disk(self.situation.ledger.member(&member)?);
+        let recorded = self.situation.ledger.member(&member)?;
+        let has_objects = !withheld.contains(&member) && self.situation.has_disk(recorded);
         // etcd wants a majority of the voters that there will be.
         let voters = self.view.voters().count();
         let etcd_would_agree = self.view.healthy_voters().count() >= voters.min(quorum(voters + 1));
@@ -109,7 +114,7 @@ impl Draft<'_> {
             "its objects are in place"
         } else if !self.view.is_quorate() || !etcd_would_agree {
             "enough voters are healthy"
-        } else if self.has_moved_past_goal() {
+        } else if self.has_moved_past_goal() || self.situation.obstacle_to_joining() == Some(Obstacle::Downgrade) {
             "etcd has gone back to the version that it is to run"
         } else {
             return Some((Action::Join(member), None));
@@ -123,7 +128,7 @@ impl Draft<'_> {
         let (action, decision) = self.ask(Hook::Rollout)?;
         let is_down = |name| self.view.member(name).is_some_and(|member| member.health == Health::Unhealthy);
         let is_repair = matches!(&action, Action::Restart(name) if is_down(name));
-        if self.situation.observed.surroundings.queued && !is_repair {
+        if self.situation.observed.surroundings.queued && !is_repair && !self.plan.rollout_is_urgent {
             self.wait(Wait::Queued);
             return None;
         }

@@ -3,7 +3,7 @@
 use super::Draft;
 use crate::guard::is_unrequested;
 use crate::model::{
-    Action, Alarm, Cause, Change, DecisionId, Intent, Ledger, Member, Problem, Request, Role, Step, Write,
+    Action, Alarm, Cause, Change, DecisionId, Intent, Ledger, Member, MemberView, Problem, Request, Role, Step, Write,
 };
 
 impl Draft<'_> {
@@ -67,9 +67,12 @@ impl Draft<'_> {
             }),
             Action::Restart(name) => ledger.with_member(name, |member| {
                 member.template = ledger.goal.template.clone();
-                // If it was crashing on a template that had worked, the new one is not to blame either.
-                if self.view.member(name).is_some_and(|view| view.problem == Some(Problem::CrashLoop) && !view.on_trial)
-                {
+                // If it was down for good on a template that had worked, the new one is not to blame either.
+                let was_down_for_good = |view: &MemberView| {
+                    matches!(view.problem, Some(Problem::CrashLoop | Problem::NodeLost | Problem::DiskFull))
+                        && !view.on_trial
+                };
+                if self.view.member(name).is_some_and(was_down_for_good) {
                     member.trusted = Some(member.template.clone());
                 }
             }),

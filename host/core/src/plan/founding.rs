@@ -2,7 +2,7 @@
 
 use super::Draft;
 use crate::model::{Cause, Incarnation, Ledger, Member, Role, Step, Survey, Wait};
-use crate::situation::{Situation, enrol_strays};
+use crate::situation::Situation;
 
 impl Draft<'_> {
     pub(super) fn found(&mut self) {
@@ -11,40 +11,48 @@ impl Draft<'_> {
             Err(wait) => return self.wait(wait),
         };
         let Some(first) = ledger.members.first() else { return };
+        if let Err(why) = ledger.check_room(&self.situation.observed.cluster.object) {
+            return self.wait(Wait::InvalidSpec(why));
+        }
         let dry_run = Situation { ledger: &ledger, ..self.situation }.try_pod(&first.name);
         self.propose(Step::new(Cause::Goal, summary, [dry_run, self.store(ledger)]));
+    }
+
+    /// Founders know each other from their first start, so fewer of them means other ones.
+    pub(super) fn found_again_with_fewer(&mut self) {
+        let Situation { observed, ledger } = self.situation;
+        if !self.situation.has_too_many_founders() {
+            return;
+        }
+        let mut next = ledger.clone();
+        for founder in &mut next.members {
+            founder.role = Role::Removed;
+        }
+        next.progressed = observed.now;
+        self.enrol_founders(&mut next);
+        self.propose(Step::upkeep("found the cluster again, with fewer members", [self.store(next)]));
     }
 
     fn first_ledger(&self) -> Result<(&'static str, Ledger), Wait> {
         let observed = self.situation.observed;
         let cluster = &observed.cluster;
         let (goal, template) = self.plan.next_goal.clone()?;
-        // A member that this very object owns means that its ledger was dropped, as `kubectl replace` does.
-        let own_member = observed.members.values().find(|member| member.is_owned_by(cluster.uid()));
-        let earlier = own_member.and_then(|member| member.incarnation()).or(cluster.spec.reuse_volumes.clone());
         let ledger = |incarnation| Ledger::new(&cluster.names, incarnation, goal, template, observed.now);
-        if let Some(incarnation) = earlier {
+        if let Some(incarnation) = self.incarnation_to_revive()? {
             return Ok(("revive the cluster from its volumes", self.revive(ledger(incarnation))?));
         }
         let incarnation = observed.surroundings.unused_incarnation.clone();
+        if let Some(Ok(survey)) = &observed.survey {
+            return Ok(("begin to adopt the source", self.take_over(survey.clone(), incarnation)?));
+        }
+        if self.has_retained_volumes() {
+            return Ok(("make a new cluster from an old volume", self.salvage(ledger(incarnation))?));
+        }
         if cluster.spec.takes_over {
-            let survey = observed.survey.clone().unwrap_or_else(|| Err("it has not been looked at".into()));
-            let survey = survey.map_err(Wait::SourceRefused)?;
-            return Ok(("begin to adopt the source", self.take_over(survey, incarnation)?));
+            let refusal = observed.survey.clone().and_then(Result::err);
+            return Err(Wait::SourceRefused(refusal.unwrap_or_else(|| "it has not been looked at".into())));
         }
-        Ok(("found the cluster", self.start_afresh(ledger(incarnation))?))
-    }
-
-    fn revive(&self, mut ledger: Ledger) -> Result<Ledger, Wait> {
-        ledger.formed = true;
-        enrol_strays(Situation { ledger: &ledger.clone(), ..self.situation }, &mut ledger);
-        let wanted = ledger.goal_template().map(|template| template.version.minor);
-        if let Some(ran) = ledger.members.iter().filter_map(|member| member.version).max()
-            && Some(ran.minor) != wanted
-        {
-            return Err(Wait::UnsafeVersion(format!("the volumes hold etcd {ran}: start with that version")));
-        }
-        if ledger.members.is_empty() { Err(Wait::NothingToReuse(ledger.incarnation)) } else { Ok(ledger) }
+        Ok(("found the cluster", self.start_afresh(ledger(incarnation))))
     }
 
     /// The ledger of the source as it runs.
@@ -65,19 +73,19 @@ impl Draft<'_> {
         })
     }
 
-    fn start_afresh(&self, mut ledger: Ledger) -> Result<Ledger, Wait> {
-        let observed = self.situation.observed;
-        for volume in observed.volumes.values().filter(|volume| !volume.object.deleting) {
-            if let Some(incarnation) = volume.object.incarnation() {
-                return Err(Wait::RetainedVolumes { volume: volume.object.to_string(), incarnation });
-            }
-        }
-        ledger.restoring = observed.cluster.spec.restore.is_some();
+    fn start_afresh(&self, mut ledger: Ledger) -> Ledger {
+        let restore = &self.situation.spec().restore;
+        ledger.restoring = restore.is_some();
+        self.enrol_founders(&mut ledger);
+        ledger
+    }
+
+    pub(super) fn enrol_founders(&self, ledger: &mut Ledger) {
         // Restored data makes a cluster of one, which then grows like any other.
         let founders = if ledger.restoring { ledger.goal.replicas.min(1) } else { ledger.goal.replicas };
-        for number in 0..founders {
-            ledger.enrol(number, Member::new(observed.cluster.names.member(number), Role::Voter, observed.now));
+        for number in ledger.next..ledger.next + founders {
+            let name = self.situation.names().member(number);
+            ledger.enrol(number, Member::new(name, Role::Voter, self.situation.observed.now));
         }
-        Ok(ledger)
     }
 }

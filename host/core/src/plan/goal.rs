@@ -3,7 +3,10 @@
 //! Until then everything goes on towards the last goal, so a bad edit deletes nothing and holds up no repair.
 
 use super::Draft;
-use crate::model::{Cause, Goal, Ledger, Replace, Request, Step, Version, Wait, Write};
+use crate::model::{
+    Cause, Goal, Ledger, Member, MemberView, Ownership, Phase, Problem, Replace, Request, Role, Step, Template,
+    Version, Wait, Write, keys,
+};
 use crate::situation::Situation;
 
 /// etcd 3.5 does not report the version of its on-disk format.
@@ -13,6 +16,8 @@ const UNREPORTED_STORAGE_MINOR: u32 = 5;
 enum VersionPath {
     Open,
     AskEtcd(&'static str, Request),
+    /// It opens once the members are in order, which may take the rest of the edit.
+    AfterRepairs(Wait),
     Closed(Wait),
 }
 
@@ -30,15 +35,43 @@ impl Draft<'_> {
         if let Some(member) = self.member_that_cannot_stop(goal) {
             return self.wait(Wait::StopPending(member));
         }
-        let mut next = Ledger { goal: goal.clone(), progressed: observed.now, ..ledger.clone() };
-        next.templates.insert(goal.template.clone(), template.clone());
+        let (goal, template) = match &path {
+            VersionPath::AfterRepairs(wait) => {
+                let interim = self.all_but_the_version(goal.clone(), template.clone());
+                self.wait(wait.clone());
+                let Some(interim) = interim else { return };
+                interim
+            }
+            VersionPath::Open | VersionPath::AskEtcd(..) | VersionPath::Closed(_) => (goal.clone(), template.clone()),
+        };
+        let mut next = Ledger { progressed: observed.now, ..ledger.clone() };
+        next.templates.entry(goal.template.clone()).or_insert(template);
+        next.goal = goal;
+        if let Err(why) = next.check_room(&observed.cluster.object) {
+            return self.wait(Wait::InvalidSpec(why));
+        }
         let dry_run = self.try_goal(&next);
         let (summary, write) = match path {
             VersionPath::Open => ("accept the spec", self.store(next)),
+            VersionPath::AfterRepairs(_) => ("accept the spec, but for its version", self.store(next)),
             VersionPath::AskEtcd(summary, request) => (summary, self.etcd(request, None)),
             VersionPath::Closed(wait) => return self.wait(wait),
         };
         self.propose(Step::new(Cause::Goal, summary, dry_run.into_iter().chain([write])));
+    }
+
+    /// None if that is the goal already. The Pod changes only if the present one is failing, to spare a rollout.
+    fn all_but_the_version(&self, mut goal: Goal, template: Template) -> Option<(Goal, Template)> {
+        let ledger = self.situation.ledger;
+        let present = ledger.goal_template()?;
+        let fails_its_trial = |member: &MemberView| {
+            let keeps_failing = matches!(member.problem, Some(Problem::CrashLoop | Problem::Unschedulable));
+            member.on_trial && keeps_failing
+        };
+        let is_failing = self.view.members.iter().any(fails_its_trial);
+        let template = if is_failing { template.with_release_of(present) } else { present.clone() };
+        goal.template = template.hash();
+        if goal == ledger.goal { None } else { Some((goal, template)) }
     }
 
     /// A claim that is being deleted goes as soon as its Pod does, and a stop hook takes its member out of etcd.
@@ -91,7 +124,12 @@ impl Draft<'_> {
 
     fn path_to_another_minor(&self, to: Version, downgrading: bool) -> VersionPath {
         let in_etcd = self.situation.ledger.members.iter().filter(|member| member.is_in_etcd());
-        let ran: Vec<Version> = in_etcd.filter_map(|member| member.version).collect();
+        // One that cannot start for its version has not run it, whatever is recorded.
+        let is_refused = |member: &&Member| {
+            self.situation.pod(&member.name).is_some_and(|pod| self.situation.plight(pod) == Phase::WrongVersion)
+        };
+        let ran: Vec<Version> =
+            in_etcd.filter(|member| !is_refused(member)).filter_map(|member| member.version).collect();
         if let Some(why) = ran.iter().find_map(|version| version.check_path(to).err()) {
             return VersionPath::Closed(Wait::UnsafeVersion(why));
         }
@@ -100,27 +138,48 @@ impl Draft<'_> {
         if oldest == to.minor {
             return VersionPath::Open;
         }
-        let open_once = |holds: bool, condition| {
-            if holds {
-                VersionPath::Open
-            } else {
-                VersionPath::Closed(Wait::VersionPending { minor: to.minor, condition })
-            }
-        };
+        let pending = |condition| Wait::VersionPending { minor: to.minor, condition };
+        let open_once =
+            |holds: bool, condition| if holds { VersionPath::Open } else { VersionPath::Closed(pending(condition)) };
         let mut probes = self.situation.quorate_probes();
         let all_healthy = self.view.is_quorate() && self.view.voters().all(|voter| voter.is_healthy());
         if !all_healthy {
-            open_once(false, "all voters are healthy")
+            VersionPath::AfterRepairs(pending("all voters are healthy"))
         } else if oldest < to.minor {
-            let migrated =
-                probes.all(|probe| probe.storage_minor.unwrap_or(UNREPORTED_STORAGE_MINOR) == probe.version.minor);
+            let migrated = probes.all(|probe| probe.storage_minor.unwrap_or(UNREPORTED_STORAGE_MINOR) >= oldest);
             open_once(migrated, "etcd has finished the last upgrade")
         } else if downgrading {
             let converted = probes.all(|probe| probe.storage_minor.is_none_or(|minor| minor <= to.minor));
             open_once(converted, "every member has converted its data")
+        } else if let Some(why) = self.why_no_downgrade() {
+            VersionPath::Closed(Wait::UnsafeVersion(why))
+        } else if !self.is_membership_settled() {
+            VersionPath::AfterRepairs(pending("no member is left to add or to replace"))
         } else {
             enable_downgrade(to)
         }
+    }
+
+    /// No member can join during a downgrade, so each must be one that can be restarted.
+    fn why_no_downgrade(&self) -> Option<String> {
+        let situation = self.situation;
+        if situation.ledger.goal.storage.memory {
+            return Some("members in Memory cannot go back a minor version: create a new cluster".into());
+        }
+        let hooked = situation.ledger.members.iter().find(|member| situation.has_stop_hook(member))?;
+        Some(format!(
+            "{} would leave the cluster as it stops, and no successor can join during a downgrade. Replace it first, \
+             with the annotation {}=true",
+            hooked.name,
+            keys::REPLACE
+        ))
+    }
+
+    fn is_membership_settled(&self) -> bool {
+        let stays = |member: &MemberView| {
+            member.role == Role::Voter && member.ownership == Ownership::Owned && member.replace.is_none()
+        };
+        self.view.members.len() == self.view.desired() && self.view.members.iter().all(stays)
     }
 }
 

@@ -1,23 +1,21 @@
 //! Making each member's objects match the ledger. None of this is a policy's call, so it goes on whatever they do.
+//!
+//! [`repair`](super::repair) has the part that must not even wait for the ledger.
 
 use super::Draft;
 use super::adoption::Withheld;
 use crate::model::{Boot, Member, Memo, Object, Phase, Pod, PodOrder, Role, Step, TemplateHash, Volume, Write};
 use crate::situation::Situation;
 
-/// Seconds that a finished Pod must have existed before it is made again, so that one that a node rejects at once
-/// is not re-created in a tight loop.
-const POD_BACK_OFF: u64 = 10;
-
 impl Draft<'_> {
     pub(super) fn keep_members(&mut self, withheld: &Withheld) {
         let situation = self.situation;
         let ledger = situation.ledger;
         let boot = situation.boot();
-        self.keep_config_map(&boot);
         // The founders start together or not at all.
-        let founders_can_start =
-            !ledger.restoring && withheld.is_empty() && ledger.members.iter().all(|member| situation.has_disk(member));
+        let founders_can_start = !ledger.restoring
+            && withheld.is_empty()
+            && ledger.remaining_members().all(|member| situation.has_disk(member));
         let cluster_can_run = ledger.goal.replicas > 0 && (ledger.formed || founders_can_start);
         for member in &ledger.members {
             self.release_if_deleted(member);
@@ -29,24 +27,10 @@ impl Draft<'_> {
             self.keep_volume(member);
             if let Some(pod) = situation.staying_pod(&member.name) {
                 self.keep_pod(member, pod);
-            } else if cluster_can_run && !withheld.contains(&member.name) {
-                self.start_pod(member, &boot);
+            } else if cluster_can_run && !member.started && !withheld.contains(&member.name) {
+                self.start_for_the_first_time(member, &boot);
             }
         }
-    }
-
-    fn keep_config_map(&mut self, boot: &Boot) {
-        let situation = self.situation;
-        let write = match &situation.observed.config_map {
-            None => Write::CreateConfigMap {
-                name: situation.names().config_map(),
-                metadata: situation.stamp().metadata(Some(situation.observed.cluster.reference())),
-                boot: boot.clone(),
-            },
-            Some(existing) if existing.boot == *boot || situation.is_foreign(&existing.object) => return,
-            Some(existing) => Write::UpdateConfigMap { existing: existing.clone(), boot: boot.clone() },
-        };
-        self.propose(Step::upkeep("configure how members start", [write]));
     }
 
     fn keep_member_object(&mut self, member: &Member) {
@@ -104,7 +88,17 @@ impl Draft<'_> {
     fn keep_existing_volume(&mut self, member: &Member, volume: &Volume) {
         let ledger = self.situation.ledger;
         let object = &volume.object;
-        if self.situation.is_misfit(volume) {
+        if let Some(version) = member.version {
+            let cluster = Some(ledger.cluster.clone());
+            let memo = Memo { version, next: ledger.next, origin: member.origin.clone(), cluster, born: ledger.born };
+            if volume.memo().as_ref() != Some(&memo) {
+                let write = Write::StoreMemo { volume: object.clone(), memo };
+                return self.propose(Step::upkeep(format!("update the memo on {object}"), [write]));
+            }
+        }
+        // One that is to be replaced still has to run until then.
+        let is_full = self.situation.pod(&member.name).is_some_and(|pod| self.situation.plight(pod) == Phase::DiskFull);
+        if self.situation.is_misfit(volume) && !(is_full && volume.expandable) {
             // Before there is a quorum nobody can be replaced. A claim that was never bound can simply be made again.
             if !ledger.formed && !volume.is_bound() && !volume.is_borrowed() {
                 self.propose(Step::upkeep(format!("discard {object}"), [Write::delete(object)]));
@@ -112,40 +106,38 @@ impl Draft<'_> {
             return;
         }
         let bytes = ledger.goal.storage.bytes;
-        if volume.requested < bytes && volume.capacity.is_some_and(|capacity| capacity < bytes) {
+        if volume.requested != bytes && volume.capacity.is_some_and(|capacity| capacity < bytes) {
             let write = Write::GrowVolume { volume: object.clone(), bytes };
-            return self.propose(Step::upkeep(format!("grow {object}"), [write]));
-        }
-        let Some(version) = member.version else { return };
-        let memo = Memo { version, next: ledger.next, origin: member.origin.clone() };
-        if volume.memo().as_ref() != Some(&memo) {
-            let write = Write::StoreMemo { volume: object.clone(), memo };
-            self.propose(Step::upkeep(format!("update the memo on {object}"), [write]));
+            self.propose(Step::upkeep(format!("grow {object}"), [write]));
         }
     }
 
-    fn start_pod(&mut self, member: &Member, boot: &Boot) {
+    fn start_for_the_first_time(&mut self, member: &Member, boot: &Boot) {
         let situation = self.situation;
         let name = &member.name;
         let name_is_free = !situation.observed.pods.contains_key(name);
         let is_configured = situation.boot_in_force().is_some_and(|in_force| {
             in_force.existing == boot.existing && in_force.peers.get(name) == boot.peers.get(name)
         });
-        let data_went_with_pod = situation.ledger.goal.storage.memory && member.started;
-        let has_data = situation.has_disk(member) && !data_went_with_pod;
-        if name_is_free && is_configured && has_data && situation.can_make_pod(member) {
-            let order =
-                PodOrder { serving: situation.should_serve(member), ..situation.pod_order(name, &member.template) };
-            self.propose(Step::upkeep(format!("create Pod {name}"), [Write::CreatePod(Box::new(order))]));
+        if name_is_free && is_configured && situation.has_disk(member) && situation.can_make_pod(member) {
+            self.create_pod(member);
         }
     }
 
+    pub(super) fn create_pod(&mut self, member: &Member) {
+        let situation = self.situation;
+        let name = &member.name;
+        let order = PodOrder { serving: situation.should_serve(member), ..situation.pod_order(name, &member.template) };
+        self.propose(Step::upkeep(format!("create Pod {name}"), [Write::CreatePod(Box::new(order))]));
+    }
+
     fn keep_pod(&mut self, member: &Member, pod: &Pod) {
-        let situation @ Situation { observed, ledger } = self.situation;
-        let has_finished = pod.phase == Phase::Finished && observed.since(pod.object.created) >= POD_BACK_OFF;
+        let situation @ Situation { ledger, .. } = self.situation;
         let holds_discarded_claim = !ledger.formed && pod.phase != Phase::Running && !situation.has_disk(member);
-        let cluster_is_stopping = ledger.goal.replicas == 0;
-        if has_finished || holds_discarded_claim || cluster_is_stopping {
+        // The ledger may be an old one, from when the cluster was stopped.
+        let spec_wants_it_running = situation.spec().wanted.as_ref().is_ok_and(|wanted| wanted.replicas > 0);
+        let cluster_is_stopping = ledger.goal.replicas == 0 && !spec_wants_it_running;
+        if holds_discarded_claim || cluster_is_stopping {
             self.propose(Step::upkeep(format!("delete {}", pod.object), [Write::delete(&pod.object)]));
         } else if !pod.is_serving() && situation.should_serve(member) {
             self.propose(Step::upkeep(
@@ -158,7 +150,8 @@ impl Draft<'_> {
     /// Deletes what is left of a member that etcd no longer lists.
     fn erase(&mut self, member: &Member) {
         let situation = self.situation;
-        if situation.membership().is_none() {
+        let is_confirmed = situation.membership().is_some();
+        if !is_confirmed && situation.ledger.formed {
             return;
         }
         let mut writes = Vec::new();
@@ -168,6 +161,7 @@ impl Draft<'_> {
         }
         if let Some(volume) =
             situation.volume(&member.name).filter(|volume| !volume.is_borrowed() && !volume.object.deleting)
+            && (is_confirmed || !volume.is_bound())
         {
             writes.push(Write::delete(&volume.object));
         }
@@ -182,13 +176,16 @@ impl Draft<'_> {
 
 impl Situation<'_> {
     fn should_serve(self, member: &Member) -> bool {
-        member.role == Role::Voter && self.is_sealed(member)
+        // One that is known only from its objects may yet be a learner.
+        let role_is_certain = member.id.is_some() || self.ledger.members.len() == 1;
+        member.role == Role::Voter && role_is_certain && self.is_sealed(member)
     }
 
     pub(crate) fn pod_order(self, member: &str, hash: &TemplateHash) -> PodOrder {
+        let holder = self.member_object(member).filter(|object| !object.deleting);
         PodOrder {
             member: member.into(),
-            owner: self.member_object(member).map(Object::reference),
+            owner: Some(holder.unwrap_or(&self.observed.cluster.object).reference()),
             stamp: self.stamp(),
             hash: hash.clone(),
             // Reading a ledger checks that it holds every template that it names.

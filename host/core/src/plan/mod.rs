@@ -9,12 +9,15 @@ mod authority;
 mod certificates;
 mod change;
 mod deeds;
+mod diagnosis;
 mod founding;
 mod goal;
 mod labels;
 mod members;
 mod recovery;
+mod repair;
 mod restore;
+mod retained;
 mod schedule;
 mod services;
 mod snapshots;
@@ -39,6 +42,8 @@ use std::sync::Arc;
 #[derive(Clone, Default)]
 pub struct Planner {
     pub policies: Lineup,
+    /// Those that take over the changes to members while a certificate would otherwise expire.
+    pub builtins: Lineup,
     pub guard: Guard,
 }
 
@@ -61,6 +66,8 @@ pub struct Plan {
     pub view: Arc<View>,
     /// The goal that the spec asks for, or why there is none.
     pub(crate) next_goal: Result<(Goal, Template), Wait>,
+    /// A certificate expires soon unless the members are restarted.
+    pub(crate) rollout_is_urgent: bool,
     /// How each unfinished EtcdSnapshot stands, if the steps that serve it succeed.
     pub(crate) snapshots: Vec<SnapshotStatus>,
     /// Why the backup schedule cannot be kept.
@@ -89,6 +96,7 @@ impl Planner {
         let mut draft = Draft::new(self, Situation { observed, ledger: &ledger }, discovery);
         if cluster.gone {
             draft.release_strays();
+            draft.fence_pods();
         } else if cluster.is_deleting() {
             draft.tear_down();
         } else if cluster.spec.paused {
@@ -98,12 +106,14 @@ impl Planner {
                 draft.wait_for_credentials();
             }
         } else {
+            draft.repair();
             draft.keep_certificates();
             draft.keep_services();
             draft.keep_labels();
             draft.keep_cluster();
             draft.keep_authentication();
             draft.keep_schedule();
+            draft.diagnose();
         }
         // Someone has asked for each of these, and taking one changes nothing in the cluster.
         draft.take_snapshots();
@@ -122,7 +132,8 @@ impl Planner {
         let view = Situation { observed, ledger }.view();
         let input = Input { subject: joining.map(|member| member.name.clone()), ..Input::new(view) };
         let mut discovery = Discovery::default();
-        let allowed = self.consult(Hook::Discovery, &input, &mut discovery.consultations, &mut discovery.waits);
+        let allowed =
+            self.consult(&self.policies, Hook::Discovery, &input, &mut discovery.consultations, &mut discovery.waits);
         if let Some(Action::Dial(names)) = allowed.map(|allowed| allowed.decision.action) {
             discovery.dial = names;
         }
@@ -132,13 +143,14 @@ impl Planner {
     /// Asks a hook's policy, and its fallback if it has one. If the guard allows no answer, the hook holds.
     fn consult(
         &self,
+        lineup: &Lineup,
         hook: Hook,
         input: &Input,
         consultations: &mut Vec<Consultation>,
         waits: &mut Vec<Wait>,
     ) -> Option<Allowed> {
         let mut held = None;
-        for policy in self.policies.get(&hook).into_iter().flatten() {
+        for policy in lineup.get(&hook).into_iter().flatten() {
             let mut asked = Consultation::new(hook, policy.as_ref(), input, self.guard);
             asked.fallback = held.is_some();
             let id = DecisionId(consultations.len());
@@ -152,7 +164,9 @@ impl Planner {
             }
             consultations.push(asked);
         }
-        waits.extend(held);
+        if let Some(held) = held.filter(|held| !waits.contains(held)) {
+            waits.push(held);
+        }
         None
     }
 }
@@ -168,6 +182,7 @@ impl<'a> Draft<'a> {
             ledger: Ledger::default(),
             view: view.clone(),
             next_goal: situation.next_goal(),
+            rollout_is_urgent: situation.is_rollout_urgent(),
             snapshots: Vec::new(),
             schedule_problem: None,
         };
@@ -178,6 +193,7 @@ impl<'a> Draft<'a> {
     fn keep_cluster(&mut self) {
         let ledger = self.situation.ledger;
         if self.situation.observed.cluster.ledger.is_none() {
+            self.fence_pods();
             self.found();
         } else if !self.is_ledger_stored() {
             self.propose(Step::upkeep("update the ledger", [self.store(ledger.clone())]));
@@ -188,9 +204,11 @@ impl<'a> Draft<'a> {
         } else {
             self.recover();
             self.accept_spec();
+            self.found_again_with_fewer();
             let withheld = self.settle_ownership();
             self.keep_members(&withheld);
             self.fence();
+            self.mark_superseded();
             self.restore(&withheld);
             self.change(&withheld);
             self.watch_source();
@@ -200,10 +218,16 @@ impl<'a> Draft<'a> {
     /// No change to a member may rest on what has been learnt until that is durable.
     fn is_ledger_stored(&self) -> bool {
         let cluster = &self.situation.observed.cluster;
-        cluster.ledger.as_ref() == Some(self.situation.ledger) && cluster.object.is_protected()
+        cluster.ledger.as_ref() == Some(self.situation.ledger)
+            && !cluster.ledger_is_recalled
+            && cluster.object.is_protected()
     }
 
-    fn store(&self, ledger: Ledger) -> Write {
+    fn store(&self, mut ledger: Ledger) -> Write {
+        // By these it is told from an earlier one, even if the clock has been set back.
+        let present = self.situation.observed.cluster.ledger.as_ref();
+        ledger.serial = Some(present.and_then(|present| present.serial).unwrap_or(0).saturating_add(1));
+        ledger.progressed = ledger.progressed.max(present.map_or(0, |present| present.progressed));
         Write::StoreLedger { cluster: self.situation.observed.cluster.object.clone(), ledger: Box::new(ledger) }
     }
 
@@ -212,7 +236,11 @@ impl<'a> Draft<'a> {
     }
 
     fn consult(&mut self, hook: Hook, input: &Input) -> Option<Allowed> {
-        self.planner.consult(hook, input, &mut self.plan.consultations, &mut self.plan.waits)
+        let planner = self.planner;
+        let changes_members = matches!(hook, Hook::Disowning | Hook::Membership | Hook::Rollout);
+        let is_overruled = self.plan.rollout_is_urgent && changes_members && planner.builtins.contains_key(&hook);
+        let lineup = if is_overruled { &planner.builtins } else { &planner.policies };
+        planner.consult(lineup, hook, input, &mut self.plan.consultations, &mut self.plan.waits)
     }
 
     fn propose(&mut self, step: Step) {
@@ -244,6 +272,14 @@ impl Plan {
     /// Whether the cluster, or the member that should, holds this object.
     pub fn owns(&self, observed: &Observation, object: &Object) -> bool {
         Situation { observed, ledger: &self.ledger }.is_own(object)
+    }
+
+    /// The size that `storage.size` can go back to: that of the smallest volume, or 0 while none has one.
+    pub fn volume_size(&self, observed: &Observation) -> Option<u64> {
+        let has_volumes = observed.cluster.ledger.is_some() && !self.ledger.goal.storage.memory;
+        let capacity = Situation { observed, ledger: &self.ledger }.least_capacity();
+        let unbound = if self.ledger.formed { None } else { Some(0) };
+        if has_volumes { capacity.or(unbound) } else { None }
     }
 
     /// The consultation whose decision the step carries out.

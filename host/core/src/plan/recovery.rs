@@ -4,19 +4,14 @@
 //! the Services no longer select them, and their volumes count as someone else's.
 
 use super::Draft;
-use crate::model::{Fenced, Ledger, Member, MemberView, Problem, Role, Step, Wait, Write};
-use crate::quorum;
+use crate::model::{Fenced, Ledger, MemberView, Step, Wait, Write, keys};
 use crate::situation::Situation;
-
-/// Seconds without a quorum after which it is reported as lost. Shorter outages are restarts and elections.
-const OUTAGE: u64 = 60;
 
 impl Draft<'_> {
     pub(super) fn recover(&mut self) {
         let situation @ Situation { observed, ledger } = self.situation;
-        let Some(approval) = situation.approval() else { return };
         if !situation.is_recovery_approved() {
-            return self.report_loss(approval);
+            return;
         }
         if let Some(name) = situation.spec().survivor()
             && !self.view.member(name).is_some_and(MemberView::has_data)
@@ -33,47 +28,30 @@ impl Draft<'_> {
             members: Vec::new(),
             intent: None,
             compacted: None,
+            born: Some(observed.now.max(ledger.born.map_or(0, |born| born.saturating_add(1)))),
+            next: ledger.next.max(observed.first_free_number()),
             progressed: observed.now,
             ..ledger.clone()
         };
-        let founder = situation.names().member(ledger.next);
-        let dry_run = situation.try_pod(&founder);
-        next.enrol(ledger.next, Member::new(founder, Role::Voter, observed.now));
+        let dry_run = situation.try_pod(&situation.names().member(next.next));
+        self.enrol_founders(&mut next);
         self.propose(Step::upkeep("recover from the lost quorum", [dry_run, self.store(next)]));
     }
 
-    fn report_loss(&mut self, approval: String) {
-        let observed = self.situation.observed;
-        let voters = self.view.voters().count();
-        let intact: Vec<_> = self.view.voters().filter(|voter| voter.has_data()).collect();
-        let has_lasted =
-            observed.cluster.history.unavailable_since.is_some_and(|since| observed.since(since) >= OUTAGE);
-        let mut cause = if intact.len() < quorum(voters) {
-            format!("only {} of {voters} voters still have their data, which is no quorum", intact.len())
-        } else if has_lasted {
-            "there is no quorum".into()
-        } else {
-            return;
-        };
-        let index = |member: &MemberView| observed.probes.get(&member.name).map(|probe| probe.committed);
-        let best = intact.into_iter().max_by_key(|voter| (index(voter), voter.problem != Some(Problem::NodeLost)));
-        let from = match best {
-            None => "fromSnapshot: {snapshotRef: {name: SNAPSHOT}}".into(),
-            Some(survivor) => {
-                let name = &survivor.name;
-                cause += &match index(survivor) {
-                    Some(index) => format!(". Of those that answer, {name} has the most data (index {index})"),
-                    None => format!(". No member answers, but {name} has its volume"),
-                };
-                format!("fromMember: {name}")
+    /// So that each says so itself, even when the volumes that superseded it are gone.
+    pub(super) fn mark_superseded(&mut self) {
+        let situation @ Situation { observed, ledger } = self.situation;
+        for volume in observed.volumes.values().filter(|volume| volume.object.label(keys::SUPERSEDED_BY).is_none()) {
+            if !volume.object.deleting && situation.supersedes(volume) {
+                let write = Write::Supersede { volume: volume.object.clone(), by: ledger.incarnation.clone() };
+                self.propose(Step::upkeep(format!("mark {} as superseded", volume.object), [write]));
             }
-        };
-        self.wait(Wait::QuorumLost { cause, approval, from });
+        }
     }
 
     /// Stops the old members. The survivor stops cleanly, so that its database file is whole; the rest may be on
     /// nodes that will never confirm.
-    pub(super) fn fence(&mut self) {
+    pub(super) fn fence_pods(&mut self) {
         let situation @ Situation { observed, .. } = self.situation;
         for pod in observed.pods.values().filter(|pod| situation.is_fenced(&pod.object) && !pod.forced) {
             let force = situation.spec().survivor() != Some(&pod.object.name);
@@ -82,6 +60,11 @@ impl Draft<'_> {
                 self.propose(Step::upkeep(format!("fence {}", pod.object), [write]));
             }
         }
+    }
+
+    pub(super) fn fence(&mut self) {
+        let situation @ Situation { observed, .. } = self.situation;
+        self.fence_pods();
         for object in observed.members.values().filter(|object| situation.is_fenced(object)) {
             if object.is_protected() {
                 self.propose(Step::upkeep(format!("fence {object}"), [Write::ReleaseMember(object.clone())]));

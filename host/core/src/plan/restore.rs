@@ -4,7 +4,10 @@
 
 use super::Draft;
 use super::adoption::Withheld;
-use crate::model::{AgentPod, Member, RecoverySource, RestoreFrom, RestoreSource, Step, Wait, Write, WriteError, keys};
+use crate::model::{
+    AgentPod, Bump, Member, Progress, RecoverySource, RestoreFrom, RestoreSource, Step, Wait, Write, WriteError, keys,
+    reported_revision,
+};
 use crate::situation::Situation;
 
 /// Seconds from the end of one attempt to the next.
@@ -22,6 +25,11 @@ impl Draft<'_> {
             return;
         };
         if let (Some(pod), Some(Err(why))) = (pod, situation.restore_result()) {
+            // The ledger has the revision now, so the next attempt is right.
+            if reported_revision(&why).is_some() {
+                self.delete_restore_pod(pod);
+                return self.wait(Wait::Restoring(None));
+            }
             self.wait(Wait::RestoreFailed(why));
             if observed.since(pod.idle_since()) >= RETRY_AFTER {
                 self.delete_restore_pod(pod);
@@ -36,7 +44,15 @@ impl Draft<'_> {
                 Err(why) => self.wait(Wait::StepFailed { step: summary, error: WriteError::Rejected(why) }),
             }
         }
-        self.wait(Wait::Restoring);
+        let held_up = match pod {
+            Some(AgentPod { progress: Progress::Waiting(why), object, .. })
+                if observed.since(object.created) >= RETRY_AFTER =>
+            {
+                Some(why.clone())
+            }
+            Some(_) | None => None,
+        };
+        self.wait(Wait::Restoring(held_up));
     }
 
     fn delete_restore_pod(&mut self, pod: &AgentPod) {
@@ -51,7 +67,15 @@ impl Draft<'_> {
         let mut agent = self.agent(situation.names().restore_pod(), &situation.observed.cluster.object)?;
         agent.template = founder.template.clone();
         agent.metadata.annotations.insert(keys::RESTORING.into(), situation.restore_mark());
-        Ok(Write::StartRestore { agent, founder: Box::new(founder), from: self.data_to_restore()? })
+        let bump = Bump::to_the_clock(self.revision_to_restore(), situation.observed.now);
+        Ok(Write::StartRestore { agent, founder: Box::new(founder), from: self.data_to_restore()?, bump })
+    }
+
+    /// A guess that the agent checks.
+    fn revision_to_restore(&self) -> u64 {
+        let Situation { observed, ledger } = self.situation;
+        let artifact = observed.snapshot_to_restore.as_ref().and_then(|snapshot| snapshot.artifact.as_ref());
+        ledger.restoring_revision.or(artifact.map(|artifact| artifact.revision.unsigned_abs())).unwrap_or(0)
     }
 
     /// As the spec says now, so that a source that turns out bad can be changed for another.
@@ -61,8 +85,10 @@ impl Draft<'_> {
             let gone = "spec.bootstrap.restore is gone: put it back, or create the cluster anew to start empty";
             return self.backup_to_restore(spec.restore.as_ref().ok_or(gone)?);
         };
-        let needed = "the recovery has begun, and needs spec.recovery until its data is restored";
-        match &spec.recovery.as_ref().ok_or(needed)?.from {
+        let needed = "the recovery has begun, and needs the spec.recovery that approved it until its data is restored";
+        // An earlier manifest may name an earlier snapshot, for an earlier outage.
+        let recovery = spec.recovery.as_ref().filter(|recovery| recovery.is_for(&fenced.incarnation));
+        match &recovery.ok_or(needed)?.from {
             RecoverySource::Backup(source) => self.backup_to_restore(source),
             RecoverySource::Survivor(name) => match fenced.data.get(name) {
                 Some(data) => Ok(RestoreFrom::Survivor(data.clone())),

@@ -2,12 +2,14 @@
 
 mod backups;
 mod readiness;
+mod warnings;
 
 pub use backups::Backups;
 
 use crate::Timestamp;
-use crate::model::{History, Observation, Outcome, Wait};
+use crate::model::{Alarm, History, Observation, Outcome, Wait, Warning};
 use crate::plan::{Plan, SnapshotStatus};
+use crate::situation::{Outage, Situation};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Condition {
@@ -24,6 +26,7 @@ pub struct Report {
     pub stalled: Condition,
     /// The steps that failed, and then what the plan waits for.
     pub waits: Vec<Wait>,
+    pub warnings: Vec<Warning>,
     /// How the schedule stands, if there is one.
     pub backups: Option<Backups>,
     /// For the EtcdSnapshots that are not over yet.
@@ -45,11 +48,12 @@ impl Report {
         if ready.holds {
             waits.retain(|wait| *wait != Wait::Paused);
         }
-        let available = available(plan);
+        let available = available(observed, plan);
         let history = history(observed, plan, &available, &ready);
         Self {
             initialized: initialized(plan),
             stalled: stalled(observed, plan, &waits, &ready, history.unready_since),
+            warnings: warnings::all(observed, plan),
             backups: Backups::new(observed, plan, outcomes),
             snapshots: backups::snapshot_statuses(plan, outcomes),
             available,
@@ -68,9 +72,19 @@ fn initialized(plan: &Plan) -> Condition {
     }
 }
 
-fn available(plan: &Plan) -> Condition {
+fn available(observed: &Observation, plan: &Plan) -> Condition {
+    let situation = Situation { observed, ledger: &plan.ledger };
+    let mut alarms = situation.quorate_probes().flat_map(|probe| &probe.alarms);
+    if alarms.any(|(_, alarm)| *alarm == Alarm::Corrupt) {
+        return Condition::new(false, "Corrupt", "etcd refuses writes under a CORRUPT alarm");
+    }
     let healthy = plan.view.healthy_voters().count();
-    let reason = if healthy > 0 { "ReadSucceeded" } else { "NoQuorum" };
+    let reason = match situation.outage() {
+        _ if healthy > 0 => "ReadSucceeded",
+        Some(Outage::Unreachable(_)) => "Unreachable",
+        Some(Outage::LoginRefused(_) | Outage::CertificateRefused(_)) => "CannotLogIn",
+        Some(Outage::Mendable | Outage::NoQuorum) | None => "NoQuorum",
+    };
     Condition::new(healthy > 0, reason, format!("{healthy} of {} voters are healthy", plan.view.voters().count()))
 }
 

@@ -52,11 +52,13 @@ fn unready_reason(wait: &Wait) -> Option<&'static str> {
     match wait {
         Wait::NotAdopted { .. } => Some("AdoptionRefused"),
         Wait::TakingOver => Some("Adopting"),
-        Wait::Restoring | Wait::RestoreFailed(_) => Some("Restoring"),
+        Wait::Restoring(_) | Wait::RestoreFailed(_) => Some("Restoring"),
         Wait::BadCredentials(_) | Wait::CredentialsPending(_) => Some("Credentials"),
+        Wait::CannotGrow { .. } => Some("Scaling"),
+        Wait::Corrupt => Some("Alarm"),
         Wait::InvalidSpec(_)
         | Wait::Paused
-        | Wait::RetainedVolumes { .. }
+        | Wait::RetainedVolumes(_)
         | Wait::NothingToReuse(_)
         | Wait::UnsafeVersion(_)
         | Wait::VersionPending { .. }
@@ -67,7 +69,10 @@ fn unready_reason(wait: &Wait) -> Option<&'static str> {
         | Wait::StepFailed { .. }
         | Wait::Underway(_)
         | Wait::JoinPending { .. }
+        | Wait::MemberDown { .. }
         | Wait::QuorumLost { .. }
+        | Wait::Unreachable(_)
+        | Wait::CannotLogIn { .. }
         | Wait::BadRecovery(_)
         | Wait::SourceRefused(_)
         | Wait::SourceReappeared(_)
@@ -114,7 +119,13 @@ fn check_members(observed: &Observation, view: &View, bytes: u64, version: Versi
     let is_small =
         |member: &MemberView| observed.volume_of(&member.name).is_some_and(|volume| volume.capacity < Some(bytes));
     if let Some(member) = find(&is_small) {
-        return Err(("Resizing", format!("{} has a volume that is still growing", member.name)));
+        return Err((
+            "Resizing",
+            format!(
+                "{} has a volume that is still growing. If its claim says FileSystemResizePending for long, delete its Pod",
+                member.name
+            ),
+        ));
     }
     let serves = |member: &MemberView| observed.pods.get(&member.name).is_some_and(|pod| pod.ready && pod.is_serving());
     if let Some(member) = find(&|member| !serves(member)) {

@@ -47,6 +47,18 @@ impl<'a> Situation<'a> {
         member.started && boot.existing && lists_only_itself
     }
 
+    /// The volume that holds the data of a member that has run. Whether its owner is in place makes no difference.
+    pub fn data_volume(self, member: &Member) -> Option<&'a Volume> {
+        let volume = self.observed.volume_of(&member.name)?;
+        let is_its_own = !self.is_foreign(&volume.object) || self.is_from_source(&volume.object);
+        if is_its_own { Some(volume) } else { None }
+    }
+
+    /// The size of the smallest of the members' volumes, if any has one yet.
+    pub fn least_capacity(self) -> Option<u64> {
+        self.ledger.remaining_members().filter_map(|member| self.volume(&member.name)?.capacity).min()
+    }
+
     /// Whether the EtcdMember and ConfigMap that a new Pod needs are in place.
     pub fn can_make_pod(self, member: &Member) -> bool {
         let has_object = self.member_object(&member.name).is_some_and(|object| self.is_own(object) && !object.deleting);
@@ -63,8 +75,11 @@ impl<'a> Situation<'a> {
     pub fn is_misfit(self, volume: &Volume) -> bool {
         let wanted = &self.ledger.goal.storage;
         let wrong_class = wanted.class.is_some() && wanted.class != volume.class;
-        let too_small = volume.requested.max(volume.capacity.unwrap_or(0)) < wanted.bytes;
-        let can_grow = volume.expandable && volume.is_bound();
-        wrong_class || (too_small && !can_grow)
+        let wrong_size = match volume.capacity {
+            Some(capacity) => capacity < wanted.bytes && !volume.expandable,
+            // A size that was asked for by mistake may be why it is not bound.
+            None => volume.requested != wanted.bytes && !volume.is_borrowed() || volume.requested < wanted.bytes,
+        };
+        wrong_class || wrong_size
     }
 }

@@ -1,11 +1,13 @@
 //! Whether a member is healthy, why not, and whether it could be restarted or must be replaced.
 
 use super::Situation;
-use crate::model::{Alarm, Health, Member, Phase, Pod, Problem, Replace, Role, keys};
+use crate::model::{Alarm, Health, Member, MemberView, Phase, Pod, Problem, Replace, Role, keys};
 
 /// How many entries a learner may have left to apply and still count as caught up. etcd's own test is a ratio of
 /// absolute indexes, which on an old cluster passes a learner that is a million behind.
 const CAUGHT_UP_WITHIN: u64 = 1000;
+/// Seconds within which a new Pod is expected to have its volume and its process.
+const TIME_TO_START: u64 = 120;
 
 impl<'a> Situation<'a> {
     pub(super) fn diagnose(self, member: &Member, lag: Option<u64>) -> (Health, Option<Problem>) {
@@ -46,8 +48,11 @@ impl<'a> Situation<'a> {
             return Problem::VolumeMissing;
         }
         let Some(pod) = pod else { return Problem::NoPod };
+        if pod.is_held() {
+            return Problem::PodHeld;
+        }
         let mut node = pod.node.as_ref();
-        if node.is_none() && pod.phase == Phase::Unschedulable {
+        if node.is_none() && pod.phase == Phase::Unschedulable && !self.may_blame_an_edit(member, pod) {
             // A volume's node is only where it was first used. It tells why a Pod has nowhere to go, and nothing more.
             node = volume.and_then(|volume| volume.node.as_ref());
         }
@@ -75,6 +80,36 @@ impl<'a> Situation<'a> {
         }
     }
 
+    /// Whether what keeps a voter's Pod from being scheduled may be its template, on which no member has ever run.
+    pub fn may_blame_an_edit(self, member: &Member, pod: &Pod) -> bool {
+        let mut proven = self.ledger.members.iter().filter_map(|member| member.trusted.as_ref());
+        let is_untried = member.trusted.is_some() && !proven.any(|template| pod.runs(template));
+        member.role == Role::Voter && is_untried && !pod.is_kept_out_by_volume
+    }
+
+    /// Whether it is down only for as long as a Pod takes to be made again.
+    pub(super) fn is_between_pods(self, member: &MemberView) -> bool {
+        let is_new = |pod: &Pod| self.observed.since(pod.object.created) < TIME_TO_START;
+        let is_starting = self.staying_pod(&member.name).is_some_and(is_new);
+        let will_return = self.ledger.member(&member.name).is_some_and(|recorded| {
+            let keeps_volume = self.volume(&member.name).is_some_and(|volume| !volume.object.deleting);
+            keeps_volume && !self.has_stop_hook(recorded)
+        });
+        will_return
+            && match &member.problem {
+                Some(Problem::Stopping | Problem::NoPod) => true,
+                Some(Problem::Starting | Problem::Unreachable | Problem::NoQuorum) => is_starting,
+                Some(_) | None => false,
+            }
+    }
+
+    /// Whether something holds it up that is clearly not its template, and that a successor would be rid of.
+    pub(super) fn is_stuck(self, member: &Member) -> bool {
+        let Some(pod) = self.pod(&member.name) else { return false };
+        let never_starts = pod.phase == Phase::Starting && self.observed.since(pod.object.created) >= TIME_TO_START;
+        pod.is_held() || (member.role == Role::Learner && never_starts)
+    }
+
     pub(super) fn alarms(self, member: &Member) -> impl Iterator<Item = &'a Alarm> {
         let witness = self.probe(member).or_else(|| self.quorate_probes().next());
         let all = witness.into_iter().flat_map(|probe| &probe.alarms);
@@ -86,21 +121,31 @@ impl<'a> Situation<'a> {
     }
 
     /// Whether stopping its Pod would take the member out of etcd.
-    fn has_stop_hook(self, member: &Member) -> bool {
+    pub fn has_stop_hook(self, member: &Member) -> bool {
         let hooked = member.origin.as_ref().and_then(|origin| origin.hooked_pod.as_ref());
         hooked.is_some_and(|uid| self.pod(&member.name).is_some_and(|pod| pod.object.uid == *uid))
     }
 
-    pub(super) fn why_replace(self, member: &Member, outdated: bool) -> Option<Replace> {
-        let volume = self.volume(&member.name);
+    /// Why a person wants it replaced, sound as it may be.
+    pub fn is_asked_to_go(self, member: &Member) -> Option<Replace> {
         let request = self.member_object(&member.name).and_then(|object| object.annotation(keys::REPLACE));
-        let cluster_should_stop = self.spec().wanted.as_ref().is_ok_and(|wanted| wanted.replicas == 0);
         if request.is_some_and(|value| value != "false") {
             Some(Replace::Requested)
-        } else if volume.is_some_and(|volume| volume.object.deleting) {
-            Some(Replace::VolumeDeleted)
-        } else if volume.is_some_and(|volume| self.is_misfit(volume)) {
+        } else if self.volume(&member.name).is_some_and(|volume| self.is_misfit(volume)) {
             Some(Replace::Storage)
+        } else {
+            None
+        }
+    }
+
+    pub(super) fn why_replace(self, member: &Member, outdated: bool) -> Option<Replace> {
+        let cluster_should_stop = self.spec().wanted.as_ref().is_ok_and(|wanted| wanted.replicas == 0);
+        // One that is left to be replaced is not restarted, and a restart may be what lets its successor join.
+        let asked = self.is_asked_to_go(member).filter(|_| self.obstacle_to_joining().is_none());
+        if self.volume(&member.name).is_some_and(|volume| volume.object.deleting) {
+            Some(Replace::VolumeDeleted)
+        } else if asked.is_some() {
+            asked
         } else if self.is_corrupt(member) {
             Some(Replace::Corrupt)
         } else if member.role == Role::Learner && self.is_misaddressed(member) {

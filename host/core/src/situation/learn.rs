@@ -1,7 +1,10 @@
 //! Bringing the ledger up to date with the evidence. It only records what has happened.
 
 use super::Situation;
-use crate::model::{Action, Change, Intent, Ledger, Member, Membership, Observation, Role, TemplateHash, Volume};
+use crate::model::{
+    Action, Change, Intent, LAST_NUMBER, Ledger, MOST_MEMBERS, Member, Membership, Observation, RestoreSource, Role,
+    TemplateHash, Volume, reported_revision,
+};
 use std::collections::BTreeSet;
 
 pub(crate) fn learn(observed: &Observation, stored: &Ledger) -> Ledger {
@@ -11,17 +14,13 @@ pub(crate) fn learn(observed: &Observation, stored: &Ledger) -> Ledger {
     if let Some(membership) = membership {
         ledger.formed = true;
         ledger.cluster_id = Some(membership.cluster_id);
+        ledger.born.get_or_insert(observed.now);
     }
-    if ledger.restoring && before.restore_result() == Some(Ok(())) {
-        ledger.restoring = false;
-        ledger.formed = true;
-        // The restored data holds the membership, so the founder starts as a member that has run before.
-        for founder in &mut ledger.members {
-            founder.started = true;
-        }
-    }
+    learn_restore(before, &mut ledger);
+    learn_from_objects(before, &mut ledger);
     let is_reviving = stored.formed && stored.cluster_id.is_none();
-    if membership.is_some() || is_reviving {
+    let is_behind_volumes = ledger.next > stored.next;
+    if membership.is_some() || is_reviving || is_behind_volumes {
         enrol_strays(before, &mut ledger);
     }
     for member in &mut ledger.members {
@@ -42,6 +41,56 @@ pub(crate) fn learn(observed: &Observation, stored: &Ledger) -> Ledger {
     ledger
 }
 
+fn learn_restore(situation: Situation, ledger: &mut Ledger) {
+    if !ledger.restoring {
+        return;
+    }
+    match situation.restore_result() {
+        Some(Ok(())) => {
+            ledger.restoring = false;
+            ledger.restoring_revision = None;
+            if ledger.fenced.is_none() {
+                ledger.restored_from = situation.spec().restore.as_ref().map(RestoreSource::hash);
+            }
+            ledger.formed = true;
+            // The restored data holds the membership, so the founder starts as a member that has run before.
+            for founder in &mut ledger.members {
+                founder.started = true;
+                founder.version = ledger.templates.get(&founder.template).map(|template| template.version);
+            }
+        }
+        Some(Err(why)) => ledger.restoring_revision = reported_revision(&why).or(ledger.restoring_revision),
+        None => {}
+    }
+}
+
+/// A ledger that is older than the cluster must not let it form again, or a member start on an empty disk.
+fn learn_from_objects(situation: Situation, ledger: &mut Ledger) {
+    let boot = situation.boot_in_force().filter(|boot| boot.existing && !ledger.restoring);
+    let mut has_run = boot.is_some();
+    for volume in situation.observed.volumes.values().filter(|volume| !situation.is_foreign(&volume.object)) {
+        let Some(memo) = volume.memo() else { continue };
+        has_run = true;
+        ledger.next = ledger.next.max(memo.next.min(LAST_NUMBER));
+        ledger.born = ledger.born.max(memo.born);
+        if let Some(member) = ledger.members.iter_mut().find(|member| volume.object.member() == Some(&member.name)) {
+            member.started = true;
+            member.version.get_or_insert(memo.version);
+            if member.role == Role::Pending {
+                // As for a stray, until etcd says.
+                member.role = Role::Voter;
+            }
+        }
+    }
+    if has_run && !ledger.formed {
+        ledger.formed = true;
+        ledger.restoring = false;
+        for founder in ledger.members.iter_mut().filter(|member| member.is_in_etcd()) {
+            founder.started = true;
+        }
+    }
+}
+
 /// Records each member of this incarnation that the ledger lacks, so that nothing leaks. There are such members when
 /// the ledger was lost, or restored from a backup older than the cluster, or when a request arrived late.
 pub(crate) fn enrol_strays(situation: Situation, ledger: &mut Ledger) {
@@ -49,12 +98,13 @@ pub(crate) fn enrol_strays(situation: Situation, ledger: &mut Ledger) {
     for name in traces(situation).filter(|name| ledger.member(name).is_none()) {
         let number = situation.names().number(name);
         let memo = labelled_volume(situation, name).and_then(Volume::memo);
-        let was_taken_over = memo.is_some_and(|memo| memo.origin.is_some());
-        if number.is_some() || was_taken_over {
+        let was_taken_over =
+            memo.and_then(|memo| memo.origin).is_some_and(|origin| origin.check(situation.names()).is_ok());
+        if number.is_some_and(|number| number < LAST_NUMBER) || was_taken_over {
             strays.insert((number, name));
         }
     }
-    for (number, name) in strays {
+    for (number, name) in strays.into_iter().take(MOST_MEMBERS.saturating_sub(ledger.members.len())) {
         let volume = labelled_volume(situation, name);
         let mut member = Member::new(name.into(), Role::Voter, situation.observed.now);
         member.started = true;
@@ -65,9 +115,9 @@ pub(crate) fn enrol_strays(situation: Situation, ledger: &mut Ledger) {
             None => ledger.goal.template.clone(),
         });
         if let Some(memo) = volume.and_then(Volume::memo) {
-            ledger.next = ledger.next.max(memo.next);
+            ledger.next = ledger.next.max(memo.next.min(LAST_NUMBER));
             member.version = Some(memo.version);
-            member.origin = memo.origin;
+            member.origin = memo.origin.filter(|origin| origin.check(situation.names()).is_ok());
         }
         ledger.enrol(number.unwrap_or(0), member);
     }
@@ -121,6 +171,13 @@ fn learn_condition(situation: Situation, member: &mut Member) {
     {
         member.template = running;
     }
+    // A ledger from before its promotion would have nobody to ask for the member list.
+    if member.role == Role::Learner
+        && situation.membership().is_none()
+        && situation.probe(member).is_some_and(|probe| probe.read && !probe.learner)
+    {
+        member.role = Role::Voter;
+    }
     if let Some(probe) = situation.probe(member)
         && member.id.is_some()
     {
@@ -172,5 +229,6 @@ fn is_over(situation: Situation, intent: &Intent) -> bool {
             situation.observed.probes.get(member).is_some_and(|probe| probe.db_size != *size_before)
         }
     };
-    has_finished || situation.observed.since(intent.at) > Intent::LAPSES_AFTER
+    let is_from_the_future = intent.at > situation.observed.now + Intent::LAPSES_AFTER;
+    has_finished || is_from_the_future || situation.observed.since(intent.at) > Intent::LAPSES_AFTER
 }

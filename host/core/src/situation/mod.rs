@@ -3,13 +3,18 @@
 //! This file says whose each object is, and which of etcd's answers can be believed.
 
 mod boot;
+mod goal;
+mod growth;
 mod health;
 mod learn;
+mod outage;
 mod recovery;
 mod security;
 mod view;
 
+pub(crate) use growth::Obstacle;
 pub(crate) use learn::{enrol_strays, learn};
+pub(crate) use outage::Outage;
 
 use crate::model::{
     EtcdId, Kind, Ledger, Member, Membership, Names, Object, Observation, Peer, Pod, Probe, Spec, Stamp, Volume,

@@ -1,13 +1,53 @@
 //! How a recovery or a restore stands.
 
-use super::Situation;
-use crate::model::{AgentPod, Kind, Object, Progress, keys};
+use super::{Outage, Situation};
+use crate::model::{AgentPod, Incarnation, Kind, Object, Progress, Volume, keys};
+use crate::text::short_hash;
 
 impl<'a> Situation<'a> {
-    /// Whether it is a Pod or EtcdMember of the incarnation that a recovery has left behind.
+    /// Whether it is a Pod or EtcdMember of an incarnation that must not run: one that a recovery has left behind, or
+    /// that a backup tool has brought back or copied here.
     pub fn is_fenced(self, object: &Object) -> bool {
-        let is_of_old_incarnation = self.ledger.fenced.as_ref().is_some_and(|old| object.is_of(&old.incarnation));
-        matches!(object.kind, Kind::Pod | Kind::Member) && is_of_old_incarnation
+        if !matches!(object.kind, Kind::Pod | Kind::Member) {
+            return false;
+        }
+        let Some(incarnation) = object.incarnation().filter(|of| *of != self.ledger.incarnation) else { return false };
+        // The founder of a recovery that was begun, and forgotten before it had data.
+        let was_abandoned = object.kind == Kind::Member
+            && object.is_owned_by(self.observed.cluster.uid())
+            && self.ledger.formed
+            && !self.observed.pods.contains_key(&object.name);
+        was_abandoned || self.is_left_behind(&incarnation)
+    }
+
+    fn is_left_behind(self, incarnation: &Incarnation) -> bool {
+        let was_recovered_from = self.ledger.fenced.as_ref().is_some_and(|old| old.incarnation == *incarnation);
+        was_recovered_from || self.observed.bar(incarnation, None).is_some()
+    }
+
+    /// Whether the cluster cannot do without this object, which is not marked as its own, and has the right to it.
+    pub fn may_take_back(self, object: &Object) -> bool {
+        let is_shared = matches!(object.kind, Kind::ConfigMap | Kind::Service | Kind::Budget);
+        if !is_shared || !self.is_foreign(object) || self.ledger.is_taking_over() || object.deleting {
+            return false;
+        }
+        // Its name is in every Pod, so whoever has overwritten it has broken this cluster.
+        let members_have_run = self.ledger.cluster_id.is_some() || self.ledger.fenced.is_some();
+        let is_read_by_pods = object.kind == Kind::ConfigMap && members_have_run;
+        let is_free = !self.owner_exists(object) || object.is_owned_by(self.observed.cluster.uid());
+        let is_inherited = is_free && object.incarnation().is_some_and(|old| self.is_left_behind(&old));
+        is_read_by_pods || is_inherited
+    }
+
+    /// Whether the volume holds an earlier incarnation's data, whose place this one's has taken.
+    pub fn supersedes(self, volume: &Volume) -> bool {
+        let Some(incarnation) = volume.object.incarnation().filter(|of| *of != self.ledger.incarnation) else {
+            return false;
+        };
+        let lineages = self.observed.lineages();
+        let find = |wanted: &Incarnation| lineages.iter().find(|lineage| lineage.incarnation == *wanted);
+        let (Some(own), Some(other)) = (find(&self.ledger.incarnation), find(&incarnation)) else { return false };
+        own.age.is_later_than(other.age) && self.observed.original_of(other).is_none()
     }
 
     /// Whether a member of that incarnation may still be running.
@@ -17,8 +57,7 @@ impl<'a> Situation<'a> {
 
     /// What approves a recovery from the present outage, and from no other.
     pub fn approval(self) -> Option<String> {
-        let should_serve = self.ledger.formed && self.ledger.goal.replicas > 0;
-        if !should_serve || self.quorate_probes().next().is_some() {
+        if self.outage() != Some(Outage::NoQuorum) || self.ledger.goal.storage.memory {
             return None;
         }
         let since = self.observed.cluster.history.unavailable_since?;
@@ -28,6 +67,11 @@ impl<'a> Situation<'a> {
     pub fn is_recovery_approved(self) -> bool {
         let Some(recovery) = &self.spec().recovery else { return false };
         self.approval().is_some_and(|approval| approval == recovery.approval)
+    }
+
+    /// What approves making a new incarnation from the volumes of one that may not run, for this EtcdCluster alone.
+    pub fn approval_to_salvage(self, incarnation: &Incarnation) -> String {
+        format!("{incarnation}-{}", short_hash(self.observed.cluster.uid().as_str()))
     }
 
     /// What a restore Pod's annotation says, if it is for this incarnation and this generation of the spec.

@@ -2,8 +2,7 @@
 
 use super::Situation;
 use crate::model::{
-    CertificateSource, CredentialsSpec, Goal, InstallOrder, PeerMode, Role, Security, Side, Template, Wait, Wanted,
-    disk,
+    CertificateSource, Chain, CredentialsSpec, InstallOrder, PeerMode, Role, Security, Side, Template, Wait, Wanted,
 };
 use crate::text::short_hash;
 use std::collections::BTreeSet;
@@ -25,6 +24,17 @@ impl Situation<'_> {
         self.running_security().iter().all(|security| self.stage(security).as_ref() == Some(&security.stage))
     }
 
+    /// Whether a certificate will soon expire unless members are restarted to load its successor's CA.
+    pub fn is_rollout_urgent(self) -> bool {
+        let now = self.observed.now;
+        let runs_out = |chain: &Chain| {
+            let signer = chain.signed_by.as_ref().and_then(|signer| chain.trust.get(signer));
+            chain.trust.len() > 1
+                && chain.leaves.values().chain(signer).any(|certificate| certificate.is_running_out(now))
+        };
+        self.observed.credentials.installed.content.chains.values().any(runs_out) && !self.is_trust_settled()
+    }
+
     /// Whether the order would bring back an earlier stage that a member is still recorded at.
     ///
     /// That member would count as having loaded its CAs. But if it has restarted since, it has others.
@@ -43,18 +53,6 @@ impl Situation<'_> {
     fn stage(self, security: &Security) -> Option<String> {
         let installed = &self.observed.credentials.installed.content;
         stage_of_sides(security, installed.reversals, |side| Some(installed.chains.get(side)?.stage.clone()))
-    }
-
-    /// The goal that the spec asks for next, and its template.
-    pub fn next_goal(self) -> Result<(Goal, Template), Wait> {
-        let wanted = self.spec().wanted.as_ref().map_err(|why| Wait::InvalidSpec(why.clone()))?;
-        let (goal, mut template) = wanted.goal(&self.next_security(wanted)?);
-        // A template that is in use keeps the defaults that its Pods were made with.
-        template.log_entries = match self.ledger.templates.get(&goal.template) {
-            Some(recorded) => recorded.log_entries,
-            None => Some(disk::log_entries_for(goal.storage.bytes)),
-        };
-        Ok((goal, template))
     }
 
     /// How members should run next, on the way to what the spec asks for.

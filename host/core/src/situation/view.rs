@@ -10,9 +10,17 @@ impl Situation<'_> {
         members.extend(self.strangers().map(|peer| self.view_stranger(peer)));
         let voters = members.iter().filter(|member| member.role == Role::Voter).count();
         let healthy = members.iter().filter(|member| member.role == Role::Voter && member.is_healthy()).count();
+        let must_keep_its_voters = self.obstacle_to_joining().is_some() && voters <= self.reachable_replicas() as usize;
         for member in &mut members {
-            if healthy < quorum(voters) && self.only_lacks_a_quorum(member, healthy) {
+            let lacks_quorum = healthy < quorum(voters) && self.only_lacks_a_quorum(member, healthy);
+            // Or restarting it would be a way to have it retired with no successor.
+            let is_leaving_voter = member.role == Role::Voter && member.ownership == Ownership::Disowned;
+            if lacks_quorum || (is_leaving_voter && self.is_between_pods(member)) {
                 member.health = Health::Unknown;
+            }
+            // It can be neither retired nor succeeded until the rollout is over, and so takes part in that.
+            if is_leaving_voter && must_keep_its_voters && member.health != Health::Unhealthy {
+                member.ownership = Ownership::Owned;
             }
             member.health_since = self.health_since(member);
         }
@@ -53,12 +61,13 @@ impl Situation<'_> {
             incarnation: ledger.incarnation.clone(),
             labels: cluster.object.metadata.labels.clone(),
             annotations: cluster.object.user_annotations(),
-            replicas: ledger.goal.replicas,
+            replicas: self.reachable_replicas(),
             version: ledger.goal_template().map(|template| template.version.to_string()).unwrap_or_default(),
             formed: ledger.formed,
             available_since: if available { Some(available_since) } else { None },
             membership_confirmed: self.membership().is_some(),
-            room_for_spare: cluster.spec.room_for_spare,
+            // While no successor can join, nobody may go first.
+            room_for_spare: cluster.spec.room_for_spare || self.obstacle_to_joining().is_some(),
             disruptions_left: cluster.spec.disruptions_per_hour.saturating_sub(spent),
             compacted_revision: ledger.compacted,
         }
@@ -102,7 +111,7 @@ impl Situation<'_> {
             problem,
             outdated,
             replace: self.why_replace(member, outdated),
-            on_trial: member.trusted.as_ref() != Some(&running),
+            on_trial: member.trusted.as_ref() != Some(&running) && !self.is_stuck(member),
             restartable: self.is_restartable(member),
             node: node.map(|node| node.name.clone()),
             zone: node.and_then(|node| node.zone.clone()),

@@ -123,6 +123,26 @@ impl Observation {
         self.ledger_mut().fenced = Some(Fenced { incarnation: "old".into(), data });
     }
 
+    /// A volume that the member with this number left, when it was the last of that incarnation.
+    pub fn add_retained_volume(
+        &mut self,
+        incarnation: &str,
+        number: u32,
+        change: impl FnOnce(&mut Memo),
+    ) -> &mut Volume {
+        let member = self.cluster.names.member(number);
+        let mut metadata = self.situation().stamp().member_metadata(&member, None);
+        metadata.labels.insert(keys::INCARNATION.into(), incarnation.into());
+        let mut memo = Memo { version: super::VERSION, next: number + 1, origin: None, cluster: None, born: None };
+        change(&mut memo);
+        MetadataPatch::store_memo(&memo).apply(&mut metadata);
+        let object = super::object(Kind::Volume, &Names::volume(&member), metadata);
+        let size = super::VOLUME_BYTES;
+        let volume =
+            Volume { object, requested: size, capacity: Some(size), class: None, expandable: false, node: None };
+        self.volumes.entry(Names::volume(&member)).insert_entry(volume).into_mut()
+    }
+
     /// Makes the spec the goal, and puts every member on it.
     pub fn roll_out(&mut self) {
         let (goal, template) = self.situation().next_goal().unwrap();

@@ -51,7 +51,12 @@ fn cluster() -> Cluster {
         storage: Storage { bytes: VOLUME_BYTES, ..Storage::default() },
         labels: Pairs::new(),
         annotations: Pairs::new(),
-        template: Template { version: VERSION, pod: serde_json::json!({}), ..Template::default() },
+        template: Template {
+            version: VERSION,
+            log_entries: Some(1),
+            pod: serde_json::json!({}),
+            ..Template::default()
+        },
         security: Security::default(),
     };
     let (goal, template) = wanted.goal(&Security::default());
@@ -66,6 +71,8 @@ fn cluster() -> Cluster {
         gone: false,
         spec: Spec { wanted: Ok(wanted), credentials: Some(Default::default()), ..Spec::unreadable(String::new()) },
         ledger: Some(ledger),
+        ledger_is_recalled: false,
+        ledger_error: None,
         history: History::default(),
     }
 }
@@ -138,6 +145,8 @@ impl Observation {
             object,
             ready: true,
             phase: Phase::Running,
+            is_kept_out_by_volume: false,
+            last_exit: None,
             detail: None,
             forced: false,
             node: None,
@@ -178,9 +187,16 @@ impl Observation {
     fn record_members(&mut self) {
         let metadata = self.situation().stamp().metadata(Some(self.cluster.reference()));
         let object = object(Kind::ConfigMap, &self.cluster.names.config_map(), metadata);
-        self.config_map = Some(ConfigMap { object, boot: self.situation().boot() });
-        let memo = Memo { version: VERSION, next: self.ledger().next, origin: None };
-        for volume in self.volumes.values_mut() {
+        self.config_map = Some(ConfigMap { object, boot: self.situation().boot(), ledger: None });
+        let memo = Memo {
+            version: VERSION,
+            next: self.ledger().next,
+            origin: None,
+            cluster: Some(self.ledger().cluster.clone()),
+            born: self.ledger().born,
+        };
+        let has_run = self.ledger().formed;
+        for volume in self.volumes.values_mut().filter(|_| has_run) {
             MetadataPatch::store_memo(&memo).apply(volume.object.metadata_mut());
         }
     }

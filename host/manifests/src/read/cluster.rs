@@ -5,7 +5,7 @@ use kube::ResourceExt;
 use kube::core::DynamicObject;
 use quorate_api::cluster::EtcdClusterSpec;
 use quorate_api::cluster_status::EtcdClusterStatus;
-use quorate_core::model::{Cluster, History, Kind, Ledger, Names, Spec, keys};
+use quorate_core::model::{Cluster, History, Kind, Ledger, LedgerError, Names, Spec, keys};
 use serde::Deserialize;
 use std::collections::BTreeMap;
 
@@ -20,17 +20,15 @@ pub struct ReadCluster {
 pub fn cluster(resource: &DynamicObject) -> ReadCluster {
     let names = Names::new(resource.namespace().unwrap_or_default(), resource.name_any());
     let decoded = serde_path_to_error::deserialize::<_, EtcdClusterSpec>(&resource.data["spec"]);
-    let mut spec = match &decoded {
+    let spec = match &decoded {
         Ok(decoded) => super::spec(decoded),
         // A pause must hold even now.
         Err(why) => Spec { paused: resource.data["spec"]["paused"] == true, ..Spec::unreadable(why.to_string()) },
     };
-    let ledger = ledger(resource, &names).unwrap_or_else(|why| {
-        // Nothing may be done on a guess. Reporting goes on, and so does deletion, which then deletes nothing.
-        let fix = "Restore it, or remove it to have it rebuilt from the members";
-        spec.wanted = Err(format!("the annotation {} is unreadable: {why}. {fix}", keys::LEDGER));
-        None
-    });
+    let (ledger, ledger_error) = match ledger(resource, &names) {
+        Ok(ledger) => (ledger, None),
+        Err(error) => (None, Some(error)),
+    };
     let status = EtcdClusterStatus::deserialize(&resource.data["status"]).unwrap_or_default();
     let cluster = Cluster {
         names,
@@ -39,14 +37,16 @@ pub fn cluster(resource: &DynamicObject) -> ReadCluster {
         gone: false,
         spec,
         ledger,
+        ledger_is_recalled: false,
+        ledger_error,
         history: history(&status),
     };
     ReadCluster { cluster, spec: decoded.ok(), status }
 }
 
-fn ledger(resource: &DynamicObject, names: &Names) -> Result<Option<Ledger>, String> {
+fn ledger(resource: &DynamicObject, names: &Names) -> Result<Option<Ledger>, LedgerError> {
     match resource.annotations().get(keys::LEDGER) {
-        Some(json) => Ledger::parse(json, &names.to_string()),
+        Some(json) => Ledger::parse(json, names),
         None => Ok(None),
     }
 }

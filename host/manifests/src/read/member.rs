@@ -2,7 +2,7 @@
 
 use super::object;
 use crate::ZONE;
-use crate::render::{PEERS_SUFFIX, STATE_KEY};
+use crate::render::{LEDGER_KEY, PEERS_SUFFIX, STATE_KEY};
 use k8s_openapi::api::core::v1::{self as k8s, PersistentVolumeClaim};
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use kube::ResourceExt;
@@ -49,7 +49,9 @@ pub fn config_map(map: &k8s::ConfigMap) -> ConfigMap {
             boot.peers.insert(member.into(), value.clone());
         }
     }
-    ConfigMap { object: object(Kind::ConfigMap, &map.metadata), boot }
+    let copy = map.binary_data.as_ref().and_then(|data| data.get(LEDGER_KEY));
+    let ledger = copy.and_then(|copy| str::from_utf8(&copy.0).ok()).map(Into::into);
+    ConfigMap { object: object(Kind::ConfigMap, &map.metadata), boot, ledger }
 }
 
 /// `found` is None if no node has that name.

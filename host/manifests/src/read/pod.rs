@@ -19,10 +19,13 @@ pub fn pod(pod: &Pod, node: impl FnOnce(&str) -> Node) -> model::Pod {
     let has_no_peers = object.label(keys::ROLE) == Some(keys::VOTER);
     let status = pod.status.as_ref();
     let (phase, detail) = status.map_or((Phase::Starting, None), |status| diagnose(status, has_no_peers));
+    let last_exit = status.and_then(etcd_container).and_then(|etcd| etcd.last_state.as_ref()?.terminated.as_ref());
     model::Pod {
         object,
         ready: status.is_some_and(|status| condition(status, "Ready", "True").is_some()),
         phase,
+        is_kept_out_by_volume: phase == Phase::Unschedulable && detail.as_deref().is_some_and(blames_only_the_volume),
+        last_exit: last_exit.map(|exit| diagnose_exit(exit, has_no_peers).0),
         detail: detail.map(|detail| printable(&detail, DETAIL_LIMIT)),
         forced: pod.metadata.deletion_grace_period_seconds == Some(0),
         node: pod.spec.as_ref().and_then(|spec| spec.node_name.as_deref()).map(node),
@@ -41,10 +44,22 @@ fn diagnose(status: &PodStatus, has_no_peers: bool) -> (Phase, Option<String>) {
     if let Some(unscheduled) = condition(status, "PodScheduled", "False") {
         return (Phase::Unschedulable, unscheduled.message.clone());
     }
+    etcd_container(status).map_or((Phase::Starting, None), |etcd| diagnose_container(etcd, has_no_peers))
+}
+
+/// The scheduler's message lists why each node will not do. A lost node is tainted, so taints do not count.
+fn blames_only_the_volume(message: &str) -> bool {
+    const OF_THE_VOLUME: [&str; 3] =
+        ["volume node affinity conflict", "PersistentVolume's node affinity", "[VolumeBinding]"];
+    const OF_THE_POD: [&str; 4] = ["Insufficient", "Pod's node affinity", "affinity rules", "topology spread"];
+    let says = |words: &&str| message.contains(words);
+    OF_THE_VOLUME.iter().any(says) && !OF_THE_POD.iter().any(says)
+}
+
+fn etcd_container(status: &PodStatus) -> Option<&ContainerStatus> {
     let containers = status.container_statuses.as_deref().unwrap_or_default();
     // An adopted Pod may call it something else.
-    let etcd = containers.iter().find(|container| container.name == CONTAINER).or(containers.first());
-    etcd.map_or((Phase::Starting, None), |etcd| diagnose_container(etcd, has_no_peers))
+    containers.iter().find(|container| container.name == CONTAINER).or(containers.first())
 }
 
 fn diagnose_container(container: &ContainerStatus, has_no_peers: bool) -> (Phase, Option<String>) {

@@ -7,12 +7,10 @@ use super::pod_parts::{self, DATA_MOUNT, DATA_VOLUME, claim_volume, mount, read_
 use crate::location;
 use crate::template::PodTemplate;
 use k8s_openapi::api::core::v1::{Container, Pod, PodSpec, SecretVolumeSource, Volume, VolumeMount};
-use quorate_api::agent::{CREDENTIALS, RESTORED, SNAPSHOT, STORE, Task};
-use quorate_core::model::{AgentOrder, Endpoint, Location, Names, PEER_PORT, PodOrder, RestoreFrom, Store, url};
+use quorate_api::agent::{CREDENTIALS, Expectation, RESTORED, SNAPSHOT, STORE, Task};
+use quorate_core::model::{AgentOrder, Bump, Endpoint, Location, Names, PEER_PORT, PodOrder, RestoreFrom, Store, url};
 use serde_json::Result;
 
-/// More than any cluster writes between a snapshot and its restore, so that no client has seen a later revision.
-const REVISION_BUMP: u64 = 1_000_000_000;
 const TASK_DEADLINE_SECONDS: i64 = 3600;
 const STORE_VOLUME: &str = "store";
 const CREDENTIALS_VOLUME: &str = "credentials";
@@ -42,14 +40,14 @@ fn task_pod(names: &Names, agent: &AgentOrder, file: &Location, task: &Task) -> 
 }
 
 /// Fetches and verifies the data, has etcd's own tool make a member of it, and only then moves it into place.
-pub fn restore_pod(agent: &AgentOrder, founder: &PodOrder, from: &RestoreFrom) -> Result<Pod> {
+pub fn restore_pod(agent: &AgentOrder, founder: &PodOrder, from: &RestoreFrom, bump: &Bump) -> Result<Pod> {
     let template = PodTemplate::of(&agent.template)?;
     let folder = format!("{DATA_MOUNT}/restoring");
     let mounts = [read_only_mount(STORE_VOLUME, STORE), mount(DATA_VOLUME, DATA_MOUNT)];
     let restore = Container {
         image: Some(template.image(agent.template.version)),
         command: Some(vec!["/usr/local/bin/etcdutl".into(), "snapshot".into(), "restore".into()]),
-        args: Some(restore_arguments(from, &folder, founder)),
+        args: Some(restore_arguments(from, &folder, founder, bump.by)),
         resources: Some(pod_parts::etcd_resources(&template)),
         ..container("restore", &mounts)
     };
@@ -57,7 +55,9 @@ pub fn restore_pod(agent: &AgentOrder, founder: &PodOrder, from: &RestoreFrom) -
         RestoreFrom::File { file, checksum } => (store_volume(file), Some(location::render(file)), checksum.clone()),
         RestoreFrom::Survivor(data) => (claim_volume(STORE_VOLUME, &data.claim), None, None),
     };
-    let prepare = Task::Prepare { folder: folder.clone().into(), file, checksum };
+    let expect =
+        bump.assumes.clone().map(|revisions| Expectation { database: database(from, &folder).into(), revisions });
+    let prepare = Task::Prepare { folder: folder.clone().into(), file, checksum, expect };
     let finish = Task::Finish { folder: folder.into(), data: pod_parts::data_dir(&founder.data).into() };
     let spec = PodSpec {
         init_containers: Some(vec![agent_container(agent, "prepare", &prepare, &mounts)?, restore]),
@@ -96,14 +96,20 @@ fn container(name: &str, mounts: &[VolumeMount]) -> Container {
     }
 }
 
-fn restore_arguments(from: &RestoreFrom, folder: &str, founder: &PodOrder) -> Vec<String> {
-    let mut arguments = match from {
-        RestoreFrom::File { .. } => vec![format!("{folder}/{SNAPSHOT}")],
-        // A live database file has no hash at its end.
-        RestoreFrom::Survivor(data) => {
-            vec![format!("{STORE}/{}/member/snap/db", data.folder), "--skip-hash-check".into()]
-        }
-    };
+/// The file that etcdutl reads.
+fn database(from: &RestoreFrom, folder: &str) -> String {
+    match from {
+        RestoreFrom::File { .. } => format!("{folder}/{SNAPSHOT}"),
+        RestoreFrom::Survivor(data) => format!("{STORE}/{}/member/snap/db", data.folder),
+    }
+}
+
+fn restore_arguments(from: &RestoreFrom, folder: &str, founder: &PodOrder, bump: u64) -> Vec<String> {
+    let mut arguments = vec![database(from, folder)];
+    // A live database file has no hash at its end.
+    if matches!(from, RestoreFrom::Survivor(_)) {
+        arguments.push("--skip-hash-check".into());
+    }
     let peer_url = url(founder.template.security().peer_tls(), &founder.host, PEER_PORT);
     arguments.extend([
         format!("--data-dir={folder}/{RESTORED}"),
@@ -111,7 +117,7 @@ fn restore_arguments(from: &RestoreFrom, folder: &str, founder: &PodOrder) -> Ve
         format!("--initial-cluster={}={peer_url}", founder.member),
         format!("--initial-advertise-peer-urls={peer_url}"),
         format!("--initial-cluster-token={}", founder.stamp.incarnation),
-        format!("--bump-revision={REVISION_BUMP}"),
+        format!("--bump-revision={bump}"),
         "--mark-compacted".into(),
     ]);
     arguments

@@ -14,7 +14,7 @@ mod snapshot;
 
 pub use agent::{prune_pod, restore_pod, save_pod};
 pub use config_map::config_map;
-pub(crate) use config_map::{PEERS_SUFFIX, STATE_KEY};
+pub(crate) use config_map::{LEDGER_KEY, PEERS_SUFFIX, STATE_KEY};
 pub use credentials::{cert_manager_certificate, secret};
 pub use member::{member, volume};
 pub use patch::{boot_patch, budget_patch, metadata_patch, routing_patch, size_patch};

@@ -1,6 +1,6 @@
 //! JSON merge patches. In one of those, null takes a key off and a list is replaced whole.
 
-use super::config_map::{PEERS_SUFFIX, boot_data};
+use super::config_map::{PEERS_SUFFIX, boot_data, ledger_data};
 use super::{metadata, pod_parts, services};
 use crate::HEADLESS;
 use quorate_core::Pairs;
@@ -25,9 +25,13 @@ pub fn metadata_patch(patch: &MetadataPatch) -> Value {
 }
 
 /// Keys that are not the operator's stay, since the Pods of an adopted cluster may still read them.
-pub fn boot_patch(existing: &ConfigMap, boot: &Boot) -> Value {
+pub fn boot_patch(existing: &ConfigMap, boot: &Boot, ledger: Option<&str>) -> Value {
     let old_keys = existing.boot.peers.keys().map(|member| format!("{member}{PEERS_SUFFIX}"));
-    json!({"data": replacing(old_keys, &boot_data(boot))})
+    let mut patch = json!({"data": replacing(old_keys, &boot_data(boot))});
+    if let Some(ledger) = ledger {
+        patch["binaryData"] = json!(ledger_data(ledger));
+    }
+    patch
 }
 
 pub fn size_patch(bytes: u64) -> Value {

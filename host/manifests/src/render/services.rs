@@ -19,7 +19,11 @@ pub fn service(
     inherited: Option<&Value>,
 ) -> serde_json::Result<Service> {
     let mut spec = match inherited {
-        Some(stored) => ServiceSpec::deserialize(stored)?,
+        Some(stored) => {
+            // A takeover records no more than this. Other fields, such as externalIPs, reach beyond the namespace.
+            let ServiceSpec { type_, cluster_ip, ports, .. } = ServiceSpec::deserialize(stored)?;
+            ServiceSpec { type_, cluster_ip, ports, ..Default::default() }
+        }
         None => ServiceSpec { ports: Some(ports(routing)), ..Default::default() },
     };
     spec.selector = Some(routing.selector.clone());

@@ -93,3 +93,15 @@ fn the_scheduler_and_the_kubelet_are_quoted() {
     }
     assert_eq!(of_voter(exited(&format!("panic: {}", "x".repeat(999)))).1.chars().count(), 300);
 }
+
+#[test]
+fn a_volume_is_blamed_for_an_unschedulable_pod_only_if_nothing_else_is() {
+    let is_blamed = |message: &str| {
+        let status = json!({"conditions": [{"type": "PodScheduled", "status": "False", "message": message}]});
+        read::pod(&parse(json!({"status": status})), |name| read::node(name, None)).is_kept_out_by_volume
+    };
+    let elsewhere = "2 node(s) didn't match PersistentVolume's node affinity";
+    assert!(is_blamed(&format!("1 node(s) had untolerated taint, {elsewhere}")));
+    assert!(!is_blamed(&format!("1 Insufficient cpu, {elsewhere}")));
+    assert!(!is_blamed("3 node(s) didn't match Pod's node affinity/selector"));
+}

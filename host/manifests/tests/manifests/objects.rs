@@ -63,8 +63,9 @@ fn a_claim_has_a_capacity_once_it_names_a_volume() {
 fn a_config_map_reads_back_as_it_was_rendered() {
     for existing in [false, true] {
         let boot = Boot { existing, peers: [("demo-0".into(), "demo-0=url".into())].into() };
-        let map = render::config_map("map", &Metadata::default(), &boot);
-        assert_eq!(read::config_map(&map).boot, boot);
+        let map = render::config_map("map", &Metadata::default(), &boot, Some("{}"));
+        let read = read::config_map(&map);
+        assert_eq!((read.boot, read.ledger.as_deref()), (boot, Some("{}")));
     }
 }
 
@@ -72,7 +73,7 @@ fn a_config_map_reads_back_as_it_was_rendered() {
 fn a_config_map_loses_members_that_are_gone_and_keeps_other_keys() {
     let map = json!({"data": {"demo-0.initial-cluster": "old", "ETCD_NAME": "theirs"}});
     let boot = Boot { existing: true, peers: [("demo-1".into(), "new".into())].into() };
-    let patch = render::boot_patch(&read::config_map(&parse(map.clone())), &boot);
+    let patch = render::boot_patch(&read::config_map(&parse(map.clone())), &boot, None);
     let data =
         json!({"demo-1.initial-cluster": "new", "ETCD_NAME": "theirs", "ETCD_INITIAL_CLUSTER_STATE": "existing"});
     assert_eq!(merged(map, patch)["data"], data);
@@ -104,6 +105,14 @@ fn a_services_selector_and_ports_are_put_back_but_not_its_type() {
         assert_eq!(mended["spec"]["type"], "NodePort");
         assert_eq!(read::service(&parse(mended)).routing, wanted);
     }
+}
+
+#[test]
+fn an_inherited_service_gets_only_what_a_takeover_records() {
+    let routing = Routing::wanted(&names(), &ledger(), "demo");
+    let stored = json!({"type": "NodePort", "externalIPs": ["192.0.2.1"]});
+    let spec = render::service("demo", &Metadata::default(), &routing, Some(&stored)).unwrap().spec.unwrap();
+    assert_eq!((spec.type_.as_deref(), spec.external_ips), (Some("NodePort"), None));
 }
 
 #[test]
@@ -163,5 +172,5 @@ fn a_cluster_that_cannot_be_read_says_why_and_stays_paused() {
     assert!(bad_spec.spec.wanted.unwrap_err().starts_with("replicas: "));
 
     let bad_ledger = read(json!({keys::LEDGER: "{"}), json!({"version": "3.6.17"}));
-    assert!(bad_ledger.spec.wanted.unwrap_err().contains("ledger is unreadable"));
+    assert!(bad_ledger.ledger.is_none() && bad_ledger.ledger_error.is_some());
 }

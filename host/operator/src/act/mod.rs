@@ -37,11 +37,11 @@ impl Actuator<'_> {
                 self.patch_metadata(object, &MetadataPatch::release(object)).await
             }
 
-            Write::CreateConfigMap { name, metadata, boot } => {
-                api.create(render::config_map(name, metadata, boot)).await
+            Write::CreateConfigMap { name, metadata, boot, ledger } => {
+                api.create(render::config_map(name, metadata, boot, ledger.as_deref())).await
             }
-            Write::UpdateConfigMap { existing, boot } => {
-                api.patch(&existing.object, render::boot_patch(existing, boot)).await
+            Write::UpdateConfigMap { existing, boot, ledger } => {
+                api.patch(&existing.object, render::boot_patch(existing, boot, ledger.as_deref())).await
             }
             Write::CreateMember { name, metadata, claim } => {
                 api.create(render::member(names, name, metadata, claim)).await
@@ -53,13 +53,14 @@ impl Actuator<'_> {
                 api.try_pod(render::pod(names, order).map_err(failed)?, replaces.as_ref()).await
             }
             Write::CreatePod(order) => self.create_pod(render::pod(names, order)).await,
-            Write::Adopt { object, owner, marks } => {
+            Write::Adopt { object, owner, marks } | Write::TakeBack { object, owner, marks } => {
                 self.patch_metadata(object, &MetadataPatch::adopt(object, owner, marks)).await
             }
             Write::Disown(object) => self.patch_metadata(object, &MetadataPatch::disown(object)).await,
             Write::Serve(pod) => self.patch_metadata(pod, &MetadataPatch::serve()).await,
             Write::GrowVolume { volume, bytes } => api.patch(volume, render::size_patch(*bytes)).await,
             Write::StoreMemo { volume, memo } => self.patch_metadata(volume, &MetadataPatch::store_memo(memo)).await,
+            Write::Supersede { volume, by } => self.patch_metadata(volume, &MetadataPatch::supersede(by)).await,
             Write::Relabel { object, patch } => self.patch_metadata(object, patch).await,
             Write::Delete { object, force } => api.delete(object, *force).await,
 
@@ -95,8 +96,8 @@ impl Actuator<'_> {
             Write::StartPrune { agent, file, size } => {
                 self.create_pod(render::prune_pod(names, agent, file, *size)).await
             }
-            Write::StartRestore { agent, founder, from } => {
-                self.create_pod(render::restore_pod(agent, founder, from)).await
+            Write::StartRestore { agent, founder, from, bump } => {
+                self.create_pod(render::restore_pod(agent, founder, from, bump)).await
             }
 
             Write::ReleaseSourceObject { object, finalizers } => api.release_source_object(object, finalizers).await,

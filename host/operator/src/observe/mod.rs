@@ -3,6 +3,7 @@
 mod credentials;
 mod last_reading;
 mod objects;
+mod password;
 mod secrets;
 mod source;
 mod translate;
@@ -16,6 +17,7 @@ use anyhow::Result;
 use credentials::CredentialsReader;
 use k8s_openapi::api::core::v1::Pod;
 use objects::Objects;
+use password::PasswordCheck;
 use quorate_core::model::{Names, Observation, Reads};
 use quorate_pki::Keyring;
 use source::SourceWatch;
@@ -26,6 +28,7 @@ use std::collections::BTreeMap;
 pub struct Observer {
     pub dialer: Dialer,
     credentials: CredentialsReader,
+    password: PasswordCheck,
     source: SourceWatch,
 }
 
@@ -77,10 +80,19 @@ impl Observer {
         {
             observed.credentials.doubted_password_works = Box::pin(voter.accepts_password(password)).await.ok();
         }
+        if let Some((recorded, _)) = observed.credentials.installed.content.passwords.current
+            && let Ok(password) = keyring.password(recorded)
+            && let Some(voter) = dialer::voters(&probes).first().and_then(|voter| self.dialer.connection(voter))
+        {
+            observed.credentials.recorded_password_fails = Box::pin(self.password.fails(voter, password)).await;
+        }
         for (name, probe) in probes {
             match probe {
                 Ok(probe) => _ = observed.probes.insert(name, probe),
-                Err(why) => tracing::debug!("probe {name}: {why}"),
+                Err(why) => {
+                    tracing::debug!("probe {name}: {why}");
+                    observed.probe_errors.insert(name, why.into());
+                }
             }
         }
         observed.endpoints = self.dialer.endpoints();

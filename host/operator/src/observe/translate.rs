@@ -4,8 +4,9 @@ use super::objects::Objects;
 use crate::context::Context;
 use kube::ResourceExt;
 use quorate_core::Pairs;
-use quorate_core::model::{Incarnation, Kind, Node, Observation, Reads, Surroundings};
+use quorate_core::model::{Incarnation, Kind, Names, Node, Observation, Reads, Surroundings, Volume};
 use quorate_manifests::read;
+use std::collections::BTreeMap;
 
 /// How many hexadecimal digits an incarnation has.
 const INCARNATION_DIGITS: usize = 12;
@@ -40,7 +41,27 @@ pub fn observation(context: &Context, objects: &Objects, reads: Reads) -> Observ
         objects.snapshot_to_restore.as_ref().and_then(|snapshot| read::snapshot(snapshot, agent_pod));
     observed.restore_pod = agent_pod(&objects.cluster.names.restore_pod());
     observed.surroundings = surroundings(context);
+    observed.recall_ledger();
+    let mut memos = observed.volumes.values().filter_map(Volume::memo);
+    if observed.cluster.ledger.is_none() && memos.any(|memo| memo.cluster.is_none()) {
+        observed.surroundings.running_elsewhere = running_elsewhere(context, &observed.cluster.names);
+    }
     observed
+}
+
+/// The clusters of this name in other namespaces, by incarnation.
+fn running_elsewhere(context: &Context, names: &Names) -> BTreeMap<Incarnation, String> {
+    let mut found = BTreeMap::new();
+    for namespace in context.caches.namespaces.all().iter().map(ResourceExt::name_any) {
+        let Some(namesake) = context.caches.clusters.get(&namespace, &names.cluster) else { continue };
+        // Its status, unlike its ledger, is not for its users to write.
+        if let Some(incarnation) = namesake.data["status"]["incarnation"].as_str()
+            && namespace != names.namespace
+        {
+            found.insert(incarnation.into(), Names::new(namespace, &names.cluster).to_string());
+        }
+    }
+    found
 }
 
 fn surroundings(context: &Context) -> Surroundings {
@@ -54,6 +75,7 @@ fn surroundings(context: &Context) -> Surroundings {
         dns_domain: options.cluster_domain.clone(),
         agent_image: options.agent_image.clone(),
         queued: false,
+        running_elsewhere: BTreeMap::new(),
         facts,
     }
 }

@@ -98,7 +98,11 @@ impl Catalog {
                 (State::NeverLoaded { .. }, Some(_)) => {}
             }
         }
-        Assignment { planner: Planner { policies, ..Planner::default() }, shadows, passed_over }
+        Assignment {
+            planner: Planner { policies, builtins: self.builtins.lineup(), ..Planner::default() },
+            shadows,
+            passed_over,
+        }
     }
 
     /// Blocks while it compiles. Policies that have the same module share its code.

@@ -1,4 +1,4 @@
-//! Kubernetes events: each step worth telling of, and each new reason for a stall.
+//! Kubernetes events: each step worth telling of, and each new warning or reason for a stall.
 
 use crate::context::Context;
 use crate::kubernetes::{describe, timely};
@@ -7,8 +7,9 @@ use k8s_openapi::api::events::v1 as events;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{MicroTime, ObjectMeta};
 use kube::Api;
 use kube::api::PostParams;
-use quorate_core::model::{Action, Cluster, MANAGER, Outcome, Step, Wait, Write};
+use quorate_core::model::{Action, Cluster, MANAGER, Outcome, Step, Write};
 use quorate_core::plan::Plan;
+use quorate_core::report::Report;
 use quorate_core::text::printable;
 use quorate_manifests::API_VERSION;
 use std::collections::{BTreeMap, BTreeSet};
@@ -69,6 +70,7 @@ fn write_reason(write: &Write) -> Option<&'static str> {
         Write::ReleaseSourceObject { .. } | Write::DeleteSourceObject(_) => Some("DeletedSource"),
         Write::Etcd { .. } => Some("Reconfigured"),
         Write::TryPod { .. } => Some("AcceptedSpec"),
+        Write::TakeBack { .. } => Some("Adopted"),
         Write::CreatePod(_) => Some("CreatedPod"),
         _ => None,
     }
@@ -83,12 +85,12 @@ pub struct Warnings {
 }
 
 impl Warnings {
-    pub fn fresh(&mut self, waits: &[Wait]) -> Vec<Event> {
+    pub fn fresh(&mut self, report: &Report) -> Vec<Event> {
         let before = std::mem::take(&mut self.standing);
         let mut events = Vec::new();
-        for wait in waits {
-            let Some(reason) = wait.stall_reason() else { continue };
-            let note = wait.to_string();
+        let stalls = report.waits.iter().filter_map(|wait| Some((wait.stall_reason()?, wait.to_string())));
+        let warnings = report.warnings.iter().map(|warning| (warning.reason.as_str(), warning.message.clone()));
+        for (reason, note) in stalls.chain(warnings) {
             let is_too_soon = self.last.get(reason).is_some_and(|last| last.elapsed() < WARN_AT_MOST_EVERY);
             if before.contains(&note) {
                 self.standing.insert(note);

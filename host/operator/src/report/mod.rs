@@ -36,7 +36,7 @@ impl Reporter {
         context.journal.note(&cluster.names, plan, outcomes, &context.metrics);
         context.metrics.observe(&mut self.series, &cluster.names, &plan.view, &status);
         let mut events = events::steps(plan, outcomes);
-        events.extend(self.warnings.fresh(&report.waits));
+        events.extend(self.warnings.fresh(report));
         let publish_status =
             async { if write_status { status::publish(context, findings, &status).await } else { Ok(false) } };
         let ((), is_current) = tokio::join!(events::publish(context, cluster, events), publish_status);

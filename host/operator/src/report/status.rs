@@ -10,8 +10,8 @@ use kube::api::DynamicObject;
 use quorate_api::cluster_status::{self, Certificate, EtcdClusterStatus, LastBackup};
 use quorate_api::member::EtcdMemberStatus;
 use quorate_api::snapshot::{Artifact, EtcdSnapshotStatus, Phase};
-use quorate_api::{EtcdCluster, EtcdMember, EtcdSnapshot};
-use quorate_core::model::{Ledger, MemberView, SnapshotPhase, keys};
+use quorate_api::{EtcdCluster, EtcdMember, EtcdSnapshot, Quantity};
+use quorate_core::model::{Ledger, MemberView, SnapshotPhase, Warning, keys};
 use quorate_core::plan::SnapshotStatus;
 use quorate_core::report::Condition;
 use quorate_core::text::printable;
@@ -46,10 +46,19 @@ pub fn compose(context: &Context, findings: Findings) -> EtcdClusterStatus {
         incarnation: observed.cluster.ledger.as_ref().map(|stored| stored.incarnation.to_string()),
         members: plan.view.members.iter().map(|member| member_status(member, ledger)).collect(),
         waiting_for: waits.map(|wait| printable(&wait.to_string(), LONGEST_MESSAGE)).collect(),
+        warnings: report.warnings.iter().map(warning).collect(),
+        volume_size: plan.volume_size(observed).map(Quantity::from_units),
         policies: assignment.status(&plan.consultations),
         operator: Some(format!("{}/{}", context.options.namespace, context.options.lease)),
         certificates: expiries.into_iter().map(|(name, at)| Certificate { name, not_after: time(at) }).collect(),
         last_backup: last_backup.map(|(snapshot, at)| LastBackup { snapshot, time: time(at) }),
+    }
+}
+
+fn warning(warning: &Warning) -> cluster_status::Warning {
+    cluster_status::Warning {
+        reason: warning.reason.to_string(),
+        message: printable(&warning.message, LONGEST_MESSAGE),
     }
 }
 

@@ -21,6 +21,38 @@ const COMMON: &[&str] = &[
     "snapshot extra",
 ];
 
+/// What goes wrong with the operator's memory and its senses.
+const CONFUSIONS: &[&str] = &[
+    "save ledger",
+    "save ledger",
+    "put-back ledger",
+    "put-back ledger",
+    "delete config\nput-back ledger",
+    "delete ledger",
+    "delete config\ndelete ledger",
+    "garble ledger",
+    "overwrite config",
+    "hide all",
+    "hide all\nrun 70",
+    "lock-out",
+    "lock-out\nrun 70",
+    "unlock",
+    "tear 30",
+    "tear 100",
+    "follow",
+    "follow",
+    "edit annotations=130",
+];
+
+/// Any few of these can be one edit.
+const FIELDS: &[&[&str]] = &[
+    &["replicas=1", "replicas=2", "replicas=3", "replicas=4", "replicas=5"],
+    &["version=3.5.36", "version=3.6.17", "version=3.7.4"],
+    &["class=expandable", "class=local", "size=2"],
+    &["flags=1", "flags=2", "flaw=misspelt", "flaw=unschedulable", "flaw=none"],
+    &["tls=true", "client-tls=true", "label=zone"],
+];
+
 /// About so many events are mixed into a scenario.
 const EVENTS: usize = 6;
 
@@ -55,15 +87,33 @@ fn opening(dice: &mut Rng, scenario: &Scenario) -> String {
     let replicas = pick(dice, &[1, 2, 3, 3, 3, 3, 5]);
     // A source runs with none of them.
     let feature = if scenario.opening == "adopt" { "" } else { pick(dice, FEATURES) };
-    format!("{} replicas={replicas}{feature}", scenario.opening)
+    let (verb, fields) = scenario.opening.split_once(' ').unwrap_or((scenario.opening, ""));
+    format!("{verb} replicas={replicas} {fields}{feature}")
 }
 
 fn event(dice: &mut Rng, scenario: &Scenario, world: &World) -> String {
-    match dice.u8(..20) {
+    match dice.u8(..28) {
         0..4 if !scenario.variations.is_empty() => pick(dice, scenario.variations).into(),
         4..7 => pick(dice, COMMON).into(),
         7..9 => format!("crash at {} for {}", dice.u8(..12), dice.u8(..40)),
         9 if one_in(dice, 3) => format!("restore {} with services", dice.u8(..)),
+        10..15 => pick(dice, CONFUSIONS).into(),
+        15..17 => several_edits(dice),
+        17 if one_in(dice, 2) => {
+            let name = dice.choice(world.api.pods.keys()).map_or("demo-0", String::as_str);
+            format!("hold {name}\ndelete pod {name}")
+        }
         _ => membership::event(dice, world),
     }
+}
+
+/// With no time between them, so that the operator sees them as one.
+fn several_edits(dice: &mut Rng) -> String {
+    let mut lines = Vec::new();
+    for choices in FIELDS {
+        if dice.bool() {
+            lines.push(format!("edit {}", pick(dice, choices)));
+        }
+    }
+    lines.join("\n")
 }

@@ -16,11 +16,17 @@ pub(super) fn is_survivable(line: &str, simulation: &Simulation) -> bool {
     // Nothing makes the source's Pods again, since its operator has been stopped.
     let source_is_on_its_own = is_adopted && world.ledger().is_none();
     let has_doomed_volume = |name: &str| world.volume_of(name).is_some_and(is_doomed);
+    let is_owned = world.api.config_map.as_ref().is_some_and(|map| map.object.is_owned_by(world.api.cluster.uid()));
+    let can_lose_both = || {
+        let members_are_owned = world.api.members.values().all(|member| member.has_controller());
+        let has_one_template = world.ledger().is_some_and(|ledger| ledger.templates.len() == 1);
+        is_calm && !in_memory && !is_adopted && has_one_template && manifest.flaw.is_none() && members_are_owned
+    };
 
     let words: Vec<_> = line.split_whitespace().collect();
     match words[..] {
         ["cluster" | "create" | "adopt" | "recreate" | "run" | "sleep" | "wait" | "recover" | "heal", ..] => true,
-        ["crash" | "lose-reply" | "freeze" | "stale", ..] => true,
+        ["crash" | "lose-reply" | "freeze" | "stale" | "tear", ..] => true,
         _ if world.is_deleted() => false,
         ["delete" | "finish" | "lose" | "wipe" | "corrupt" | "tamper", ..] if source_is_on_its_own => false,
 
@@ -35,7 +41,23 @@ pub(super) fn is_survivable(line: &str, simulation: &Simulation) -> bool {
             let pods_keep_data = !in_memory && !world.api.pods.keys().any(|name| has_doomed_volume(name));
             is_calm && world.ledger().is_some() && pods_keep_data && world.api.source_objects.is_empty()
         }
-        ["delete", "ledger"] => is_calm && !in_memory && !is_adopted && world.shortfall().is_none(),
+        // With the ledger and its copy both gone, the templates that members run are known nowhere.
+        ["garble", "ledger"] => {
+            world.ledger().is_some() && world.has_current_copy() && world.to_recreate.is_empty() && is_owned
+        }
+        ["delete" | "put-back", "ledger"] => (world.has_current_copy() && is_owned) || can_lose_both(),
+        ["delete" | "overwrite", "config"] if !world.has_current_ledger() => false,
+        ["overwrite", "config"] => {
+            is_calm && world.ledger().is_some_and(|ledger| ledger.cluster_id.is_some() && !ledger.is_taking_over())
+        }
+        ["copy", ..] => is_calm && !in_memory && world.shortfall().is_none(),
+        ["lock-out" | "unlock" | "fill" | "hold" | "renew", ..] if source_is_on_its_own => false,
+        ["lock-out" | "unlock"] => {
+            is_calm
+                && world.api.credentials.installed.content.passwords.next.is_none()
+                && world.api.source_objects.is_empty()
+        }
+        ["fill", "disks"] => is_calm && world.api.volumes.values().all(|volume| volume.expandable),
         ["delete", "cluster"] => {
             // Members that a backup tool has left with no owner look orphaned on purpose, and are left running.
             let members_are_owned = world.api.members.values().all(|member| member.has_controller());

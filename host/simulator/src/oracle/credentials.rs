@@ -1,7 +1,7 @@
 //! Members and the operator never distrust each other, nothing expires, and the operator is never locked out.
 
 use super::{Verdict, insist};
-use crate::world::{Process, World};
+use crate::world::{PASSWORD_SET_BY_HAND, Process, World};
 use quorate_core::Timestamp;
 use quorate_core::model::PeerMode;
 
@@ -64,6 +64,9 @@ pub(super) fn nothing_expires(world: &World, unattended: Timestamp) -> Verdict {
 
 pub(super) fn operator_can_log_in(world: &World) -> Verdict {
     let Some(password) = world.etcd.root_password else { return Ok(()) };
+    if password == PASSWORD_SET_BY_HAND {
+        return Ok(());
+    }
     let recorded = world.api.credentials.installed.content.passwords;
     let known = [recorded.current.map(|(current, _)| current), recorded.next, world.manifest.password];
     insist(known.contains(&Some(password)) || world.is_deleted(), || "the operator has lost root's password".into())

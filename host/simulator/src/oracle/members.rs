@@ -1,8 +1,12 @@
 //! No data is lost, members stay few, and nothing that is someone else's is touched.
 
 use super::{Moment, Oracle, Verdict, insist};
-use crate::world::{Flaw, World};
+use crate::world::{Flaw, Machine, World};
+use quorate_core::Timestamp;
 use quorate_core::model::{Kind, Ledger, Member, Object, Phase, Role, TemplateHash, Write, keys};
+
+/// Seconds that the operator gets to make a member's Pod again.
+const TIME_TO_BRING_BACK: u64 = 30;
 
 /// The one exception is a volume with no owner, which a new member may borrow.
 pub(super) fn leaves_others_objects_alone(world: &World, object: &Object, write: &Write) -> Verdict {
@@ -108,4 +112,24 @@ pub(super) fn clients_reach_only_voters(world: &World) -> Verdict {
         insist(!gets_clients, || format!("the client Service selects the learner {name}"))?;
     }
     Ok(())
+}
+
+/// One that has all that it takes to run, but for its Pod.
+pub fn member_without_pod(world: &World) -> Option<(&String, &Machine)> {
+    let is_meant_to_run = world.manifest.replicas > 0 && world.goal_replicas() > 0 && world.recovery.expected.is_none();
+    if !is_meant_to_run || world.is_deleted() || world.api.cluster.gone {
+        return None;
+    }
+    world.machines.iter().find(|(name, machine)| {
+        let has_volume = world.volume_of(name).is_some_and(|volume| !volume.object.deleting);
+        let has_data = machine.has_voted && world.peer_of(name).is_some() && has_volume;
+        has_data && !world.api.pods.contains_key(*name) && !world.recovery.fenced.contains(*name)
+    })
+}
+
+/// Judges what was not done, whatever the policies are. `hindered` is when the operator last had an excuse.
+pub fn pods_come_back(world: &World, hindered: Timestamp) -> Verdict {
+    let Some((name, machine)) = member_without_pod(world) else { return Ok(()) };
+    let waited = world.now - machine.pod_removed.max(hindered);
+    insist(waited < TIME_TO_BRING_BACK, || format!("the Pod of {name} was withheld"))
 }

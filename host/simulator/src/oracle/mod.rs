@@ -11,7 +11,8 @@ mod members;
 mod recovery;
 mod takeover;
 
-pub use recovery::judge_restored_data;
+pub use members::{member_without_pod, pods_come_back};
+pub use recovery::{judge_advice, judge_restored_data};
 
 use crate::world::{World, target};
 use quorate_core::Timestamp;
@@ -28,6 +29,7 @@ pub struct Moment {
     leader: Option<EtcdId>,
     up: BTreeSet<EtcdId>,
     was_full: bool,
+    serves: bool,
 }
 
 /// What the judges remember of earlier writes.
@@ -50,6 +52,7 @@ impl Moment {
             leader: world.etcd.raft.leader,
             up: world.members_up(),
             was_full: world.etcd.no_space.is_some(),
+            serves: world.serves(),
         }
     }
 
@@ -76,7 +79,16 @@ impl Oracle {
             }
             Write::CreateMember { name, .. } => self.judge_new_member(world, name),
             Write::CreateVolume { member, .. } => members::is_new(world, member),
-            Write::CreatePod(order) => members::has_its_own_volume(world, &order.member),
+            Write::CreatePod(order) => {
+                if then.is_current(world) {
+                    recovery::starts_present_data(world, &order.member)?;
+                }
+                members::has_its_own_volume(world, &order.member)
+            }
+            Write::Supersede { volume, .. } => {
+                let is_in_use = world.peer_of(volume.member().unwrap_or_default()).is_some();
+                insist(!is_in_use, || format!("{volume} was marked as superseded, and holds the present data"))
+            }
             Write::Delete { object, .. } => self.judge_deletion(world, then, object),
             Write::DeleteSnapshot(snapshot) => backups::leaves_no_file_behind(world, &snapshot.name),
             Write::StartPrune { file, .. } => backups::may_be_pruned(world, &file.path),
@@ -90,6 +102,7 @@ impl Oracle {
             | Write::ReleaseMember(_)
             | Write::TryPod { .. }
             | Write::Adopt { .. }
+            | Write::TakeBack { .. }
             | Write::Disown(_)
             | Write::Serve(_)
             | Write::GrowVolume { .. }
@@ -157,6 +170,12 @@ impl World {
     fn voters_up(&self) -> usize {
         let up = self.members_up();
         self.etcd.raft.voters().filter(|peer| up.contains(&peer.id)).count()
+    }
+
+    /// Whether a majority is up, and a kubelet could tell.
+    fn serves(&self) -> bool {
+        let has_majority = self.etcd.raft.leader.is_some() && 2 * self.voters_up() > self.etcd.raft.voters().count();
+        has_majority && self.recovery.expected.is_none()
     }
 
     fn goal_replicas(&self) -> usize {

@@ -2,11 +2,13 @@
 //!
 //! In a story file, a paragraph of events is followed by `----` and what they led to.
 
+mod advice;
+mod break_policy;
 mod propose;
 mod show;
 
 use crate::operator::Mishap;
-use crate::{Setup, Simulation};
+use crate::{Setup, Simulation, oracle};
 use quorate_core::model::Wait;
 use std::mem::take;
 
@@ -14,6 +16,7 @@ use std::mem::take;
 const OPENINGS: [&str; 3] = ["cluster", "create", "adopt"];
 /// Seconds that `wait` waits at most.
 const LONGEST_WAIT: u64 = 200;
+const LONGEST_WAIT_FOR_PODS: u64 = 40;
 /// Seconds after which etcd trusts the links of a cluster that has just formed.
 const WARM_UP: u64 = 5;
 
@@ -52,6 +55,8 @@ impl Simulation {
             ["snapshot", name] => self.world_mut().ask_for_snapshot(name)?,
             ["approve"] => self.approve_recovery(false)?,
             ["approve", "from", "backup"] => self.approve_recovery(true)?,
+            ["follow"] => self.follow_advice()?,
+            ["break", hook] if hook != "store" => self.break_policy(hook.parse().ok()?),
 
             ["run", seconds] => self.run(seconds.parse().ok()?),
             ["sleep", seconds] => self.sleep(seconds.parse().ok()?),
@@ -66,6 +71,7 @@ impl Simulation {
             ["lose-reply", "after", writes] => self.arm(Mishap::LostReply, writes)?,
             ["freeze", "after", writes, "for", seconds] => self.arm(Mishap::Freeze(seconds.parse().ok()?), writes)?,
             ["stale", seconds] => self.stall_caches(seconds.parse().ok()?),
+            ["tear", seconds] => self.operator().torn_until = self.world().now + seconds.parse::<u64>().ok()?,
             ["propose", ref action @ ..] => self.propose(action)?,
 
             ["show", ref topic @ ..] => self.show(topic)?,
@@ -100,8 +106,8 @@ impl Simulation {
     }
 
     fn approve_recovery(&mut self, from_backup: bool) -> Option<()> {
-        let is_advice = |wait: &&Wait| matches!(wait, Wait::QuorumLost { .. });
-        let advice = self.operator().report.waits.iter().find(is_advice)?.to_string();
+        let messages: Vec<_> = self.operator().report.waits.iter().map(Wait::to_string).collect();
+        let advice = messages.into_iter().find(|message| message.contains("set spec.recovery"))?;
         self.world_mut().approve_recovery(&advice, from_backup)
     }
 
@@ -109,6 +115,12 @@ impl Simulation {
     fn recover(&mut self) {
         let objects_to_come = self.world().to_recreate.len();
         self.run(objects_to_come as u64);
+        // The oracles must have the time to see a Pod that the policies in force keep from coming back.
+        for _ in 0..LONGEST_WAIT_FOR_PODS {
+            if oracle::member_without_pod(&self.world()).is_some() {
+                self.run(1);
+            }
+        }
         {
             let mut operator = self.operator();
             operator.mishap = None;
@@ -124,9 +136,7 @@ impl Simulation {
         let version = accepted.unwrap_or(self.world().manifest.version);
         self.play(&format!("edit version={version}"));
         self.settle(|simulation| {
-            if simulation.world().recovery.is_needed {
-                simulation.approve_recovery(false);
-            }
+            simulation.follow_advice();
         });
     }
 
@@ -134,8 +144,9 @@ impl Simulation {
     fn corrections(&self) -> String {
         let manifest = &self.world().manifest;
         let fewest_replicas = if manifest.room_for_spare { 1 } else { 2 };
-        let mut edit = format!("edit flaw=none paused=false replicas={}", manifest.replicas.max(fewest_replicas));
-        if manifest.storage.class.as_deref() == Some("missing") {
+        let mut edit =
+            format!("edit flaw=none paused=false annotations=0 replicas={}", manifest.replicas.max(fewest_replicas));
+        if manifest.storage.class.as_deref().is_some_and(|class| class == "missing" || class == "stuck") {
             edit += " class=local";
         }
         edit

@@ -3,7 +3,7 @@
 use crate::Simulation;
 use crate::raft::{Link, Peer};
 use crate::world::World;
-use quorate_core::model::{PasswordId, Pod};
+use quorate_core::model::{PasswordId, Pod, Template, Volume, keys};
 use quorate_core::report::Report;
 
 impl Simulation {
@@ -16,6 +16,9 @@ impl Simulation {
             ["certificates"] => certificates(&world),
             ["password"] => password(&world),
             ["backups"] => backups(&world, &operator.report),
+            ["warnings"] => operator.report.warnings.iter().map(|warning| warning.message.clone()).collect(),
+            ["volumes"] => world.api.volumes.values().map(describe_volume).collect(),
+            ["quota"] => world.api.pods.keys().map(|name| describe_quota(&world, name)).collect(),
             ["objects"] => world.api.objects().map(ToString::to_string).collect(),
             _ => return None,
         };
@@ -55,6 +58,16 @@ fn describe_member(world: &World, peer: &Peer) -> String {
         text += "(down)";
     }
     text
+}
+
+fn describe_volume(volume: &Volume) -> String {
+    let heir = volume.object.label(keys::SUPERSEDED_BY).map(|heir| format!(", superseded by {heir}"));
+    format!("{}: {}Gi{}", volume.object.name, volume.capacity.unwrap_or(0) >> 30, heir.unwrap_or_default())
+}
+
+fn describe_quota(world: &World, member: &str) -> String {
+    let template = world.machines.get(member).map(|machine| &machine.template);
+    format!("{member} has the quota for {}Gi", template.and_then(Template::volume_bytes).unwrap_or(0) >> 30)
 }
 
 fn services(world: &World) -> Vec<String> {

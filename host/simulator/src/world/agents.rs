@@ -4,8 +4,8 @@ use super::{Data, Disk, World, member_of_claim};
 use crate::oracle;
 use quorate_core::Timestamp;
 use quorate_core::model::{
-    self, AgentOrder, AgentPod, Endpoint, Kind, Location, Metadata, PEER_PORT, PodOrder, Progress, RestoreFrom,
-    Snapshot, SnapshotPhase, WriteError, url,
+    self, AgentOrder, AgentPod, Bump, Endpoint, Kind, Location, Metadata, OTHER_REVISION, PEER_PORT, PodOrder,
+    Progress, RestoreFrom, Snapshot, SnapshotPhase, WriteError, url,
 };
 use quorate_core::plan::SnapshotStatus;
 use serde_json::json;
@@ -33,7 +33,7 @@ pub struct File {
 pub(super) enum Task {
     Save { member: Endpoint, file: String },
     Prune { file: String, size: u64 },
-    Restore { founder: Box<PodOrder>, from: RestoreFrom },
+    Restore { founder: Box<PodOrder>, from: RestoreFrom, bump: Bump },
 }
 
 /// The agent's report, or why it failed.
@@ -119,7 +119,7 @@ impl World {
                 let ending = match &task {
                     Task::Save { member, file } => self.save(member, file),
                     Task::Prune { file, size } => self.prune(file, *size),
-                    Task::Restore { founder, from } => self.restore(founder, from),
+                    Task::Restore { founder, from, bump } => self.restore(founder, from, bump),
                 };
                 self.set_progress(&name, ending.map_or_else(Progress::Failed, Progress::Done));
             }
@@ -128,7 +128,7 @@ impl World {
 
     /// A restore needs the founder's volume, and the survivor's node if it has one.
     fn schedule_agent(&mut self, task: &Task) -> bool {
-        let Task::Restore { founder, from } = task else { return true };
+        let Task::Restore { founder, from, .. } = task else { return true };
         let survivor = match from {
             RestoreFrom::Survivor(path) => self.machines.get(member_of_claim(&path.claim)),
             RestoreFrom::File { .. } => None,
@@ -151,7 +151,7 @@ impl World {
         let file = File { data: self.machines[member].sound_disk().ok_or("the stream broke off")?.data };
         self.store.files.insert(path.into(), file);
         let report =
-            json!({"uri": path, "sizeBytes": file.size(), "checksum": file.checksum(), "revision": file.data.index});
+            json!({"uri": path, "sizeBytes": file.size(), "checksum": file.checksum(), "revision": file.data.revision});
         Ok(report.to_string())
     }
 
@@ -164,17 +164,21 @@ impl World {
     }
 
     /// Restored data is a new etcd cluster, whose one member is the founder.
-    fn restore(&mut self, founder: &PodOrder, from: &RestoreFrom) -> Ending {
+    fn restore(&mut self, founder: &PodOrder, from: &RestoreFrom, bump: &Bump) -> Ending {
         let data = self.read_data(from)?;
+        if bump.assumes.as_ref().is_some_and(|revisions| !revisions.contains(&data.revision)) {
+            return Err(format!("{OTHER_REVISION}{}", data.revision));
+        }
         // The agent leaves data that is in place already.
         if self.machine(&founder.member).disk.as_ref().is_some_and(|disk| disk.folder == founder.data.folder) {
             return Ok(String::new());
         }
-        if let Err(violation) = oracle::judge_restored_data(self, &founder.member, data) {
+        if let Err(violation) = oracle::judge_restored_data(self, &founder.member, data, bump.by) {
             self.violate(violation);
         }
         self.etcd = self.etcd.successor();
         self.etcd.root_password = data.root_password;
+        self.etcd.bumped = (data.revision + bump.by).saturating_sub(self.etcd.committed);
         self.etcd.raft.admit_founders([url(founder.template.peer_tls, &founder.host, PEER_PORT)]);
         let disk = Disk {
             id: self.etcd.raft.peers[0].id,
@@ -182,10 +186,12 @@ impl World {
             data: self.etcd.data_up_to(data.index),
             corrupt: false,
             bloated: false,
+            fills: None,
         };
         self.machine(&founder.member).disk = Some(disk);
         self.recovery.is_needed = false;
         self.recovery.expected = None;
+        self.recovery.approved = None;
         Ok(String::new())
     }
 

@@ -163,8 +163,8 @@ impl World {
             Kind::Member => drop(self.api.members.remove(name)),
             Kind::Pod => match self.api.pods.get(name) {
                 // Its kubelet has to stop it first.
-                Some(pod) if pod.node.is_some() => {}
-                Some(_) => self.remove_pod(name),
+                Some(pod) if pod.node.is_some() && !pod.forced => {}
+                Some(_) => self.end_pod(name),
                 None => self.remove_agent(name),
             },
             // The garbage collector removes it, once no Pod uses it.

@@ -41,6 +41,27 @@ impl World {
         self.recreate_first();
     }
 
+    /// From here on the model is of another namespace, into which the disks are copied with every object, or with
+    /// just the claims. The original goes on elsewhere, and the copies must never dial it.
+    pub(super) fn copy_to_another_namespace(&mut self, seed: Option<u64>) -> Option<()> {
+        self.recovery.fenced.extend(self.api.members.keys().cloned());
+        self.recovery.is_needed = true;
+        self.etcd = self.etcd.successor();
+        self.last_stored = None;
+        self.api.cluster.names.namespace += "-copy";
+        self.back_up_and_wipe(seed.unwrap_or(0), seed.is_some());
+        // Or it would find no claims, and rightly start empty.
+        self.to_recreate.sort_by_key(|saved| !matches!(saved, Saved::Cluster));
+        if seed.is_none() {
+            self.to_recreate.retain(|saved| matches!(saved, Saved::Volume(_)));
+            while !self.to_recreate.is_empty() {
+                self.recreate_next();
+            }
+            self.create_cluster(&[])?;
+        }
+        Some(())
+    }
+
     fn recreate_first(&mut self) {
         let comes_first = |object: &&Object| matches!(object.kind, Kind::Secret | Kind::Service | Kind::Budget);
         for old in self.api.objects().filter(comes_first).cloned().collect::<Vec<_>>() {
@@ -63,6 +84,7 @@ impl World {
                 self.api.cluster.object = self.recreate(&self.api.cluster.object.clone());
                 self.api.cluster.history = History::default();
                 self.api.cluster.gone = false;
+                self.read_annotation();
             }
             Saved::Member(old) => {
                 let object = self.recreate(&old);
@@ -88,6 +110,7 @@ impl World {
         let mut metadata = Metadata::clone(&old.metadata);
         if !is_planted {
             metadata.controller = None;
+            metadata.other_owners.clear();
         }
         let new = self.new_object(old.kind, &old.name, metadata);
         if is_planted {

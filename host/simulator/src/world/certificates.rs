@@ -107,18 +107,30 @@ impl World {
     pub(super) fn replace_outside_ca(&mut self) {
         let order = CertificateOrder::new(Subject::default(), OUTSIDE_LIFETIME, self.now);
         let ca = self.certificates.make_ca("outside", &order);
-        self.issue_outside_certificates(ca.fingerprint);
+        self.issue_outside_certificates(ca.fingerprint, Subject::default(), OUTSIDE_LIFETIME);
     }
 
-    pub(super) fn renew_outside_certificates(&mut self) -> Option<()> {
+    /// With no hosts, they are valid for any.
+    pub(super) fn renew_outside_certificates(&mut self, hosts: BTreeSet<String>, lifetime: Option<u64>) -> Option<()> {
         let ca = self.api.outside_chains.get(&Side::Peer)?.signed_by.clone()?;
-        self.issue_outside_certificates(ca);
+        self.issue_outside_certificates(
+            ca,
+            Subject { hosts, ..Subject::default() },
+            lifetime.unwrap_or(OUTSIDE_LIFETIME),
+        );
         Some(())
     }
 
-    fn issue_outside_certificates(&mut self, ca: Fingerprint) {
+    /// Whether the peer certificate that is installed now is valid for this member.
+    pub(super) fn peers_accept(&self, member: &str, security: &Security) -> bool {
+        let hosts = leaf(&self.api.credentials, Purpose::Peer).map(|leaf| &leaf.subject.hosts);
+        let is_for_member = |host: &String| host.starts_with("*.") || host.starts_with(&format!("{member}."));
+        !security.peer_tls() || hosts.is_none_or(|hosts| hosts.is_empty() || hosts.iter().any(is_for_member))
+    }
+
+    fn issue_outside_certificates(&mut self, ca: Fingerprint, subject: Subject, lifetime: u64) {
         for &side in Side::ALL {
-            let leaf = CertificateOrder::new(Subject::default(), OUTSIDE_LIFETIME, self.now);
+            let leaf = CertificateOrder::new(subject.clone(), lifetime, self.now);
             let order = ChainOrder {
                 trust: [ca.clone()].into(),
                 signer: Some(ca.clone()),

@@ -5,6 +5,7 @@ use crate::raft::{Answer, Link, Raft};
 use quorate_core::model::{AuthRequest, Credentials, EtcdId, PasswordId, Request};
 
 pub const QUOTA: u64 = 1 << 30;
+pub const PASSWORD_SET_BY_HAND: PasswordId = PasswordId(99);
 
 /// Seconds that a learner needs to catch up, and how many entries it is behind until then.
 const CATCH_UP_TIME: u64 = 3;
@@ -28,6 +29,8 @@ pub struct Etcd {
     pub no_space: Option<EtcdId>,
     /// None while authentication is off.
     pub root_password: Option<PasswordId>,
+    /// By how much restores have raised its revision above its index.
+    pub bumped: u64,
 }
 
 /// What a disk or a snapshot holds: one cluster's log up to an index.
@@ -35,6 +38,7 @@ pub struct Etcd {
 pub struct Data {
     pub cluster: EtcdId,
     pub index: u64,
+    pub revision: u64,
     pub root_password: Option<PasswordId>,
 }
 
@@ -56,6 +60,7 @@ impl Etcd {
             history_fills: false,
             no_space: None,
             root_password: None,
+            bumped: 0,
         }
     }
 
@@ -69,7 +74,7 @@ impl Etcd {
     }
 
     pub fn data_up_to(&self, index: u64) -> Data {
-        Data { cluster: self.id, index, root_password: self.root_password }
+        Data { cluster: self.id, index, revision: index + self.bumped, root_password: self.root_password }
     }
 }
 
@@ -124,6 +129,7 @@ impl World {
             let gets_clients = self.api.pods.get(name).is_some_and(|pod| pod.ready && self.api.routes_clients_to(pod));
             if gets_clients && etcd.no_space.is_none() {
                 etcd.acknowledged = etcd.committed;
+                self.highest_revision = self.highest_revision.max(disk.data.revision);
                 machine.has_voted |= !is_learner;
             }
         }

@@ -1,9 +1,16 @@
 //! What nodes, people and other tools do to a cluster.
 
+use super::garbage::OTHER_CONTROLLER;
 use super::writes::unscheduled_pod;
-use super::{CLUSTER, Fault, Machine, World};
-use quorate_core::model::{Kind, Metadata, Names, Phase, Pod, Reference, Volume, keys};
+use super::{CLUSTER, Fault, Machine, PASSWORD_SET_BY_HAND, World};
+use quorate_core::model::{
+    Boot, Kind, Metadata, MetadataPatch, Names, Node, PasswordId, Phase, Pod, Reference, Volume, keys,
+};
 use quorate_core::quorum;
+use std::collections::BTreeSet;
+
+/// Someone else's.
+const FINALIZER: &str = "other.example/hold";
 
 impl World {
     /// None means that the words are no fault, or name nothing that exists.
@@ -14,6 +21,22 @@ impl World {
             ["stop", name] => self.strike(name, Fault::Stopped)?,
             ["cut", name] => self.strike(name, Fault::Cut)?,
             ["lose", name] => self.strike(name, Fault::Lost)?,
+            ["hide", "all"] => self.hide_all(),
+            ["lock-out"] => self.set_password_by_hand(Some(PASSWORD_SET_BY_HAND))?,
+            ["unlock"] => self.set_password_by_hand(None)?,
+            ["hold", name] => self.edit_metadata(Kind::Pod, name, |pod| pod.finalizers = vec![FINALIZER.into()])?,
+            ["detach", name] => self.machine(name).is_detached = true,
+            ["forget-node", name] => {
+                let claim = self.claim_of(name);
+                self.api.volumes.get_mut(&claim)?.node = Some(Node { name: "gone".into(), zone: None, lost: true });
+            }
+            ["fill", "disks"] => self.fill_disks(),
+            ["save", "ledger"] => self.save_ledger()?,
+            ["put-back", "ledger"] => self.overwrite_ledger(Some(self.saved_ledger.clone()?))?,
+            ["garble", "ledger"] => self.overwrite_ledger(Some("{".into()))?,
+            ["overwrite", "config"] => self.overwrite_config_map()?,
+            ["copy", "claims"] => self.copy_to_another_namespace(None)?,
+            ["copy", "everything", seed] => self.copy_to_another_namespace(Some(seed.parse().ok()?))?,
             ["hide", name] => self.strike(name, Fault::Hidden)?,
             ["break", "store"] => self.store.is_down = true,
             ["heal"] => self.heal(),
@@ -38,7 +61,12 @@ impl World {
             ["restore", seed] => self.back_up_and_wipe(seed.parse().ok()?, false),
             ["restore", seed, "with", "services"] => self.back_up_and_wipe(seed.parse().ok()?, true),
             ["move-ca"] => self.replace_outside_ca(),
-            ["renew"] => self.renew_outside_certificates()?,
+            ["renew"] => self.renew_outside_certificates(BTreeSet::new(), None)?,
+            ["renew", "for", "members"] => {
+                let hosts = self.api.members.keys().map(|name| self.api.cluster.names.host(name)).collect();
+                self.renew_outside_certificates(hosts, None)?;
+            }
+            ["renew", "for", seconds] => self.renew_outside_certificates(BTreeSet::new(), seconds.parse().ok())?,
             _ => return None,
         }
         self.disturbances += 1;
@@ -74,7 +102,46 @@ impl World {
         self.store.is_down = false;
         for machine in self.machines.values_mut().filter(|machine| !machine.has(Fault::Lost)) {
             machine.fault = None;
+            machine.is_detached = false;
         }
+        let held = self.api.pods.values().filter(|pod| pod.object.has_finalizer(FINALIZER));
+        for pod in held.map(|pod| pod.object.clone()).collect::<Vec<_>>() {
+            self.patch(&pod, &MetadataPatch { finalizers: Some(Vec::new()), ..MetadataPatch::default() });
+        }
+    }
+
+    fn hide_all(&mut self) {
+        for machine in self.machines.values_mut().filter(|machine| machine.fault.is_none()) {
+            machine.fault = Some((Fault::Hidden, self.now));
+        }
+    }
+
+    fn set_password_by_hand(&mut self, password: Option<PasswordId>) -> Option<()> {
+        self.etcd.raft.leader?;
+        self.etcd.root_password = password;
+        Some(())
+    }
+
+    /// Every member has the same log, so all die at once.
+    fn fill_disks(&mut self) {
+        for name in self.api.pods.keys().cloned().collect::<Vec<_>>() {
+            let capacity = self.volume_of(&name).and_then(|volume| volume.capacity);
+            if let Some(disk) = self.end_process(&name, Phase::DiskFull).and_then(|machine| machine.disk.as_mut()) {
+                disk.fills = capacity;
+            }
+        }
+    }
+
+    fn overwrite_config_map(&mut self) -> Option<()> {
+        let owner = Reference { kind: OTHER_CONTROLLER.into(), name: CLUSTER.into(), uid: "other".into() };
+        let name = self.api.config_map.as_ref()?.object.name.clone();
+        self.edit_metadata(Kind::ConfigMap, &name, |map| {
+            *map = Metadata { controller: Some(owner), ..Metadata::default() }
+        })?;
+        let map = self.api.config_map.as_mut()?;
+        map.boot = Boot { existing: true, ..Boot::default() };
+        map.ledger = None;
+        Some(())
     }
 
     fn end_process(&mut self, name: &str, phase: Phase) -> Option<&mut Machine> {
@@ -127,11 +194,7 @@ impl World {
                 self.api.config_map = None;
                 Some(())
             }
-            ["ledger"] => {
-                self.edit_metadata(Kind::Cluster, CLUSTER, |cluster| drop(cluster.annotations.remove(keys::LEDGER)))?;
-                self.api.cluster.ledger = None;
-                Some(())
-            }
+            ["ledger"] => self.overwrite_ledger(None),
             _ => None,
         }
     }

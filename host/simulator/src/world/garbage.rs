@@ -3,6 +3,9 @@
 use super::{World, member_of_claim};
 use quorate_core::model::{Object, Reference, Uid};
 
+/// The kind of an owner that is always there.
+pub(super) const OTHER_CONTROLLER: &str = "Other";
+
 impl World {
     pub(super) fn collect_garbage(&mut self) {
         self.finish_deleting_source_objects();
@@ -15,13 +18,19 @@ impl World {
     }
 
     fn is_garbage(&self, object: &Object) -> bool {
-        let Some(owner) = &object.metadata.controller else { return false };
-        !object.deleting && !self.exists(owner) && !self.planted.contains(&object.uid)
+        let metadata = &object.metadata;
+        let is_live =
+            |owner: &serde_json::Value| self.is_live_cluster(&owner["uid"].as_str().unwrap_or_default().into());
+        let has_owners = metadata.controller.is_some() || !metadata.other_owners.is_empty();
+        let has_live_owner =
+            metadata.controller.iter().any(|owner| self.exists(owner)) || metadata.other_owners.iter().any(is_live);
+        has_owners && !has_live_owner && !object.deleting && !self.planted.contains(&object.uid)
     }
 
     fn exists(&self, owner: &Reference) -> bool {
         let api = &self.api;
         self.is_live_cluster(&owner.uid)
+            || owner.kind == OTHER_CONTROLLER
             || api.members.get(&owner.name).is_some_and(|member| member.uid == owner.uid)
             || api.snapshots.get(&owner.name).is_some_and(|snapshot| snapshot.object.uid == owner.uid)
             || api.source_objects.iter().any(|object| object.reference.uid == owner.uid)

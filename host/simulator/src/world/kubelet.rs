@@ -24,7 +24,8 @@ impl World {
             self.run_kubelet(&name);
         }
         for volume in self.api.volumes.values_mut() {
-            if volume.capacity.is_some_and(|capacity| capacity < volume.requested) {
+            let can_grow = volume.class.as_deref() != Some("stuck");
+            if can_grow && volume.capacity.is_some_and(|capacity| capacity < volume.requested) {
                 volume.capacity = Some(volume.requested);
                 self.changes += 1;
             }
@@ -40,7 +41,7 @@ impl World {
         }
         if pod.object.deleting {
             self.run_stop_hook(name);
-            return self.remove_pod(name);
+            return self.end_pod(name);
         }
         let was_removed = machine.disk.is_some() && self.peer_of(name).is_none();
         let keeps_running = machine.process.is_some() && !was_removed;
@@ -48,9 +49,12 @@ impl World {
             return;
         }
         self.machine(name).process = None;
-        let phase = if is_silent || !self.bind(name) { Phase::Unschedulable } else { self.start_etcd(name) };
+        let fits_no_node = Flaw::Unschedulable.is_in(&self.machines[name].template);
+        let phase =
+            if is_silent || fits_no_node || !self.bind(name) { Phase::Unschedulable } else { self.start_etcd(name) };
         self.machine(name).due = if phase == Phase::Running { self.now } else { self.now + RESTART_BACK_OFF };
         self.set_phase(name, phase);
+        self.api.pods.entry(name.into()).and_modify(|pod| pod.is_kept_out_by_volume = is_silent && !fits_no_node);
     }
 
     pub(super) fn set_phase(&mut self, name: &str, phase: Phase) {
@@ -67,11 +71,22 @@ impl World {
         }
     }
 
-    pub(super) fn remove_pod(&mut self, name: &str) {
-        self.api.pods.remove(name);
+    /// Its process ends at once. The object goes too, unless a finalizer holds it.
+    pub(super) fn end_pod(&mut self, name: &str) {
+        match self.api.pods.get_mut(name).filter(|pod| !pod.object.metadata.finalizers.is_empty()) {
+            Some(pod) if pod.forced => return,
+            Some(pod) => {
+                pod.forced = true;
+                pod.object.deleting = true;
+                self.touch(Kind::Pod, name);
+            }
+            None => drop(self.api.pods.remove(name)),
+        }
         self.change();
         let in_memory = self.manifest.storage.memory;
+        let now = self.now;
         let machine = self.machine(name);
+        machine.pod_removed = now;
         machine.process = None;
         machine.runs_source_pod = false;
         machine.has_stop_hook = false;
@@ -99,21 +114,31 @@ impl World {
     fn start_etcd(&mut self, name: &str) -> Phase {
         let machine = &self.machines[name];
         let is_configured = self.api.config_map.as_ref().is_some_and(|map| map.boot.peers.contains_key(name));
-        if !is_configured && !machine.runs_source_pod {
+        if machine.is_detached || (!is_configured && !machine.runs_source_pod) {
             return Phase::Starting;
         }
         let security = machine.template.security();
         let Some(trust) = self.load_trust(&security) else { return Phase::Starting };
         let data_is_too_new = machine.template.version.minor < self.etcd.minor;
-        if Flaw::Broken.is_in(&machine.template) || data_is_too_new {
+        // As etcd 3.6.17 and 3.7.4 were seen to do.
+        let joins_during_downgrade = machine.disk.is_none() && !machine.has_voted && self.etcd.downgrading;
+        if Flaw::Broken.is_in(&machine.template) {
+            return Phase::CrashLoop;
+        } else if Flaw::Misspelt.is_in(&machine.template) {
+            return Phase::RefusedFlag;
+        } else if data_is_too_new || joins_during_downgrade {
+            return Phase::WrongVersion;
+        } else if !self.peers_accept(name, &security) {
             return Phase::CrashLoop;
         }
+        let capacity = self.volume_of(name).and_then(|volume| volume.capacity);
         let phase = match &machine.disk {
             None => self.start_on_empty_disk(name),
             Some(disk) if disk.folder != machine.folder => {
                 self.violate(format!("{name} was started in another folder than that of its data"));
                 Phase::DataLost
             }
+            Some(disk) if disk.fills.is_some() && disk.fills >= capacity => Phase::DiskFull,
             Some(disk) if disk.corrupt => Phase::Corrupt,
             Some(disk) if self.etcd.raft.peer(disk.id).is_none() => Phase::CrashLoop,
             Some(_) => Phase::Running,
@@ -136,7 +161,8 @@ impl World {
             }
         } else if self.etcd.has_served() {
             self.violate(format!("{name} started on an empty disk with permission to form a cluster"));
-        } else if self.etcd.raft.peers.is_empty() {
+        } else if self.etcd.raft.peers.iter().all(|peer| !urls.contains(&peer.url)) {
+            self.etcd.raft = self.etcd.raft.successor();
             self.etcd.raft.admit_founders(urls.clone());
         }
 
@@ -149,7 +175,7 @@ impl World {
         let data = self.etcd.data_up_to(0);
         let bloated = self.etcd.history_fills;
         let machine = self.machine(name);
-        machine.disk = Some(Disk { id, folder: machine.folder.clone(), data, corrupt: false, bloated });
+        machine.disk = Some(Disk { id, folder: machine.folder.clone(), data, corrupt: false, bloated, fills: None });
         if machine.has_voted {
             self.violate(format!("{name} came back under its old ID with none of its votes"));
         }

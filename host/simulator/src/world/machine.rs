@@ -21,6 +21,10 @@ pub struct Machine {
     pub has_stop_hook: bool,
     /// When the kubelet next acts on the Pod.
     pub due: Timestamp,
+    /// When its last Pod went.
+    pub pod_removed: Timestamp,
+    /// Its volume never attaches.
+    pub is_detached: bool,
     /// It has counted towards a write that a client was told is safe.
     pub has_voted: bool,
 }
@@ -45,6 +49,8 @@ pub struct Disk {
     pub corrupt: bool,
     /// Its file is as large as the quota.
     pub bloated: bool,
+    /// The size of volume that it has filled to the brim.
+    pub fills: Option<u64>,
 }
 
 /// A running etcd.

@@ -25,6 +25,7 @@ pub struct Manifest {
     pub storage: Storage,
     /// The spec's `additionalMetadata`.
     pub labels: Pairs,
+    pub annotation_bytes: usize,
     pub paused: bool,
     pub room_for_spare: bool,
     pub disruptions_per_hour: u32,
@@ -51,6 +52,10 @@ pub struct Manifest {
 pub enum Flaw {
     /// etcd crashes.
     Broken,
+    /// etcd does not know a flag.
+    Misspelt,
+    /// No node will do.
+    Unschedulable,
     /// The API server does not take the Pod.
     Rejected,
 }
@@ -67,6 +72,8 @@ impl Flaw {
     fn word(self) -> &'static str {
         match self {
             Self::Broken => "broken",
+            Self::Misspelt => "misspelt",
+            Self::Unschedulable => "unschedulable",
             Self::Rejected => "rejected",
         }
     }
@@ -85,6 +92,7 @@ impl Default for Manifest {
             flaw: None,
             storage: Storage { bytes: GIBIBYTE, class: None, memory: false },
             labels: Pairs::new(),
+            annotation_bytes: 0,
             paused: false,
             room_for_spare: true,
             disruptions_per_hour: 6,
@@ -113,8 +121,12 @@ impl Manifest {
             ("flags", number) => self.flags = number.parse().ok()?,
             ("flaw", "none") => self.flaw = None,
             ("flaw", "broken") => self.flaw = Some(Flaw::Broken),
+            ("flaw", "misspelt") => self.flaw = Some(Flaw::Misspelt),
+            ("flaw", "unschedulable") => self.flaw = Some(Flaw::Unschedulable),
             ("flaw", "rejected") => self.flaw = Some(Flaw::Rejected),
             ("size", size) => self.storage.bytes = self.storage.bytes.max(size.parse::<u64>().ok()? * GIBIBYTE),
+            ("size-back", size) => self.storage.bytes = size.parse::<u64>().ok()? * GIBIBYTE,
+            ("annotations", kibibytes) => self.annotation_bytes = kibibytes.parse::<usize>().ok()? * 1024,
             ("class", class) => self.storage.class = Some(class.into()),
             ("medium", "memory") => self.storage.memory = true,
             ("label", "none") => self.labels.clear(),
@@ -185,12 +197,12 @@ impl Manifest {
 
     pub fn wanted(&self) -> Wanted {
         // The size is in the Pod too, since etcd's quota follows it.
-        let pod = json!({"flags": self.flags, "flaw": self.flaw.map(Flaw::word), "size": self.storage.bytes});
+        let pod = json!({"flags": self.flags, "flaw": self.flaw.map(Flaw::word), "volumeBytes": self.storage.bytes});
         Wanted {
             replicas: self.replicas,
             storage: self.storage.clone(),
             labels: self.labels.clone(),
-            annotations: Pairs::new(),
+            annotations: self.annotations(),
             template: Template { version: self.version, peer_tls: false, quota: Some(QUOTA), log_entries: None, pod },
             security: Security {
                 peer: self.peers,
@@ -199,6 +211,11 @@ impl Manifest {
                 ..Security::default()
             },
         }
+    }
+
+    pub fn annotations(&self) -> Pairs {
+        let note = (self.annotation_bytes > 0).then(|| ("note".into(), "x".repeat(self.annotation_bytes)));
+        note.into_iter().collect()
     }
 
     fn credentials(&self) -> CredentialsSpec {

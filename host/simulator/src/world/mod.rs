@@ -11,6 +11,7 @@ mod etcd;
 mod faults;
 mod garbage;
 mod kubelet;
+mod ledger;
 mod machine;
 mod manifest;
 mod observe;
@@ -19,9 +20,10 @@ mod user;
 mod writes;
 
 pub use api::Api;
-pub use etcd::{Data, Etcd};
+pub use etcd::{Data, Etcd, PASSWORD_SET_BY_HAND};
 pub use machine::{Disk, Fault, Machine, Process};
 pub use manifest::{Flaw, Issuer, Manifest};
+pub use user::value_after;
 pub use writes::target;
 
 use crate::raft::Peer;
@@ -43,6 +45,11 @@ pub struct World {
     pub certificates: certificates::Register,
     pub store: agents::Store,
     pub recovery: Recovery,
+    last_stored: Option<Ledger>,
+    /// An earlier ledger that someone has kept.
+    pub saved_ledger: Option<String>,
+    /// The highest revision that any client has been told of, by any incarnation.
+    pub highest_revision: u64,
     /// The members that something else made, for the operator to take over.
     pub source_members: BTreeSet<String>,
     /// The objects that belong to someone else.
@@ -66,7 +73,7 @@ pub struct World {
 pub struct Recovery {
     /// A majority of the voters is gone for good, and no cluster has taken their place yet.
     pub is_needed: bool,
-    /// The data that the user has agreed to start again from, until the operator acts on that.
+    /// The data that the user has agreed to start again from, until it is restored.
     pub approved: Option<Data>,
     /// The data that the next cluster must start with.
     pub expected: Option<Data>,
@@ -85,6 +92,9 @@ impl World {
             certificates: Default::default(),
             store: Default::default(),
             recovery: Recovery::default(),
+            last_stored: None,
+            saved_ledger: None,
+            highest_revision: 0,
             source_members: BTreeSet::new(),
             planted: BTreeSet::new(),
             to_recreate: Vec::new(),
@@ -119,18 +129,9 @@ impl World {
         self.violation.get_or_insert(what);
     }
 
-    pub fn ledger(&self) -> Option<&Ledger> {
-        self.api.cluster.ledger.as_ref()
-    }
-
     /// Whether the user has deleted the EtcdCluster. It may be gone already.
     pub fn is_deleted(&self) -> bool {
         self.api.cluster.object.deleting
-    }
-
-    /// Whether storing this ledger would give up the present members for a new incarnation.
-    pub fn starts_again(&self, next: &Ledger) -> bool {
-        self.ledger().is_some_and(|present| present.incarnation != next.incarnation)
     }
 
     pub fn unused_incarnation(&self) -> Incarnation {

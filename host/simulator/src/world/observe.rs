@@ -3,8 +3,8 @@
 use super::etcd::QUOTA;
 use super::{Api, World};
 use quorate_core::model::{
-    Alarm, CLIENT_PORT, CertificateSource, Cluster, Credentials, Endpoint, Membership, Observation, Peer, Probe, Reads,
-    Snapshot, Surroundings,
+    Alarm, CLIENT_PORT, CertificateSource, Cluster, Credentials, Endpoint, Membership, Observation, Peer, Probe,
+    ProbeError, Reads, Snapshot, Surroundings,
 };
 use std::net::{Ipv4Addr, SocketAddr};
 
@@ -26,7 +26,6 @@ impl World {
             budget: api.budget.clone(),
             credentials: read_credentials(api),
             snapshots: api.snapshots.values().map(|snapshot| with_pods(api, snapshot)).collect(),
-            snapshot_to_restore: cluster.snapshot_to_restore().and_then(|name| api.snapshots.get(name)).cloned(),
             restore_pod: api.agents.get(&cluster.names.restore_pod()).cloned(),
             source_objects: api.source_objects.clone(),
             surroundings: Surroundings {
@@ -37,6 +36,9 @@ impl World {
             },
             ..Observation::new(self.now, reads, cluster)
         };
+        observed.recall_ledger();
+        let to_restore = observed.cluster.snapshot_to_restore();
+        observed.snapshot_to_restore = to_restore.and_then(|name| api.snapshots.get(name)).cloned();
         if observed.cluster.needs_survey() {
             observed.survey = Some(self.survey());
         }
@@ -45,9 +47,20 @@ impl World {
             if let Some(probe) = self.probe(&name, &observed.credentials) {
                 observed.endpoints.insert(name.clone(), self.endpoint(&name));
                 observed.probes.insert(name, probe);
+            } else {
+                let error = match self.dial(&name, &observed.credentials).err().unwrap_or("request timed out") {
+                    words if words.contains("password") => ProbeError::Login(words.into()),
+                    words if words.contains("certificate") => ProbeError::Certificate(words.into()),
+                    words => ProbeError::Silence(words.into()),
+                };
+                observed.probe_errors.insert(name, error);
             }
         }
         observed.credentials.doubted_password_works = self.try_doubted_password(&observed);
+        let recorded = observed.credentials.installed.content.passwords.current.map(|(password, _)| password);
+        let etcd_answers = observed.probes.values().any(|probe| probe.read);
+        observed.credentials.recorded_password_fails =
+            etcd_answers && recorded.is_some() && recorded != self.etcd.root_password;
         observed
     }
 

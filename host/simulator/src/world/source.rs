@@ -34,7 +34,8 @@ impl World {
     /// Starts a source that runs as the manifest says.
     pub(super) fn start_source(&mut self, has_stop_hooks: bool) {
         let stateful_set = self.create_source_object("apps/v1", "StatefulSet", Vec::new());
-        let cluster = self.create_source_object("other.example/v1", "EtcdCluster", vec!["other.example/keep".into()]);
+        let cluster =
+            self.create_source_object("etcd.aenix.io/v1alpha1", "EtcdCluster", vec!["other.example/keep".into()]);
         for (name, headless) in [(CLUSTER, false), (HEADLESS_SERVICE, true)] {
             let object = self.new_object(Kind::Service, name, owned_by(&cluster));
             let ports = vec![Port { name: None, port: CLIENT_PORT.into(), target_port: None }];
@@ -78,7 +79,14 @@ impl World {
         self.api.volumes.insert(claim(name), volume);
 
         let id = self.etcd.raft.admit(url(false, &format!("{name}.{DOMAIN}"), PEER_PORT), false);
-        let disk = Disk { id, folder: FOLDER.into(), data: self.etcd.data_up_to(0), corrupt: false, bloated: false };
+        let disk = Disk {
+            id,
+            folder: FOLDER.into(),
+            data: self.etcd.data_up_to(0),
+            corrupt: false,
+            bloated: false,
+            fills: None,
+        };
         let template = self.manifest.wanted().template;
         let machine = self.machine(name);
         machine.disk = Some(disk);

@@ -4,6 +4,8 @@ use super::agents::backup_folder;
 use super::{CLUSTER, Data, Fault, World};
 use quorate_core::model::{Cluster, Kind, Metadata, Recovery, RecoverySource, RestoreSource, Snapshot};
 
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
 impl World {
     /// Applies the manifest with these fields changed.
     pub fn edit(&mut self, fields: &[&str]) -> Option<()> {
@@ -16,6 +18,7 @@ impl World {
         self.set(fields)?;
         let object = self.create(Kind::Cluster, CLUSTER, &Metadata::default()).ok()?;
         self.api.cluster = Cluster { object, gone: false, ..Cluster::gone(self.api.cluster.names.clone()) };
+        self.last_stored = None;
         self.apply_manifest();
         Some(())
     }
@@ -93,12 +96,17 @@ impl World {
         self.api.cluster.spec = self.manifest.spec();
         self.api.cluster.generation += 1;
         self.api.credentials.password = self.manifest.password.map(Ok);
-        self.touch(Kind::Cluster, CLUSTER);
+        // As `kubectl apply` keeps it.
+        let last_applied = self.manifest.annotations().into_values().next();
+        self.edit_metadata(Kind::Cluster, CLUSTER, |cluster| match last_applied {
+            Some(text) => drop(cluster.annotations.insert(LAST_APPLIED.into(), text)),
+            None => drop(cluster.annotations.remove(LAST_APPLIED)),
+        });
         self.disturbances += 1;
     }
 }
 
 /// In a message such as "set spec.recovery to {approval: x, fromMember: y}".
-fn value_after<'a>(message: &'a str, key: &str) -> Option<&'a str> {
+pub fn value_after<'a>(message: &'a str, key: &str) -> Option<&'a str> {
     message.split_once(key)?.1.split([',', '}']).next()
 }

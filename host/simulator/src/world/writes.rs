@@ -3,8 +3,8 @@
 use super::agents::Task;
 use super::{Flaw, World};
 use quorate_core::model::{
-    Budget, CertManagerCertificate, ConfigMap, Credentials, Kind, Ledger, Metadata, MetadataPatch, Names, Object,
-    Phase, Pod, PodOrder, Purpose, SecretTarget, Service, Storage, Template, Usage, Volume, Write, WriteError, keys,
+    Budget, CertManagerCertificate, ConfigMap, Credentials, Kind, Metadata, MetadataPatch, Names, Object, Phase, Pod,
+    PodOrder, Purpose, SecretTarget, Service, Storage, Usage, Volume, Write, WriteError,
 };
 
 /// Seconds from a Pod's creation to the start of its container.
@@ -20,6 +20,8 @@ pub fn target(write: &Write) -> Option<&Object> {
         | Write::ReleaseMember(object)
         | Write::UpdateConfigMap { existing: ConfigMap { object, .. }, .. }
         | Write::Adopt { object, .. }
+        | Write::TakeBack { object, .. }
+        | Write::Supersede { volume: object, .. }
         | Write::Disown(object)
         | Write::Serve(object)
         | Write::GrowVolume { volume: object, .. }
@@ -64,12 +66,16 @@ impl World {
                 self.patch(object, &MetadataPatch::release(object));
             }
 
-            Write::CreateConfigMap { name, metadata, boot } => {
+            Write::CreateConfigMap { name, metadata, boot, ledger } => {
                 let object = self.create(Kind::ConfigMap, name, metadata)?;
-                self.api.config_map = Some(ConfigMap { object, boot: boot.clone() });
+                self.api.config_map = Some(ConfigMap { object, boot: boot.clone(), ledger: ledger.clone() });
             }
-            Write::UpdateConfigMap { existing, boot } => {
-                self.api.config_map = Some(ConfigMap { object: self.update(&existing.object)?, boot: boot.clone() });
+            Write::UpdateConfigMap { existing, boot, ledger } => {
+                self.api.config_map = Some(ConfigMap {
+                    object: self.update(&existing.object)?,
+                    boot: boot.clone(),
+                    ledger: ledger.clone(),
+                });
             }
             Write::CreateMember { name, metadata, .. } => {
                 let object = self.create(Kind::Member, name, metadata)?;
@@ -78,7 +84,9 @@ impl World {
             Write::CreateVolume { member, metadata, storage } => self.create_volume(member, metadata, storage)?,
             Write::TryPod { order, .. } => admit(order)?,
             Write::CreatePod(order) => self.create_pod(order)?,
-            Write::Adopt { object, owner, marks } => self.patch(object, &MetadataPatch::adopt(object, owner, marks)),
+            Write::Adopt { object, owner, marks } | Write::TakeBack { object, owner, marks } => {
+                self.patch(object, &MetadataPatch::adopt(object, owner, marks))
+            }
             Write::Disown(object) => self.patch(object, &MetadataPatch::disown(object)),
             Write::Serve(pod) => self.patch(pod, &MetadataPatch::serve()),
             Write::GrowVolume { volume, bytes } => {
@@ -86,8 +94,9 @@ impl World {
                 self.api.volumes.entry(volume.name.clone()).and_modify(|volume| volume.requested = *bytes);
             }
             Write::StoreMemo { volume, memo } => self.patch(volume, &MetadataPatch::store_memo(memo)),
+            Write::Supersede { volume, by } => self.patch(volume, &MetadataPatch::supersede(by)),
             Write::Relabel { object, patch } => self.patch(object, patch),
-            Write::Delete { object, force: true } if object.kind == Kind::Pod => self.remove_pod(&object.name),
+            Write::Delete { object, force: true } if object.kind == Kind::Pod => self.end_pod(&object.name),
             Write::Delete { object, .. } | Write::DeleteSnapshot(object) | Write::DeleteAgent(object) => {
                 self.delete(object.kind, &object.name);
             }
@@ -140,8 +149,11 @@ impl World {
             Write::StartPrune { agent, file, size } => {
                 self.start_agent(agent, Task::Prune { file: file.path.clone(), size: *size })?;
             }
-            Write::StartRestore { agent, founder, from } => {
-                self.start_agent(agent, Task::Restore { founder: founder.clone(), from: from.clone() })?;
+            Write::StartRestore { agent, founder, from, bump } => {
+                self.start_agent(
+                    agent,
+                    Task::Restore { founder: founder.clone(), from: from.clone(), bump: bump.clone() },
+                )?;
             }
 
             Write::ReleaseSourceObject { object, finalizers } => {
@@ -182,32 +194,6 @@ impl World {
         }
     }
 
-    /// The operator's next pass gets what can be read back from the annotation.
-    fn store_ledger(&mut self, cluster: &Object, ledger: &Ledger) -> Written {
-        let patch = MetadataPatch::store_ledger(cluster, ledger).map_err(failed)?;
-        self.patch(cluster, &patch);
-        self.note_milestones(ledger);
-        let stored = self.api.cluster.object.annotation(keys::LEDGER).unwrap_or_default();
-        self.api.cluster.ledger = Ledger::parse(stored, &self.api.cluster.names.to_string()).map_err(failed)?;
-        Ok(())
-    }
-
-    /// Notes what the oracles need to know of a ledger that is about to take the present one's place.
-    fn note_milestones(&mut self, next: &Ledger) {
-        if next.incarnation == self.unused_incarnation() {
-            self.incarnations += 1;
-        }
-        if self.starts_again(next) {
-            self.recovery.expected = self.recovery.approved.take();
-            let old_members = self.api.cluster.ledger.iter().flat_map(|present| &present.members);
-            self.recovery.fenced.extend(old_members.map(|member| member.name.clone()));
-        }
-        let security = |ledger: &Ledger| ledger.goal_template().map(Template::security);
-        if self.ledger().is_some_and(|present| security(present) != security(next)) {
-            self.stages += 1;
-        }
-    }
-
     fn create_volume(&mut self, member: &str, metadata: &Metadata, storage: &Storage) -> Written {
         let name = Names::volume(member);
         let volume = Volume {
@@ -215,7 +201,7 @@ impl World {
             requested: storage.bytes,
             capacity: None,
             class: storage.class.clone(),
-            expandable: storage.class.as_deref() == Some("expandable"),
+            expandable: storage.class.as_deref() == Some("expandable") || storage.class.as_deref() == Some("stuck"),
             node: None,
         };
         self.api.volumes.insert(name, volume);
@@ -254,7 +240,17 @@ impl World {
 }
 
 pub(super) fn unscheduled_pod(object: Object) -> Pod {
-    Pod { object, ready: false, phase: Phase::Starting, detail: None, forced: false, node: None, usage: Usage::new() }
+    Pod {
+        object,
+        ready: false,
+        phase: Phase::Starting,
+        is_kept_out_by_volume: false,
+        last_exit: None,
+        detail: None,
+        forced: false,
+        node: None,
+        usage: Usage::new(),
+    }
 }
 
 fn admit(order: &PodOrder) -> Written {

@@ -22,7 +22,7 @@ show
 members:
 volumes: data-demo-7
 status: NoQuorum, SpecPending, stalled: RetainedVolumes
-waiting: PersistentVolumeClaim data-demo-7 was left by an earlier cluster of this name. To start from that cluster's data, set spec.bootstrap.reuseVolumes to "earlier". To start empty, delete its volumes
+waiting: PersistentVolumeClaim data-demo-7 was left by an earlier cluster of this name. To start from that cluster's data, set spec.bootstrap.reuseVolumes to "earlier". To start empty, delete its volumes, which have the label etcd.quorate.dev/cluster=demo
 
 # A volume with no owner keeps a new member out of etcd until it is gone.
 cluster replicas=3

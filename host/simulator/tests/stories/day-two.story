@@ -64,7 +64,11 @@ join demo-5
 promote demo-5: it has caught up
 transfer leadership to demo-3: demo-0 is about to be retired
 retire demo-0: it is disowned and enough healthy voters remain
-members: demo-3(leader) demo-4 demo-5
+restart demo-4: it is outdated and all members are healthy
+restart demo-5: it is outdated and all members are healthy
+transfer leadership to demo-4: the leader demo-3 is the last outdated member
+restart demo-3: it is outdated and all members are healthy
+members: demo-3 demo-4(leader) demo-5
 volumes: data-demo-3 data-demo-4 data-demo-5
 status: ReadSucceeded, MatchesSpec
 

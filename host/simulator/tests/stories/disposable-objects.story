@@ -86,9 +86,10 @@ disown demo-2: 3 members are owned and 2 wanted
 retire demo-2: it is disowned and enough healthy voters remain
 retire demo-3: it is disowned and enough healthy voters remain
 retire demo-4: it is disowned and enough healthy voters remain
-adopt ConfigMap demo-cluster-state
 adopt EtcdMember demo-1
+adopt ConfigMap demo-cluster-state
 adopt PersistentVolumeClaim data-demo-4
+adopt Pod demo-4
 adopt PersistentVolumeClaim data-demo-1
 adopt PersistentVolumeClaim data-demo-0
 

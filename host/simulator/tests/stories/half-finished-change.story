@@ -62,7 +62,7 @@ status: ReadSucceeded, MatchesSpec
 # A disowning that is cut short after its first write is finished, and not decided again.
 cluster replicas=4
 edit replicas=3
-crash after 2
+crash after 3
 settle
 ----
 (the operator crashes)

@@ -37,7 +37,7 @@ status: ReadSucceeded, MatchesSpec
 
 # A frozen operator wakes to find that another has moved on. Its write misses.
 cluster replicas=3
-freeze after 4 for 9
+freeze after 5 for 9
 edit flags=1
 settle
 ----

@@ -21,7 +21,10 @@ pub fn compile(bytes: &[u8]) -> Module {
 }
 
 pub fn builtin() -> Setup {
-    Setup { planner: Planner { policies: BUILTINS.lineup(), ..Planner::default() }, relief: None }
+    Setup {
+        planner: Planner { policies: BUILTINS.lineup(), builtins: BUILTINS.lineup(), ..Planner::default() },
+        relief: None,
+    }
 }
 
 /// The module serves these hooks, and the built-in policies the rest.

@@ -120,7 +120,7 @@ pub fn result_is_recorded_first() -> Vec<Case> {
 
 fn restore(founder: Box<PodOrder>) -> Write {
     let from = RestoreFrom::File { file: folder().join("old.db"), checksum: None };
-    Write::StartRestore { agent: agent(), founder, from }
+    Write::StartRestore { agent: agent(), founder, from, bump: Bump::to_the_clock(0, 0) }
 }
 
 pub fn restores_only_into_empty_cluster() -> Vec<Case> {

@@ -52,10 +52,22 @@ pub fn new_incarnation_is_approved() -> Vec<Case> {
         observed.approve_recovery(RecoverySource::Survivor("demo-0".into()));
         observed.cluster.history.unavailable_since = Some(observed.now + 1);
     };
+    let approve_and_go_blind = |observed: &mut Observation| {
+        observed.lose_quorum();
+        observed.approve_recovery(RecoverySource::Survivor("demo-0".into()));
+        observed.pod("demo-1").ready = true;
+    };
     vec![
         start_again("a recovery begins with no approval", Observation::lose_quorum, reincarnate),
         start_again("a recovery begins on an earlier outage's approval", approve_earlier_outage, reincarnate),
         start_again("the ledger forgets that the cluster has formed", |_| {}, |ledger| ledger.formed = false),
+        start_again("a recovery begins while the operator is only blind", approve_and_go_blind, reincarnate),
+        step("a cluster is made from old volumes with no approval", Cause::Goal, |observed| {
+            let fenced = Some(Fenced { incarnation: "old".into(), data: Default::default() });
+            let writes = vec![observed.situation().try_pod("demo-3"), store(observed, |ledger| ledger.fenced = fenced)];
+            observed.cluster.ledger = None;
+            writes
+        }),
     ]
 }
 
@@ -66,10 +78,12 @@ pub fn permission_to_form_stays_spent() -> Vec<Case> {
             name: "demo-cluster-state".into(),
             metadata: Metadata::default(),
             boot: boot(),
+            ledger: None,
         }),
         write("the state goes back to `new`", |observed| Write::UpdateConfigMap {
             existing: observed.config_map().clone(),
             boot: boot(),
+            ledger: None,
         }),
     ]
 }

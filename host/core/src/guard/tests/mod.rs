@@ -5,6 +5,7 @@ mod backups;
 mod case;
 mod credentials;
 mod data;
+mod descent;
 mod etcd;
 mod membership;
 mod ownership;
@@ -82,6 +83,12 @@ fn cases(check: Check) -> Vec<Case> {
         Check::DryRunComesFirst => steps::dry_run_comes_first(),
         Check::NewIncarnationIsApproved => data::new_incarnation_is_approved(),
         Check::PermissionToFormStaysSpent => data::permission_to_form_stays_spent(),
+        Check::TakesBackOnlyItsOwn => descent::takes_back_only_its_own(),
+        Check::FoundersHoldNoData => descent::founders_hold_no_data(),
+        Check::LedgerCanBeRead => descent::ledger_can_be_read(),
+        Check::CopyIsOfStoredLedger => descent::copy_is_of_stored_ledger(),
+        Check::OnlyEarlierAreSuperseded => descent::only_earlier_are_superseded(),
+        Check::PodHasItsOwnVolume => descent::pod_has_its_own_volume(),
         Check::MemberIsRecorded => data::member_is_recorded(),
         Check::EmptyVolumeOnlyForBlankMember => data::empty_volume_only_for_blank_member(),
         Check::VolumeOnlyGrows => data::volume_only_grows(),

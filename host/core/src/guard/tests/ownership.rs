@@ -60,7 +60,7 @@ pub fn object_is_ours() -> Vec<Case> {
         write("someone else's ConfigMap is updated", |observed| {
             let existing = observed.config_map();
             existing.object.give_away();
-            Write::UpdateConfigMap { existing: existing.clone(), boot: existing.boot.clone() }
+            Write::UpdateConfigMap { existing: existing.clone(), boot: existing.boot.clone(), ledger: None }
         }),
         write("someone else's Pod is disowned", |observed| {
             observed.member("demo-1").deleting = true;

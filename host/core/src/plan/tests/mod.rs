@@ -3,9 +3,12 @@
 mod authentication;
 mod backups;
 mod certificates;
+mod diagnosis;
+mod ledger;
 mod restore;
 mod services;
 mod takeover;
+mod warnings;
 
 use crate::model::*;
 use crate::testing::{NEW_PASSWORD, settled};

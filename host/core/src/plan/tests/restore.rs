@@ -50,7 +50,10 @@ fn a_recovery_takes_its_own_source_and_never_the_bootstrap() {
     assert_eq!(restored(&observed), None);
 
     let from = RecoverySource::Survivor("demo-0".into());
-    observed.cluster.spec.recovery = Some(Recovery { approval: "spent".into(), from });
+    observed.cluster.spec.recovery = Some(Recovery { approval: "older-1".into(), from: from.clone() });
+    assert_eq!(restored(&observed), None);
+
+    observed.cluster.spec.recovery = Some(Recovery { approval: "old-1".into(), from });
     let data = DataPath { claim: "data-demo-0".into(), folder: "demo-0.old".into() };
     assert_eq!(restored(&observed), Some(RestoreFrom::Survivor(data)));
 }

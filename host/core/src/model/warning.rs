@@ -1,0 +1,18 @@
+//! What a user should know of a cluster, though it holds nothing up.
+
+use crate::words::words;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Warning {
+    pub reason: WarningReason,
+    /// The cause, and what to do.
+    pub message: String,
+}
+
+words!(WarningReason {
+    LogCanFillVolume = "LogCanFillVolume",
+    QuotaExceedsVolume = "QuotaExceedsVolume",
+    UnusedApproval = "UnusedApproval",
+    UnusedBootstrap = "UnusedBootstrap",
+    PoliciesOverruled = "PoliciesOverruled",
+});

@@ -1,0 +1,143 @@
+//! Volumes that are there before the ledger is: which may start again as they are, and what to advise about the rest.
+
+use super::Draft;
+use crate::model::{DataPath, Fenced, Incarnation, Ledger, Lineage, Names, Version, Volume, Wait, keys, latest};
+use crate::situation::{Situation, enrol_strays};
+
+impl<'a> Draft<'a> {
+    /// The one whose members this very EtcdCluster owns, which means that its ledger was lost. Else the spec's.
+    pub(super) fn incarnation_to_revive(&self) -> Result<Option<Incarnation>, Wait> {
+        let observed = self.situation.observed;
+        let may_run = |incarnation: &Incarnation| observed.bar(incarnation, None).is_none();
+        let lineages = observed.lineages();
+        let newest = latest(lineages.iter().filter(|lineage| may_run(&lineage.incarnation)));
+        let newest = newest.map(|lineage| lineage.incarnation.clone());
+        if let Some(own) = observed.own_members().filter_map(|member| member.incarnation()).find(may_run) {
+            // The founder of a recovery is a member before it has data.
+            let has_data = lineages.iter().any(|lineage| lineage.incarnation == own);
+            return Ok(Some(if has_data { own } else { newest.unwrap_or(own) }));
+        }
+        let Some(asked) = &observed.cluster.spec.reuse_volumes else { return Ok(None) };
+        if may_run(asked) && (newest.is_none() || newest.as_ref() == Some(asked)) {
+            return Ok(Some(asked.clone()));
+        }
+        if self.has_retained_volumes() { Ok(None) } else { Err(Wait::NothingToReuse(asked.clone())) }
+    }
+
+    pub(super) fn revive(&self, mut ledger: Ledger) -> Result<Ledger, Wait> {
+        let observed = self.situation.observed;
+        let lineages = observed.lineages();
+        let own = lineages.iter().find(|lineage| lineage.incarnation == ledger.incarnation);
+        ledger.born = own.and_then(|lineage| lineage.age.born);
+        enrol_strays(Situation { ledger: &ledger.clone(), ..self.situation }, &mut ledger);
+        ledger.next = ledger.next.max(observed.first_free_number());
+        if ledger.members.is_empty() {
+            return Err(Wait::NothingToReuse(ledger.incarnation));
+        }
+        check_version(&ledger, ledger.members.iter().filter_map(|member| member.version).max())?;
+        // Founders that never got a disk still have the cluster to form.
+        let situation = Situation { ledger: &ledger, ..self.situation };
+        let has_had_disks = situation.least_capacity().is_some() || ledger.goal.storage.memory;
+        let claims_are_all_there = ledger.members.iter().all(|member| situation.volume(&member.name).is_some());
+        ledger.formed = has_had_disks || !claims_are_all_there;
+        if !ledger.formed {
+            for founder in &mut ledger.members {
+                founder.started = false;
+                founder.trusted = None;
+            }
+        }
+        Ok(ledger)
+    }
+
+    pub(super) fn has_retained_volumes(&self) -> bool {
+        self.retained_volumes().next().is_some()
+    }
+
+    fn retained_volumes(&self) -> impl Iterator<Item = &'a Volume> + use<'a> {
+        let volumes = self.situation.observed.volumes.values();
+        volumes.filter(|volume| !volume.object.deleting && volume.object.incarnation().is_some())
+    }
+
+    /// A new incarnation, from the data of one that may not run, if a person has approved that. Otherwise the advice.
+    pub(super) fn salvage(&self, mut ledger: Ledger) -> Result<Ledger, Wait> {
+        let situation @ Situation { observed, .. } = self.situation;
+        let lineages = observed.lineages();
+        let usable = lineages.iter().filter(|lineage| observed.bar(&lineage.incarnation, None).is_none());
+        let (None, Some(barred)) = (latest(usable), latest(lineages.iter())) else {
+            return Err(self.advise_reuse(&lineages));
+        };
+        let approval = situation.approval_to_salvage(&barred.incarnation);
+        if situation.spec().recovery.as_ref().is_none_or(|recovery| recovery.approval != approval) {
+            return Err(self.advise_salvage(barred, &approval));
+        }
+        check_version(&ledger, barred.volumes.iter().map(|(_, memo)| memo.version).max())?;
+        let mut fenced = Fenced { incarnation: barred.incarnation.clone(), data: Default::default() };
+        for (volume, memo) in &barred.volumes {
+            let member = volume.object.member().unwrap_or_default();
+            let folder = memo.origin.as_ref().map(|origin| origin.data.folder.clone());
+            let folder = folder.unwrap_or_else(|| Names::data_folder(member, &barred.incarnation));
+            fenced.data.insert(member.into(), DataPath { claim: volume.object.name.clone(), folder });
+        }
+        if let Some(name) = situation.spec().survivor().filter(|name| !fenced.data.contains_key(*name)) {
+            return Err(Wait::BadRecovery(format!("{name} has no volume here")));
+        }
+        ledger.fenced = Some(fenced);
+        ledger.restoring = true;
+        ledger.born = ledger.born.max(barred.age.born.map(|born| born.saturating_add(1)));
+        ledger.next = observed.first_free_number();
+        self.enrol_founders(&mut ledger);
+        Ok(ledger)
+    }
+
+    fn advise_reuse(&self, lineages: &[Lineage]) -> Wait {
+        let observed = self.situation.observed;
+        let usable = lineages.iter().filter(|lineage| observed.bar(&lineage.incarnation, None).is_none());
+        let newest = latest(usable).and_then(|lineage| Some(lineage.volumes.first()?.0));
+        let Some(volume) = newest.or_else(|| self.retained_volumes().next()) else {
+            return Wait::RetainedVolumes(self.how_to_start_empty());
+        };
+        let incarnation = volume.object.incarnation().unwrap_or_default();
+        let mut message = format!(
+            "{} was left by an earlier cluster of this name. To start from that cluster's data, set \
+             spec.bootstrap.reuseVolumes to \"{incarnation}\". {}",
+            volume.object,
+            self.how_to_start_empty()
+        );
+        for other in lineages {
+            if let Some(bar) = observed.bar(&other.incarnation, None) {
+                message += &format!(". The incarnation {} is {bar}, and is never started", other.incarnation);
+            }
+        }
+        Wait::RetainedVolumes(message)
+    }
+
+    fn advise_salvage(&self, barred: &Lineage, approval: &str) -> Wait {
+        let names = self.situation.names();
+        let bar = self.situation.observed.bar(&barred.incarnation, None).map(|bar| bar.to_string()).unwrap_or_default();
+        // Of those that were members to the last, the oldest is surely no learner.
+        let stayed = barred.volumes.iter().filter(|(_, memo)| memo.next == barred.age.next);
+        let members = stayed.filter_map(|(volume, _)| volume.object.member());
+        let member = members.min_by_key(|member| names.number(member)).unwrap_or_default();
+        Wait::RetainedVolumes(format!(
+            "the data on the volumes of this name is {bar}, and is never started as it is. To make an independent \
+             cluster from it, set spec.recovery to {{approval: {approval}, fromMember: {member}}}. {}",
+            self.how_to_start_empty()
+        ))
+    }
+
+    fn how_to_start_empty(&self) -> String {
+        format!(
+            "To start empty, delete its volumes, which have the label {}={}",
+            keys::CLUSTER,
+            self.situation.names().cluster
+        )
+    }
+}
+
+fn check_version(ledger: &Ledger, ran: Option<Version>) -> Result<(), Wait> {
+    let wanted = ledger.goal_template().map(|template| template.version.minor);
+    match ran.filter(|ran| Some(ran.minor) != wanted) {
+        Some(ran) => Err(Wait::UnsafeVersion(format!("the volumes hold etcd {ran}: start with that version"))),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,66 @@
+use crate::model::*;
+use crate::testing::{NOW, settled};
+
+/// The reason and message of Stalled, once this has lasted for two minutes.
+fn stalled(befall: impl FnOnce(&mut Observation)) -> (&'static str, String) {
+    let mut observed = settled();
+    observed.lose_quorum();
+    observed.cluster.history.unavailable_since = Some(NOW - 120);
+    befall(&mut observed);
+    let stalled = observed.report(Ok(())).stalled;
+    (stalled.reason, stalled.message)
+}
+
+#[test]
+fn recovery_is_offered_for_no_quorum_and_for_nothing_that_can_be_mended() {
+    assert_eq!(stalled(|_| {}).0, "QuorumLost");
+    let causes =
+        [(Phase::DiskFull, "DiskFull"), (Phase::RefusedFlag, "RefusedFlag"), (Phase::WrongVersion, "WrongVersion")];
+    for (phase, reason) in causes {
+        let (found, message) = stalled(|observed| {
+            observed.pod("demo-1").phase = phase;
+            observed.pod("demo-1").detail = Some("its last words".into());
+        });
+        assert_eq!(found, reason);
+        assert!(message.contains("its last words"), "{message}");
+
+        let (between_crashes, _) = stalled(|observed| {
+            observed.pod("demo-1").phase = Phase::Running;
+            observed.pod("demo-1").last_exit = Some(phase);
+        });
+        assert_eq!(between_crashes, reason);
+    }
+}
+
+#[test]
+fn full_volumes_that_cannot_grow_are_recovered_from_once_the_spec_asks_for_larger_ones() {
+    let fill = |observed: &mut Observation| {
+        for member in ["demo-1", "demo-2"] {
+            observed.pod(member).phase = Phase::DiskFull;
+            observed.volume(member).expandable = false;
+        }
+    };
+    assert!(stalled(fill).1.contains("raise storage.size"));
+    let (reason, _) = stalled(|observed| {
+        fill(observed);
+        observed.wanted().storage.bytes *= 2;
+        observed.ledger_mut().goal.storage.bytes *= 2;
+    });
+    assert_eq!(reason, "QuorumLost");
+}
+
+#[test]
+fn a_refused_certificate_is_no_lost_quorum() {
+    let (reason, _) = stalled(|observed| {
+        observed.probe_errors.insert("demo-1".into(), ProbeError::Certificate("it has expired".into()));
+    });
+    assert_eq!(reason, "CannotLogIn");
+}
+
+#[test]
+fn a_corruption_alarm_for_no_member_is_named() {
+    let mut observed = settled();
+    observed.all_report(|probe| probe.alarms.push((NOBODY, Alarm::Corrupt)));
+    let report = observed.report(Ok(()));
+    assert_eq!((report.available.holds, report.ready.holds, report.stalled.reason), (false, false, "Corrupt"));
+}

@@ -1,0 +1,98 @@
+//! Risks, and parts of the spec that have no effect. Nothing waits for these, so nothing else would tell of them.
+
+use crate::model::{Observation, Template, Warning, WarningReason, disk};
+use crate::plan::Plan;
+use crate::situation::Situation;
+
+const MIB: u64 = 1 << 20;
+/// How many entries etcd's log holds between raft snapshots if nothing is said, in 3.5 and after.
+const ETCD_3_5_SNAPSHOT_COUNT: u64 = 100_000;
+const ETCD_SNAPSHOT_COUNT: u64 = 10_000;
+
+pub(super) fn all(observed: &Observation, plan: &Plan) -> Vec<Warning> {
+    if observed.cluster.ledger.is_none() {
+        return Vec::new();
+    }
+    let situation = Situation { observed, ledger: &plan.ledger };
+    let overruled = "a certificate expires soon, so the built-in policies are rolling out its successor's CA";
+    let found = [
+        (WarningReason::QuotaExceedsVolume, quota_exceeds_volume(situation)),
+        (WarningReason::LogCanFillVolume, log_can_fill_volume(situation)),
+        (WarningReason::UnusedApproval, unused_approval(situation)),
+        (WarningReason::UnusedBootstrap, unused_bootstrap(situation)),
+        (WarningReason::PoliciesOverruled, plan.rollout_is_urgent.then(|| overruled.into())),
+    ];
+    found.into_iter().filter_map(|(reason, message)| Some(Warning { reason, message: message? })).collect()
+}
+
+/// Each member's template, with the size of what it has to keep its data on.
+fn members_with_room(situation: Situation<'_>) -> impl Iterator<Item = (&Template, u64)> {
+    let ledger = situation.ledger;
+    ledger.remaining_members().filter_map(move |member| {
+        let storage = &ledger.goal.storage;
+        let room = if storage.memory { storage.bytes } else { situation.volume(&member.name)?.capacity? };
+        Some((ledger.templates.get(&member.template)?, room))
+    })
+}
+
+fn quota_exceeds_volume(situation: Situation) -> Option<String> {
+    members_with_room(situation).find_map(|(template, room)| {
+        let quota = template.quota.filter(|quota| *quota > disk::largest_quota(room))?;
+        Some(format!(
+            "a volume of {}Mi can fill before the database reaches its quota of {}Mi, and etcd then dies. Raise \
+             storage.size, or set options.quotaBackendBytes to {}Mi at most",
+            room / MIB,
+            quota / MIB,
+            disk::largest_quota(room) / MIB
+        ))
+    })
+}
+
+fn log_can_fill_volume(situation: Situation) -> Option<String> {
+    members_with_room(situation).find_map(|(template, room)| {
+        let at_risk = format!("the cluster is at risk: large writes can make etcd's log fill a volume of {}Mi", room / MIB);
+        if room < disk::SMALLEST_SAFE_VOLUME {
+            return Some(format!("{at_risk}. Raise storage.size to {}Mi at least", disk::SMALLEST_SAFE_VOLUME / MIB));
+        }
+        let safe = disk::log_entries_for(room);
+        let of_etcd = if template.version.minor == 5 { ETCD_3_5_SNAPSHOT_COUNT } else { ETCD_SNAPSHOT_COUNT };
+        match template.snapshot_count() {
+            Some(count) if count > safe => Some(format!("{at_risk}. Set options.snapshotCount to {safe} at most")),
+            None if of_etcd > safe => Some(format!(
+                "{at_risk}. Its next rollout brings safer defaults. To have one now, set options.snapshotCount to {safe}"
+            )),
+            Some(_) | None => None,
+        }
+    })
+}
+
+fn unused_approval(situation: Situation) -> Option<String> {
+    let recovery = situation.spec().recovery.as_ref()?;
+    let was_used = situation.ledger.fenced.as_ref().is_some_and(|old| recovery.is_for(&old.incarnation));
+    if was_used || situation.is_recovery_approved() {
+        return None;
+    }
+    let why = match situation.approval() {
+        Some(_) => "it is not the one that status offers for this outage",
+        None => "the cluster has not lost its quorum",
+    };
+    Some(format!("spec.recovery.approval \"{}\" has no effect, since {why}", recovery.approval))
+}
+
+fn unused_bootstrap(situation: Situation) -> Option<String> {
+    let ledger = situation.ledger;
+    let spec = situation.spec();
+    let is_unused_restore =
+        |source: &crate::model::RestoreSource| !ledger.restoring && ledger.restored_from != Some(source.hash());
+    let names_other_volumes = spec.reuse_volumes.as_ref().is_some_and(|named| *named != ledger.incarnation);
+    let field = if spec.restore.as_ref().is_some_and(is_unused_restore) {
+        "restore"
+    } else if names_other_volumes {
+        "reuseVolumes"
+    } else if spec.takes_over && ledger.members.iter().all(|member| member.origin.is_none()) {
+        "adopt"
+    } else {
+        return None;
+    };
+    Some(format!("spec.bootstrap.{field} has no effect, since the cluster has members already. It can be removed"))
+}

@@ -1,0 +1,98 @@
+//! Why no member has answered through a quorum. "I cannot see it" is not "it is down".
+
+use super::Situation;
+use crate::model::{Member, Phase, Pod, ProbeError, Role};
+use crate::quorum;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Outage {
+    /// The kubelet says that the cluster serves. With the transport's words.
+    Unreachable(String),
+    /// With etcd's words.
+    LoginRefused(String),
+    CertificateRefused(String),
+    /// A quorum has its data, and is kept from running by something that can be put right with nothing lost.
+    Mendable,
+    NoQuorum,
+}
+
+impl<'a> Situation<'a> {
+    /// None if the cluster serves, or is not meant to.
+    pub fn outage(self) -> Option<Outage> {
+        let should_serve = self.ledger.formed && self.ledger.goal.replicas > 0;
+        // Until they are taken over, a source's Pods are not asked and its volumes look missing.
+        if !should_serve || self.ledger.is_taking_over() || self.quorate_probes().next().is_some() {
+            return None;
+        }
+        let mut login = None;
+        let mut certificate = None;
+        let mut silence = None;
+        for error in self.observed.probe_errors.values() {
+            match error {
+                ProbeError::Login(words) => login = Some(words.clone()),
+                ProbeError::Certificate(words) => certificate = Some(words.clone()),
+                ProbeError::Silence(words) => silence = Some(words.clone()),
+            }
+        }
+        Some(if let Some(words) = certificate {
+            // Members that distrust each other have no quorum either, and starting again would not be the cure.
+            Outage::CertificateRefused(words)
+        } else if self.has_witness() {
+            match login {
+                Some(words) => Outage::LoginRefused(words),
+                None => Outage::Unreachable(silence.unwrap_or_else(|| "no answer".into())),
+            }
+        } else if self.is_mendable() {
+            Outage::Mendable
+        } else {
+            Outage::NoQuorum
+        })
+    }
+
+    /// Whether a kubelet vouches for a member that has not spoken for itself. Its check is a linearizable read.
+    fn has_witness(self) -> bool {
+        let vouches = |pod: &&Pod| pod.ready && !pod.object.deleting && pod.node.as_ref().is_none_or(|node| !node.lost);
+        let has_answered =
+            |pod: &Pod| self.ledger.member(&pod.object.name).is_some_and(|member| self.probe(member).is_some());
+        let mut ready = self.observed.pods.values().filter(vouches);
+        ready.any(|pod| pod.object.is_of(&self.ledger.incarnation) && !has_answered(pod))
+    }
+
+    fn is_mendable(self) -> bool {
+        let voters = || self.ledger.members.iter().filter(|member| member.role == Role::Voter);
+        let mendable = voters().filter(|voter| self.can_be_mended(voter)).count();
+        let is_on_its_way = |voter: &&Member| {
+            let is_alive = |pod: &Pod| matches!(self.plight(pod), Phase::Running | Phase::Starting);
+            !self.can_be_mended(voter) && self.reachable_pod(voter).is_some_and(is_alive)
+        };
+        mendable > 0 && mendable + voters().filter(is_on_its_way).count() >= quorum(voters().count())
+    }
+
+    fn can_be_mended(self, voter: &Member) -> bool {
+        let Some(pod) = self.reachable_pod(voter) else { return false };
+        let Some(volume) = self.volume(&voter.name).filter(|volume| !volume.object.deleting) else { return false };
+        let was_broken_by_an_edit = voter.trusted.as_ref().is_some_and(|trusted| !pod.runs(trusted));
+        match self.plight(pod) {
+            _ if pod.is_held() => true,
+            Phase::RefusedFlag | Phase::WrongVersion | Phase::ImagePull => true,
+            // Once the spec asks for more room than this volume can give, only another volume will do.
+            Phase::DiskFull => volume.expandable || volume.capacity >= Some(self.ledger.goal.storage.bytes),
+            Phase::CrashLoop | Phase::Unschedulable => was_broken_by_an_edit,
+            Phase::Starting | Phase::Running | Phase::DataLost | Phase::Corrupt | Phase::Finished => false,
+        }
+    }
+
+    fn reachable_pod(self, member: &Member) -> Option<&'a Pod> {
+        self.pod(&member.name).filter(|pod| pod.node.as_ref().is_none_or(|node| !node.lost))
+    }
+
+    /// A process that keeps crashing is Running for a moment each time.
+    pub fn plight(self, pod: &Pod) -> Phase {
+        let is_unproven =
+            pod.phase == Phase::Running && !pod.ready && !self.observed.probes.contains_key(&pod.object.name);
+        match pod.last_exit {
+            Some(exit @ (Phase::DiskFull | Phase::RefusedFlag | Phase::WrongVersion)) if is_unproven => exit,
+            _ => pod.phase,
+        }
+    }
+}
