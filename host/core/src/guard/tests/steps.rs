@@ -132,18 +132,24 @@ pub fn ledger_matches_step() -> Vec<Case> {
             let data = ledger.data_path("demo-2");
             ledger.members[1].origin = Some(Origin { host: "elsewhere".into(), data, hooked_pod: None });
         }),
-        upkeep("upkeep changes a member's template", |ledger| ledger.members[1].template = "newer".into()),
+        upkeep("upkeep changes a member's template", |ledger| ledger.members[1].template = add_newer_template(ledger)),
         upkeep("upkeep disowns a member", |ledger| ledger.members[1].disowned = true),
         upkeep("upkeep calls a voter removed", |ledger| ledger.members[1].role = Role::Removed),
         acting("a restart changes another member's template", on(Action::Restart, 1), |observed| {
             let dry_run = begin_restart(observed, "demo-1");
-            vec![dry_run, store(observed, |ledger| ledger.members[2].template = "newer".into())]
+            vec![dry_run, store(observed, |ledger| ledger.members[2].template = add_newer_template(ledger))]
         }),
     ]
 }
 
+fn add_newer_template(ledger: &mut Ledger) -> TemplateHash {
+    let template = Template { version: Version { minor: 6, patch: 99 }, ..ledger.goal_template().unwrap().clone() };
+    ledger.templates.insert(template.hash(), template.clone());
+    template.hash()
+}
+
 pub fn dry_run_comes_first() -> Vec<Case> {
-    let new_goal = |ledger: &mut Ledger| ledger.goal.template = "newer".into();
+    let new_goal = |ledger: &mut Ledger| ledger.goal.template = add_newer_template(ledger);
     vec![
         step("a cluster is founded untried", Cause::Goal, |observed| {
             let founding = store(observed, |_| {});
