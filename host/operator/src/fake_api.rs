@@ -1,6 +1,6 @@
 //! An API server in memory, for unit tests. It gets, creates and replaces objects by path, and checks resource versions.
 //!
-//! It has no lists, watches, schemas or admission. What depends on those is tested in the lab.
+//! It has no lists, watches, schemas or admission. What depends on those is tested in the lab, or with [`replaying`].
 
 use axum::http::{Method, Request, Response, StatusCode};
 use kube::client::Body;
@@ -91,6 +91,21 @@ impl FakeApi {
         }
         Ok(respond(result))
     }
+}
+
+/// A client whose requests get these bodies in turn, and after them no answer.
+pub fn replaying(bodies: impl IntoIterator<Item = String>) -> kube::Client {
+    let mut bodies = Vec::from_iter(bodies).into_iter();
+    let serve = move |_: Request<Body>| {
+        let body = bodies.next();
+        async move {
+            match body {
+                Some(body) => Ok::<_, tower::BoxError>(Response::new(Body::from(body.into_bytes()))),
+                None => std::future::pending().await,
+            }
+        }
+    };
+    kube::Client::new(tower::service_fn(serve), "default")
 }
 
 impl State {

@@ -13,6 +13,8 @@ mod fake_api;
 pub mod inspection;
 pub mod kubernetes;
 mod options;
+mod raw;
+mod utf8;
 mod wakeups;
 
 // What exists once in a process. Each part is given only what it needs.
@@ -43,20 +45,23 @@ pub use options::Options;
 use anyhow::{Context as _, Result};
 use context::Context;
 use fleet::Fleet;
+use kube::client::ClientBuilder;
 use leader::Lease;
 use std::sync::Arc;
+use tower::util::MapResponseLayer;
 
 /// Runs until `shutdown` completes, or fails when it can no longer be sure that it is the leader.
 pub async fn run(mut config: kube::Config, options: Options, shutdown: impl Future<Output = ()>) -> Result<()> {
     // A request that is retried for minutes would act on an observation that is long out of date.
     config.default_retry = false;
-    let client = kube::Client::try_from(config).context("connect to Kubernetes")?;
+    let client = ClientBuilder::try_from(config).context("connect to Kubernetes")?;
+    let client = client.with_layer(&MapResponseLayer::new(utf8::repair)).build();
     let context = Arc::new(Context::new(client, options)?);
     let options = &context.options;
 
     cache::check_installed(&context.client, options.watch_namespace.as_deref()).await?;
     if let Some(address) = options.metrics_address {
-        server::serve_metrics(address, context.metrics.clone()).await?;
+        server::serve_metrics(address, context.metrics.clone(), context.caches.clone()).await?;
     }
     let inspection = server::serve_inspection(context.clone()).await?;
 

@@ -1,5 +1,6 @@
 //! The operator's two HTTP servers: an open one for metrics and health, and a closed one for the CLI.
 
+use crate::cache::Caches;
 use crate::context::Context;
 use crate::inspection::Address;
 use crate::metrics::Metrics;
@@ -16,16 +17,27 @@ use quorate_manifests::source::{Findings, Question};
 use quorate_sandbox::digest;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
+use std::time::Instant;
 use tokio::net::TcpListener;
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
-pub async fn serve_metrics(address: SocketAddr, metrics: Arc<Metrics>) -> Result<()> {
+pub async fn serve_metrics(address: SocketAddr, metrics: Arc<Metrics>, caches: Arc<Caches>) -> Result<()> {
     let listener = TcpListener::bind(address).await.with_context(|| format!("listen for metrics on {address}"))?;
-    // A standby is healthy too. A leader that cannot renew its Lease exits, so there is no more to check.
-    let routes = Router::new().route("/metrics", get(scrape)).route("/healthz", get("ok\n")).with_state(metrics);
+    let routes = Router::new()
+        .route("/metrics", get(scrape).with_state(metrics))
+        .route("/healthz", get(health).with_state(caches));
     tokio::spawn(axum::serve(listener, routes).into_future());
     Ok(())
+}
+
+/// A standby fills no cache, and is healthy. A leader that cannot renew its Lease exits, so that needs no check.
+async fn health(State(caches): State<Arc<Caches>>) -> (StatusCode, String) {
+    let overdue = caches.overdue(Instant::now());
+    if overdue.is_empty() {
+        return (StatusCode::OK, "ok\n".into());
+    }
+    (StatusCode::SERVICE_UNAVAILABLE, format!("cannot list {}: the operator's log says why\n", overdue.join(", ")))
 }
 
 async fn scrape(State(metrics): State<Arc<Metrics>>) -> Response {

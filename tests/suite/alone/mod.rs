@@ -1,4 +1,5 @@
 mod fleet;
+mod neighbours;
 pub mod nodes;
 mod restarts;
 pub mod takeover;

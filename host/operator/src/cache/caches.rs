@@ -4,6 +4,7 @@ use super::store::Cache;
 use k8s_openapi::api::core::v1::{ConfigMap, Namespace, Node, PersistentVolumeClaim, Pod, Service};
 use k8s_openapi::api::{policy::v1::PodDisruptionBudget, storage::v1::StorageClass};
 use kube::api::DynamicObject;
+use std::time::Instant;
 use tokio::sync::Notify;
 
 /// Custom resources are held undecoded, so that one that cannot be decoded harms no other.
@@ -40,5 +41,24 @@ impl Caches {
         self.nodes.filled().await;
         self.namespaces.filled().await;
         self.classes.filled().await;
+    }
+
+    /// The kinds whose caches have been trying to fill for too long.
+    pub fn overdue(&self, now: Instant) -> Vec<&'static str> {
+        let kinds = [
+            ("EtcdClusters", self.clusters.is_overdue(now)),
+            ("EtcdMembers", self.members.is_overdue(now)),
+            ("EtcdPolicies", self.policies.is_overdue(now)),
+            ("EtcdSnapshots", self.snapshots.is_overdue(now)),
+            ("Pods", self.pods.is_overdue(now)),
+            ("PersistentVolumeClaims", self.volumes.is_overdue(now)),
+            ("ConfigMaps", self.config_maps.is_overdue(now)),
+            ("Services", self.services.is_overdue(now)),
+            ("PodDisruptionBudgets", self.budgets.is_overdue(now)),
+            ("Nodes", self.nodes.is_overdue(now)),
+            ("Namespaces", self.namespaces.is_overdue(now)),
+            ("StorageClasses", self.classes.is_overdue(now)),
+        ];
+        kinds.into_iter().filter(|(_, is_overdue)| *is_overdue).map(|(kind, _)| kind).collect()
     }
 }

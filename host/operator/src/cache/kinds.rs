@@ -1,10 +1,10 @@
 //! How much of each kind is cached, and how an object names its cluster.
 
 use k8s_openapi::api::core::v1::{
-    ConfigMap, Namespace, Node, NodeStatus, PersistentVolumeClaim, Pod, PodSpec, Service,
+    ConfigMap, Namespace, Node, NodeCondition, NodeStatus, PersistentVolumeClaim, Pod, PodSpec, Service,
 };
 use k8s_openapi::api::{policy::v1::PodDisruptionBudget, storage::v1::StorageClass};
-use kube::api::DynamicObject;
+use kube::api::{DynamicObject, ObjectMeta};
 use kube::{Resource, ResourceExt};
 use quorate_core::model::keys;
 use quorate_manifests::ZONE;
@@ -14,6 +14,14 @@ use std::fmt::Debug;
 pub trait Cached: Resource + Clone + Debug + Serialize + DeserializeOwned + Send + Sync + 'static {
     /// Drops what nothing reads from a cache.
     fn trim(&mut self) {}
+
+    /// What is cached in place of an object that cannot be decoded.
+    ///
+    /// Most kinds need nothing, since they are read live before any write, and that read fails. The others must not
+    /// seem to be gone.
+    fn placeholder(_metadata: ObjectMeta) -> Option<Self> {
+        None
+    }
 
     /// The name of the cluster that it belongs to.
     fn parent(&self) -> Option<&str> {
@@ -26,6 +34,12 @@ fn labelled_parent(object: &impl Resource) -> Option<&str> {
 }
 
 impl Cached for DynamicObject {
+    /// An EtcdPolicy with no spec is invalid, and what it last loaded goes on serving. Only policies have no namespace.
+    fn placeholder(metadata: ObjectMeta) -> Option<Self> {
+        let is_policy = metadata.namespace.is_none();
+        is_policy.then(|| Self { types: None, metadata, data: serde_json::json!({}) })
+    }
+
     /// An EtcdSnapshot that a user has made names its cluster in the spec alone.
     fn parent(&self) -> Option<&str> {
         self.data["spec"]["clusterRef"]["name"].as_str().or_else(|| labelled_parent(self))
@@ -46,6 +60,13 @@ impl Cached for PodDisruptionBudget {
 }
 
 impl Cached for Node {
+    /// Not knowing is no reason to treat its members as lost.
+    fn placeholder(metadata: ObjectMeta) -> Option<Self> {
+        let ready = NodeCondition { type_: "Ready".into(), status: "True".into(), ..NodeCondition::default() };
+        let status = NodeStatus { conditions: Some(vec![ready]), ..NodeStatus::default() };
+        Some(Self { metadata, spec: None, status: Some(status) })
+    }
+
     /// Keeps only the zone and the Ready condition.
     fn trim(&mut self) {
         let mut conditions = self.status.take().and_then(|status| status.conditions);
@@ -59,8 +80,14 @@ impl Cached for Node {
     }
 }
 
+impl Cached for Namespace {
+    /// Its labels choose its clusters' policies.
+    fn placeholder(metadata: ObjectMeta) -> Option<Self> {
+        Some(Self { metadata, ..Self::default() })
+    }
+}
+
 impl Cached for PersistentVolumeClaim {}
 impl Cached for ConfigMap {}
 impl Cached for Service {}
-impl Cached for Namespace {}
 impl Cached for StorageClass {}

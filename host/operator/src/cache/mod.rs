@@ -3,6 +3,8 @@
 mod caches;
 mod kinds;
 mod store;
+#[cfg(test)]
+mod tests;
 mod watches;
 
 pub use caches::Caches;

@@ -1,16 +1,22 @@
 //! The objects of one kind, kept current by a watch.
+//!
+//! An object that cannot be decoded is logged and left out. It holds up no other.
 
 use super::kinds::Cached;
+use crate::raw::{RawObject, undecoded};
 use futures::StreamExt;
 use kube::runtime::{WatchStreamExt, watcher};
 use kube::{Api, Resource, ResourceExt};
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 use quorate_core::model::Names;
+use std::time::{Duration, Instant};
 use std::{collections::BTreeMap, marker::PhantomData, sync::Arc};
 use tokio::sync::watch;
 
 /// How many objects of a listing are held decoded at once.
 const PAGE_SIZE: u32 = 200;
+/// How long a listing may take, with its retries, before the operator is unhealthy.
+pub(super) const FILL_WITHIN: Duration = Duration::from_secs(120);
 
 /// The namespace, which is empty for an object that has none, and the name.
 type Key = (String, String);
@@ -19,6 +25,8 @@ type Key = (String, String);
 pub struct Cache<K> {
     objects: RwLock<BTreeMap<Key, Packed<K>>>,
     is_filled: watch::Sender<bool>,
+    /// Since when it has been trying to get a whole listing, whether the first or a later one.
+    listing_since: Mutex<Option<Instant>>,
 }
 
 /// An object as JSON. Decoded, it would take several times the room, and it is read for only a moment in each pass.
@@ -50,7 +58,7 @@ impl<K: Cached> Packed<K> {
 
 impl<K> Default for Cache<K> {
     fn default() -> Self {
-        Self { objects: RwLock::default(), is_filled: watch::Sender::new(false) }
+        Self { objects: RwLock::default(), is_filled: watch::Sender::new(false), listing_since: Mutex::default() }
     }
 }
 
@@ -85,22 +93,34 @@ impl<K: Cached> Cache<K> {
         let _ = self.is_filled.subscribe().wait_for(|is_filled| *is_filled).await;
     }
 
+    pub(super) fn is_overdue(&self, now: Instant) -> bool {
+        self.listing_since.lock().is_some_and(|since| now.duration_since(since) >= FILL_WITHIN)
+    }
+
     /// Never returns. `changed` hears of each change after the cache holds it.
     pub(super) async fn follow(&self, api: Api<K>, selector: &str, changed: impl Fn(Change<K>)) {
         let path = api.resource_url().to_owned();
         let config = watcher::Config::default().labels(selector).page_size(PAGE_SIZE);
-        let mut events = watcher(api, config).default_backoff().boxed();
+        let mut events = watcher(undecoded(&api), config).default_backoff().boxed();
         // Readers go on seeing the last listing until the next one is whole.
         let mut listing = BTreeMap::new();
         while let Some(event) = events.next().await {
             match event {
-                Ok(watcher::Event::Init) => listing.clear(),
-                Ok(watcher::Event::InitApply(object)) => {
-                    listing.insert(key(&object), Packed::new(object));
+                Ok(watcher::Event::Init) => {
+                    self.listing_since.lock().get_or_insert_with(Instant::now);
+                    listing.clear();
+                }
+                Ok(watcher::Event::InitApply(raw)) => {
+                    if let Some(object) = decode::<K>(&raw, &path) {
+                        listing.insert(key(&object), Packed::new(object));
+                    }
                 }
                 Ok(watcher::Event::InitDone) => self.replace_all(std::mem::take(&mut listing), &changed),
-                Ok(watcher::Event::Apply(object)) => changed(self.insert(object)),
-                Ok(watcher::Event::Delete(object)) => changed(self.remove(object)),
+                Ok(watcher::Event::Apply(raw)) => match decode(&raw, &path) {
+                    Some(object) => changed(self.insert(object)),
+                    None => changed(self.remove(&raw)),
+                },
+                Ok(watcher::Event::Delete(raw)) => changed(self.remove(&raw)),
                 Err(error) => tracing::warn!("watch {path}: {error}"),
             }
         }
@@ -115,14 +135,15 @@ impl<K: Cached> Cache<K> {
     }
 
     /// Takes in a watch's word that the object is gone.
-    pub fn remove(&self, object: K) -> Change<K> {
-        self.objects.write().remove(&key(&object));
-        Change { old: Some(object), new: None }
+    pub fn remove(&self, object: &impl Resource) -> Change<K> {
+        let old = self.objects.write().remove(&key(object));
+        Change { old: old.as_ref().and_then(Packed::unpack), new: None }
     }
 
     fn replace_all(&self, listing: BTreeMap<Key, Packed<K>>, changed: impl Fn(Change<K>)) {
         let mut before = std::mem::replace(&mut *self.objects.write(), listing.clone());
         self.is_filled.send_replace(true);
+        *self.listing_since.lock() = None;
         for (key, new) in listing {
             let old = before.remove(&key);
             changed(Change { old: old.as_ref().and_then(Packed::unpack), new: new.unpack() });
@@ -140,6 +161,16 @@ impl<K: Resource> Change<K> {
         let mut old = old.meta().clone();
         old.resource_version = new.meta().resource_version.clone();
         old == *new.meta()
+    }
+}
+
+fn decode<K: Cached>(raw: &RawObject, path: &str) -> Option<K> {
+    match raw.decode() {
+        Ok(object) => Some(object),
+        Err(error) => {
+            tracing::warn!(namespace = raw.namespace(), "watch {path}: {error}");
+            K::placeholder(raw.metadata.clone())
+        }
     }
 }
 

@@ -5,6 +5,7 @@ use super::kinds::Cached;
 use super::store::Change;
 use crate::kubernetes::{NOT_FOUND, describe, dynamic, timely};
 use crate::options::Options;
+use crate::raw::undecoded;
 use crate::wakeups::Wakeups;
 use anyhow::{Result, bail};
 use futures::FutureExt;
@@ -27,7 +28,7 @@ pub async fn check_installed(client: &Client, namespace: Option<&str>) -> Result
         dynamic::<EtcdPolicy>(client, None),
     ];
     for api in apis {
-        match timely(api.list_metadata(&ListParams::default().limit(1))).await {
+        match timely(undecoded(&api).list(&ListParams::default().limit(1))).await {
             Ok(_) => {}
             Err(kube::Error::Api(refusal)) if refusal.code == NOT_FOUND => {
                 bail!("Quorate's CRDs are not installed: run `quorate crds | kubectl apply --server-side -f -`")

@@ -3,6 +3,7 @@
 use crate::clock;
 use crate::context::Context;
 use crate::kubernetes::{describe, dynamic, timely};
+use crate::raw::{RawObject, undecoded};
 use anyhow::{Result, anyhow};
 use k8s_openapi::NamespaceResourceScope;
 use k8s_openapi::api::core::v1::{ConfigMap, PersistentVolumeClaim, Pod, Service};
@@ -191,7 +192,7 @@ async fn is_another_shards(context: &Context, names: &Names) -> Result<bool> {
         return Ok(false);
     }
     let clusters = dynamic::<EtcdCluster>(&context.client, Some(&names.namespace));
-    Ok(timely(clusters.get_metadata_opt(&names.cluster)).await?.is_some())
+    Ok(timely(undecoded(&clusters).get_opt(&names.cluster)).await?.is_some())
 }
 
 fn by_name(pods: Vec<Pod>) -> BTreeMap<String, Pod> {
@@ -206,16 +207,22 @@ pub fn typed<K: Resource<Scope = NamespaceResourceScope, DynamicType = ()>>(
 }
 
 async fn get<K: Clone + Debug + DeserializeOwned + Resource>(api: Api<K>, name: &str) -> Result<Option<K>> {
-    let found = timely(api.get_opt(name)).await;
-    found.map_err(|error| anyhow!("read {}/{name}: {}", api.resource_url(), describe(&error)))
+    let found = timely(undecoded(&api).get_opt(name)).await;
+    let found = found.map_err(|error| anyhow!("read {}/{name}: {}", api.resource_url(), describe(&error)))?;
+    found.map(|raw| decode(&api, &raw)).transpose()
+}
+
+/// An object that cannot be decoded fails the read. Left out, it would seem to be gone.
+fn decode<K: DeserializeOwned + Resource>(api: &Api<K>, raw: &RawObject) -> Result<K> {
+    raw.decode().map_err(|error| anyhow!("read {}: {error}", api.resource_url()))
 }
 
 pub async fn list_all<K: Clone + Debug + DeserializeOwned + Resource>(
     api: &Api<K>,
     params: &ListParams,
 ) -> Result<Vec<K>> {
-    match timely(api.list(params)).await {
-        Ok(listed) => Ok(listed.items),
+    match timely(undecoded(api).list(params)).await {
+        Ok(listed) => listed.items.iter().map(|raw| decode(api, raw)).collect(),
         Err(error) => Err(anyhow!("list {}: {}", api.resource_url(), describe(&error))),
     }
 }
@@ -235,4 +242,31 @@ where
     }
     objects.extend(futures::future::try_join_all(reads).await?.into_iter().flatten());
     Ok(objects)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fake_api::replaying;
+
+    /// What a live list and a live get make of a Pod with this in its metadata.
+    async fn read_pod(metadata: &str) -> (Result<Vec<Pod>>, Result<Option<Pod>>) {
+        let pod = format!(r#"{{"metadata":{{"name":"demo-0",{metadata}}}}}"#);
+        let api = Api::all(replaying([format!(r#"{{"apiVersion":"v1","kind":"List","items":[{pod}]}}"#), pod]));
+        (list_all(&api, &ListParams::default()).await, get(api, "demo-0").await)
+    }
+
+    #[tokio::test]
+    async fn a_live_read_ignores_bad_managed_fields() {
+        let (listed, got) = read_pod(r#""managedFields":[{"fieldsV1":{"f:a":1e999}}]"#).await;
+        assert_eq!(listed.unwrap(), [got.unwrap().unwrap()]);
+    }
+
+    #[tokio::test]
+    async fn an_object_that_cannot_be_decoded_fails_a_live_read() {
+        let (listed, got) = read_pod(r#""deletionTimestamp":"9999-12-31T23:59:59Z""#).await;
+        for error in [listed.unwrap_err(), got.unwrap_err()] {
+            assert!(error.to_string().contains("pods: demo-0 cannot be decoded"), "{error}");
+        }
+    }
 }

@@ -108,7 +108,9 @@ impl Operator {
 
     /// Leaves the loaders to find out at their next sync.
     pub fn delete(&self, policy: &str) {
-        self.caches.policies.remove(from_value(self.api.delete(&path(policy)).unwrap()).unwrap());
+        self.caches
+            .policies
+            .remove(&from_value::<kube::api::DynamicObject>(self.api.delete(&path(policy)).unwrap()).unwrap());
     }
 
     pub fn assign(&self, namespace: &str, labels: Value) -> Assignment {
