@@ -1,6 +1,7 @@
 //! The I/O of one pass, on real Kubernetes and etcd. The pass itself is [`quorate_core::pass`].
 
 use crate::act::Actuator;
+use crate::blocking;
 use crate::clock;
 use crate::context::Context;
 use crate::observe::{Observer, Statuses};
@@ -9,7 +10,7 @@ use crate::report::{Findings, Reporter};
 use anyhow::{Context as _, Result};
 use quorate_core::Timestamp;
 use quorate_core::guard::Permit;
-use quorate_core::model::{Action, Membership, Names, Observation, Outcome, Reads, WriteError};
+use quorate_core::model::{Action, Membership, Names, Observation, Outcome, Reads, Wait, WriteError};
 use quorate_core::pass::Host;
 use quorate_core::plan::{Plan, Planner};
 use quorate_core::report::Report;
@@ -21,6 +22,8 @@ pub struct Memory {
     reporter: Reporter,
     /// When the next certificate falls due.
     pub next_renewal: Option<Timestamp>,
+    /// Whether the pass found its rollout waiting for a turn. The worker takes it after each pass.
+    pub is_queued: bool,
 }
 
 pub struct ClusterHost<'a> {
@@ -70,7 +73,7 @@ impl Host for ClusterHost<'_> {
     }
 
     async fn compute<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
-        Ok(tokio::task::spawn_blocking(work).await?)
+        Ok(blocking::run(work).await?)
     }
 
     async fn write(&mut self, permit: Permit<'_>) -> Result<(), WriteError> {
@@ -99,6 +102,7 @@ impl Host for ClusterHost<'_> {
         if taken.iter().any(|outcome| matches!(outcome.step.action(), Some(Action::Restart(_)))) {
             context.turns.renew(self.names);
         }
+        self.memory.is_queued = plan.waits.iter().any(|wait| matches!(wait, Wait::Queued));
         let findings = Findings { observed, statuses: &self.statuses, assignment: &assignment, plan, outcomes, report };
         let write_status = taken.is_empty() || self.status_is_overdue;
         let status_is_current = self.memory.reporter.report(context, findings, write_status).await?;

@@ -1,10 +1,10 @@
 //! What every call to the API server goes through.
 
+use crate::fair::FairQueue;
 use kube::api::{ApiResource, DynamicObject};
 use kube::{Api, Client, Resource};
 use quorate_core::model::REQUEST_DEADLINE;
 use std::time::Duration;
-use tokio::sync::Semaphore;
 
 pub(crate) const NOT_FOUND: u16 = 404;
 pub(crate) const CONFLICT: u16 = 409;
@@ -12,7 +12,7 @@ pub(crate) const CONFLICT: u16 = 409;
 /// kube sets no limit on waiting for a response.
 const DEADLINE: Duration = Duration::from_secs(REQUEST_DEADLINE);
 /// Each call takes a connection of its own, and a fleet can want thousands at once.
-static IN_FLIGHT: Semaphore = Semaphore::const_new(32);
+static IN_FLIGHT: FairQueue = FairQueue::new(32);
 
 /// An API whose objects are not decoded beyond their metadata.
 pub fn dynamic<K: Resource<DynamicType = ()>>(client: &Client, namespace: Option<&str>) -> Api<DynamicObject> {
@@ -34,7 +34,7 @@ fn api(client: &Client, resource: ApiResource, namespace: Option<&str>) -> Api<D
 
 /// Queues for a connection, and then puts the deadline on a call.
 pub async fn timely<T>(call: impl Future<Output = kube::Result<T>>) -> kube::Result<T> {
-    let _permit = IN_FLIGHT.acquire().await;
+    let _slot = IN_FLIGHT.acquire().await;
     urgently(call).await
 }
 

@@ -6,8 +6,10 @@
 //! The modules form layers, and none imports from a layer above its own. This file only wires them together.
 
 // What everything else builds on.
+mod blocking;
 mod clock;
 mod conditions;
+mod fair;
 #[cfg(test)]
 mod fake_api;
 pub mod inspection;

@@ -2,11 +2,14 @@
 
 use crate::clock;
 use crate::context::Context;
+use crate::fair::{self, Class, Requester};
 use crate::host::{ClusterHost, Memory};
+use crate::turns::Progress;
 use anyhow::{Result, anyhow};
 use futures::FutureExt;
 use quorate_core::model::{Names, Reads};
 use quorate_core::pass::{self, Ending};
+use quorate_manifests::read;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -30,6 +33,7 @@ struct Worker {
     context: Arc<Context>,
     names: Names,
     memory: Memory,
+    requester: Requester,
     /// How many passes in a row have written.
     streak: u32,
 }
@@ -37,7 +41,8 @@ struct Worker {
 pub async fn run(context: Arc<Context>, names: Names, wakeup: Arc<Notify>) {
     let span = tracing::info_span!("cluster", name = %names);
     let batch = AT_REST / BATCHES * fastrand::u32(..BATCHES);
-    let mut worker = Worker { context, names, memory: Memory::default(), streak: 0 };
+    let requester = Requester { namespace: names.namespace.as_str().into(), class: Class::New };
+    let mut worker = Worker { context, names, memory: Memory::default(), requester, streak: 0 };
     let mut last_activity = Instant::now();
     loop {
         // This pass answers any wakeup so far.
@@ -78,17 +83,42 @@ impl Worker {
         // Just after a write there is more to do, and the caches are behind.
         let reads = if self.streak > 0 { Reads::Live } else { Reads::Cached };
         let status_is_overdue = self.streak.wrapping_add(1).is_multiple_of(STATUS_EVERY);
+        // A cluster is new again only after a write, so one at rest is spared the look-up.
+        if self.requester.class == Class::New || self.streak > 0 {
+            self.requester.class = self.class();
+        }
+        let requester = self.requester.clone();
         // Boxed, so that a sleeping worker does not hold the room for a pass.
         let pass = Box::pin(async {
             pass::run(&mut ClusterHost::new(&self.context, &self.names, &mut self.memory, status_is_overdue), reads)
                 .await
         });
+        let pass = fair::on_behalf_of(requester, pass);
         let ending = AssertUnwindSafe(pass).catch_unwind().await.unwrap_or_else(|_| Err(anyhow!("the pass panicked")));
         self.context.metrics.passed(started.elapsed(), ending.is_ok());
         let is_finished = matches!(ending, Ok(Ending::Gone | Ending::AtRest));
-        self.context.turns.release(&self.names, !is_finished);
+        self.release_turn(is_finished);
         self.streak = if matches!(ending, Ok(Ending::Wrote)) { self.streak.saturating_add(1) } else { 0 };
         ending
+    }
+
+    fn class(&self) -> Class {
+        let cluster = self.context.caches.clusters.get(&self.names.namespace, &self.names.cluster);
+        let ledger = cluster.and_then(|cluster| read::cluster(&cluster).cluster.ledger);
+        if ledger.is_some_and(|ledger| ledger.formed) { Class::Formed } else { Class::New }
+    }
+
+    fn release_turn(&mut self, is_finished: bool) {
+        let progress = if std::mem::take(&mut self.memory.is_queued) {
+            Progress::Queued
+        } else if is_finished {
+            Progress::Finished
+        } else {
+            Progress::Unfinished
+        };
+        if let Some(next) = self.context.turns.release(&self.names, progress) {
+            self.context.wakeups.wake(next);
+        }
     }
 
     /// A short-lived certificate could expire between two regular passes.

@@ -1,5 +1,6 @@
 //! Benchmarks. They print their figures, and fail only if something breaks. docs/benchmarks.md gives the method.
 
+mod fairness;
 mod fleet;
 mod policies;
 mod speed;

@@ -2,6 +2,7 @@
 
 use crate::clock;
 use crate::context::Context;
+use crate::fair::FairQueue;
 use crate::kubernetes::{describe, dynamic, timely};
 use crate::raw::{RawObject, undecoded};
 use anyhow::{Result, anyhow};
@@ -19,10 +20,9 @@ use quorate_manifests::read;
 use serde::de::DeserializeOwned;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Debug;
-use tokio::sync::Semaphore;
 
 /// Clusters queue before their live reads. If they queued during them, a busy fleet's plans would all be out of date.
-static READING: Semaphore = Semaphore::const_new(8);
+static READING: FairQueue = FairQueue::new(8);
 
 pub struct Objects {
     /// When the reads began.

@@ -1,6 +1,7 @@
 //! The policies of one cluster, for one pass.
 
 use super::shadow::Shadow;
+use crate::blocking;
 use crate::journal::Journal;
 use crate::metrics::Metrics;
 use quorate_api::cluster_status::ServingPolicy;
@@ -56,6 +57,6 @@ impl Assignment {
                 }
             }
         };
-        Ok(tokio::task::spawn_blocking(compare_all).await?)
+        Ok(blocking::run(compare_all).await?)
     }
 }
