@@ -1,15 +1,18 @@
 //! Long runs on the real lab.
 
 mod adoption;
+mod history;
 mod members;
 mod policies;
+mod recorder;
 mod tls;
 
 use crate::bench::{Process, mebibytes};
 use crate::support::*;
 use crate::together::backups::{ends, fill, round_trip, take};
+use recorder::Recorder;
 
-/// Bootstrap, scaling, replacement and rollout under a writing client, with `disturb` called after each edit.
+/// Bootstrap, scaling, replacement and rollout under clients whose history is checked, with `disturb` called after each edit.
 /// Gives the end state, and how many of each kind the operator created and deleted.
 fn life_cycle(disturb: &mut dyn FnMut(&Cluster)) -> (Vec<String>, Vec<String>) {
     let space = Space::new("campaign");
@@ -20,6 +23,7 @@ fn life_cycle(disturb: &mut dyn FnMut(&Cluster)) -> (Vec<String>, Vec<String>) {
     };
     settle(&[0, 1, 2]);
     let writer = demo.writer();
+    let recorder = Recorder::start(&demo);
     demo.edit(json!({"replicas": 4}));
     settle(&[0, 1, 2, 3]);
     demo.edit(json!({"replicas": 3}));
@@ -35,6 +39,7 @@ fn life_cycle(disturb: &mut dyn FnMut(&Cluster)) -> (Vec<String>, Vec<String>) {
     disturb(&demo);
     demo.ready();
     writer.finish();
+    recorder.finish();
     until("the old volumes are gone", || demo.children("PersistentVolumeClaim").len() == 3);
     let state = ["EtcdMember", "Pod", "PersistentVolumeClaim", "Service"]
         .iter()

@@ -67,7 +67,7 @@ impl Client {
     }
 
     /// After a failure it connects anew, and so reaches another member of a Service.
-    fn call<T>(
+    pub fn call<T>(
         &mut self,
         request: impl AsyncFnOnce(&mut etcd_client::Client) -> Result<T, etcd_client::Error>,
     ) -> Result<T, String> {
