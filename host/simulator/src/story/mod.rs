@@ -4,7 +4,7 @@
 
 mod advice;
 mod break_policy;
-mod propose;
+pub(crate) mod propose;
 mod show;
 
 use crate::operator::Mishap;
@@ -73,6 +73,8 @@ impl Simulation {
             ["stale", seconds] => self.stall_caches(seconds.parse().ok()?),
             ["tear", seconds] => self.operator().torn_until = self.world().now + seconds.parse::<u64>().ok()?,
             ["propose", ref action @ ..] => self.propose(action)?,
+            ["answer", ref action @ ..] => _ = self.answer(action)?,
+            ["idle", seconds] => self.idle(seconds.parse().ok()?),
 
             ["show", ref topic @ ..] => self.show(topic)?,
             ["trace", on] => self.operator().logs_every_step = on.parse().ok()?,
