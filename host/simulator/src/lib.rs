@@ -10,8 +10,10 @@
 //! | `oracle` | Judges each write and each second by what is true. It shares no code with the guard. |
 //! | `simulation` | Lets time pass. |
 //! | `generate`, [`scenario`] | Choose a history's events. |
+//! | [`exhaustive`] | Tries every short history, where a campaign tries some long ones. |
 
 pub mod campaign;
+pub mod exhaustive;
 mod generate;
 mod operator;
 mod oracle;

@@ -51,7 +51,7 @@ pub struct Operator {
     /// The log gets every step, and not only those that carry out an action.
     pub logs_every_step: bool,
     pub tally: Tally,
-    oracle: Oracle,
+    pub oracle: Oracle,
 }
 
 /// A pass that has begun. Dropping it is a crash, and leaving it is a freeze.

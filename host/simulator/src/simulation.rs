@@ -60,6 +60,13 @@ impl Simulation {
         }
     }
 
+    /// A copy that goes its own way from here. A frozen pass cannot be copied, so in the copy it has crashed.
+    pub(crate) fn fork(&self) -> Self {
+        let world = Rc::new(RefCell::new(self.world().clone()));
+        let operator = Rc::new(RefCell::new(self.operator().clone()));
+        Self { world, operator, frozen: None, ..*self }
+    }
+
     /// The first thing that went wrong.
     pub fn violation(&self) -> Option<String> {
         self.world().violation.clone()

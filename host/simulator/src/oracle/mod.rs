@@ -33,7 +33,7 @@ pub struct Moment {
 }
 
 /// What the judges remember of earlier writes.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Oracle {
     /// When a member that was up to date and running was restarted.
     needless_restarts: Vec<Timestamp>,

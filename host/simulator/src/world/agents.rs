@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 /// Seconds for which an agent runs.
 const RUNNING_TIME: u64 = 2;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Store {
     /// By path.
     pub files: BTreeMap<String, File>,
@@ -24,12 +24,12 @@ pub struct Store {
     jobs: BTreeMap<String, (Task, Option<Timestamp>)>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct File {
     pub data: Data,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub(super) enum Task {
     Save { member: Endpoint, file: String },
     Prune { file: String, size: u64 },

@@ -10,7 +10,7 @@ use quorate_core::model::{
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Api {
     /// While it is `gone`, the rest of it is how it last was.
     pub cluster: Cluster,

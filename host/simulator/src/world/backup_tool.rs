@@ -6,7 +6,7 @@ use quorate_core::model::{ConfigMap, History, Kind, Metadata, Object, Volume};
 use std::mem::take;
 
 /// An object in its backup.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub enum Saved {
     Cluster,
     Member(Object),

@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 const OUTSIDE_LIFETIME: u64 = 90 * 24 * 3600;
 
 /// Every certificate that has ever been made.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Register {
     certificates: BTreeMap<Fingerprint, Certificate>,
     /// The CA of each leaf.

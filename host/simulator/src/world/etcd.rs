@@ -13,7 +13,7 @@ const LEARNER_LAG: u64 = 5000;
 /// Seconds before etcd trusts a link to a peer.
 const STEADY_AFTER: u64 = 5;
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Etcd {
     pub id: EtcdId,
     pub raft: Raft,

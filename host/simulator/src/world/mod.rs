@@ -34,7 +34,7 @@ use std::collections::{BTreeMap, BTreeSet};
 /// The name of the one cluster that there is.
 pub const CLUSTER: &str = "demo";
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct World {
     pub now: Timestamp,
     pub api: Api,
@@ -69,7 +69,7 @@ pub struct World {
 }
 
 /// How far the user has got with starting again from older data.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Recovery {
     /// A majority of the voters is gone for good, and no cluster has taken their place yet.
     pub is_needed: bool,
