@@ -1,14 +1,16 @@
 //! The operator never costs a quorum, never stops the leader, and disrupts only so often.
 
 use super::{Moment, Oracle, Verdict, insist, takeover};
-use crate::world::World;
+use crate::world::{Flaw, World};
 use quorate_core::Timestamp;
-use quorate_core::model::{EtcdId, Phase, Request};
+use quorate_core::model::{EtcdId, Phase, Request, Template};
 
 /// A minute short of the hour, since a step is paid for a little before it is taken.
 const HOUR: u64 = 3540;
 /// One edit can have each member restarted, handed over from, replaced and retired.
 const DISRUPTIONS_PER_MEMBER: usize = 4;
+/// Seconds after which a Pod that has not started is taken to be stuck.
+const TIME_TO_START: u64 = 60;
 
 impl Oracle {
     pub(super) fn judge_restart(&mut self, world: &World, then: &Moment, member: &str) -> Verdict {
@@ -91,8 +93,36 @@ fn can_retire(world: &World, then: &Moment, id: EtcdId) -> Verdict {
     insist(2 * left >= world.etcd.raft.voters().count(), || format!("retiring {name} cost the quorum"))?;
     let floor = world.goal_replicas().saturating_sub(usize::from(!world.manifest.room_for_spare));
     let was_healthy = is_up && then.up.contains(&id);
-    insist(!was_healthy || left >= floor, || format!("retiring {name} left {left} healthy voters"))?;
+    let is_down_anyway = !was_healthy && !is_only_between_pods(world, name);
+    insist(is_down_anyway || left >= floor, || format!("retiring {name} left {left} healthy voters"))?;
     insist(!leads(world, then, id), || format!("the leader {name} was retired"))
+}
+
+/// Whether the member lacks nothing but its next Pod, and so would be back in a moment if it were left alone.
+fn is_only_between_pods(world: &World, name: &str) -> bool {
+    let Some(machine) = world.machines.get(name) else { return false };
+    let next_template = match world.staying_pod(name).filter(|pod| pod.phase != Phase::Finished) {
+        None => recorded_template(world, name),
+        Some(pod) if pod.phase == Phase::Starting && world.now - pod.object.created < TIME_TO_START => {
+            Some(&machine.template)
+        }
+        Some(_) => return false,
+    };
+    let keeps_claim = world.volume_of(name).is_some_and(|volume| !volume.object.deleting);
+    let keeps_data = keeps_claim && machine.sound_disk().is_some();
+    let would_run = next_template.is_some_and(|template| runs(world, template));
+    keeps_data && would_run && machine.fault.is_none() && !machine.has_stop_hook
+}
+
+/// What the member's next Pod will be made from.
+fn recorded_template<'a>(world: &'a World, name: &str) -> Option<&'a Template> {
+    let ledger = world.ledger()?;
+    ledger.templates.get(&ledger.member(name)?.template)
+}
+
+fn runs(world: &World, template: &Template) -> bool {
+    let is_flawed = Flaw::Broken.is_in(template) || Flaw::Rejected.is_in(template);
+    !is_flawed && template.version.minor >= world.etcd.minor
 }
 
 fn leads(world: &World, then: &Moment, id: EtcdId) -> bool {
@@ -104,4 +134,41 @@ fn count_in_hour(times: &mut Vec<Timestamp>, now: Timestamp) -> usize {
     times.retain(|time| now - time < HOUR);
     times.push(now);
     times.len()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Moment, can_retire};
+    use crate::{Setup, Simulation};
+    use quorate_core::plan::Planner;
+    use quorate_sandbox::{Builtins, Sandbox};
+
+    #[test]
+    fn a_voter_is_down_anyway_only_if_a_new_pod_would_not_bring_it_back() {
+        let policies = Builtins::load(&Sandbox::new().unwrap()).unwrap().lineup();
+        let mut settled = Simulation::new(Setup { planner: Planner { policies, ..Planner::default() }, relief: None });
+        settled.play("cluster replicas=3").unwrap();
+        let retire_after = |story: &str| {
+            let mut simulation = settled.fork();
+            for line in story.split(", ") {
+                simulation.play(line).unwrap();
+            }
+            let world = simulation.world();
+            let peer = world.etcd.raft.voters().find(|peer| world.name_of(peer.id) == "demo-1").unwrap();
+            can_retire(&world, &Moment::of(&world), peer.id)
+        };
+
+        for story in ["delete pod demo-1", "delete pod demo-1, sleep 5", "delete pod demo-1, idle 2", "finish demo-1"] {
+            assert_eq!(retire_after(story), Err("retiring demo-1 left 2 healthy voters".into()), "{story}");
+        }
+        for story in [
+            "stop demo-1",
+            "cut demo-1, delete pod demo-1",
+            "corrupt demo-1, delete pod demo-1",
+            "delete volume demo-1, delete pod demo-1",
+            "edit flaw=broken, propose restart demo-1",
+        ] {
+            assert_eq!(retire_after(story), Ok(()), "{story}");
+        }
+    }
 }
