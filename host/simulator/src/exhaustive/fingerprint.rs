@@ -8,6 +8,7 @@
 //! - Objects' versions, and the count of changes that they come from. No move holds one beyond its pass.
 //! - The numbers in UIDs. What counts is which of them are equal.
 //! - The operator's last report and its back-off, which no move reads.
+//! - When the operator was last kept from working, which only gives it longer to bring a Pod back.
 //!
 //! A mistake here could hide a violation, but never make one up: each state is reached by playing its story.
 

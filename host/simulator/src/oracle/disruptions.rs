@@ -108,10 +108,13 @@ fn is_only_between_pods(world: &World, name: &str) -> bool {
         }
         Some(_) => return false,
     };
-    let keeps_claim = world.volume_of(name).is_some_and(|volume| !volume.object.deleting);
-    let keeps_data = keeps_claim && machine.sound_disk().is_some();
+    let Some(claim) = world.volume_of(name).filter(|volume| !volume.object.deleting) else { return false };
+    let Some(disk) = machine.sound_disk() else { return false };
+    let is_full = disk.fills.is_some() && disk.fills >= claim.capacity;
+    let pod_is_held = world.api.pods.get(name).is_some_and(|pod| !pod.object.metadata.finalizers.is_empty());
+    let has_fault = machine.fault.is_some() || machine.is_detached || is_full || pod_is_held;
     let would_run = next_template.is_some_and(|template| runs(world, template));
-    keeps_data && would_run && machine.fault.is_none() && !machine.has_stop_hook
+    would_run && !has_fault && !machine.has_stop_hook
 }
 
 /// What the member's next Pod will be made from.
@@ -121,7 +124,8 @@ fn recorded_template<'a>(world: &'a World, name: &str) -> Option<&'a Template> {
 }
 
 fn runs(world: &World, template: &Template) -> bool {
-    let is_flawed = Flaw::Broken.is_in(template) || Flaw::Rejected.is_in(template);
+    let flaws = [Flaw::Broken, Flaw::Misspelt, Flaw::Unschedulable, Flaw::Rejected];
+    let is_flawed = flaws.iter().any(|flaw| flaw.is_in(template));
     !is_flawed && template.version.minor >= world.etcd.minor
 }
 
