@@ -46,8 +46,7 @@ pub struct Simulation {
 
 impl Simulation {
     pub fn new(setup: Setup) -> Self {
-        let mut operator = Operator::default();
-        operator.setup = setup;
+        let operator = Operator { setup, ..Operator::default() };
         Self {
             world: Rc::new(RefCell::new(World::new())),
             operator: Rc::new(RefCell::new(operator)),
