@@ -69,8 +69,7 @@ impl Draft<'_> {
                 member.template = ledger.goal.template.clone();
                 // If it was down for good on a template that had worked, the new one is not to blame either.
                 let was_down_for_good = |view: &MemberView| {
-                    matches!(view.problem, Some(Problem::CrashLoop | Problem::NodeLost | Problem::DiskFull))
-                        && !view.on_trial
+                    matches!(view.problem, Some(Problem::CrashLoop | Problem::NodeLost)) && !view.on_trial
                 };
                 if self.view.member(name).is_some_and(was_down_for_good) {
                     member.trusted = Some(member.template.clone());

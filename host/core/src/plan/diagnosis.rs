@@ -59,7 +59,8 @@ impl Draft<'_> {
                 } else if rollout_is_stuck {
                     message += &format!(
                         ", and the change of certificate cannot spare a voter. To accept short outages, set replicas \
-                         to {voters} until it is over"
+                         to {} until it is over",
+                        self.view.voters().count()
                     );
                 }
                 let takes_a_person = !is_switching || rollout_is_stuck;
@@ -153,8 +154,8 @@ impl Draft<'_> {
             Phase::WrongVersion => {
                 (Some("WrongVersion"), Some("Set spec.version, and any spec.image, to that of its data".into()))
             }
-            Phase::Unschedulable => (None, self.advise_on_scheduling(name, pod)),
-            Phase::Starting | Phase::ImagePull | Phase::CrashLoop | Phase::DataLost | Phase::Corrupt => (None, None),
+            Phase::Unschedulable | Phase::CrashLoop => (None, self.advise_on_last_edit(name, pod)),
+            Phase::Starting | Phase::ImagePull | Phase::DataLost | Phase::Corrupt => (None, None),
             Phase::Running | Phase::Finished => return None,
         };
         if pod.detail.is_none() && advice.is_none() {
@@ -174,18 +175,18 @@ impl Draft<'_> {
         }
     }
 
-    /// A network disk outlives the node that it was first used on, so only a person can tell these two causes apart.
-    fn advise_on_scheduling(&self, name: &str, pod: &Pod) -> Option<String> {
+    fn advise_on_last_edit(&self, name: &str, pod: &Pod) -> Option<String> {
         let situation = self.situation;
-        let node = situation.volume(name)?.node.as_ref().filter(|node| node.lost)?;
         if !situation.may_blame_an_edit(situation.ledger.member(name)?, pod) {
             return None;
         }
-        Some(format!(
-            "If the last edit is the cause, take it back. If its disk went with the node {}, run `kubectl annotate \
-             etcdmember {name} {}=true`",
-            node.name,
-            keys::REPLACE
-        ))
+        let mut advice = "If the last edit is the cause, take it back".to_owned();
+        // A network disk outlives the node that it was first used on, so only a person can tell the causes apart.
+        let volume_node = situation.volume(name).and_then(|volume| volume.node.as_ref());
+        if let Some(node) = volume_node.filter(|node| node.lost && pod.phase == Phase::Unschedulable) {
+            let command = format!("kubectl annotate etcdmember {name} {}=true", keys::REPLACE);
+            advice += &format!(". If its disk went with the node {}, run `{command}`", node.name);
+        }
+        Some(advice)
     }
 }

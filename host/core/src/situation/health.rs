@@ -80,7 +80,7 @@ impl<'a> Situation<'a> {
         }
     }
 
-    /// Whether what keeps a voter's Pod from being scheduled may be its template, on which no member has ever run.
+    /// Whether what keeps a voter's Pod from running may be its template, on which no member has ever run.
     pub fn may_blame_an_edit(self, member: &Member, pod: &Pod) -> bool {
         let mut proven = self.ledger.members.iter().filter_map(|member| member.trusted.as_ref());
         let is_untried = member.trusted.is_some() && !proven.any(|template| pod.runs(template));

@@ -71,13 +71,12 @@ impl<'a> Situation<'a> {
     fn can_be_mended(self, voter: &Member) -> bool {
         let Some(pod) = self.reachable_pod(voter) else { return false };
         let Some(volume) = self.volume(&voter.name).filter(|volume| !volume.object.deleting) else { return false };
-        let was_broken_by_an_edit = voter.trusted.as_ref().is_some_and(|trusted| !pod.runs(trusted));
         match self.plight(pod) {
             _ if pod.is_held() => true,
             Phase::RefusedFlag | Phase::WrongVersion | Phase::ImagePull => true,
             // Once the spec asks for more room than this volume can give, only another volume will do.
             Phase::DiskFull => volume.expandable || volume.capacity >= Some(self.ledger.goal.storage.bytes),
-            Phase::CrashLoop | Phase::Unschedulable => was_broken_by_an_edit,
+            Phase::CrashLoop | Phase::Unschedulable => self.may_blame_an_edit(voter, pod),
             Phase::Starting | Phase::Running | Phase::DataLost | Phase::Corrupt | Phase::Finished => false,
         }
     }

@@ -50,6 +50,7 @@ pub(super) fn is_survivable(line: &str, simulation: &Simulation) -> bool {
         ["overwrite", "config"] => {
             is_calm && world.ledger().is_some_and(|ledger| ledger.cluster_id.is_some() && !ledger.is_taking_over())
         }
+        ["renew", "for", "members"] => is_calm && world.shortfall().is_none(),
         ["copy", ..] => is_calm && !in_memory && world.shortfall().is_none(),
         ["lock-out" | "unlock" | "fill" | "hold" | "renew", ..] if source_is_on_its_own => false,
         ["lock-out" | "unlock"] => {

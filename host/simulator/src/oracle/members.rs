@@ -91,7 +91,9 @@ fn count_broken_voters(world: &World, ledger: &Ledger) -> usize {
         let running = world.staying_pod(&member.name).and_then(|pod| pod.template());
         let has_broken_spec = is_broken(&member.template) || running.as_ref().is_some_and(is_broken);
         let machine = world.machines.get(&member.name);
-        let could_run = machine.is_some_and(|machine| machine.sound_disk().is_some() && machine.fault.is_none());
+        let could_run = machine.is_some_and(|machine| {
+            machine.sound_disk().is_some_and(|disk| disk.fills.is_none()) && machine.fault.is_none()
+        });
         member.role == Role::Voter && has_broken_spec && could_run
     };
     ledger.members.iter().filter(is_kept_down).count()

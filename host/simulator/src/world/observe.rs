@@ -3,7 +3,7 @@
 use super::etcd::QUOTA;
 use super::{Api, World};
 use quorate_core::model::{
-    Alarm, CLIENT_PORT, CertificateSource, Cluster, Credentials, Endpoint, Membership, Observation, Peer, Probe,
+    Alarm, CLIENT_PORT, CertificateSource, Chain, Cluster, Credentials, Endpoint, Membership, Observation, Peer, Probe,
     ProbeError, Reads, Snapshot, Surroundings,
 };
 use std::net::{Ipv4Addr, SocketAddr};
@@ -133,12 +133,18 @@ fn read_credentials(api: &Api) -> Credentials {
             CertificateSource::CertManager(_) => credentials.cert_manager.contains_key(&side.supplied_purpose()),
         };
         let chain = match api.outside_chains.get(side) {
+            Some(chain) if exists && !covers_members(api, chain) => Err("it is not valid for every member".into()),
             Some(chain) if exists => Ok(chain.clone()),
             Some(_) | None => Err("its Secret does not exist".into()),
         };
         credentials.supplied.insert(*side, chain);
     }
     credentials
+}
+
+fn covers_members(api: &Api, chain: &Chain) -> bool {
+    let mut listed = chain.leaves.values().map(|leaf| &leaf.subject.hosts).filter(|hosts| !hosts.is_empty());
+    listed.all(|hosts| api.cluster.member_hosts().iter().all(|host| hosts.contains(host)))
 }
 
 fn with_pods(api: &Api, snapshot: &Snapshot) -> Snapshot {

@@ -227,3 +227,4 @@ members: demo-0 demo-1(down) demo-2(leader)
 volumes: data-demo-0 data-demo-1 data-demo-2
 status: ReadSucceeded, MemberUnhealthy
 waiting: the rollout policy builtin waits: demo-0 is outdated, but demo-1 is not healthy
+waiting: demo-1 is down (crash-loop). If the last edit is the cause, take it back
