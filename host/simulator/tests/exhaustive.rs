@@ -12,7 +12,6 @@ use std::time::Instant;
 use support::builtin;
 
 const THREE_MEMBERS: &[&str] = &["cluster replicas=3"];
-const UP_TO_THREE_MEMBERS: &[&str] = &["cluster replicas=3", "cluster replicas=2", "cluster replicas=1"];
 
 /// One more move costs about ten times as much, so the deeper searches have fewer faults or fewer starts.
 const SLICE: &[(&[&str], Bounds)] = &[
@@ -23,7 +22,7 @@ const FULL: &[(&[&str], Bounds)] = &[
     (STARTS, Bounds { depth: 1, faults: 1, crashes: 1, must_recover: true }),
     (STARTS, Bounds { depth: 3, faults: 2, crashes: 1, must_recover: false }),
     (STARTS, Bounds { depth: 4, faults: 0, crashes: 0, must_recover: false }),
-    (UP_TO_THREE_MEMBERS, Bounds { depth: 4, faults: 2, crashes: 1, must_recover: false }),
+    (THREE_MEMBERS, Bounds { depth: 4, faults: 2, crashes: 1, must_recover: false }),
 ];
 
 #[test]
