@@ -6,8 +6,9 @@ use super::{Incarnation, Memo, Object, Observation, Volume, keys};
 use crate::Timestamp;
 use std::collections::BTreeMap;
 
-/// What tells the later of two incarnations.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// The later of two incarnations has the greater. Release 0.1 recorded no time of birth, but its recoveries went on
+/// with the members' numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Age {
     pub born: Option<Timestamp>,
     /// The number of its next member.
@@ -33,13 +34,18 @@ pub enum Bar {
     Copy(String),
 }
 
-impl Age {
-    /// Release 0.1 recorded no time of birth, but a recovery goes on with the numbers.
-    pub fn is_later_than(self, other: Self) -> bool {
-        match (self.born, other.born) {
-            (Some(mine), Some(theirs)) if mine != theirs => mine > theirs,
-            _ => self.next > other.next,
-        }
+impl Lineage<'_> {
+    /// Whether a recovery made it from the other.
+    pub fn descends_from(&self, other: &Self) -> bool {
+        let names_it = self.volumes.iter().any(|(_, memo)| memo.parent.as_ref() == Some(&other.incarnation));
+        // Release 0.1 started no new cluster beside an earlier one's volumes.
+        let both_are_released = self.age.born.is_none() && other.age.born.is_none();
+        names_it || (both_are_released && self.age > other.age)
+    }
+
+    /// The clusters that its volumes say they were made for. Release 0.1 did not record that.
+    fn homes(&self) -> impl Iterator<Item = &String> {
+        self.volumes.iter().filter_map(|(_, memo)| memo.cluster.as_ref())
     }
 }
 
@@ -61,37 +67,38 @@ impl Observation {
         lineages
     }
 
-    /// `age` is what a ledger says, for an incarnation that may have no volume left to say it.
-    pub fn bar(&self, incarnation: &Incarnation, age: Option<Age>) -> Option<Bar> {
+    pub fn bar(&self, incarnation: &Incarnation) -> Option<Bar> {
         let lineages = self.lineages();
-        let own = lineages.iter().find(|lineage| lineage.incarnation == *incarnation);
-        if let Some(original) = own.and_then(|own| self.original_of(own)) {
+        let own = lineages.iter().find(|lineage| lineage.incarnation == *incarnation)?;
+        if let Some(original) = self.original_of(own) {
             return Some(Bar::Copy(original));
         }
-        let age = own.map(|own| own.age).or(age);
+        let is_known_here = own.homes().next().is_some();
+        let is_heir =
+            |other: &&Lineage| other.descends_from(own) && !(is_known_here && self.original_of(other).is_some());
+        let marked = own.volumes.iter().find_map(|(volume, _)| volume.object.label(keys::SUPERSEDED_BY));
+        let heir = latest(lineages.iter().filter(is_heir))
+            .map(|heir| heir.incarnation.clone())
+            .or(marked.map(Incarnation::from))?;
         // A stray claim that a backup tool brings back must not stop a cluster that runs here.
-        let runs_here = self.has_members_of(incarnation);
-        let supersedes_it = |other: &&Lineage| {
-            let is_later = other.incarnation != *incarnation && age.is_some_and(|age| other.age.is_later_than(age));
-            is_later && self.original_of(other).is_none() && (!runs_here || self.has_members_of(&other.incarnation))
-        };
-        if let Some(heir) = latest(lineages.iter().filter(supersedes_it)) {
-            return Some(Bar::Superseded(heir.incarnation.clone()));
-        }
-        let mut volumes = self.volumes.values().filter(|volume| volume.object.is_of(incarnation));
-        let heir = volumes.find_map(|volume| volume.object.label(keys::SUPERSEDED_BY))?;
-        Some(Bar::Superseded(heir.into()))
+        let another_has_members = self.own_members().any(|member| !member.is_of(incarnation));
+        if self.runs_here(incarnation) && !another_has_members { None } else { Some(Bar::Superseded(heir)) }
     }
 
     /// The cluster that these volumes were made for, if that is another.
     pub fn original_of(&self, lineage: &Lineage) -> Option<String> {
-        let here = self.cluster.names.to_string();
-        let mut homes = lineage.volumes.iter().filter_map(|(_, memo)| memo.cluster.as_ref()).peekable();
-        if homes.peek().is_none() {
-            // Release 0.1 did not record it.
+        if lineage.homes().next().is_none() {
             return self.surroundings.running_elsewhere.get(&lineage.incarnation).cloned();
         }
-        homes.find(|home| **home != here).cloned()
+        let here = self.cluster.names.to_string();
+        lineage.homes().find(|home| **home != here).cloned()
+    }
+
+    /// Whether this very EtcdCluster owns an EtcdMember or the ConfigMap of that incarnation.
+    pub fn runs_here(&self, incarnation: &Incarnation) -> bool {
+        let config_map =
+            self.config_map.iter().map(|map| &map.object).filter(|map| map.is_owned_by(self.cluster.uid()));
+        self.own_members().chain(config_map).any(|object| object.is_of(incarnation))
     }
 
     /// The EtcdMembers that this very EtcdCluster owns, of whatever incarnation.
@@ -113,5 +120,5 @@ impl Observation {
 }
 
 pub fn latest<'a, 'b>(lineages: impl Iterator<Item = &'a Lineage<'b>>) -> Option<&'a Lineage<'b>> {
-    lineages.reduce(|best, other| if other.age.is_later_than(best.age) { other } else { best })
+    lineages.max_by_key(|lineage| lineage.age)
 }

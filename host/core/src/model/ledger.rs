@@ -196,16 +196,16 @@ impl Ledger {
         Ok(Some(ledger))
     }
 
-    /// Whether it was stored after the other.
+    /// Whether it was stored after the other, which is of the same incarnation.
     ///
-    /// Release 0.1 drops `serial` and `born` whenever it writes, so the fields that it does keep come first.
+    /// Release 0.1 drops `serial` whenever it writes, so the fields that it does keep come first.
     pub fn is_newer_than(&self, other: &Self) -> bool {
-        let place = |ledger: &Self| (ledger.next, ledger.progressed, ledger.serial);
-        if self.incarnation == other.incarnation {
-            place(self) > place(other)
-        } else {
-            self.age().is_later_than(other.age())
-        }
+        (self.next, self.progressed, self.serial) > (other.next, other.progressed, other.serial)
+    }
+
+    /// The incarnation that it recovers from.
+    pub fn parent(&self) -> Option<&Incarnation> {
+        self.fenced.as_ref().map(|fenced| &fenced.incarnation)
     }
 
     pub fn age(&self) -> Age {

@@ -1,6 +1,6 @@
 //! The Kubernetes objects that a member runs on: its Pod, its volume, and the ConfigMap that says how it starts.
 
-use super::{Object, Origin, Security, TemplateHash, Version, keys};
+use super::{Incarnation, Object, Origin, Security, TemplateHash, Version, keys};
 use crate::{Pairs, Timestamp};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -78,11 +78,13 @@ pub struct Memo {
     pub next: u32,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub origin: Option<Origin>,
-    /// These two are the ledger's. Release 0.1 recorded neither.
+    /// These three are from the ledger. Release 0.1 recorded none of them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cluster: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub born: Option<Timestamp>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent: Option<Incarnation>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -2,7 +2,7 @@
 //!
 //! The ConfigMap holds a copy. No member starts until the ConfigMap names it, so the copy knows of all that have run.
 
-use super::{Ledger, LedgerError, Observation, keys};
+use super::{Ledger, LedgerError, Object, Observation, keys};
 
 impl Observation {
     /// To be called once the objects are read, and before members are probed.
@@ -31,7 +31,8 @@ impl Observation {
         }
         let copy = Ledger::parse(json, &cluster.names).ok()??;
         let is_wanted = match &cluster.ledger {
-            Some(ledger) => copy.is_newer_than(ledger),
+            Some(ledger) if ledger.incarnation == copy.incarnation => copy.is_newer_than(ledger),
+            Some(ledger) => self.is_later_incarnation(&copy, ledger),
             // Otherwise it is left over from an earlier cluster of this name.
             None => {
                 config_map.object.is_owned_by(cluster.uid())
@@ -39,19 +40,31 @@ impl Observation {
                     || cluster.spec.reuse_volumes.as_ref() == Some(&copy.incarnation)
             }
         };
-        if is_wanted { Some(copy) } else { None }
+        if is_wanted && !self.is_outlived(&copy) { Some(copy) } else { None }
+    }
+
+    fn is_later_incarnation(&self, copy: &Ledger, ledger: &Ledger) -> bool {
+        if ledger.parent() == Some(&copy.incarnation) {
+            return false;
+        }
+        let evidence = |ledger: &Ledger| (self.has_members_of(&ledger.incarnation), ledger.age());
+        copy.parent() == Some(&ledger.incarnation) || evidence(copy) > evidence(ledger)
     }
 
     /// Whether the live objects are of a later incarnation than the ledger's.
     fn is_outlived(&self, ledger: &Ledger) -> bool {
+        if self.bar(&ledger.incarnation).is_some() {
+            return true;
+        }
+        if self.runs_here(&ledger.incarnation) {
+            return false;
+        }
+        let is_another = |member: &&Object| member.incarnation().is_some_and(|of| Some(&of) != ledger.parent());
         let another_runs_here =
-            !ledger.restoring && !self.has_members_of(&ledger.incarnation) && self.runs_another_than(ledger);
-        another_runs_here || self.bar(&ledger.incarnation, Some(ledger.age())).is_some()
-    }
-
-    fn runs_another_than(&self, ledger: &Ledger) -> bool {
-        let fenced = ledger.fenced.as_ref().map(|fenced| &fenced.incarnation);
-        let mut running = self.own_members().filter(|member| self.pods.contains_key(&member.name));
-        running.any(|member| member.incarnation().is_some_and(|incarnation| Some(&incarnation) != fenced))
+            self.own_members().filter(is_another).any(|member| self.pods.contains_key(&member.name));
+        let lineages = self.lineages();
+        let has_data = lineages.iter().any(|lineage| lineage.incarnation == ledger.incarnation);
+        let later_one_has = lineages.iter().any(|other| other.age > ledger.age() && self.original_of(other).is_none());
+        (another_runs_here && !ledger.restoring) || (later_one_has && !has_data)
     }
 }

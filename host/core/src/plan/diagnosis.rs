@@ -10,7 +10,7 @@ use crate::situation::{Obstacle, Outage, Situation};
 /// Seconds without a quorum after which it is reported as lost. Shorter outages are restarts and elections.
 const OUTAGE: u64 = 60;
 /// Seconds after which a kubelet would have noticed an outage too.
-const KUBELET_NOTICES: u64 = 15;
+const KUBELET_NOTICES: u64 = 20;
 
 const ADVICE_ON_LOGIN: &str = "Its data has authentication on: name root's password in spec.auth";
 const ADVICE_ON_OLD_TRUST: &str = "The members have not loaded the present CA: delete their Pods, one at a time";
@@ -80,7 +80,8 @@ impl Draft<'_> {
             Outage::Unreachable(error) if is_certain => Some(Wait::Unreachable(error)),
             Outage::LoginRefused(error) if is_certain => Some(Wait::CannotLogIn { error, advice: ADVICE_ON_LOGIN }),
             Outage::CertificateRefused(error) if is_certain => {
-                let restart_would_help = !situation.is_trust_settled() && !situation.ledger.goal.storage.memory;
+                let all_come_back = self.view.members.iter().all(|member| member.restartable);
+                let restart_would_help = !situation.is_trust_settled() && all_come_back;
                 let advice = if restart_would_help { ADVICE_ON_OLD_TRUST } else { ADVICE_ON_CERTIFICATES };
                 Some(Wait::CannotLogIn { error, advice })
             }

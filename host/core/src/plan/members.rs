@@ -90,8 +90,11 @@ impl Draft<'_> {
         let object = &volume.object;
         if let Some(version) = member.version {
             let cluster = Some(ledger.cluster.clone());
-            let memo = Memo { version, next: ledger.next, origin: member.origin.clone(), cluster, born: ledger.born };
-            if volume.memo().as_ref() != Some(&memo) {
+            let stored = volume.memo();
+            let parent = ledger.parent().or(stored.as_ref().and_then(|memo| memo.parent.as_ref())).cloned();
+            let memo =
+                Memo { version, next: ledger.next, origin: member.origin.clone(), cluster, born: ledger.born, parent };
+            if stored.as_ref() != Some(&memo) {
                 let write = Write::StoreMemo { volume: object.clone(), memo };
                 return self.propose(Step::upkeep(format!("update the memo on {object}"), [write]));
             }

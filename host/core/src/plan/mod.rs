@@ -101,6 +101,10 @@ impl Planner {
             draft.tear_down();
         } else if cluster.spec.paused {
             draft.wait(Wait::Paused);
+            // A copy of a paused cluster would disturb the original all the same.
+            if cluster.ledger.is_none() {
+                draft.fence_pods();
+            }
             // Members mount this Secret, so it matters even while nothing is done.
             if observed.credentials.installed.problem.is_some() {
                 draft.wait_for_credentials();

@@ -8,17 +8,18 @@ impl<'a> Draft<'a> {
     /// The one whose members this very EtcdCluster owns, which means that its ledger was lost. Else the spec's.
     pub(super) fn incarnation_to_revive(&self) -> Result<Option<Incarnation>, Wait> {
         let observed = self.situation.observed;
-        let may_run = |incarnation: &Incarnation| observed.bar(incarnation, None).is_none();
+        let may_run = |incarnation: &Incarnation| observed.bar(incarnation).is_none();
         let lineages = observed.lineages();
         let newest = latest(lineages.iter().filter(|lineage| may_run(&lineage.incarnation)));
         let newest = newest.map(|lineage| lineage.incarnation.clone());
+        let has_data = |wanted: &Incarnation| lineages.iter().any(|lineage| lineage.incarnation == *wanted);
         if let Some(own) = observed.own_members().filter_map(|member| member.incarnation()).find(may_run) {
             // The founder of a recovery is a member before it has data.
-            let has_data = lineages.iter().any(|lineage| lineage.incarnation == own);
-            return Ok(Some(if has_data { own } else { newest.unwrap_or(own) }));
+            let has_pod = observed.pods.values().any(|pod| pod.object.is_of(&own));
+            return Ok(Some(if has_data(&own) || has_pod { own } else { newest.unwrap_or(own) }));
         }
         let Some(asked) = &observed.cluster.spec.reuse_volumes else { return Ok(None) };
-        if may_run(asked) && (newest.is_none() || newest.as_ref() == Some(asked)) {
+        if may_run(asked) && (has_data(asked) || lineages.is_empty()) {
             return Ok(Some(asked.clone()));
         }
         if self.has_retained_volumes() { Ok(None) } else { Err(Wait::NothingToReuse(asked.clone())) }
@@ -62,7 +63,7 @@ impl<'a> Draft<'a> {
     pub(super) fn salvage(&self, mut ledger: Ledger) -> Result<Ledger, Wait> {
         let situation @ Situation { observed, .. } = self.situation;
         let lineages = observed.lineages();
-        let usable = lineages.iter().filter(|lineage| observed.bar(&lineage.incarnation, None).is_none());
+        let usable = lineages.iter().filter(|lineage| observed.bar(&lineage.incarnation).is_none());
         let (None, Some(barred)) = (latest(usable), latest(lineages.iter())) else {
             return Err(self.advise_reuse(&lineages));
         };
@@ -91,7 +92,7 @@ impl<'a> Draft<'a> {
 
     fn advise_reuse(&self, lineages: &[Lineage]) -> Wait {
         let observed = self.situation.observed;
-        let usable = lineages.iter().filter(|lineage| observed.bar(&lineage.incarnation, None).is_none());
+        let usable = lineages.iter().filter(|lineage| observed.bar(&lineage.incarnation).is_none());
         let newest = latest(usable).and_then(|lineage| Some(lineage.volumes.first()?.0));
         let Some(volume) = newest.or_else(|| self.retained_volumes().next()) else {
             return Wait::RetainedVolumes(self.how_to_start_empty());
@@ -103,17 +104,18 @@ impl<'a> Draft<'a> {
             volume.object,
             self.how_to_start_empty()
         );
-        for other in lineages {
-            if let Some(bar) = observed.bar(&other.incarnation, None) {
-                message += &format!(". The incarnation {} is {bar}, and is never started", other.incarnation);
-            }
+        for other in lineages.iter().map(|lineage| &lineage.incarnation).filter(|other| **other != incarnation) {
+            message += &match observed.bar(other) {
+                Some(bar) => format!(". The incarnation {other} is {bar}, and is never started"),
+                None => format!(". The incarnation {other} is an earlier, unrelated cluster, and can be named instead"),
+            };
         }
         Wait::RetainedVolumes(message)
     }
 
     fn advise_salvage(&self, barred: &Lineage, approval: &str) -> Wait {
         let names = self.situation.names();
-        let bar = self.situation.observed.bar(&barred.incarnation, None).map(|bar| bar.to_string()).unwrap_or_default();
+        let bar = self.situation.observed.bar(&barred.incarnation).map(|bar| bar.to_string()).unwrap_or_default();
         // Of those that were members to the last, the oldest is surely no learner.
         let stayed = barred.volumes.iter().filter(|(_, memo)| memo.next == barred.age.next);
         let members = stayed.filter_map(|(volume, _)| volume.object.member());

@@ -1,6 +1,6 @@
 //! Risks, and parts of the spec that have no effect. Nothing waits for these, so nothing else would tell of them.
 
-use crate::model::{Observation, Template, Warning, WarningReason, disk};
+use crate::model::{Observation, RestoreSource, Template, Volume, Warning, WarningReason, disk};
 use crate::plan::Plan;
 use crate::situation::Situation;
 
@@ -18,6 +18,7 @@ pub(super) fn all(observed: &Observation, plan: &Plan) -> Vec<Warning> {
     let found = [
         (WarningReason::QuotaExceedsVolume, quota_exceeds_volume(situation)),
         (WarningReason::LogCanFillVolume, log_can_fill_volume(situation)),
+        (WarningReason::UnusedVolumes, unused_volumes(situation)),
         (WarningReason::UnusedApproval, unused_approval(situation)),
         (WarningReason::UnusedBootstrap, unused_bootstrap(situation)),
         (WarningReason::PoliciesOverruled, plan.rollout_is_urgent.then(|| overruled.into())),
@@ -66,6 +67,24 @@ fn log_can_fill_volume(situation: Situation) -> Option<String> {
     })
 }
 
+/// A backup tool may bring the real data back only after GitOps has made an empty cluster.
+fn unused_volumes(situation: Situation) -> Option<String> {
+    let Situation { observed, ledger } = situation;
+    let is_unrelated = |volume: &&Volume| {
+        let Some(incarnation) = volume.object.incarnation().filter(|of| *of != ledger.incarnation) else {
+            return false;
+        };
+        let is_accounted_for = ledger.parent() == Some(&incarnation) || observed.bar(&incarnation).is_some();
+        volume.memo().is_some() && !volume.object.deleting && !is_accounted_for
+    };
+    let volume = &observed.volumes.values().find(is_unrelated)?.object;
+    Some(format!(
+        "{volume} holds the data of another cluster of this name. To run that one instead, delete the EtcdCluster and \
+         create it again with spec.bootstrap.reuseVolumes set to \"{}\"",
+        volume.incarnation()?
+    ))
+}
+
 fn unused_approval(situation: Situation) -> Option<String> {
     let recovery = situation.spec().recovery.as_ref()?;
     let was_used = situation.ledger.fenced.as_ref().is_some_and(|old| recovery.is_for(&old.incarnation));
@@ -82,8 +101,7 @@ fn unused_approval(situation: Situation) -> Option<String> {
 fn unused_bootstrap(situation: Situation) -> Option<String> {
     let ledger = situation.ledger;
     let spec = situation.spec();
-    let is_unused_restore =
-        |source: &crate::model::RestoreSource| !ledger.restoring && ledger.restored_from != Some(source.hash());
+    let is_unused_restore = |source: &RestoreSource| !ledger.restoring && ledger.restored_from != Some(source.hash());
     let names_other_volumes = spec.reuse_volumes.as_ref().is_some_and(|named| *named != ledger.incarnation);
     let field = if spec.restore.as_ref().is_some_and(is_unused_restore) {
         "restore"

@@ -4,6 +4,9 @@ use super::Situation;
 use crate::model::{Member, Phase, Pod, ProbeError, Role};
 use crate::quorum;
 
+/// Seconds after which a volume that has not grown is taken to have been refused.
+const TIME_TO_GROW: u64 = 600;
+
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Outage {
     /// The kubelet says that the cluster serves. With the transport's words.
@@ -40,7 +43,7 @@ impl<'a> Situation<'a> {
         } else if self.has_witness() {
             match login {
                 Some(words) => Outage::LoginRefused(words),
-                None => Outage::Unreachable(silence.unwrap_or_else(|| "no answer".into())),
+                None => Outage::Unreachable(silence.unwrap_or_else(|| "no read was answered in time".into())),
             }
         } else if self.is_mendable() {
             Outage::Mendable
@@ -49,13 +52,21 @@ impl<'a> Situation<'a> {
         })
     }
 
-    /// Whether a kubelet vouches for a member that has not spoken for itself. Its check is a linearizable read.
+    /// Whether a kubelet vouches for a member that has not itself said that there is no leader.
     fn has_witness(self) -> bool {
-        let vouches = |pod: &&Pod| pod.ready && !pod.object.deleting && pod.node.as_ref().is_none_or(|node| !node.lost);
-        let has_answered =
-            |pod: &Pod| self.ledger.member(&pod.object.name).is_some_and(|member| self.probe(member).is_some());
-        let mut ready = self.observed.pods.values().filter(vouches);
-        ready.any(|pod| pod.object.is_of(&self.ledger.incarnation) && !has_answered(pod))
+        let vouches = |pod: &&Pod| {
+            let is_ready = pod.ready && !pod.object.deleting && pod.node.as_ref().is_none_or(|node| !node.lost);
+            let probe = self.ledger.member(&pod.object.name).and_then(|member| self.probe(member));
+            is_ready && pod.object.is_of(&self.ledger.incarnation) && probe.is_none_or(|probe| probe.leader.is_some())
+        };
+        let witnesses: Vec<&Pod> = self.observed.pods.values().filter(vouches).collect();
+        // The check in the operator's own Pods is a linearizable read. That in a source's may need no quorum.
+        let is_from_source = |pod: &Pod| {
+            let member = self.ledger.member(&pod.object.name);
+            member.is_some_and(|member| member.origin.is_some() && pod.object.created <= member.created)
+        };
+        let voters = self.ledger.members.iter().filter(|member| member.role == Role::Voter).count();
+        witnesses.iter().any(|pod| !is_from_source(pod)) || witnesses.len() >= quorum(voters)
     }
 
     fn is_mendable(self) -> bool {
@@ -71,11 +82,12 @@ impl<'a> Situation<'a> {
     fn can_be_mended(self, voter: &Member) -> bool {
         let Some(pod) = self.reachable_pod(voter) else { return false };
         let Some(volume) = self.volume(&voter.name).filter(|volume| !volume.object.deleting) else { return false };
+        let may_yet_grow = volume.expandable && self.observed.since(self.ledger.progressed) < TIME_TO_GROW;
         match self.plight(pod) {
             _ if pod.is_held() => true,
             Phase::RefusedFlag | Phase::WrongVersion | Phase::ImagePull => true,
             // Once the spec asks for more room than this volume can give, only another volume will do.
-            Phase::DiskFull => volume.expandable || volume.capacity >= Some(self.ledger.goal.storage.bytes),
+            Phase::DiskFull => may_yet_grow || volume.capacity >= Some(self.ledger.goal.storage.bytes),
             Phase::CrashLoop | Phase::Unschedulable => self.may_blame_an_edit(voter, pod),
             Phase::Starting | Phase::Running | Phase::DataLost | Phase::Corrupt | Phase::Finished => false,
         }

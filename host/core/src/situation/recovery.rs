@@ -21,8 +21,8 @@ impl<'a> Situation<'a> {
     }
 
     fn is_left_behind(self, incarnation: &Incarnation) -> bool {
-        let was_recovered_from = self.ledger.fenced.as_ref().is_some_and(|old| old.incarnation == *incarnation);
-        was_recovered_from || self.observed.bar(incarnation, None).is_some()
+        let was_recovered_from = self.ledger.parent() == Some(incarnation);
+        was_recovered_from || self.observed.bar(incarnation).is_some()
     }
 
     /// Whether the cluster cannot do without this object, which is not marked as its own, and has the right to it.
@@ -47,7 +47,10 @@ impl<'a> Situation<'a> {
         let lineages = self.observed.lineages();
         let find = |wanted: &Incarnation| lineages.iter().find(|lineage| lineage.incarnation == *wanted);
         let (Some(own), Some(other)) = (find(&self.ledger.incarnation), find(&incarnation)) else { return false };
-        own.age.is_later_than(other.age) && self.observed.original_of(other).is_none()
+        // Release 0.1 marked none, so those that it recovered from before the last time are known by their numbers.
+        let is_released_ancestor =
+            self.ledger.fenced.is_some() && other.age.born.is_none() && other.age.next < own.age.next;
+        (own.descends_from(other) || is_released_ancestor) && self.observed.original_of(other).is_none()
     }
 
     /// Whether a member of that incarnation may still be running.

@@ -77,6 +77,7 @@ impl Observation {
         self.crash("demo-1");
         self.crash("demo-2");
         self.all_report(|probe| probe.read = false);
+        self.all_report(|probe| probe.leader = None);
         self.membership = None;
         self.cluster.history.unavailable_since = Some(self.now);
     }
@@ -133,7 +134,8 @@ impl Observation {
         let member = self.cluster.names.member(number);
         let mut metadata = self.situation().stamp().member_metadata(&member, None);
         metadata.labels.insert(keys::INCARNATION.into(), incarnation.into());
-        let mut memo = Memo { version: super::VERSION, next: number + 1, origin: None, cluster: None, born: None };
+        let mut memo =
+            Memo { version: super::VERSION, next: number + 1, origin: None, cluster: None, born: None, parent: None };
         change(&mut memo);
         MetadataPatch::store_memo(&memo).apply(&mut metadata);
         let object = super::object(Kind::Volume, &Names::volume(&member), metadata);

@@ -194,6 +194,7 @@ impl Observation {
             origin: None,
             cluster: Some(self.ledger().cluster.clone()),
             born: self.ledger().born,
+            parent: None,
         };
         let has_run = self.ledger().formed;
         for volume in self.volumes.values_mut().filter(|_| has_run) {

@@ -97,10 +97,12 @@ impl Objects {
         objects.pods = by_name(caches.pods.children(names, pod_prefix));
         let volume_prefix = Names::volume(&member_prefix);
         // A source's volumes may have any name, and a backup tool can bring back one that the ledger has dropped.
-        let had_a_source = objects.cluster.ledger.as_ref().is_some_and(|ledger| {
-            ledger.source.is_some() || ledger.members.iter().any(|member| member.origin.is_some())
+        let may_have_had_a_source = objects.cluster.ledger.as_ref().is_none_or(|ledger| {
+            ledger.source.is_some()
+                || ledger.fenced.is_some()
+                || ledger.members.iter().any(|member| member.origin.is_some())
         });
-        objects.volumes = caches.volumes.children(names, if had_a_source { "" } else { &volume_prefix });
+        objects.volumes = caches.volumes.children(names, if may_have_had_a_source { "" } else { &volume_prefix });
         for inherited in expected.volumes.iter().filter(|claim| !claim.starts_with(&volume_prefix)) {
             if objects.volumes.iter().all(|volume| volume.name_any() != *inherited) {
                 objects.volumes.extend(caches.volumes.get(namespace, inherited));

@@ -50,6 +50,15 @@ fn full_volumes_that_cannot_grow_are_recovered_from_once_the_spec_asks_for_large
 }
 
 #[test]
+fn members_that_are_only_slow_have_not_lost_their_quorum() {
+    let (reason, _) = stalled(|observed| {
+        observed.pod("demo-0").ready = true;
+        observed.all_report(|probe| probe.leader = Some(crate::testing::id(0)));
+    });
+    assert_eq!(reason, "Unreachable");
+}
+
+#[test]
 fn a_refused_certificate_is_no_lost_quorum() {
     let (reason, _) = stalled(|observed| {
         observed.probe_errors.insert("demo-1".into(), ProbeError::Certificate("it has expired".into()));

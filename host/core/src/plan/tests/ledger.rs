@@ -103,12 +103,50 @@ fn a_copy_of_the_first_releases_volumes_is_known_by_the_original_that_runs() {
 }
 
 #[test]
+fn a_copy_of_a_cluster_that_the_first_release_recovered_is_offered_its_latest_data() {
+    let message = advice(|observed| {
+        observed.add_retained_volume("before", 0, |_| {});
+        observed.add_retained_volume("after", 3, |_| {});
+        observed.surroundings.running_elsewhere.insert("after".into(), "shop/demo".into());
+    });
+    assert!(message.contains("fromMember: demo-3") && !message.contains("reuseVolumes"), "{message}");
+}
+
+#[test]
 fn a_stray_claim_of_a_later_incarnation_does_not_stop_a_running_cluster() {
     let mut observed = settled();
-    observed.add_retained_volume("later", 7, |memo| memo.born = Some(u64::MAX));
+    observed.add_retained_volume("later", 7, |memo| memo.parent = Some("this".into()));
+    observed.members.clear();
     observed.recall_ledger();
+    assert!(observed.cluster.ledger.is_some());
+    assert!(observed.writes().iter().all(|write| write.kind() != WriteKind::Delete));
+}
+
+#[test]
+fn an_unrelated_clusters_claim_is_told_of_and_not_marked() {
+    let mut observed = settled();
+    observed.add_retained_volume("real", 7, |memo| memo.born = Some(1));
     assert_eq!(observed.steps(), super::NOTHING);
-    assert!(observed.report(Ok(())).ready.holds);
+    assert_eq!(observed.report(Ok(())).warnings[0].reason, WarningReason::UnusedVolumes);
+}
+
+#[test]
+fn an_unrelated_clusters_ledger_gives_way_to_the_copy() {
+    let cluster = recalled(|cluster| {
+        let exported = cluster.ledger.as_mut().unwrap();
+        exported.incarnation = "other".into();
+        exported.born = Some(u64::MAX);
+    });
+    assert_eq!(cluster.ledger.unwrap().incarnation.as_str(), "this");
+}
+
+#[test]
+fn the_pods_of_a_copy_are_stopped_even_while_it_is_paused() {
+    let mut observed = settled();
+    observed.cluster.spec.paused = true;
+    observed.cluster.names.namespace = "elsewhere".into();
+    observed.cluster.ledger = None;
+    assert_eq!(observed.steps(), ["fence Pod demo-0", "fence Pod demo-1", "fence Pod demo-2"]);
 }
 
 #[test]
