@@ -16,7 +16,6 @@ impl Simulation {
             ["certificates"] => certificates(&world),
             ["password"] => password(&world),
             ["backups"] => backups(&world, &operator.report),
-            ["warnings"] => operator.report.warnings.iter().map(|warning| warning.message.clone()).collect(),
             ["volumes"] => world.api.volumes.values().map(describe_volume).collect(),
             ["quota"] => world.api.pods.keys().map(|name| describe_quota(&world, name)).collect(),
             ["objects"] => world.api.objects().map(ToString::to_string).collect(),
