@@ -14,7 +14,7 @@ groups:
           and ignoring(condition) quorate_cluster_condition{condition="Ready"} == 0
         for: 1m
         labels: {severity: critical}
-        annotations: {summary: "{{ $labels.namespace }}/{{ $labels.cluster }} has no quorum."}
+        annotations: {summary: "{{ $labels.namespace }}/{{ $labels.cluster }} has no quorum, or the operator cannot reach it."}
       - alert: EtcdClusterStalled
         expr: quorate_cluster_condition{condition="Stalled"} == 1
         for: 10m
