@@ -18,7 +18,8 @@ start_node() {
     ip -n "node-$n" addr add "$address/24" dev eth0
     ip -n "node-$n" route add default via "$gateway"
     ip route add "10.244.$n.0/24" via "$address"
-    background "node-$n" nsenter --net="/run/netns/node-$n" unshare --mount --uts "$self" _node "$n"
+    background "node-$n" nsenter --net="/run/netns/node-$n" \
+        unshare --mount --propagation slave --uts "$self" _node "$n"
 }
 
 # The kubelet sets machine-wide kernel tunables; give it private copies instead.
