@@ -1,6 +1,7 @@
 //! Long runs on the real lab.
 
 mod adoption;
+mod disks;
 mod history;
 mod members;
 mod policies;

@@ -5,6 +5,7 @@ mod bootstrap;
 pub mod certificates;
 mod conformance;
 mod deletion;
+pub mod disks;
 mod fields;
 pub mod healing;
 pub mod hostility;
