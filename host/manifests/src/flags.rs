@@ -16,7 +16,7 @@ const ETCD_CATCH_UP_ENTRIES: u64 = 5000;
 /// quarters of the volume's size.
 const CATCH_UP_PER_LOG_ENTRY: u64 = 6;
 /// How many files of the log stay once a snapshot has released them. etcd's own five would take 320 MB.
-const KEPT_LOG_FILES: u64 = 2;
+const KEPT_LOG_FILES: u64 = 1;
 /// Marks the stored name of a feature gate that never was a flag.
 const GATE_PREFIX: &str = "gate:";
 
@@ -186,11 +186,11 @@ mod tests {
 
     #[test]
     fn the_log_is_limited_with_the_flags_that_each_version_has() {
-        let on_disk = "--max-wals=2 --snapshot-count=85";
+        let on_disk = "--max-wals=1 --snapshot-count=85";
         assert_eq!(with_log(Some(85), "3.5.13", &[]), on_disk);
         assert_eq!(with_log(Some(85), "3.5.14", &[]), format!("--{EXPERIMENTAL_CATCH_UP}=510 {on_disk}"));
-        assert_eq!(with_log(Some(85), "3.7.4", &[]), "--max-wals=2 --snapshot-catchup-entries=510 --snapshot-count=85");
-        assert_eq!(with_log(Some(10_000), "3.7.4", &[]), "--max-wals=2 --snapshot-count=10000");
+        assert_eq!(with_log(Some(85), "3.7.4", &[]), "--max-wals=1 --snapshot-catchup-entries=510 --snapshot-count=85");
+        assert_eq!(with_log(Some(10_000), "3.7.4", &[]), "--max-wals=1 --snapshot-count=10000");
         assert_eq!(with_log(None, "3.7.4", &[]), "");
     }
 

@@ -1,4 +1,4 @@
-//! Many times a volume's size in large writes, with the defaults, and with nobody but the operator to compact.
+//! Many times a volume's size in large writes, as fast as they are taken, with the defaults, and with nobody but the operator to compact.
 
 use crate::support::*;
 use crate::together::disks::MEGABYTE;
@@ -6,11 +6,7 @@ use std::time::{Duration, Instant};
 
 const WRITES: usize = 5000;
 const KEYS: usize = 4;
-/// How often etcd deletes the files of its log that it no longer needs.
-const PURGE_INTERVAL: Duration = Duration::from_secs(30);
-/// A third of the volume, which is the limit that docs/disks.md states. A refused write counts, as it may be logged.
-const ATTEMPTS_PER_INTERVAL: usize = 357;
-const PAUSE_AFTER_REFUSAL: Duration = Duration::from_secs(1);
+const PAUSE_AFTER_REFUSAL: Duration = Duration::from_millis(200);
 
 fn used_mebibytes(disks: &[String]) -> u64 {
     let table = run(&format!("df -m --output=used {}", disks.join(" ")));
@@ -24,16 +20,14 @@ fn takes_five_gigabytes(version: &str) {
     let disks: Vec<_> = demo.members().iter().map(|member| demo.disk(member)).collect();
     let value = "x".repeat(MEGABYTE);
     let mut client = demo.client();
-    let mut attempts: Vec<Instant> = Vec::new();
+    let started = Instant::now();
+    let mut refused = 0;
     let mut fullest = 0;
     for number in 0..WRITES {
         until("a write is taken", || {
-            if let Some(oldest) = attempts.iter().nth_back(ATTEMPTS_PER_INTERVAL - 1) {
-                std::thread::sleep(PURGE_INTERVAL.saturating_sub(oldest.elapsed()));
-            }
-            attempts.push(Instant::now());
             let is_taken = client.try_put(&format!("key-{}", number % KEYS), &value).is_ok();
             if !is_taken {
+                refused += 1;
                 assert_eq!(demo.processes(), processes, "a member died after {number} writes");
                 fullest = fullest.max(used_mebibytes(&disks));
                 std::thread::sleep(PAUSE_AFTER_REFUSAL);
@@ -44,8 +38,7 @@ fn takes_five_gigabytes(version: &str) {
             fullest = fullest.max(used_mebibytes(&disks));
         }
     }
-    let seconds = attempts[0].elapsed().as_secs();
-    let refused = attempts.len() - WRITES;
+    let seconds = started.elapsed().as_secs();
     println!("{version}: {WRITES} writes in {seconds} s, {refused} refused, at most {fullest} MiB of a volume used");
     demo.ready();
     assert_eq!(demo.processes(), processes);

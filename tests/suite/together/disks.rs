@@ -2,7 +2,6 @@
 
 use crate::support::*;
 use std::ops::Range;
-use std::time::Instant;
 
 pub const MEGABYTE: usize = 1_000_000;
 
@@ -29,11 +28,7 @@ fn a_small_volume_takes_more_writes_than_its_log_could_hold() {
     let processes = demo.processes();
     let disk = demo.disk("demo-0");
     rewrite(&demo, 0..200);
-    let written = Instant::now();
-    until("etcd has deleted the start of its log", || {
-        assert!(written.elapsed().as_secs() < 90, "etcd looks every 30 s, and has found nothing to delete");
-        log_files(&disk) <= 2
-    });
+    until("etcd has deleted the start of its log", || log_files(&disk) <= 2);
     rewrite(&demo, 200..340);
     assert_eq!(demo.processes(), processes);
 }

@@ -1,7 +1,7 @@
 //! How a member's volume is shared between etcd's database and its log.
 //!
 //! etcd deletes released files of its log only every 30 s, and no flag changes that. So these limits hold only while
-//! what clients write in that time fits in the room that is left.
+//! what clients write in that time fits in the room that is left, which is about one quota.
 
 const MIB: u64 = 1 << 20;
 const ROOM_FOR_LOG: u64 = 384 * MIB;
@@ -14,6 +14,17 @@ const MOST_LOG_ENTRIES: u64 = 10_000;
 /// On less than this, the log alone can fill the volume, however slowly it is written. Its files are 64 MB each: up to
 /// three in use, one that waits to be deleted, and one that is allocated ahead.
 pub const SMALLEST_SAFE_VOLUME: u64 = ROOM_FOR_LOG;
+
+/// Seconds within which etcd has deleted the files that it has released.
+pub const LOG_IS_PURGED_WITHIN: u64 = 32;
+
+/// Whether a fast writer could fill this quota, twice or more, and with that the volume, between two purges of the log.
+pub fn can_be_overrun(volume_bytes: u64, quota: u64) -> bool {
+    const MOST_WRITTEN_BETWEEN_PURGES: u64 = 3072 * MIB;
+    const MOST_FILLS_BETWEEN_PURGES: u64 = 8;
+    let room = volume_bytes.saturating_sub(ROOM_FOR_LOG).saturating_sub(quota);
+    room < quota.saturating_mul(MOST_FILLS_BETWEEN_PURGES).min(MOST_WRITTEN_BETWEEN_PURGES)
+}
 
 /// The largest database that leaves room for the log, and for the second copy that defragmenting makes.
 pub fn largest_quota(volume_bytes: u64) -> u64 {

@@ -51,6 +51,9 @@ pub struct Ledger {
     /// The revision up to which the maintenance hook last compacted.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub compacted: Option<u64>,
+    /// Since when etcd has refused writes for lack of space.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub full_since: Option<Timestamp>,
     /// What the cluster was taken over from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<Source>,

@@ -69,6 +69,10 @@ pub enum Wait {
     CredentialsPending(String),
     #[error("the rollout waits for its turn, since other clusters are rolling")]
     Queued,
+    #[error(
+        "the full database is defragmented in half a minute, once etcd has deleted the log of the writes that filled it"
+    )]
+    LogPurge,
 }
 
 impl Wait {
@@ -100,6 +104,7 @@ impl Wait {
             | Self::TakingOver
             | Self::CredentialsPending(_)
             | Self::Queued
+            | Self::LogPurge
             | Self::Underway(_)
             | Self::JoinPending { .. } => None,
         }

@@ -4,10 +4,10 @@ use super::Draft;
 use super::adoption::Withheld;
 use crate::model::{
     Action, Change, DecisionId, Health, Hook, Input, Intent, Member, MemberView, NOBODY, Ownership, Request, Role,
-    Step, View, Wait,
+    Step, View, Wait, disk,
 };
 use crate::quorum;
-use crate::situation::Obstacle;
+use crate::situation::{Obstacle, Situation};
 
 /// An action, and the decision behind it unless the host has chosen it.
 type Choice = (Action, Option<DecisionId>);
@@ -30,7 +30,7 @@ impl Draft<'_> {
             .or_else(|| self.next_change_of_membership())
             .or_else(|| self.next_join(withheld))
             .or_else(|| self.next_restart())
-            .or_else(|| self.ask(Hook::Maintenance));
+            .or_else(|| self.next_maintenance());
         if let Some((action, decision)) = choice {
             self.propose(self.begin(action, decision));
         }
@@ -121,6 +121,23 @@ impl Draft<'_> {
         };
         self.wait(Wait::JoinPending { member, condition });
         None
+    }
+
+    /// While a database is at its quota, writes do not even reach the log. So it stays there until etcd has deleted
+    /// the log of the writes that filled it.
+    fn next_maintenance(&mut self) -> Option<Choice> {
+        let choice = self.ask(Hook::Maintenance)?;
+        let situation @ Situation { observed, ledger } = self.situation;
+        let has_just_filled = ledger.full_since.is_some_and(|since| observed.since(since) < disk::LOG_IS_PURGED_WITHIN);
+        let room =
+            if ledger.goal.storage.memory { Some(ledger.goal.storage.bytes) } else { situation.least_capacity() };
+        let quota = self.view.voters().filter_map(|voter| voter.db_quota).max();
+        let is_tight = room.zip(quota).is_some_and(|(room, quota)| disk::can_be_overrun(room, quota));
+        if matches!(choice.0, Action::Defragment(_)) && has_just_filled && is_tight {
+            self.wait(Wait::LogPurge);
+            return None;
+        }
+        Some(choice)
     }
 
     /// A repair never waits for other clusters.

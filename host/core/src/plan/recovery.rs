@@ -28,6 +28,7 @@ impl Draft<'_> {
             members: Vec::new(),
             intent: None,
             compacted: None,
+            full_since: None,
             born: Some(observed.now.max(ledger.born.map_or(0, |born| born.saturating_add(1)))),
             next: ledger.next.max(observed.first_free_number()),
             progressed: observed.now,

@@ -76,6 +76,7 @@ fn unready_reason(wait: &Wait) -> Option<&'static str> {
         | Wait::BadRecovery(_)
         | Wait::SourceRefused(_)
         | Wait::SourceReappeared(_)
+        | Wait::LogPurge
         | Wait::Queued => None,
     }
 }

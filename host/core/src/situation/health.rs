@@ -107,7 +107,8 @@ impl<'a> Situation<'a> {
     pub(super) fn is_stuck(self, member: &Member) -> bool {
         let Some(pod) = self.pod(&member.name) else { return false };
         let never_starts = pod.phase == Phase::Starting && self.observed.since(pod.object.created) >= TIME_TO_START;
-        pod.is_held() || (member.role == Role::Learner && never_starts)
+        let has_run_and_fails = pod.phase == Phase::CrashLoop && member.version.is_some();
+        pod.is_held() || (member.role == Role::Learner && (never_starts || has_run_and_fails))
     }
 
     pub(super) fn alarms(self, member: &Member) -> impl Iterator<Item = &'a Alarm> {

@@ -2,8 +2,8 @@
 
 use super::Situation;
 use crate::model::{
-    Action, Change, Intent, LAST_NUMBER, Ledger, MOST_MEMBERS, Member, Membership, Observation, RestoreSource, Role,
-    TemplateHash, Volume, reported_revision,
+    Action, Alarm, Change, Intent, LAST_NUMBER, Ledger, MOST_MEMBERS, Member, Membership, Observation, RestoreSource,
+    Role, TemplateHash, Volume, reported_revision,
 };
 use std::collections::BTreeSet;
 
@@ -15,6 +15,9 @@ pub(crate) fn learn(observed: &Observation, stored: &Ledger) -> Ledger {
         ledger.formed = true;
         ledger.cluster_id = Some(membership.cluster_id);
         ledger.born.get_or_insert(observed.now);
+        let mut alarms = before.quorate_probes().flat_map(|probe| &probe.alarms);
+        let is_full = alarms.any(|(_, alarm)| *alarm == Alarm::NoSpace);
+        ledger.full_since = is_full.then(|| ledger.full_since.map_or(observed.now, |since| since.min(observed.now)));
     }
     learn_restore(before, &mut ledger);
     learn_from_objects(before, &mut ledger);

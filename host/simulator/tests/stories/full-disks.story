@@ -78,3 +78,23 @@ retire demo-0: it is disowned and enough healthy voters remain
 data-demo-4: 1Gi
 data-demo-5: 1Gi
 data-demo-6: 1Gi
+
+# A database that has just filled stays full until etcd has deleted its log, or the next writes could fill the volume.
+cluster
+fill
+run 20
+show
+----
+compact: the database is full
+members: demo-0(leader) demo-1 demo-2
+volumes: data-demo-0 data-demo-1 data-demo-2
+status: ReadSucceeded, Alarm
+waiting: the full database is defragmented in half a minute, once etcd has deleted the log of the writes that filled it
+
+settle
+----
+defragment demo-1: it has space to free
+defragment demo-2: it has space to free
+transfer leadership to demo-1: demo-0 is defragmented next
+defragment demo-0: it has space to free
+disarm the alarm of demo-0: every member has room again
