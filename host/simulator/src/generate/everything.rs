@@ -21,7 +21,7 @@ const COMMON: &[&str] = &[
     "snapshot extra",
 ];
 
-/// What goes wrong with the operator's memory and its senses.
+/// What goes wrong with the operator's memory, its senses and its policies.
 const CONFUSIONS: &[&str] = &[
     "save ledger",
     "save ledger",
@@ -42,6 +42,11 @@ const CONFUSIONS: &[&str] = &[
     "follow",
     "follow",
     "edit annotations=130",
+    "break adoption",
+    "break adoption",
+    "break disowning",
+    "break membership",
+    "break rollout",
 ];
 
 /// Any few of these can be one edit.
