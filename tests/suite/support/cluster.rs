@@ -4,6 +4,8 @@ use super::*;
 use quorate_core::record::Record;
 use std::collections::BTreeMap;
 
+const LEDGER: &str = "etcd.quorate.dev/ledger";
+
 pub struct Cluster<'a> {
     pub space: &'a Space,
     pub name: String,
@@ -28,6 +30,23 @@ impl Cluster<'_> {
     pub fn change(&self, spec: Value) {
         self.edit(spec);
         self.ready();
+    }
+
+    /// Edits the spec as `kubectl replace` does, which drops the annotations and finalizers that the manifest lacks.
+    #[track_caller]
+    pub fn replace(&self, spec: Value) {
+        let dropped = json!({"annotations": null, "finalizers": null});
+        self.space.of("EtcdCluster").patch(&self.name, json!({"metadata": dropped, "spec": spec}));
+    }
+
+    /// The text of the ledger annotation, which is empty if there is none.
+    pub fn ledger(&self) -> String {
+        text(&self.object()["metadata"]["annotations"][LEDGER])
+    }
+
+    #[track_caller]
+    pub fn overwrite_ledger(&self, ledger: &str) {
+        self.space.of("EtcdCluster").patch(&self.name, json!({"metadata": {"annotations": {LEDGER: ledger}}}));
     }
 
     pub fn holds(&self, condition: &str) -> bool {

@@ -94,6 +94,8 @@ fn a_cozystack_cluster_is_adopted_in_place() {
             .all(|kind| api::define(sources::COZYSTACK, kind, &space).list("").is_empty())
     );
 
+    super::ledger::survives_a_replace(&source.cluster());
+
     // The operator's own Pod must serve the source's data with the source's certificates.
     source.client().put("key", "kept");
     source.cluster().delete_pod(&source.members[0]);

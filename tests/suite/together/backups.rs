@@ -160,7 +160,7 @@ fn a_schedule_keeps_so_many_and_touches_no_other_file() {
 }
 
 /// While paused, or the operator might replace the first before the last has gone.
-fn wipe_at_once(demo: &Cluster, members: &[&str]) {
+pub fn wipe_at_once(demo: &Cluster, members: &[&str]) {
     demo.change(json!({"paused": true}));
     members.iter().for_each(|member| super::healing::damage(demo, member, "rm"));
     demo.reaches("Available", "NoQuorum");
@@ -168,7 +168,7 @@ fn wipe_at_once(demo: &Cluster, members: &[&str]) {
 }
 
 /// Waits for status to offer a recovery, and gives the message and the approval in it.
-fn offer(demo: &Cluster) -> (String, String) {
+pub fn offer(demo: &Cluster) -> (String, String) {
     let message = demo.reaches("Stalled", "QuorumLost");
     (message.clone(), message.split("approval: ").nth(1).unwrap().split(',').next().unwrap().into())
 }

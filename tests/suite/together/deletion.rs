@@ -2,7 +2,7 @@
 
 use crate::support::*;
 
-fn delete(demo: &Cluster) {
+pub fn delete(demo: &Cluster) {
     demo.space.of("EtcdCluster").delete("demo");
     let kinds = ["Pod", "EtcdMember", "Service", "ConfigMap", "PodDisruptionBudget"];
     until("all but the volumes are gone", || {
