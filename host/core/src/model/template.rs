@@ -65,6 +65,10 @@ impl Template {
         short_hash(&format!("{} {pod}", self.version)).into()
     }
 
+    pub fn has_own_image(&self) -> bool {
+        self.pod.get(IMAGE).is_some()
+    }
+
     /// With the other's version and image.
     pub fn with_release_of(mut self, other: &Self) -> Self {
         self.version = other.version;

@@ -1,7 +1,9 @@
 //! Volumes that are there before the ledger is: which may start again as they are, and what to advise about the rest.
 
 use super::Draft;
-use crate::model::{DataPath, Fenced, Incarnation, Ledger, Lineage, Names, Version, Volume, Wait, keys, latest};
+use crate::model::{
+    DataPath, Fenced, Incarnation, Ledger, Lineage, Names, Template, Version, Volume, Wait, keys, latest,
+};
 use crate::situation::{Situation, enrol_strays};
 
 impl<'a> Draft<'a> {
@@ -30,6 +32,10 @@ impl<'a> Draft<'a> {
         let lineages = observed.lineages();
         let own = lineages.iter().find(|lineage| lineage.incarnation == ledger.incarnation);
         ledger.born = own.and_then(|lineage| lineage.age.born);
+        let ran = own.and_then(|lineage| lineage.volumes.iter().map(|(_, memo)| memo.version).max());
+        if let Some(ran) = ran.filter(|_| observed.runs_here(&ledger.incarnation)) {
+            keep_minor_version(&mut ledger, ran);
+        }
         enrol_strays(Situation { ledger: &ledger.clone(), ..self.situation }, &mut ledger);
         ledger.next = ledger.next.max(observed.first_free_number());
         if ledger.members.is_empty() {
@@ -134,6 +140,16 @@ impl<'a> Draft<'a> {
             self.situation.names().cluster
         )
     }
+}
+
+/// The edit that dropped the ledger may have changed the version too. That is then an edit like any other, and holds up
+/// no repair. But nothing says which image of the user's own had the old version.
+fn keep_minor_version(ledger: &mut Ledger, ran: Version) {
+    let is_another = |template: &&Template| template.version.minor != ran.minor && !template.has_own_image();
+    let Some(asked) = ledger.goal_template().filter(is_another) else { return };
+    let template = Template { version: ran, ..asked.clone() };
+    ledger.goal.template = template.hash();
+    ledger.templates = [(template.hash(), template)].into();
 }
 
 fn check_version(ledger: &Ledger, ran: Option<Version>) -> Result<(), Wait> {
