@@ -84,8 +84,9 @@ fn a_cluster_that_is_scaled_down_before_it_forms_keeps_nothing_extra() {
     let demo = space.create("demo", json!({"replicas": 5, "nodeSelector": {"no": "node"}}));
     let counts = || ["EtcdMember", "Pod", "PersistentVolumeClaim"].map(|kind| demo.children(kind).len());
     until("there are five of each", || counts() == [5, 5, 5]);
-    demo.edit(json!({"replicas": 1}));
+    demo.edit(json!({"replicas": 1, "progressDeadlineSeconds": 1}));
     until("there is one of each", || counts() == [1, 1, 1]);
+    until("it says why it does not form", || demo.reaches("Stalled", "NoProgress").contains("unschedulable"));
     demo.change(json!({"nodeSelector": null}));
     assert_eq!(counts(), [1, 1, 1]);
 }

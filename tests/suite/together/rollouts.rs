@@ -72,11 +72,12 @@ fn a_full_quota_holds_up_only_a_successor_that_would_not_fit() {
 #[test]
 fn a_failed_step_halts_the_rollout_and_reverting_recovers_it() {
     let space = Space::new("halt");
-    let demo = space.demo(json!({"progressDeadlineSeconds": 15}));
+    let demo = space.demo(json!({}));
     let writer = demo.writer();
     let pods = demo.processes();
     demo.edit(json!({"extraArgs": ["--no-such-flag"]}));
-    until("it stalls on the crashing member", || demo.reaches("Stalled", "NoProgress").contains("crash-loop"));
+    contains(&demo.reaches("Stalled", "RefusedFlag"), "no-such-flag");
+    demo.waits_for("is outdated, but");
     assert_eq!(demo.processes().iter().filter(|(name, process)| pods[*name] == **process).count(), 2);
     assert!(demo.holds("Available"));
     demo.edit(json!({"extraArgs": null}));
