@@ -6,6 +6,8 @@ pub const CLIENT_PORT: u16 = 2379;
 pub const PEER_PORT: u16 = 2380;
 pub const METRICS_PORT: u16 = 2381;
 
+const VOLUME_PREFIX: &str = "data-";
+
 /// A cluster's place in Kubernetes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Names {
@@ -30,7 +32,11 @@ impl Names {
     }
 
     pub fn volume(member: &str) -> String {
-        format!("data-{member}")
+        [VOLUME_PREFIX, member].concat()
+    }
+
+    pub fn is_volume_of(claim: &str, member: &str) -> bool {
+        claim.strip_prefix(VOLUME_PREFIX) == Some(member)
     }
 
     /// A folder of its own, so that a disk that comes with someone else's data is neither read nor overwritten.

@@ -99,7 +99,11 @@ impl Object {
     pub fn is_owned_by(&self, uid: &Uid) -> bool {
         match &self.metadata.controller {
             Some(controller) => controller.uid == *uid,
-            None => self.owner().is_some_and(|recorded| recorded.uid == *uid),
+            None => {
+                self.kind == Kind::Volume
+                    && self.member().is_some()
+                    && self.annotation(keys::MEMBER_UID) == Some(uid.as_str())
+            }
         }
     }
 

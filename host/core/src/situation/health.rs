@@ -7,7 +7,7 @@ use crate::model::{Alarm, Health, Member, MemberView, Phase, Pod, Problem, Repla
 /// absolute indexes, which on an old cluster passes a learner that is a million behind.
 const CAUGHT_UP_WITHIN: u64 = 1000;
 /// Seconds within which a new Pod is expected to have its volume and its process.
-const TIME_TO_START: u64 = 120;
+pub(super) const TIME_TO_START: u64 = 120;
 
 impl<'a> Situation<'a> {
     pub(super) fn diagnose(self, member: &Member, lag: Option<u64>) -> (Health, Option<Problem>) {

@@ -81,20 +81,21 @@ impl<'a> Situation<'a> {
     fn is_misnamed(self, object: &Object) -> bool {
         let member = object.member().unwrap_or_default();
         let is_wrong_pod = object.kind == Kind::Pod && object.name != member;
-        let is_wrong_volume = object.kind == Kind::Volume && object.name != self.claim_name(member, object);
+        let is_wrong_volume = object.kind == Kind::Volume && !self.is_claim_of(member, object);
         is_wrong_pod || is_wrong_volume
     }
 
     /// For a member that was taken over and that the ledger has lost, the memo says.
-    fn claim_name(self, member: &str, volume: &Object) -> String {
-        let remembered = || self.observed.volumes.get(&volume.name)?.memo()?.origin;
-        let origin = match self.ledger.member(member) {
-            // The usual case, which needs no memo to be read.
-            Some(recorded) if recorded.origin.is_none() && volume.name == Names::volume(member) => None,
-            Some(recorded) => recorded.origin.clone().or_else(remembered),
-            None => remembered(),
-        };
-        origin.map_or_else(|| Names::volume(member), |origin| origin.data.claim)
+    fn is_claim_of(self, member: &str, volume: &Object) -> bool {
+        let has_usual_name = Names::is_volume_of(&volume.name, member);
+        match self.ledger.member(member).map(|recorded| &recorded.origin) {
+            Some(Some(origin)) => origin.data.claim == volume.name,
+            Some(None) if has_usual_name => true,
+            Some(None) | None => {
+                let remembered = self.observed.volumes.get(&volume.name).and_then(|volume| volume.memo()?.origin);
+                remembered.map_or(has_usual_name, |origin| origin.data.claim == volume.name)
+            }
+        }
     }
 
     fn is_held(self, object: &Object) -> bool {

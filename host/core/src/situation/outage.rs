@@ -1,6 +1,7 @@
 //! Why no member has answered through a quorum. "I cannot see it" is not "it is down".
 
 use super::Situation;
+use super::health::TIME_TO_START;
 use crate::model::{Member, Phase, Pod, ProbeError, Role};
 use crate::quorum;
 
@@ -80,8 +81,9 @@ impl<'a> Situation<'a> {
     }
 
     fn can_be_mended(self, voter: &Member) -> bool {
-        let Some(pod) = self.reachable_pod(voter) else { return false };
         let Some(volume) = self.volume(&voter.name).filter(|volume| !volume.object.deleting) else { return false };
+        let Some(pod) = self.reachable_pod(voter) else { return !self.observed.pods.contains_key(&voter.name) };
+        let is_new = self.observed.since(pod.object.created) < TIME_TO_START;
         let may_yet_grow = volume.expandable && self.observed.since(self.ledger.progressed) < TIME_TO_GROW;
         match self.plight(pod) {
             _ if pod.is_held() => true,
@@ -89,7 +91,10 @@ impl<'a> Situation<'a> {
             // Once the spec asks for more room than this volume can give, only another volume will do.
             Phase::DiskFull => may_yet_grow || volume.capacity >= Some(self.ledger.goal.storage.bytes),
             Phase::CrashLoop | Phase::Unschedulable => self.may_blame_an_edit(voter, pod),
-            Phase::Starting | Phase::Running | Phase::DataLost | Phase::Corrupt | Phase::Finished => false,
+            // These need only time.
+            Phase::Starting => is_new,
+            Phase::Running => is_new && self.may_blame_an_edit(voter, pod),
+            Phase::DataLost | Phase::Corrupt | Phase::Finished => false,
         }
     }
 

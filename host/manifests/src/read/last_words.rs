@@ -29,13 +29,15 @@ const WRONG_VERSION: [&str; 4] = [
     // The end of `version "3.7.0" is not supported`, as JSON.
     r#".0\" is not supported"#,
 ];
-const BAD_DATA: [&str; 7] = [
+const BAD_DATA: [&str; 8] = [
     "failed to open database",
     "invalid database",
     "failed to recover v3 backend",
     "crc mismatch",
     "failed to read WAL",
     "Was the raft log corrupted",
+    // Its log has lost the record of who it is.
+    "cannot use none as id",
     "go.etcd.io/bbolt",
 ];
 /// It has no data, and got none from a peer.

@@ -51,6 +51,11 @@ fn a_crash_is_named_in_etcds_words() {
 }
 
 #[test]
+fn a_log_that_has_lost_its_members_id_is_corrupt() {
+    assert_eq!(of_voter(exited("panic: cannot use none as id")).0, Phase::Corrupt);
+}
+
+#[test]
 fn a_cause_that_is_cut_off_is_told_from_its_stack_trace() {
     let log = log("newer-data-3.5");
     let trace = &log[log.find("stacktrace").unwrap()..];

@@ -59,6 +59,17 @@ fn members_that_are_only_slow_have_not_lost_their_quorum() {
 }
 
 #[test]
+fn a_pod_that_is_slow_to_start_is_given_time() {
+    let starting_for = |seconds: u64| {
+        stalled(|observed| {
+            observed.pod("demo-1").phase = Phase::Starting;
+            observed.pod("demo-1").object.created = NOW - seconds;
+        })
+    };
+    assert_eq!([starting_for(90).0, starting_for(120).0], ["Progressing", "QuorumLost"]);
+}
+
+#[test]
 fn a_refused_certificate_is_no_lost_quorum() {
     let (reason, _) = stalled(|observed| {
         observed.probe_errors.insert("demo-1".into(), ProbeError::Certificate("it has expired".into()));
