@@ -2,7 +2,7 @@
 
 pub use crate::generate::Mix;
 
-use crate::generate::History;
+use crate::generate::{History, Openings};
 use crate::{Setup, Tally};
 use std::fmt;
 use std::mem::take;
@@ -42,12 +42,13 @@ pub fn run(mix: Mix, seeds: Range<u64>, setup: impl Fn(u64) -> Setup + Sync, don
     let end = AtomicU64::new(seeds.end);
     let work = || {
         let mut share = Outcome::default();
+        let mut openings = Openings::default();
         loop {
             let seed = next_seed.fetch_add(1, Relaxed);
             if seed >= end.load(Relaxed) {
                 return share;
             }
-            let simulation = History::generate(mix, seed, setup(seed)).simulation;
+            let simulation = History::generate(mix, seed, setup(seed), &mut openings).simulation;
             if simulation.has_failed() {
                 end.fetch_min(seed, Relaxed);
             } else {
@@ -78,7 +79,7 @@ pub fn run(mix: Mix, seeds: Range<u64>, setup: impl Fn(u64) -> Setup + Sync, don
 
 /// Drops each event that the failure can do without. The opening stays.
 fn shorten(mix: Mix, seed: u64, setup: &Setup) -> Failure {
-    let History { simulation, mut lines } = History::generate(mix, seed, setup.clone());
+    let History { simulation, mut lines } = History::generate(mix, seed, setup.clone(), &mut Openings::default());
     let untold = Failure { seed, violation: simulation.violation().unwrap_or_default(), story: lines.join("\n") };
     let mut shortest = replay(seed, setup, &lines).unwrap_or(untold);
     let mut has_shrunk = true;

@@ -1,6 +1,6 @@
 //! The events of [`Mix::Everything`](super::Mix::Everything): a scenario, with faults and edits between its lines.
 
-use super::{History, membership, one_in, pick};
+use super::{History, Openings, membership, one_in, pick};
 use crate::scenario::{self, Scenario};
 use crate::world::World;
 use fastrand::Rng;
@@ -63,7 +63,7 @@ const EVENTS: usize = 6;
 
 /// The seeds take the scenarios in turn. The first round of them is undisturbed, so that even a short campaign makes
 /// every kind of write.
-pub(super) fn play(history: &mut History, dice: &mut Rng, seed: u64) {
+pub(super) fn play(history: &mut History, dice: &mut Rng, seed: u64, openings: &mut Openings) {
     let count = scenario::ALL.len() as u64;
     let scenario = &scenario::ALL[(seed % count) as usize];
     if seed < count {
@@ -72,7 +72,7 @@ pub(super) fn play(history: &mut History, dice: &mut Rng, seed: u64) {
         }
         return;
     }
-    history.attempt(&opening(dice, scenario));
+    history.open(opening(dice, scenario), openings);
     let gaps = scenario.events.len() + 1;
     for line in scenario.events.iter().map(Some).chain([None]) {
         for _ in 0..dice.usize(..=(2 * EVENTS).div_ceil(gaps)) {

@@ -1,7 +1,7 @@
 //! The events of [`Mix::Membership`](super::Mix::Membership). Each throw of the dice here is part of what a seed
 //! means to users.
 
-use super::{History, one_in, pick};
+use super::{History, Openings, one_in, pick};
 use crate::world::World;
 use fastrand::Rng;
 
@@ -14,8 +14,8 @@ const MISTAKES_AND_PAUSES: &[&str] = &[
     "edit replicas=0",
 ];
 
-pub(super) fn play(history: &mut History, dice: &mut Rng) {
-    history.attempt(&opening(dice));
+pub(super) fn play(history: &mut History, dice: &mut Rng, openings: &mut Openings) {
+    history.open(opening(dice), openings);
     for _ in 0..dice.u8(3..12) {
         let event = event(dice, &history.simulation.world());
         history.attempt_and_pause(&event, dice);

@@ -2,7 +2,10 @@
 
 mod everything;
 mod membership;
+mod openings;
 mod survivable;
+
+pub use openings::Openings;
 
 use crate::{Setup, Simulation};
 use fastrand::Rng;
@@ -28,15 +31,20 @@ impl History {
         Self { simulation: Simulation::new(setup), lines: Vec::new() }
     }
 
-    pub fn generate(mix: Mix, seed: u64, setup: Setup) -> Self {
+    pub fn generate(mix: Mix, seed: u64, setup: Setup, openings: &mut Openings) -> Self {
         let mut history = Self::new(setup);
         let mut dice = Rng::with_seed(seed);
         match mix {
-            Mix::Membership => membership::play(&mut history, &mut dice),
-            Mix::Everything => everything::play(&mut history, &mut dice, seed),
+            Mix::Membership => membership::play(&mut history, &mut dice, openings),
+            Mix::Everything => everything::play(&mut history, &mut dice, seed, openings),
         }
         history.attempt("recover");
         history
+    }
+
+    fn open(&mut self, line: String, openings: &mut Openings) {
+        openings.play(&mut self.simulation, &line);
+        self.lines.push(line);
     }
 
     /// Plays the line, unless it is too late or no operator could survive it. Gives whether it did.
