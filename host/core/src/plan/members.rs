@@ -40,7 +40,11 @@ impl Draft<'_> {
             return;
         }
         let has_parts = situation.pod(name).is_some() || situation.volume(name).is_some();
-        if member.disowned && !has_parts {
+        // An old ledger may list one that is long gone.
+        let has_left_traces =
+            situation.observed.pods.contains_key(name) || situation.observed.volume_of(name).is_some();
+        let may_be_gone = member.started && !has_left_traces && situation.membership().is_none();
+        if may_be_gone || (member.disowned && !has_parts) {
             return;
         }
         let controller = if member.disowned { None } else { Some(situation.observed.cluster.reference()) };

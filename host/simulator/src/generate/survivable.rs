@@ -39,7 +39,9 @@ pub(super) fn is_survivable(line: &str, simulation: &Simulation) -> bool {
         }
         ["restore", ..] => {
             let pods_keep_data = !in_memory && !world.api.pods.keys().any(|name| has_doomed_volume(name));
-            is_calm && world.ledger().is_some() && pods_keep_data && world.api.source_objects.is_empty()
+            // With no owners left and an old ledger, it takes a person to say which volumes to start.
+            let has_ledger = world.ledger().is_some() && world.has_current_ledger();
+            is_calm && has_ledger && pods_keep_data && world.api.source_objects.is_empty()
         }
         // With the ledger and its copy both gone, the templates that members run are known nowhere.
         ["garble", "ledger"] => {

@@ -90,6 +90,7 @@ adopt EtcdMember demo-1
 adopt ConfigMap demo-cluster-state
 adopt PersistentVolumeClaim data-demo-4
 adopt Pod demo-4
+adopt EtcdMember demo-0
 adopt PersistentVolumeClaim data-demo-1
 adopt PersistentVolumeClaim data-demo-0
 
@@ -128,7 +129,10 @@ adopt PersistentVolumeClaim store-demo-1
 adopt Pod demo-1
 adopt PersistentVolumeClaim store-demo-2
 adopt Pod demo-2
+adopt EtcdMember demo-2
 adopt PersistentVolumeClaim store-demo-2
+adopt EtcdMember demo-0
+adopt EtcdMember demo-1
 adopt PersistentVolumeClaim store-demo-1
 adopt Pod demo-0
 disown demo-0: 3 members are owned and 1 wanted
