@@ -126,6 +126,11 @@ impl Draft<'_> {
     /// While a database is at its quota, writes do not even reach the log. So it stays there until etcd has deleted
     /// the log of the writes that filled it.
     fn next_maintenance(&mut self) -> Option<Choice> {
+        // Members that are missing come first. The membership hook sees to that, unless none can join.
+        let lacks_voters = self.view.voters().count() < self.view.desired();
+        if lacks_voters && self.situation.obstacle_to_joining().is_some() {
+            return None;
+        }
         let choice = self.ask(Hook::Maintenance)?;
         let situation @ Situation { observed, ledger } = self.situation;
         let has_just_filled = ledger.full_since.is_some_and(|since| observed.since(since) < disk::LOG_IS_PURGED_WITHIN);
