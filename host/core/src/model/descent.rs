@@ -2,7 +2,7 @@
 //!
 //! Data belongs to one namespace and one line of descent. The volumes say so themselves, since they outlive the ledger.
 
-use super::{Incarnation, Memo, Object, Observation, Volume, keys};
+use super::{Incarnation, Memo, Object, Observation, Version, Volume, keys};
 use crate::Timestamp;
 use std::collections::BTreeMap;
 
@@ -43,6 +43,11 @@ impl Lineage<'_> {
         names_it || (both_are_released && self.age > other.age)
     }
 
+    /// The latest etcd that has run on its volumes.
+    pub fn version(&self) -> Option<Version> {
+        self.volumes.iter().map(|(_, memo)| memo.version).max()
+    }
+
     /// The clusters that its volumes say they were made for. Release 0.1 did not record that.
     fn homes(&self) -> impl Iterator<Item = &String> {
         self.volumes.iter().filter_map(|(_, memo)| memo.cluster.as_ref())
@@ -65,6 +70,12 @@ impl Observation {
             lineages.push(Lineage { incarnation, volumes, age: Age { born, next } });
         }
         lineages
+    }
+
+    /// The latest of those that may run.
+    pub fn latest_unbarred(&self) -> Option<Lineage<'_>> {
+        let unbarred = self.lineages().into_iter().filter(|lineage| self.bar(&lineage.incarnation).is_none());
+        unbarred.max_by_key(|lineage| lineage.age)
     }
 
     pub fn bar(&self, incarnation: &Incarnation) -> Option<Bar> {

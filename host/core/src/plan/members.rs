@@ -39,12 +39,11 @@ impl Draft<'_> {
         if situation.observed.members.contains_key(name) {
             return;
         }
-        let has_parts = situation.pod(name).is_some() || situation.volume(name).is_some();
         // An old ledger may list one that is long gone.
-        let has_left_traces =
-            situation.observed.pods.contains_key(name) || situation.observed.volume_of(name).is_some();
-        let may_be_gone = member.started && !has_left_traces && situation.membership().is_none();
-        if may_be_gone || (member.disowned && !has_parts) {
+        let name_is_in_use = situation.observed.pods.contains_key(name) || situation.observed.volume_of(name).is_some();
+        let may_be_gone = member.started && !name_is_in_use && situation.membership().is_none();
+        let has_nothing_to_hold = member.disowned && situation.pod(name).is_none() && situation.volume(name).is_none();
+        if may_be_gone || has_nothing_to_hold {
             return;
         }
         let controller = if member.disowned { None } else { Some(situation.observed.cluster.reference()) };

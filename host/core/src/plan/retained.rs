@@ -12,8 +12,7 @@ impl<'a> Draft<'a> {
         let observed = self.situation.observed;
         let may_run = |incarnation: &Incarnation| observed.bar(incarnation).is_none();
         let lineages = observed.lineages();
-        let newest = latest(lineages.iter().filter(|lineage| may_run(&lineage.incarnation)));
-        let newest = newest.map(|lineage| lineage.incarnation.clone());
+        let newest = observed.latest_unbarred().map(|lineage| lineage.incarnation);
         let has_data = |wanted: &Incarnation| lineages.iter().any(|lineage| lineage.incarnation == *wanted);
         if let Some(own) = observed.own_members().filter_map(|member| member.incarnation()).find(may_run) {
             // The founder of a recovery is a member before it has data.
@@ -32,8 +31,9 @@ impl<'a> Draft<'a> {
         let lineages = observed.lineages();
         let own = lineages.iter().find(|lineage| lineage.incarnation == ledger.incarnation);
         ledger.born = own.and_then(|lineage| lineage.age.born);
-        let ran = own.and_then(|lineage| lineage.volumes.iter().map(|(_, memo)| memo.version).max());
-        if let Some(ran) = ran.filter(|_| observed.runs_here(&ledger.incarnation)) {
+        if let Some(ran) = own.and_then(Lineage::version)
+            && observed.runs_here(&ledger.incarnation)
+        {
             keep_minor_version(&mut ledger, ran);
         }
         enrol_strays(Situation { ledger: &ledger.clone(), ..self.situation }, &mut ledger);
@@ -69,15 +69,14 @@ impl<'a> Draft<'a> {
     pub(super) fn salvage(&self, mut ledger: Ledger) -> Result<Ledger, Wait> {
         let situation @ Situation { observed, .. } = self.situation;
         let lineages = observed.lineages();
-        let usable = lineages.iter().filter(|lineage| observed.bar(&lineage.incarnation).is_none());
-        let (None, Some(barred)) = (latest(usable), latest(lineages.iter())) else {
+        let (None, Some(barred)) = (observed.latest_unbarred(), latest(lineages.iter())) else {
             return Err(self.advise_reuse(&lineages));
         };
         let approval = situation.approval_to_salvage(&barred.incarnation);
         if situation.spec().recovery.as_ref().is_none_or(|recovery| recovery.approval != approval) {
             return Err(self.advise_salvage(barred, &approval));
         }
-        check_version(&ledger, barred.volumes.iter().map(|(_, memo)| memo.version).max())?;
+        check_version(&ledger, barred.version())?;
         let mut fenced = Fenced { incarnation: barred.incarnation.clone(), data: Default::default() };
         for (volume, memo) in &barred.volumes {
             let member = volume.object.member().unwrap_or_default();
@@ -98,8 +97,7 @@ impl<'a> Draft<'a> {
 
     fn advise_reuse(&self, lineages: &[Lineage]) -> Wait {
         let observed = self.situation.observed;
-        let usable = lineages.iter().filter(|lineage| observed.bar(&lineage.incarnation).is_none());
-        let newest = latest(usable).and_then(|lineage| Some(lineage.volumes.first()?.0));
+        let newest = observed.latest_unbarred().and_then(|lineage| Some(lineage.volumes.first()?.0));
         let Some(volume) = newest.or_else(|| self.retained_volumes().next()) else {
             return Wait::RetainedVolumes(self.how_to_start_empty());
         };

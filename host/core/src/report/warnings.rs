@@ -29,11 +29,9 @@ pub(super) fn all(observed: &Observation, plan: &Plan) -> Vec<Warning> {
 /// Each member's template, with the size of what it has to keep its data on.
 fn members_with_room(situation: Situation<'_>) -> impl Iterator<Item = (&Template, u64)> {
     let ledger = situation.ledger;
-    ledger.remaining_members().filter_map(move |member| {
-        let storage = &ledger.goal.storage;
-        let room = if storage.memory { storage.bytes } else { situation.volume(&member.name)?.capacity? };
-        Some((ledger.templates.get(&member.template)?, room))
-    })
+    ledger
+        .remaining_members()
+        .filter_map(move |member| ledger.templates.get(&member.template).zip(situation.room(member)))
 }
 
 fn quota_exceeds_volume(situation: Situation) -> Option<String> {
@@ -87,7 +85,7 @@ fn unused_volumes(situation: Situation) -> Option<String> {
 
 fn unused_approval(situation: Situation) -> Option<String> {
     let recovery = situation.spec().recovery.as_ref()?;
-    let was_used = situation.ledger.fenced.as_ref().is_some_and(|old| recovery.is_for(&old.incarnation));
+    let was_used = situation.ledger.parent().is_some_and(|parent| recovery.is_for(parent));
     if was_used || situation.is_recovery_approved() {
         return None;
     }

@@ -59,6 +59,12 @@ impl<'a> Situation<'a> {
         self.ledger.remaining_members().filter_map(|member| self.volume(&member.name)?.capacity).min()
     }
 
+    /// The size of what the member has to keep its data on.
+    pub fn room(self, member: &Member) -> Option<u64> {
+        let storage = &self.ledger.goal.storage;
+        if storage.memory { Some(storage.bytes) } else { self.volume(&member.name)?.capacity }
+    }
+
     /// Whether the EtcdMember and ConfigMap that a new Pod needs are in place.
     pub fn can_make_pod(self, member: &Member) -> bool {
         let has_object = self.member_object(&member.name).is_some_and(|object| self.is_own(object) && !object.deleting);

@@ -7,7 +7,7 @@ use crate::model::{Alarm, Health, Member, MemberView, Phase, Pod, Problem, Repla
 /// absolute indexes, which on an old cluster passes a learner that is a million behind.
 const CAUGHT_UP_WITHIN: u64 = 1000;
 /// Seconds within which a new Pod is expected to have its volume and its process.
-pub(super) const TIME_TO_START: u64 = 120;
+const TIME_TO_START: u64 = 120;
 
 impl<'a> Situation<'a> {
     pub(super) fn diagnose(self, member: &Member, lag: Option<u64>) -> (Health, Option<Problem>) {
@@ -87,10 +87,14 @@ impl<'a> Situation<'a> {
         member.role == Role::Voter && is_untried && !pod.is_kept_out_by_volume
     }
 
+    /// Whether the Pod may still be starting.
+    pub(super) fn is_new(self, pod: &Pod) -> bool {
+        self.observed.since(pod.object.created) < TIME_TO_START
+    }
+
     /// Whether it is down only for as long as a Pod takes to be made again.
     pub(super) fn is_between_pods(self, member: &MemberView) -> bool {
-        let is_new = |pod: &Pod| self.observed.since(pod.object.created) < TIME_TO_START;
-        let is_starting = self.staying_pod(&member.name).is_some_and(is_new);
+        let is_starting = self.staying_pod(&member.name).is_some_and(|pod| self.is_new(pod));
         let will_return = self.ledger.member(&member.name).is_some_and(|recorded| {
             let keeps_volume = self.volume(&member.name).is_some_and(|volume| !volume.object.deleting);
             keeps_volume && !self.has_stop_hook(recorded)
@@ -106,7 +110,7 @@ impl<'a> Situation<'a> {
     /// Whether something holds it up that is clearly not its template, and that a successor would be rid of.
     pub(super) fn is_stuck(self, member: &Member) -> bool {
         let Some(pod) = self.pod(&member.name) else { return false };
-        let never_starts = pod.phase == Phase::Starting && self.observed.since(pod.object.created) >= TIME_TO_START;
+        let never_starts = pod.phase == Phase::Starting && !self.is_new(pod);
         let has_run_and_fails = pod.phase == Phase::CrashLoop && member.version.is_some();
         pod.is_held() || (member.role == Role::Learner && (never_starts || has_run_and_fails))
     }
@@ -141,11 +145,11 @@ impl<'a> Situation<'a> {
 
     pub(super) fn why_replace(self, member: &Member, outdated: bool) -> Option<Replace> {
         let cluster_should_stop = self.spec().wanted.as_ref().is_ok_and(|wanted| wanted.replicas == 0);
-        // One that is left to be replaced is not restarted, and a restart may be what lets its successor join.
-        let asked = self.is_asked_to_go(member).filter(|_| self.obstacle_to_joining().is_none());
+        let asked = self.is_asked_to_go(member);
         if self.volume(&member.name).is_some_and(|volume| volume.object.deleting) {
             Some(Replace::VolumeDeleted)
-        } else if asked.is_some() {
+        } else if asked.is_some() && self.obstacle_to_joining().is_none() {
+            // One that is left to be replaced is not restarted, and a restart may be what lets its successor join.
             asked
         } else if self.is_corrupt(member) {
             Some(Replace::Corrupt)

@@ -1,7 +1,6 @@
 //! Why no member has answered through a quorum. "I cannot see it" is not "it is down".
 
 use super::Situation;
-use super::health::TIME_TO_START;
 use crate::model::{Member, Phase, Pod, ProbeError, Role};
 use crate::quorum;
 
@@ -83,7 +82,6 @@ impl<'a> Situation<'a> {
     fn can_be_mended(self, voter: &Member) -> bool {
         let Some(volume) = self.volume(&voter.name).filter(|volume| !volume.object.deleting) else { return false };
         let Some(pod) = self.reachable_pod(voter) else { return !self.observed.pods.contains_key(&voter.name) };
-        let is_new = self.observed.since(pod.object.created) < TIME_TO_START;
         let may_yet_grow = volume.expandable && self.observed.since(self.ledger.progressed) < TIME_TO_GROW;
         match self.plight(pod) {
             _ if pod.is_held() => true,
@@ -92,8 +90,8 @@ impl<'a> Situation<'a> {
             Phase::DiskFull => may_yet_grow || volume.capacity >= Some(self.ledger.goal.storage.bytes),
             Phase::CrashLoop | Phase::Unschedulable => self.may_blame_an_edit(voter, pod),
             // These need only time.
-            Phase::Starting => is_new,
-            Phase::Running => is_new && self.may_blame_an_edit(voter, pod),
+            Phase::Starting => self.is_new(pod),
+            Phase::Running => self.is_new(pod) && self.may_blame_an_edit(voter, pod),
             Phase::DataLost | Phase::Corrupt | Phase::Finished => false,
         }
     }

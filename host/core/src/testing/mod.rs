@@ -196,9 +196,10 @@ impl Observation {
             born: self.ledger().born,
             parent: None,
         };
-        let has_run = self.ledger().formed;
-        for volume in self.volumes.values_mut().filter(|_| has_run) {
-            MetadataPatch::store_memo(&memo).apply(volume.object.metadata_mut());
+        if self.ledger().formed {
+            for volume in self.volumes.values_mut() {
+                MetadataPatch::store_memo(&memo).apply(volume.object.metadata_mut());
+            }
         }
     }
 
