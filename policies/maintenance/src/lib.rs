@@ -40,6 +40,9 @@ impl Policy for Maintenance {
             if snapshot.voters().any(|voter| voter.revision > snapshot.cluster.compacted_revision) {
                 return Action::Compact.because("the database is full");
             }
+            if voters < 3 && snapshot.desired() >= 3 {
+                return Action::Wait.because("no member can be spared for defragmenting until there are three voters");
+            }
         } else if voters < 3 {
             return Action::Wait.because("so small a cluster is defragmented only when it is full");
         }
@@ -127,6 +130,15 @@ mod tests {
     #[test]
     fn leaves_databases_alone_while_a_member_is_down() {
         assert_eq!(answer(&full(1024, 10).with("demo-2", |member| member.down_for(1))), Action::Wait);
+    }
+
+    #[test]
+    fn a_full_cluster_is_not_stalled_while_it_lacks_the_spare_voter_that_it_asks_for() {
+        let mut snapshot = cluster(2).with_all(|member| member.sized(1024, 10).alarmed("NOSPACE"));
+        snapshot.cluster.compacted_revision = Some(1000);
+        assert_eq!(answer(&snapshot), Action::Defragment("demo-1".into()));
+        snapshot.cluster.replicas = 3;
+        assert_eq!(answer(&snapshot), Action::Wait);
     }
 
     #[test]
