@@ -16,6 +16,8 @@ const PATIENCE: u64 = 8000;
 /// More stages of certificates than this in one history are a loop, and earn no more time.
 const MOST_STAGES: u64 = 50;
 const MOST_PASSES_A_SECOND: usize = 12;
+/// An operator that writes in every pass for longer than this is going round in circles.
+const MOST_BUSY_SECONDS: u64 = 10;
 /// An idle operator waits for this share of the time since the last change.
 const BACK_OFF_DIVISOR: u64 = 3;
 /// Seconds for which it waits at most, if it has certificates to renew or a schedule to keep.
@@ -38,6 +40,8 @@ pub struct Simulation {
     /// When a pass last found the world changed, and the world's count of changes then.
     last_change: Timestamp,
     changes_seen: u64,
+    /// For how many seconds in a row the operator has had more to do than it had passes for.
+    busy_seconds: u64,
     /// When the operator was last kept from working.
     unattended: Timestamp,
     /// The same, but also counting a freeze, stale caches and a backup tool at work.
@@ -54,6 +58,7 @@ impl Simulation {
             last_pass: 0,
             last_change: 0,
             changes_seen: 0,
+            busy_seconds: 0,
             unattended: 0,
             hindered: 0,
         }
@@ -169,18 +174,7 @@ impl Simulation {
         if self.operator().stale.take_if(|(_, until)| *until <= now).is_some() {
             self.world_mut().change();
         }
-        for _ in 0..MOST_PASSES_A_SECOND {
-            if self.is_down() || !self.is_pass_due() {
-                break;
-            }
-            self.last_pass = now;
-            let changes = self.world().changes;
-            if changes != self.changes_seen {
-                self.last_change = now;
-                self.changes_seen = changes;
-            }
-            self.pass();
-        }
+        self.make_passes(now);
         if self.is_down() || self.world().manifest.paused {
             self.unattended = now;
         }
@@ -192,6 +186,26 @@ impl Simulation {
             .and_then(|()| oracle::pods_come_back(&self.world(), self.hindered));
         if let Err(violation) = verdict {
             self.world_mut().violate(violation);
+        }
+    }
+
+    fn make_passes(&mut self, now: Timestamp) {
+        for _ in 0..MOST_PASSES_A_SECOND {
+            if self.is_down() || !self.is_pass_due() {
+                self.busy_seconds = 0;
+                return;
+            }
+            self.last_pass = now;
+            let changes = self.world().changes;
+            if changes != self.changes_seen {
+                self.last_change = now;
+                self.changes_seen = changes;
+            }
+            self.pass();
+        }
+        self.busy_seconds += 1;
+        if self.busy_seconds > MOST_BUSY_SECONDS {
+            self.world_mut().violate("the operator never stops writing".into());
         }
     }
 

@@ -54,6 +54,9 @@ pub struct Ledger {
     /// Since when etcd has refused writes for lack of space.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub full_since: Option<Timestamp>,
+    /// etcd's downgrade has been seen enabled, and is not known to be over. etcd 3.5 does not report it.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub downgrading: bool,
     /// What the cluster was taken over from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<Source>,

@@ -26,7 +26,7 @@ impl Draft<'_> {
         }
         // Disowning comes first, so that nothing is created while too many are owned.
         let choice = self
-            .ask(Hook::Disowning)
+            .next_disowning()
             .or_else(|| self.next_change_of_membership())
             .or_else(|| self.next_join(withheld))
             .or_else(|| self.next_restart())
@@ -95,6 +95,14 @@ impl Draft<'_> {
         None
     }
 
+    /// A disowned voter counts as owned while none can succeed it. To disown it again would change nothing.
+    fn next_disowning(&mut self) -> Option<Choice> {
+        let choice = self.ask(Hook::Disowning)?;
+        let is_done = |name| self.situation.ledger.member(name).is_some_and(|member| member.disowned);
+        let is_futile = matches!(&choice.0, Action::Disown(name) if is_done(name));
+        if is_futile { None } else { Some(choice) }
+    }
+
     /// No learner is added that could not join.
     fn next_change_of_membership(&mut self) -> Option<Choice> {
         let choice = self.ask(Hook::Membership)?;
@@ -126,16 +134,10 @@ impl Draft<'_> {
     /// While a database is at its quota, writes do not even reach the log. So it stays there until etcd has deleted
     /// the log of the writes that filled it.
     fn next_maintenance(&mut self) -> Option<Choice> {
-        // Members that are missing come first. The membership hook sees to that, unless none can join.
-        let lacks_voters = self.view.voters().count() < self.view.desired();
-        if lacks_voters && self.situation.obstacle_to_joining().is_some() {
-            return None;
-        }
         let choice = self.ask(Hook::Maintenance)?;
         let situation @ Situation { observed, ledger } = self.situation;
         let has_just_filled = ledger.full_since.is_some_and(|since| observed.since(since) < disk::LOG_IS_PURGED_WITHIN);
-        let room =
-            if ledger.goal.storage.memory { Some(ledger.goal.storage.bytes) } else { situation.least_capacity() };
+        let room = ledger.remaining_members().filter_map(|member| situation.room(member)).min();
         let quota = self.view.voters().filter_map(|voter| voter.db_quota).max();
         let is_tight = room.zip(quota).is_some_and(|(room, quota)| disk::can_be_overrun(room, quota));
         if matches!(choice.0, Action::Defragment(_)) && has_just_filled && is_tight {

@@ -3,7 +3,7 @@
 //! Any advice here can be followed to the letter. Starting again is offered only when the quorum is really gone.
 
 use super::Draft;
-use crate::model::{Alarm, Health, MemberView, NOBODY, Phase, Pod, Problem, Role, Snapshot, Wait, keys};
+use crate::model::{Alarm, MemberView, NOBODY, Phase, Pod, Problem, Role, Snapshot, Wait, keys};
 use crate::quorum;
 use crate::situation::{Obstacle, Outage, Situation};
 
@@ -45,7 +45,7 @@ impl Draft<'_> {
             return None;
         }
         let (cause, message) = match obstacle {
-            Obstacle::Downgrade if rollout_is_stuck => (
+            Obstacle::Downgrade if rollout_is_stuck && situation.is_downgrade_reported() => (
                 Some("DowngradeBlocked"),
                 "during a downgrade, and the downgrade needs one. Put spec.version back until the cluster is Ready"
                     .into(),
@@ -57,17 +57,22 @@ impl Draft<'_> {
                 if !is_switching {
                     message += ". Issue one that is, or switch to tls.peer.managed";
                 } else if rollout_is_stuck {
-                    message += &format!(
-                        ", and the change of certificate cannot spare a voter. To accept short outages, set replicas \
-                         to {} until it is over",
-                        self.view.voters().count()
-                    );
+                    message += &format!(", and the change of certificate needs one. {}", self.advise_on_stuck_switch());
                 }
                 let takes_a_person = !is_switching || rollout_is_stuck;
                 (takes_a_person.then_some("BadCredentials"), message)
             }
         };
         Some(Wait::CannotGrow { cause, message })
+    }
+
+    /// The change can go on with only those voters that survive a restart.
+    fn advise_on_stuck_switch(&self) -> String {
+        match self.view.voters().filter(|voter| voter.replace.is_none()).count() {
+            0 => "Put spec.tls back, and have a certificate issued that is valid for it".into(),
+            staying @ 1..=2 => format!("To accept short outages, set replicas to {staying} until it is over"),
+            staying => format!("To go on with fewer members, set replicas to {staying} until it is over"),
+        }
     }
 
     fn explain_outage(&self, outage: Outage) -> Option<Wait> {
@@ -141,7 +146,10 @@ impl Draft<'_> {
     fn explain_member(&self, member: &MemberView) -> Option<Wait> {
         let situation = self.situation;
         let name = &member.name;
-        let pod = situation.pod(name).filter(|_| member.health != Health::Healthy)?;
+        if member.is_healthy() {
+            return None;
+        }
+        let pod = situation.pod(name)?;
         let problem = member.problem.as_ref()?;
         if pod.is_held() {
             let finalizers = pod.object.metadata.finalizers.join(", ");

@@ -17,10 +17,17 @@ impl Draft<'_> {
             && withheld.is_empty()
             && ledger.remaining_members().all(|member| situation.has_disk(member));
         let cluster_can_run = ledger.goal.replicas > 0 && (ledger.formed || founders_can_start);
+        let is_left_over = |member: &Member| {
+            member.role == Role::Removed && situation.member_object(&member.name).is_some_and(|object| !object.deleting)
+        };
+        let old_founders_remain = !ledger.formed && ledger.members.iter().any(is_left_over);
         for member in &ledger.members {
             self.release_if_deleted(member);
             if member.role == Role::Removed {
                 self.erase(member);
+                continue;
+            }
+            if old_founders_remain {
                 continue;
             }
             self.keep_member_object(member);

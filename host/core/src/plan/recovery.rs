@@ -29,6 +29,7 @@ impl Draft<'_> {
             intent: None,
             compacted: None,
             full_since: None,
+            downgrading: false,
             born: Some(observed.now.max(ledger.born.map_or(0, |born| born.saturating_add(1)))),
             next: ledger.next.max(observed.first_free_number()),
             progressed: observed.now,

@@ -6,6 +6,9 @@ use crate::quorum;
 
 /// Seconds for which founders are given the chance to be scheduled.
 const TIME_TO_SCHEDULE: u64 = 10;
+/// Seconds. etcd's leader checks every five.
+const TIME_TO_END_DOWNGRADE: u64 = 12;
+const FIRST_MINOR_TO_REPORT_DOWNGRADES: u32 = 6;
 /// The fewest voters that can spare one.
 const FEWEST_WITH_A_SPARE: u32 = 3;
 
@@ -20,7 +23,7 @@ pub(crate) enum Obstacle {
 
 impl Situation<'_> {
     pub fn obstacle_to_joining(self) -> Option<Obstacle> {
-        if self.quorate_probes().any(|probe| probe.downgrading_to.is_some()) {
+        if self.ledger.downgrading {
             return Some(Obstacle::Downgrade);
         }
         if !self.observed.credentials.installed.content.chains.contains_key(&Side::Peer) {
@@ -30,6 +33,33 @@ impl Situation<'_> {
         let mut newcomers = joining.map(|member| member.name.clone()).chain([self.names().member(self.ledger.next)]);
         let member = newcomers.find(|member| !self.is_covered_by_certificate(member))?;
         Some(Obstacle::Certificate(self.ledger.host(self.names(), &member)))
+    }
+
+    pub fn is_downgrade_reported(self) -> bool {
+        self.quorate_probes().any(|probe| probe.downgrading_to.is_some())
+    }
+
+    pub(super) fn is_downgrading(self) -> bool {
+        if self.quorate_probes().any(|probe| probe.version.minor >= FIRST_MINOR_TO_REPORT_DOWNGRADES) {
+            self.is_downgrade_reported()
+        } else {
+            self.ledger.downgrading && !self.downgrade_has_had_time_to_end()
+        }
+    }
+
+    /// etcd ends it some seconds after it has seen every member on the older version. A learner that is added before
+    /// then cannot start, and so keeps the downgrade from ever ending.
+    fn downgrade_has_had_time_to_end(self) -> bool {
+        let is_long_ago = |then| self.observed.since(then) >= TIME_TO_END_DOWNGRADE;
+        let versions_are_recorded = self
+            .ledger
+            .members
+            .iter()
+            .all(|member| self.probe(member).is_none_or(|probe| member.version == Some(probe.version)));
+        let view = self.view();
+        let mut in_etcd = view.members.iter().filter(|member| matches!(member.role, Role::Voter | Role::Learner));
+        let all_are_back = in_etcd.all(|member| member.is_healthy() && is_long_ago(member.health_since));
+        all_are_back && versions_are_recorded && is_long_ago(self.ledger.progressed)
     }
 
     fn is_covered_by_certificate(self, member: &str) -> bool {

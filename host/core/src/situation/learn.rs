@@ -19,6 +19,7 @@ pub(crate) fn learn(observed: &Observation, stored: &Ledger) -> Ledger {
         let is_full = alarms.any(|(_, alarm)| *alarm == Alarm::NoSpace);
         ledger.full_since = is_full.then(|| ledger.full_since.map_or(observed.now, |since| since.min(observed.now)));
     }
+    ledger.downgrading = before.is_downgrading();
     learn_restore(before, &mut ledger);
     learn_from_objects(before, &mut ledger);
     let is_reviving = stored.formed && stored.cluster_id.is_none();

@@ -64,7 +64,9 @@ pub(super) fn is_survivable(line: &str, simulation: &Simulation) -> bool {
         ["delete", "cluster"] => {
             // Members that a backup tool has left with no owner look orphaned on purpose, and are left running.
             let members_are_owned = world.api.members.values().all(|member| member.has_controller());
-            is_calm && world.ledger().is_some() && members_are_owned
+            // With no ledger to say which volumes are the cluster's, all of them are kept.
+            let has_ledger = world.ledger().is_some() && (world.has_current_ledger() || world.has_current_copy());
+            is_calm && has_ledger && members_are_owned
         }
         ["plant", "volume", ..] => !in_memory,
         ["plant", ..] => world.to_recreate.is_empty(),

@@ -2,7 +2,7 @@
 
 use super::backups::is_scheduled;
 use super::{Verdict, insist};
-use crate::world::{Issuer, World, member_of_claim};
+use crate::world::{Issuer, OTHER_CONTROLLER, World, member_of_claim};
 use quorate_core::model::{Kind, Object, PeerMode, Purpose, Side, SnapshotPhase, keys};
 
 impl World {
@@ -26,7 +26,8 @@ impl World {
             let is_retained =
                 object.kind == Kind::Volume && (!self.manifest.delete_volumes || self.recovery.fenced.contains(member));
             let is_backup = object.kind == Kind::Snapshot || self.api.agents.contains_key(&object.name);
-            is_stuck || is_retained || is_backup || self.planted.contains(&object.uid)
+            let was_taken = object.owner().is_some_and(|owner| owner.kind == OTHER_CONTROLLER);
+            is_stuck || is_retained || is_backup || was_taken || self.planted.contains(&object.uid)
         };
         let left = self.api.objects().find(|object| !may_stay(object))?;
         Some(format!("{left} is left over"))

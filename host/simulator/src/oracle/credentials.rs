@@ -3,13 +3,16 @@
 use super::{Verdict, insist};
 use crate::world::{PASSWORD_SET_BY_HAND, Process, World};
 use quorate_core::Timestamp;
-use quorate_core::model::PeerMode;
+use quorate_core::model::{PeerMode, Pod};
 
 /// Seconds that the operator gets to renew what expired while it was kept from working.
 const TIME_TO_RENEW: u64 = 60;
 
+/// Without any that an earlier cluster of this name has left on a node that is cut off.
 fn processes(world: &World) -> impl Iterator<Item = (&String, &Process)> {
-    world.machines.iter().filter_map(|(name, machine)| Some((name, machine.process.as_ref()?)))
+    let is_left_over = |pod: &Pod| pod.object.deleting && pod.object.created < world.api.cluster.object.created;
+    let running = world.machines.iter().filter_map(|(name, machine)| Some((name, machine.process.as_ref()?)));
+    running.filter(move |(name, _)| !world.api.pods.get(*name).is_some_and(is_left_over))
 }
 
 /// Every member, and the operator, shows the leaf that is installed. A member checks it against the CAs that it

@@ -1,7 +1,7 @@
 //! `follow`: a user who reads status, and does whatever it advises.
 
 use crate::Simulation;
-use crate::world::{PASSWORD_SET_BY_HAND, value_after};
+use crate::world::{PASSWORD_SET_BY_HAND, PLANTED_INCARNATION, value_after};
 
 impl Simulation {
     /// None if there is no advice.
@@ -19,7 +19,9 @@ impl Simulation {
         let world = self.world();
         let manifest = &world.manifest;
         if let Some(quoted) = value_after(message, "reuseVolumes to \"") {
-            return Some(format!("edit reuse={}", quoted.split('"').next()?));
+            let incarnation = quoted.split('"').next()?;
+            // The user knows better than to start from someone else's data.
+            return if incarnation == PLANTED_INCARNATION { None } else { Some(format!("edit reuse={incarnation}")) };
         }
         if let Some(command) = value_after(message, "kubectl annotate etcdmember ") {
             return Some(format!("mark {}", command.split(' ').next()?));
@@ -32,7 +34,8 @@ impl Simulation {
         }
         let is_gone_for_good = world.recovery.is_needed;
         let size = manifest.storage.bytes >> 30;
-        let is_growing = world.api.volumes.values().any(|volume| volume.capacity < Some(manifest.storage.bytes));
+        let mut disks = world.machines.values().filter_map(|machine| machine.disk.as_ref());
+        let size_is_outgrown = disks.any(|disk| disk.fills >= Some(manifest.storage.bytes));
         let latest_version = world
             .machines
             .values()
@@ -43,7 +46,7 @@ impl Simulation {
             Some("approve".into())
         } else if message.contains("name root's password in spec.auth") {
             Some(format!("edit password={}", world.etcd.root_password.unwrap_or(PASSWORD_SET_BY_HAND).0))
-        } else if message.contains("aise storage.size") && !is_growing {
+        } else if message.contains("aise storage.size") && size_is_outgrown {
             Some(format!("edit size={}", size + 1))
         } else if message.contains("Put spec.version back") {
             Some(format!("edit version={}", latest_version?))

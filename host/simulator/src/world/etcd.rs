@@ -12,6 +12,8 @@ const CATCH_UP_TIME: u64 = 3;
 const LEARNER_LAG: u64 = 5000;
 /// Seconds before etcd trusts a link to a peer.
 const STEADY_AFTER: u64 = 5;
+/// Seconds between the leader's checks of whether a downgrade is over.
+const DOWNGRADE_CHECK: u64 = 5;
 
 #[derive(Clone, Debug)]
 pub struct Etcd {
@@ -143,7 +145,8 @@ impl World {
         if minors.clone().count() != etcd.raft.peers.len() {
             return;
         }
-        if minors.clone().all(|minor| minor == etcd.minor) {
+        let is_check_due = etcd.downgrading && self.now.is_multiple_of(DOWNGRADE_CHECK);
+        if is_check_due && minors.clone().all(|minor| minor == etcd.minor) {
             etcd.downgrading = false;
         }
         let oldest = minors.min().unwrap_or_default();

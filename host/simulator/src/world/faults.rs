@@ -11,6 +11,7 @@ use std::collections::BTreeSet;
 
 /// Someone else's.
 const FINALIZER: &str = "other.example/hold";
+pub const PLANTED_INCARNATION: &str = "earlier";
 
 impl World {
     /// None means that the words are no fault, or name nothing that exists.
@@ -245,7 +246,7 @@ fn foreign_metadata(kind: Kind, member: &str, owner: &str) -> Option<Metadata> {
         "owned" => metadata.controller = Some(reference("StatefulSet", CLUSTER)),
         "leftover" => {
             metadata.labels.insert(keys::CLUSTER.into(), CLUSTER.into());
-            metadata.labels.insert(keys::INCARNATION.into(), "earlier".into());
+            metadata.labels.insert(keys::INCARNATION.into(), PLANTED_INCARNATION.into());
             metadata.labels.insert(keys::MEMBER.into(), member.into());
             if kind == Kind::Volume {
                 metadata.annotations.insert(keys::MEMBER_UID.into(), "other".into());

@@ -4,7 +4,7 @@ use super::{World, member_of_claim};
 use quorate_core::model::{Object, Reference, Uid};
 
 /// The kind of an owner that is always there.
-pub(super) const OTHER_CONTROLLER: &str = "Other";
+pub const OTHER_CONTROLLER: &str = "Other";
 
 impl World {
     pub(super) fn collect_garbage(&mut self) {

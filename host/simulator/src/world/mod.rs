@@ -21,6 +21,8 @@ mod writes;
 
 pub use api::Api;
 pub use etcd::{Data, Etcd, PASSWORD_SET_BY_HAND};
+pub use faults::PLANTED_INCARNATION;
+pub use garbage::OTHER_CONTROLLER;
 pub use machine::{Disk, Fault, Machine, Process};
 pub use manifest::{Flaw, Issuer, Manifest};
 pub use user::value_after;

@@ -248,3 +248,99 @@ members: demo-0(leader) demo-1 demo-2
 volumes: data-demo-0 data-demo-1 data-demo-2
 status: ReadSucceeded, MemberUnhealthy, stalled: GuardRefused
 waiting: the membership policy story is on hold: retire demo-1 was refused (voter-floor): 2 healthy voters would remain, and the spec needs 3
+
+# A voter that can be neither restarted nor succeeded is disowned once, and status says how to go on without it.
+cluster tls=true issuer=secret
+renew for members
+run 2
+edit issuer=managed
+delete volume demo-2
+run 60
+show
+----
+disown demo-2: it must be replaced (volume-deleted)
+restart demo-1: it is outdated and all members are healthy
+transfer leadership to demo-1: the leader demo-0 is the last outdated member
+restart demo-0: it is outdated and all members are healthy
+members: demo-0 demo-1(leader) demo-2
+volumes: data-demo-0 data-demo-1 data-demo-2
+status: ReadSucceeded, Scaling, stalled: BadCredentials
+waiting: no member can join with a peer certificate that is not valid for demo-3.demo-headless.default.svc, and the change of certificate needs one. To accept short outages, set replicas to 2 until it is over
+
+follow
+settle
+edit replicas=3
+settle
+show
+----
+(the user follows the advice: edit spare=true replicas=2)
+retire demo-2: it is disowned and enough healthy voters remain
+restart demo-0: it is outdated and all members are healthy
+restart demo-1: it is outdated and all members are healthy
+restart demo-1: it is outdated and already down
+restart demo-0: it is outdated and all members are healthy
+add a learner: 2 members are owned and 3 wanted
+join demo-3 failed: unhealthy cluster
+join demo-3
+promote demo-3: it has caught up
+members: demo-0(leader) demo-1 demo-3
+volumes: data-demo-0 data-demo-1 data-demo-3
+status: ReadSucceeded, MatchesSpec
+
+# etcd 3.5 does not report a downgrade. No learner is added until the last member is back and etcd has ended it.
+cluster replicas=5
+edit version=3.5.36 class=expandable
+settle
+show
+----
+restart demo-1: it is outdated and all members are healthy
+restart demo-2: it is outdated and all members are healthy
+restart demo-3: it is outdated and all members are healthy
+restart demo-4: it is outdated and all members are healthy
+transfer leadership to demo-1: the leader demo-0 is the last outdated member
+restart demo-0: it is outdated and all members are healthy
+disown demo-4: it must be replaced (storage)
+add a learner: 4 members are owned and 5 wanted
+join demo-5
+promote demo-5: it has caught up
+retire demo-4: it is disowned and enough healthy voters remain
+disown demo-3: it must be replaced (storage)
+add a learner: 4 members are owned and 5 wanted
+join demo-6
+promote demo-6: it has caught up
+retire demo-3: it is disowned and enough healthy voters remain
+disown demo-2: it must be replaced (storage)
+add a learner: 4 members are owned and 5 wanted
+join demo-7
+promote demo-7: it has caught up
+retire demo-2: it is disowned and enough healthy voters remain
+disown demo-0: it must be replaced (storage)
+add a learner: 4 members are owned and 5 wanted
+join demo-8
+promote demo-8: it has caught up
+retire demo-0: it is disowned and enough healthy voters remain
+disown demo-1: it must be replaced (storage)
+add a learner: 4 members are owned and 5 wanted
+join demo-9
+promote demo-9: it has caught up
+transfer leadership to demo-5: demo-1 is about to be retired
+retire demo-1: it is disowned and enough healthy voters remain
+members: demo-5(leader) demo-6 demo-7 demo-8 demo-9
+volumes: data-demo-5 data-demo-6 data-demo-7 data-demo-8 data-demo-9
+status: ReadSucceeded, MatchesSpec
+
+# New founders get their objects only once the old ones' are gone.
+create class=missing replicas=5 label=tier
+run 15
+crash at 9 for 30
+edit replicas=4
+edit label=zone
+run 4
+crash at 6 for 12
+run 16
+edit client-tls=true
+run 23
+----
+(the operator crashes)
+restart demo-5: it is outdated and already down
+restart demo-6: it is outdated and already down
