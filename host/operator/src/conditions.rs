@@ -1,7 +1,7 @@
 //! Conditions, and the one place that writes a status subresource.
 
 use crate::clock;
-use crate::kubernetes::{CONFLICT, NOT_FOUND, describe, timely};
+use crate::kubernetes::{CONFLICT, NOT_FOUND, as_report, describe};
 use anyhow::{Result, bail};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use kube::api::{DynamicObject, PostParams};
@@ -42,7 +42,7 @@ pub async fn update(api: &Api<DynamicObject>, object: &DynamicObject, status: se
     let params = PostParams { dry_run: false, field_manager: Some(MANAGER.into()) };
     #[expect(clippy::disallowed_methods, reason = "a status reports on a cluster, and does not change it")]
     let write = api.replace_status(&name, &params, &updated);
-    match timely(write).await {
+    match as_report(write).await {
         Ok(_) => Ok(true),
         Err(kube::Error::Api(refusal)) if matches!(refusal.code, NOT_FOUND | CONFLICT) => Ok(false),
         Err(error) => bail!("write the status of {name}: {}", describe(&error)),

@@ -40,6 +40,11 @@ pub fn on_behalf_of<F: Future>(requester: Requester, work: F) -> impl Future<Out
     REQUESTER.scope(requester, work)
 }
 
+/// Whether the present work is for a cluster that has yet to form.
+pub fn is_for_new_cluster() -> bool {
+    REQUESTER.try_with(|requester| requester.class == Class::New).unwrap_or(false)
+}
+
 pub struct FairQueue {
     slots: usize,
     state: Mutex<State>,

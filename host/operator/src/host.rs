@@ -4,6 +4,7 @@ use crate::act::Actuator;
 use crate::blocking;
 use crate::clock;
 use crate::context::Context;
+use crate::fair::{self, FairQueue, Slot};
 use crate::observe::{Observer, Statuses};
 use crate::policies::Assignment;
 use crate::report::{Findings, Reporter};
@@ -14,6 +15,10 @@ use quorate_core::model::{Action, Membership, Names, Observation, Outcome, Reads
 use quorate_core::pass::Host;
 use quorate_core::plan::{Plan, Planner};
 use quorate_core::report::Report;
+
+/// Approved writes wait in no queue. So new clusters queue for the passes that write, or a crowd of them would keep the
+/// API server too busy for a repair.
+static FOUNDING: FairQueue = FairQueue::new(6);
 
 /// What is kept from one pass to the next. Losing it costs only time.
 #[derive(Default)]
@@ -35,11 +40,21 @@ pub struct ClusterHost<'a> {
     /// These two belong to the latest observation.
     statuses: Statuses,
     assignment: Option<Assignment>,
+    /// Held until the pass ends.
+    founding: Option<Slot>,
 }
 
 impl<'a> ClusterHost<'a> {
     pub fn new(context: &'a Context, names: &'a Names, memory: &'a mut Memory, status_is_overdue: bool) -> Self {
-        Self { context, names, memory, status_is_overdue, statuses: Statuses::default(), assignment: None }
+        Self {
+            context,
+            names,
+            memory,
+            status_is_overdue,
+            statuses: Statuses::default(),
+            assignment: None,
+            founding: None,
+        }
     }
 }
 
@@ -51,6 +66,9 @@ impl Host for ClusterHost<'_> {
     }
 
     async fn read(&mut self, reads: Reads) -> Result<Option<Observation>> {
+        if reads == Reads::Live && fair::is_for_new_cluster() && self.founding.is_none() {
+            self.founding = Some(FOUNDING.acquire().await);
+        }
         let Some((observed, statuses)) = self.memory.observer.observe(self.context, self.names, reads).await? else {
             return Ok(None);
         };

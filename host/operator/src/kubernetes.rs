@@ -12,7 +12,9 @@ pub(crate) const CONFLICT: u16 = 409;
 /// kube sets no limit on waiting for a response.
 const DEADLINE: Duration = Duration::from_secs(REQUEST_DEADLINE);
 /// Each call takes a connection of its own, and a fleet can want thousands at once.
-static IN_FLIGHT: FairQueue = FairQueue::new(32);
+static READS: FairQueue = FairQueue::new(32);
+/// Status and events queue apart from reads, so that a webhook that makes them hang delays no other cluster's repair.
+static REPORTS: FairQueue = FairQueue::new(8);
 
 /// An API whose objects are not decoded beyond their metadata.
 pub fn dynamic<K: Resource<DynamicType = ()>>(client: &Client, namespace: Option<&str>) -> Api<DynamicObject> {
@@ -32,13 +34,19 @@ fn api(client: &Client, resource: ApiResource, namespace: Option<&str>) -> Api<D
     }
 }
 
-/// Queues for a connection, and then puts the deadline on a call.
+/// Queues for a connection, and then puts the deadline on a read.
 pub async fn timely<T>(call: impl Future<Output = kube::Result<T>>) -> kube::Result<T> {
-    let _slot = IN_FLIGHT.acquire().await;
+    let _slot = READS.acquire().await;
     urgently(call).await
 }
 
-/// The same, ahead of the queue: for the Lease, and for approved writes, which must not grow old in it.
+/// The same, for a status or an event.
+pub(crate) async fn as_report<T>(call: impl Future<Output = kube::Result<T>>) -> kube::Result<T> {
+    let _slot = REPORTS.acquire().await;
+    urgently(call).await
+}
+
+/// The same, ahead of the queues: for the Lease, and for approved writes, which must not grow old in one.
 pub(crate) async fn urgently<T>(call: impl Future<Output = kube::Result<T>>) -> kube::Result<T> {
     match tokio::time::timeout(DEADLINE, call).await {
         Ok(result) => result,

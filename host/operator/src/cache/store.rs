@@ -67,6 +67,10 @@ impl<K: Cached> Cache<K> {
         self.objects.read().get(&(namespace.into(), name.into()))?.unpack()
     }
 
+    pub fn contains(&self, namespace: &str, name: &str) -> bool {
+        self.objects.read().contains_key(&(namespace.into(), name.into()))
+    }
+
     pub fn all(&self) -> Vec<K> {
         self.objects.read().values().filter_map(Packed::unpack).collect()
     }

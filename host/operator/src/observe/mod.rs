@@ -22,6 +22,10 @@ use quorate_core::model::{Names, Observation, Reads};
 use quorate_pki::Keyring;
 use source::SourceWatch;
 use std::collections::BTreeMap;
+use std::time::Duration;
+
+/// How often a probe that is slow looks whether a Pod has gone.
+const LOOK_FOR_PODS_EVERY: Duration = Duration::from_millis(100);
 
 /// One cluster's connections, and what need not be read again at every pass.
 #[derive(Default)]
@@ -40,6 +44,20 @@ impl Observer {
         names: &Names,
         reads: Reads,
     ) -> Result<Option<(Observation, Statuses)>> {
+        loop {
+            let Some((mut observed, objects)) = self.read(context, names, reads).await? else { return Ok(None) };
+            let probed = observed.pods_to_probe().map(|pod| pod.object.name.clone()).collect();
+            tokio::select! {
+                biased;
+                () = self.probe(&mut observed, &objects.pods) => return Ok(Some((observed, objects.statuses))),
+                // Its address may now swallow the probe, and its successor must not wait for that deadline.
+                () = until_one_goes(context, names, probed) => {}
+            }
+        }
+    }
+
+    /// All that Kubernetes can tell.
+    async fn read(&mut self, context: &Context, names: &Names, reads: Reads) -> Result<Option<(Observation, Objects)>> {
         // The steps that a cluster at rest skips are boxed, so that its passes need no room for them.
         let objects = match reads {
             Reads::Cached => Objects::cached(context, names).await?,
@@ -56,8 +74,7 @@ impl Observer {
             observed.survey = Some(survey.map_err(|why| format!("{why:#}")));
         }
         observed.surroundings.queued = is_rolling(&observed) && !context.turns.reserve(names);
-        self.probe(&mut observed, &objects.pods).await;
-        Ok(Some((observed, objects.statuses)))
+        Ok(Some((observed, objects)))
     }
 
     /// The keys and passwords behind the latest observation's facts.
@@ -96,6 +113,16 @@ impl Observer {
             }
         }
         observed.endpoints = self.dialer.endpoints();
+    }
+}
+
+/// Ends once one of these Pods has left the cache.
+async fn until_one_goes(context: &Context, names: &Names, mut pods: Vec<String>) {
+    let is_cached = |pod: &String| context.caches.pods.contains(&names.namespace, pod);
+    // A live read can be ahead of the cache.
+    pods.retain(is_cached);
+    while pods.iter().all(is_cached) {
+        tokio::time::sleep(LOOK_FOR_PODS_EVERY).await;
     }
 }
 

@@ -20,9 +20,12 @@ use quorate_manifests::read;
 use serde::de::DeserializeOwned;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Debug;
+use std::time::Duration;
 
 /// Clusters queue before their live reads. If they queued during them, a busy fleet's plans would all be out of date.
 static READING: FairQueue = FairQueue::new(8);
+/// Short enough that the plan is still fresh if the list of snapshots never comes.
+const SNAPSHOTS_DEADLINE: Duration = Duration::from_secs(3);
 
 pub struct Objects {
     /// When the reads began.
@@ -155,7 +158,8 @@ impl Objects {
         let cached = context.caches.snapshots.children(names, "");
         if self.cluster.spec.backup.is_some() || !cached.is_empty() {
             // One that a user has made has no label to select it by.
-            match list_all(&api, &ListParams::default()).await {
+            let listed = tokio::time::timeout(SNAPSHOTS_DEADLINE, list_all(&api, &ListParams::default())).await;
+            match listed.unwrap_or_else(|_| Err(anyhow!("the API server did not list the EtcdSnapshots in time"))) {
                 Ok(mut snapshots) => {
                     snapshots.retain(|snapshot| snapshot.data["spec"]["clusterRef"]["name"] == names.cluster);
                     self.statuses.snapshots = snapshots;

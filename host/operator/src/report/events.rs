@@ -1,7 +1,7 @@
 //! Kubernetes events: each step worth telling of, and each new warning or reason for a stall.
 
 use crate::context::Context;
-use crate::kubernetes::{describe, timely};
+use crate::kubernetes::{as_report, describe};
 use k8s_openapi::api::core::v1::ObjectReference;
 use k8s_openapi::api::events::v1 as events;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{MicroTime, ObjectMeta};
@@ -104,7 +104,7 @@ impl Warnings {
     }
 }
 
-/// Also logs them. An event that cannot be stored holds nothing up.
+/// Also logs them. An event that cannot be stored is dropped.
 pub async fn publish(context: &Context, cluster: &Cluster, events: Vec<Event>) {
     for mut event in events {
         event.note = printable(&event.note, LONGEST_NOTE);
@@ -146,5 +146,5 @@ async fn store(context: &Context, cluster: &Cluster, event: Event) -> kube::Resu
         reporting_instance: Some(context.options.pod.as_deref().unwrap_or(MANAGER).into()),
         ..Default::default()
     };
-    timely(Api::namespaced(context.client.clone(), &names.namespace).create(&PostParams::default(), &event)).await
+    as_report(Api::namespaced(context.client.clone(), &names.namespace).create(&PostParams::default(), &event)).await
 }
