@@ -44,7 +44,7 @@ pub struct Simulation {
     busy_seconds: u64,
     /// When the operator was last kept from working.
     unattended: Timestamp,
-    /// The same, but also counting a freeze, stale caches and a backup tool at work.
+    /// The same, but also counting a freeze, stale caches, a backup tool at work and a cluster that is stopped.
     hindered: Timestamp,
 }
 
@@ -179,7 +179,8 @@ impl Simulation {
             self.unattended = now;
         }
         let awaits_objects = !self.world().to_recreate.is_empty() || self.world().ledger().is_none();
-        if self.unattended == now || self.is_frozen() || self.operator().stale.is_some() || awaits_objects {
+        let is_misled = self.is_frozen() || self.operator().stale.is_some();
+        if self.unattended == now || is_misled || awaits_objects || self.world().is_stopped() {
             self.hindered = now;
         }
         let verdict = oracle::check_invariants(&self.world(), self.unattended)

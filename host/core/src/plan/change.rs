@@ -98,8 +98,7 @@ impl Draft<'_> {
     /// A disowned voter counts as owned while none can succeed it. To disown it again would change nothing.
     fn next_disowning(&mut self) -> Option<Choice> {
         let choice = self.ask(Hook::Disowning)?;
-        let is_done = |name| self.situation.ledger.member(name).is_some_and(|member| member.disowned);
-        let is_futile = matches!(&choice.0, Action::Disown(name) if is_done(name));
+        let is_futile = matches!(&choice.0, Action::Disown(name) if self.situation.is_disowned(name));
         if is_futile { None } else { Some(choice) }
     }
 

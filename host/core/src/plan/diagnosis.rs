@@ -68,8 +68,13 @@ impl Draft<'_> {
 
     /// The change can go on with only those voters that survive a restart.
     fn advise_on_stuck_switch(&self) -> String {
-        match self.view.voters().filter(|voter| voter.replace.is_none()).count() {
-            0 => "Put spec.tls back, and have a certificate issued that is valid for it".into(),
+        let (sound, doomed): (Vec<_>, Vec<_>) = self.view.voters().partition(|voter| voter.replace.is_none());
+        let is_disowned = |voter: &&MemberView| self.situation.is_disowned(&voter.name);
+        let wrong_one_could_go = !doomed.is_empty() && sound.iter().any(is_disowned);
+        if sound.is_empty() || wrong_one_could_go {
+            return "Put spec.tls back, and have a certificate issued that is valid for it".into();
+        }
+        match sound.len() {
             staying @ 1..=2 => format!("To accept short outages, set replicas to {staying} until it is over"),
             staying => format!("To go on with fewer members, set replicas to {staying} until it is over"),
         }

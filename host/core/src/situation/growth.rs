@@ -35,6 +35,11 @@ impl Situation<'_> {
         Some(Obstacle::Certificate(self.ledger.host(self.names(), &member)))
     }
 
+    /// The view shows such a voter as owned while none can succeed it.
+    pub fn is_disowned(self, member: &str) -> bool {
+        self.ledger.member(member).is_some_and(|member| member.disowned)
+    }
+
     pub fn is_downgrade_reported(self) -> bool {
         self.quorate_probes().any(|probe| probe.downgrading_to.is_some())
     }

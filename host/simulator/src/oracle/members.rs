@@ -118,8 +118,7 @@ pub(super) fn clients_reach_only_voters(world: &World) -> Verdict {
 
 /// One that has all that it takes to run, but for its Pod.
 pub fn member_without_pod(world: &World) -> Option<(&String, &Machine)> {
-    let is_meant_to_run = world.manifest.replicas > 0 && world.goal_replicas() > 0 && world.recovery.expected.is_none();
-    if !is_meant_to_run || world.is_deleted() || world.api.cluster.gone {
+    if world.is_stopped() || world.recovery.expected.is_some() || world.is_deleted() || world.api.cluster.gone {
         return None;
     }
     world.machines.iter().find(|(name, machine)| {

@@ -178,6 +178,10 @@ impl World {
         has_majority && self.recovery.expected.is_none()
     }
 
+    pub fn is_stopped(&self) -> bool {
+        self.manifest.replicas == 0 || self.goal_replicas() == 0
+    }
+
     fn goal_replicas(&self) -> usize {
         self.ledger().map_or(0, |ledger| ledger.goal.replicas as usize)
     }

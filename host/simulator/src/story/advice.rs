@@ -1,7 +1,7 @@
 //! `follow`: a user who reads status, and does whatever it advises.
 
 use crate::Simulation;
-use crate::world::{PASSWORD_SET_BY_HAND, PLANTED_INCARNATION, value_after};
+use crate::world::{Issuer, PASSWORD_SET_BY_HAND, PLANTED_INCARNATION, value_after};
 
 impl Simulation {
     /// None if there is no advice.
@@ -50,7 +50,9 @@ impl Simulation {
             Some(format!("edit size={}", size + 1))
         } else if message.contains("Put spec.version back") {
             Some(format!("edit version={}", latest_version?))
-        } else if message.contains("Issue one that is") {
+        } else if message.contains("Put spec.tls back") && manifest.issuer == Issuer::Managed {
+            Some("edit issuer=secret".into())
+        } else if message.contains("Put spec.tls back") || message.contains("Issue one that is") {
             Some("renew".into())
         } else {
             None
