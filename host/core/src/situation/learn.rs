@@ -24,6 +24,9 @@ pub(crate) fn learn(observed: &Observation, stored: &Ledger) -> Ledger {
     learn_from_objects(before, &mut ledger);
     let is_reviving = stored.formed && stored.cluster_id.is_none();
     let is_behind_volumes = ledger.next > stored.next;
+    if is_behind_volumes {
+        end_overtaken_joins(&mut ledger);
+    }
     if membership.is_some() || is_reviving || is_behind_volumes {
         enrol_strays(before, &mut ledger);
     }
@@ -92,6 +95,15 @@ fn learn_from_objects(situation: Situation, ledger: &mut Ledger) {
         for founder in ledger.members.iter_mut().filter(|member| member.is_in_etcd()) {
             founder.started = true;
         }
+    }
+}
+
+/// Members join one at a time. So once a later one has been made, any that the ledger shows as joining has been promoted
+/// or removed, and must not be made again. It counts as a voter until etcd says which.
+fn end_overtaken_joins(ledger: &mut Ledger) {
+    for member in ledger.members.iter_mut().filter(|member| matches!(member.role, Role::Pending | Role::Learner)) {
+        member.role = Role::Voter;
+        member.started = true;
     }
 }
 

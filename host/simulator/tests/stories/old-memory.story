@@ -228,3 +228,31 @@ volumes: data-demo-0 data-demo-1 data-demo-2
 status: ReadSucceeded, MemberUnhealthy
 waiting: the rollout policy builtin waits: demo-0 is outdated, but demo-1 is not healthy
 waiting: demo-1 is down (crash-loop). If the last edit is the cause, take it back
+
+# With no copy, a ledger is put back in which demo-3 has yet to join. It has since come and gone, and stays gone.
+cluster
+mark demo-1
+propose disown demo-1
+propose add-learner
+save ledger
+settle
+mark demo-3
+settle
+delete config
+put-back ledger
+settle
+show
+----
+disown demo-1: as proposed
+add a learner: as proposed
+join demo-3
+promote demo-3: it has caught up
+retire demo-1: it is disowned and enough healthy voters remain
+disown demo-3: it must be replaced (requested)
+add a learner: 2 members are owned and 3 wanted
+join demo-4
+promote demo-4: it has caught up
+retire demo-3: it is disowned and enough healthy voters remain
+members: demo-0(leader) demo-2 demo-4
+volumes: data-demo-0 data-demo-2 data-demo-4
+status: ReadSucceeded, MatchesSpec
