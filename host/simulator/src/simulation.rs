@@ -180,7 +180,9 @@ impl Simulation {
         }
         let awaits_objects = !self.world().to_recreate.is_empty() || self.world().ledger().is_none();
         let is_misled = self.is_frozen() || self.operator().stale.is_some();
-        if self.unattended == now || is_misled || awaits_objects || self.world().is_stopped() {
+        // It may take a person to say which volumes to start, or to make the spec usable.
+        let has_no_memory = self.world().api.cluster.ledger.is_none() && !self.world().has_current_copy();
+        if self.unattended == now || is_misled || awaits_objects || has_no_memory || self.world().is_stopped() {
             self.hindered = now;
         }
         let verdict = oracle::check_invariants(&self.world(), self.unattended)

@@ -89,9 +89,11 @@ fn learn_from_objects(situation: Situation, ledger: &mut Ledger) {
             }
         }
     }
+    if has_run {
+        ledger.restoring = false;
+    }
     if has_run && !ledger.formed {
         ledger.formed = true;
-        ledger.restoring = false;
         for founder in ledger.members.iter_mut().filter(|member| member.is_in_etcd()) {
             founder.started = true;
         }
@@ -142,7 +144,12 @@ pub(crate) fn enrol_strays(situation: Situation, ledger: &mut Ledger) {
 /// The name of each member that has an object of this incarnation, or a place in etcd's membership.
 fn traces(situation: Situation<'_>) -> impl Iterator<Item = &str> {
     let observed = situation.observed;
-    let volumes = observed.volumes.values().filter(|volume| !volume.is_borrowed()).map(|volume| &volume.object);
+    // A borrowed volume outlives its member, so it counts only while etcd cannot be asked. The quorum may need it.
+    let may_be_in_use = move |volume: &&Volume| {
+        let has_data = volume.memo().is_some();
+        !volume.is_borrowed() || (has_data && situation.membership().is_none())
+    };
+    let volumes = observed.volumes.values().filter(may_be_in_use).map(|volume| &volume.object);
     let pods = observed.pods.values().map(|pod| &pod.object);
     let staying = volumes.chain(pods).filter(|object| !object.deleting);
     // One that is being deleted stays until its finalizer is taken off.

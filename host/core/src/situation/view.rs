@@ -24,7 +24,7 @@ impl Situation<'_> {
             }
             member.health_since = self.health_since(member);
         }
-        halt_failing_rollout(&mut members);
+        self.halt_failing_rollout(&mut members);
         let facts = self.observed.surroundings.facts.clone();
         View { now: self.observed.now, cluster: self.view_cluster(healthy > 0), members, facts }
     }
@@ -36,6 +36,32 @@ impl Situation<'_> {
         let is_running = self.staying_pod(&member.name).is_some_and(|pod| pod.phase == Phase::Running);
         let template_in_doubt = member.on_trial && healthy_voters == 0;
         is_failing_voter && is_running && !template_in_doubt
+    }
+
+    /// While a voter is failing on an untried template, no other member leaves one that works for it. Even one that is
+    /// down may be on its way back. One that keeps crashing has nothing to lose.
+    fn halt_failing_rollout(self, members: &mut [MemberView]) {
+        let holds_up_the_rollout = |member: &MemberView| {
+            let fails_its_trial = member.on_trial && member.problem.as_ref().is_some_and(Problem::may_be_the_template);
+            member.role == Role::Voter && (fails_its_trial || self.awaits_its_trial(member))
+        };
+        if !members.iter().any(holds_up_the_rollout) {
+            return;
+        }
+        for member in members {
+            let has_working_template = !member.on_trial && !self.awaits_its_trial(member);
+            let keeps_crashing = matches!(member.problem, Some(Problem::CrashLoop | Problem::Corrupt));
+            if member.outdated && has_working_template && !keeps_crashing {
+                member.restartable = false;
+            }
+        }
+    }
+
+    /// Whether it will start on a template that no member has run, once a finalizer lets its old Pod go.
+    fn awaits_its_trial(self, member: &MemberView) -> bool {
+        let Some(recorded) = self.ledger.member(&member.name) else { return false };
+        let is_proven = self.ledger.members.iter().any(|other| other.trusted.as_ref() == Some(&recorded.template));
+        member.problem == Some(Problem::PodHeld) && !is_proven
     }
 
     fn health_since(self, member: &MemberView) -> Timestamp {
@@ -135,25 +161,6 @@ impl Situation<'_> {
             Ownership::Disowned
         } else {
             Ownership::Owned
-        }
-    }
-}
-
-/// While a voter is failing on an untried template, no other member leaves one that works for it. Even one that is
-/// down may be on its way back. One that keeps crashing has nothing to lose.
-fn halt_failing_rollout(members: &mut [MemberView]) {
-    let fails_its_trial = |member: &MemberView| {
-        member.role == Role::Voter
-            && member.on_trial
-            && member.problem.as_ref().is_some_and(Problem::may_be_the_template)
-    };
-    if !members.iter().any(fails_its_trial) {
-        return;
-    }
-    for member in members {
-        let keeps_crashing = matches!(member.problem, Some(Problem::CrashLoop | Problem::Corrupt));
-        if member.outdated && !member.on_trial && !keeps_crashing {
-            member.restartable = false;
         }
     }
 }

@@ -66,7 +66,10 @@ pub(super) fn is_survivable(line: &str, simulation: &Simulation) -> bool {
             let members_are_owned = world.api.members.values().all(|member| member.has_controller());
             // With no ledger to say which volumes are the cluster's, all of them are kept.
             let has_ledger = world.ledger().is_some() && (world.has_current_ledger() || world.has_current_copy());
-            is_calm && has_ledger && members_are_owned
+            // A later cluster has no right to a ConfigMap that is someone else's by then.
+            let config_is_taken =
+                !is_owned && world.api.config_map.as_ref().is_some_and(|map| map.object.has_controller());
+            is_calm && has_ledger && members_are_owned && !config_is_taken
         }
         ["plant", "volume", ..] => !in_memory,
         ["plant", ..] => world.to_recreate.is_empty(),

@@ -116,6 +116,7 @@ impl Simulation {
 /// An action, and the hook that decides it. Several can transfer leadership, and that one is asked first.
 pub(crate) fn parse(words: &[&str]) -> Option<(Hook, Action)> {
     Some(match *words {
+        ["adopt"] => (Hook::Adoption, Action::Adopt),
         ["disown", name] => (Hook::Disowning, Action::Disown(name.into())),
         ["add-learner"] => (Hook::Membership, Action::AddLearner),
         ["promote", name] => (Hook::Membership, Action::Promote(name.into())),

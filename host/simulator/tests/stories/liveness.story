@@ -344,3 +344,52 @@ run 23
 (the operator crashes)
 restart demo-5: it is outdated and already down
 restart demo-6: it is outdated and already down
+
+# A held member is due to start on a flag that crashes etcd. Another whose Pod is deleted comes back as it was.
+cluster
+hold demo-2
+delete pod demo-2
+edit flaw=broken
+run 24
+delete pod demo-1
+run 30
+show
+----
+restart demo-2: it is outdated and already down
+members: demo-0 demo-1(leader) demo-2(down)
+volumes: data-demo-0 data-demo-1 data-demo-2
+status: ReadSucceeded, MemberUnhealthy
+waiting: the rollout policy builtin waits: demo-0 is outdated, but demo-2 is not healthy
+waiting: demo-2 cannot start again until the finalizer other.example/hold lets its old Pod go
+
+# The cluster is revived, and its quorum needs a member whose volume someone else had made.
+cluster replicas=1
+plant volume demo-1 unowned
+edit replicas=3
+run 10
+propose adopt
+settle
+delete cluster
+wait
+recreate
+run 2
+follow
+lose demo-0
+run 30
+show
+----
+add a learner: 1 members are owned and 3 wanted
+adopt PersistentVolumeClaim data-demo-1
+join demo-1
+promote demo-1: it has caught up
+add a learner: 2 members are owned and 3 wanted
+join demo-2 failed: unhealthy cluster
+join demo-2
+promote demo-2: it has caught up
+(the user follows the advice: edit reuse=incarnation)
+adopt PersistentVolumeClaim data-demo-0
+adopt PersistentVolumeClaim data-demo-1
+adopt PersistentVolumeClaim data-demo-2
+members: demo-0(down) demo-1 demo-2(leader)
+volumes: data-demo-0 data-demo-1 data-demo-2
+status: ReadSucceeded, MemberUnhealthy

@@ -256,3 +256,34 @@ retire demo-3: it is disowned and enough healthy voters remain
 members: demo-0(leader) demo-2 demo-4
 volumes: data-demo-0 data-demo-2 data-demo-4
 status: ReadSucceeded, MatchesSpec
+
+# With no copy, a ledger is put back from the middle of a recovery that has long been over.
+cluster replicas=5
+lose majority
+wait
+approve
+run 2
+save ledger
+wait
+delete config
+put-back ledger
+recover
+show
+----
+add a learner: 1 members are owned and 5 wanted
+join demo-6
+promote demo-6: it has caught up
+add a learner: 2 members are owned and 5 wanted
+join demo-7 failed: unhealthy cluster
+join demo-7
+promote demo-7: it has caught up
+add a learner: 3 members are owned and 5 wanted
+join demo-8 failed: unhealthy cluster
+join demo-8
+promote demo-8: it has caught up
+add a learner: 4 members are owned and 5 wanted
+join demo-9
+promote demo-9: it has caught up
+members: demo-5(leader) demo-6 demo-7 demo-8 demo-9
+volumes: data-demo-0 data-demo-1 data-demo-2 data-demo-3 data-demo-4 data-demo-5 data-demo-6 data-demo-7 data-demo-8 data-demo-9
+status: ReadSucceeded, MatchesSpec
