@@ -85,6 +85,9 @@ pub struct Memo {
     pub born: Option<Timestamp>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub parent: Option<Incarnation>,
+    /// Its member has left etcd. Only a borrowed volume outlives that.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub retired: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

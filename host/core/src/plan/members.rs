@@ -100,10 +100,10 @@ impl Draft<'_> {
         let object = &volume.object;
         if let Some(version) = member.version {
             let cluster = Some(ledger.cluster.clone());
+            let origin = member.origin.clone();
             let stored = volume.memo();
             let parent = ledger.parent().or(stored.as_ref().and_then(|memo| memo.parent.as_ref())).cloned();
-            let memo =
-                Memo { version, next: ledger.next, origin: member.origin.clone(), cluster, born: ledger.born, parent };
+            let memo = Memo { version, next: ledger.next, origin, cluster, born: ledger.born, parent, retired: false };
             if stored.as_ref() != Some(&memo) {
                 let write = Write::StoreMemo { volume: object.clone(), memo };
                 return self.propose(Step::upkeep(format!("update the memo on {object}"), [write]));
@@ -177,6 +177,11 @@ impl Draft<'_> {
             && (is_confirmed || !volume.is_bound())
         {
             writes.push(Write::delete(&volume.object));
+        }
+        if let Some(volume) = situation.volume(&member.name).filter(|volume| volume.is_borrowed())
+            && let Some(memo) = volume.memo().filter(|memo| !memo.retired)
+        {
+            writes.push(Write::StoreMemo { volume: volume.object.clone(), memo: Memo { retired: true, ..memo } });
         }
         if let Some(object) = situation.member_object(&member.name).filter(|object| !object.deleting) {
             writes.push(Write::delete(object));

@@ -121,7 +121,7 @@ impl<'a> Draft<'a> {
         let names = self.situation.names();
         let bar = self.situation.observed.bar(&barred.incarnation).map(|bar| bar.to_string()).unwrap_or_default();
         // Of those that were members to the last, the oldest is surely no learner.
-        let stayed = barred.volumes.iter().filter(|(_, memo)| memo.next == barred.age.next);
+        let stayed = barred.volumes.iter().filter(|(_, memo)| memo.next == barred.age.next && !memo.retired);
         let members = stayed.filter_map(|(volume, _)| volume.object.member());
         let member = members.min_by_key(|member| names.number(member)).unwrap_or_default();
         Wait::RetainedVolumes(format!(

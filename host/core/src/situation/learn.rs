@@ -144,12 +144,12 @@ pub(crate) fn enrol_strays(situation: Situation, ledger: &mut Ledger) {
 /// The name of each member that has an object of this incarnation, or a place in etcd's membership.
 fn traces(situation: Situation<'_>) -> impl Iterator<Item = &str> {
     let observed = situation.observed;
-    // A borrowed volume outlives its member, so it counts only while etcd cannot be asked. The quorum may need it.
-    let may_be_in_use = move |volume: &&Volume| {
-        let has_data = volume.memo().is_some();
-        !volume.is_borrowed() || (has_data && situation.membership().is_none())
+    let is_in_use = |volume: &&Volume| {
+        // A borrowed volume outlives its member. Release 0.1 recorded neither that nor the cluster.
+        let memo_says_so = || volume.memo().is_some_and(|memo| !memo.retired && memo.cluster.is_some());
+        !volume.is_borrowed() || memo_says_so()
     };
-    let volumes = observed.volumes.values().filter(may_be_in_use).map(|volume| &volume.object);
+    let volumes = observed.volumes.values().filter(is_in_use).map(|volume| &volume.object);
     let pods = observed.pods.values().map(|pod| &pod.object);
     let staying = volumes.chain(pods).filter(|object| !object.deleting);
     // One that is being deleted stays until its finalizer is taken off.
@@ -223,8 +223,9 @@ fn is_erased(situation: Situation, member: &Member) -> bool {
     let object_is_gone =
         situation.member_object(&member.name).is_none_or(|object| object.deleting && !object.is_protected());
     let pod_is_gone = situation.pod(&member.name).is_none_or(|pod| pod.forced);
+    let is_given_back = |volume: &Volume| volume.is_borrowed() && volume.memo().is_none_or(|memo| memo.retired);
     let volume_is_gone =
-        situation.volume(&member.name).is_none_or(|volume| volume.object.deleting || volume.is_borrowed());
+        situation.volume(&member.name).is_none_or(|volume| volume.object.deleting || is_given_back(volume));
     object_is_gone && pod_is_gone && volume_is_gone
 }
 

@@ -41,17 +41,20 @@ impl Situation<'_> {
     /// While a voter is failing on an untried template, no other member leaves one that works for it. Even one that is
     /// down may be on its way back. One that keeps crashing has nothing to lose.
     fn halt_failing_rollout(self, members: &mut [MemberView]) {
-        let holds_up_the_rollout = |member: &MemberView| {
-            let fails_its_trial = member.on_trial && member.problem.as_ref().is_some_and(Problem::may_be_the_template);
-            member.role == Role::Voter && (fails_its_trial || self.awaits_its_trial(member))
-        };
-        if !members.iter().any(holds_up_the_rollout) {
+        let voters = || members.iter().filter(|member| member.role == Role::Voter);
+        let one_fails_its_trial =
+            voters().any(|voter| voter.on_trial && voter.problem.as_ref().is_some_and(Problem::may_be_the_template));
+        if !one_fails_its_trial && !voters().any(|voter| self.awaits_its_trial(voter)) {
             return;
         }
         for member in members {
             let has_working_template = !member.on_trial && !self.awaits_its_trial(member);
             let keeps_crashing = matches!(member.problem, Some(Problem::CrashLoop | Problem::Corrupt));
-            if member.outdated && has_working_template && !keeps_crashing {
+            // The edit may be its cure, and a held Pod may never go. So it stands trial in that one's place.
+            let cannot_start = matches!(member.problem, Some(Problem::ImagePull | Problem::Unschedulable));
+            let has_had_time = self.pod(&member.name).is_some_and(|pod| !self.is_new(pod));
+            let may_go_first = cannot_start && has_had_time && !one_fails_its_trial;
+            if member.outdated && has_working_template && !keeps_crashing && !may_go_first {
                 member.restartable = false;
             }
         }

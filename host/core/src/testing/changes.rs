@@ -134,8 +134,15 @@ impl Observation {
         let member = self.cluster.names.member(number);
         let mut metadata = self.situation().stamp().member_metadata(&member, None);
         metadata.labels.insert(keys::INCARNATION.into(), incarnation.into());
-        let mut memo =
-            Memo { version: super::VERSION, next: number + 1, origin: None, cluster: None, born: None, parent: None };
+        let mut memo = Memo {
+            version: super::VERSION,
+            next: number + 1,
+            origin: None,
+            cluster: None,
+            born: None,
+            parent: None,
+            retired: false,
+        };
         change(&mut memo);
         MetadataPatch::store_memo(&memo).apply(&mut metadata);
         let object = super::object(Kind::Volume, &Names::volume(&member), metadata);

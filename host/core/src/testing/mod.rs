@@ -195,6 +195,7 @@ impl Observation {
             cluster: Some(self.ledger().cluster.clone()),
             born: self.ledger().born,
             parent: None,
+            retired: false,
         };
         if self.ledger().formed {
             for volume in self.volumes.values_mut() {

@@ -393,3 +393,37 @@ adopt PersistentVolumeClaim data-demo-2
 members: demo-0(down) demo-1 demo-2(leader)
 volumes: data-demo-0 data-demo-1 data-demo-2
 status: ReadSucceeded, MemberUnhealthy
+
+# A member that has been retired from such a volume is not revived with the others.
+cluster replicas=1
+plant volume demo-1 unowned
+edit replicas=2
+run 10
+propose adopt
+settle
+mark demo-1
+settle
+delete cluster
+wait
+recreate
+run 2
+follow
+run 1
+show
+----
+add a learner: 1 members are owned and 2 wanted
+adopt PersistentVolumeClaim data-demo-1
+join demo-1
+promote demo-1: it has caught up
+disown demo-1: it must be replaced (requested)
+add a learner: 1 members are owned and 2 wanted
+join demo-2
+promote demo-2: it has caught up
+retire demo-1 failed: unhealthy cluster
+retire demo-1
+(the user follows the advice: edit reuse=incarnation)
+adopt PersistentVolumeClaim data-demo-0
+adopt PersistentVolumeClaim data-demo-2
+members: demo-0(down) demo-2(down)
+volumes: data-demo-0 data-demo-1 data-demo-2
+status: NoQuorum, MemberUnhealthy
