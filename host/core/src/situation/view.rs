@@ -52,8 +52,9 @@ impl Situation<'_> {
             let keeps_crashing = matches!(member.problem, Some(Problem::CrashLoop | Problem::Corrupt));
             // The edit may be its cure, and a held Pod may never go. So it stands trial in that one's place.
             let cannot_start = matches!(member.problem, Some(Problem::ImagePull | Problem::Unschedulable));
-            let has_had_time = self.pod(&member.name).is_some_and(|pod| !self.is_new(pod));
-            let may_go_first = cannot_start && has_had_time && !one_fails_its_trial;
+            let pod_is_to_blame =
+                self.pod(&member.name).is_some_and(|pod| !self.is_new(pod) && !pod.is_kept_out_by_volume);
+            let may_go_first = cannot_start && pod_is_to_blame && !one_fails_its_trial;
             if member.outdated && has_working_template && !keeps_crashing && !may_go_first {
                 member.restartable = false;
             }

@@ -91,7 +91,7 @@ impl World {
                 self.api.members.entry(old.name).or_insert(object);
             }
             Saved::Pod(old) => {
-                let object = self.recreate(&old);
+                let object = Object { created: self.now, ..self.recreate(&old) };
                 self.api.pods.entry(old.name).or_insert(unscheduled_pod(object));
             }
             Saved::Volume(old) => {
