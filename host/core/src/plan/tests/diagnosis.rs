@@ -84,3 +84,28 @@ fn a_corruption_alarm_for_no_member_is_named() {
     let report = observed.report(Ok(()));
     assert_eq!((report.available.holds, report.ready.holds, report.stalled.reason), (false, false, "Corrupt"));
 }
+
+#[test]
+fn beside_a_held_member_only_one_that_has_long_been_unable_to_start_may_try_an_edit() {
+    let is_restartable = |phase: Phase, created| {
+        let mut observed = settled();
+        let ledger = observed.ledger_mut();
+        let edited = Template { version: Version { minor: 7, patch: 0 }, ..ledger.goal_template().unwrap().clone() };
+        let hash = edited.hash();
+        ledger.templates.insert(hash.clone(), edited);
+        ledger.goal.template = hash.clone();
+        observed.recorded("demo-0").template = hash;
+        observed.crash("demo-0");
+        let held = observed.pod("demo-0");
+        held.object.deleting = true;
+        held.forced = true;
+        held.object.metadata_mut().finalizers.push("other.example/hold".into());
+        observed.crash("demo-1");
+        observed.pod("demo-1").phase = phase;
+        observed.pod("demo-1").object.created = created;
+        observed.situation().view().member("demo-1").unwrap().restartable
+    };
+    assert!(is_restartable(Phase::ImagePull, NOW - 600));
+    assert!(!is_restartable(Phase::ImagePull, NOW - 5));
+    assert!(!is_restartable(Phase::Starting, NOW - 600));
+}
