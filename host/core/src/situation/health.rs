@@ -92,6 +92,16 @@ impl<'a> Situation<'a> {
         self.observed.since(pod.object.created) < TIME_TO_START
     }
 
+    /// Whether its etcd has had ample time to start, and another template might let it.
+    pub(super) fn has_long_failed_to_start(self, member: &MemberView) -> bool {
+        let has_not_started = matches!(
+            member.problem,
+            Some(Problem::NoPod | Problem::Unschedulable | Problem::ImagePull | Problem::Starting)
+        );
+        let volume_is_to_blame = self.pod(&member.name).is_some_and(|pod| pod.is_kept_out_by_volume);
+        has_not_started && !volume_is_to_blame && self.observed.since(member.health_since) >= TIME_TO_START
+    }
+
     /// Whether it is down only for as long as a Pod takes to be made again.
     pub(super) fn is_between_pods(self, member: &MemberView) -> bool {
         let is_starting = self.staying_pod(&member.name).is_some_and(|pod| self.is_new(pod));

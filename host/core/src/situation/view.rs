@@ -50,22 +50,28 @@ impl Situation<'_> {
         for member in members {
             let has_working_template = !member.on_trial && !self.awaits_its_trial(member);
             let keeps_crashing = matches!(member.problem, Some(Problem::CrashLoop | Problem::Corrupt));
-            // The edit may be its cure, and a held Pod may never go. So it stands trial in that one's place.
-            let cannot_start = matches!(member.problem, Some(Problem::ImagePull | Problem::Unschedulable));
-            let pod_is_to_blame =
-                self.pod(&member.name).is_some_and(|pod| !self.is_new(pod) && !pod.is_kept_out_by_volume);
-            let may_go_first = cannot_start && pod_is_to_blame && !one_fails_its_trial;
+            // The edit may be its cure, and the one that awaits its trial may never start. So this one takes its place.
+            let may_go_first = self.has_long_failed_to_start(member) && !one_fails_its_trial;
             if member.outdated && has_working_template && !keeps_crashing && !may_go_first {
                 member.restartable = false;
             }
         }
     }
 
-    /// Whether it will start on a template that no member has run, once a finalizer lets its old Pod go.
+    /// Whether it has been moved to a template that no member runs, and has yet to start on it, for whatever reason.
     fn awaits_its_trial(self, member: &MemberView) -> bool {
         let Some(recorded) = self.ledger.member(&member.name) else { return false };
-        let is_proven = self.ledger.members.iter().any(|other| other.trusted.as_ref() == Some(&recorded.template));
-        member.problem == Some(Problem::PodHeld) && !is_proven
+        let template = &recorded.template;
+        let has_yet_to_start = member.problem.as_ref().is_some_and(|problem| {
+            problem.may_be_the_template() || matches!(problem, Problem::PodHeld | Problem::NodeLost)
+        });
+        let pod_is_of_another = self.pod(&member.name).is_some_and(|pod| !pod.runs(template));
+        let was_moved = pod_is_of_another || *template == self.ledger.goal.template;
+        // Being trusted is no proof: a member that is down for good is trusted on whatever it is given.
+        let answers_on_it = |other: &Member| {
+            self.probe(other).is_some() && self.staying_pod(&other.name).is_some_and(|pod| pod.runs(template))
+        };
+        has_yet_to_start && was_moved && !self.ledger.members.iter().any(answers_on_it)
     }
 
     fn health_since(self, member: &MemberView) -> Timestamp {

@@ -427,3 +427,20 @@ adopt PersistentVolumeClaim data-demo-2
 members: demo-0(down) demo-2(down)
 volumes: data-demo-0 data-demo-1 data-demo-2
 status: NoQuorum, MemberUnhealthy
+
+# A member whose node is cut off is due to start on a flag that crashes etcd. No other follows it there.
+cluster
+cut demo-2
+edit flaw=broken
+run 48
+delete pod demo-0
+run 20
+heal
+run 30
+show
+----
+restart demo-2: it is outdated and already down
+members: demo-0 demo-1(leader) demo-2(down)
+volumes: data-demo-0 data-demo-1 data-demo-2
+status: ReadSucceeded, MemberUnhealthy
+waiting: the rollout policy builtin waits: demo-0 is outdated, but demo-2 is not healthy

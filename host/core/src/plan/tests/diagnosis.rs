@@ -87,7 +87,7 @@ fn a_corruption_alarm_for_no_member_is_named() {
 
 #[test]
 fn beside_a_held_member_only_one_that_has_long_been_unable_to_start_may_try_an_edit() {
-    let is_restartable = |phase: Phase, created| {
+    let is_restartable = |phase: Phase, down_since| {
         let mut observed = settled();
         let ledger = observed.ledger_mut();
         let edited = Template { version: Version { minor: 7, patch: 0 }, ..ledger.goal_template().unwrap().clone() };
@@ -102,10 +102,10 @@ fn beside_a_held_member_only_one_that_has_long_been_unable_to_start_may_try_an_e
         held.object.metadata_mut().finalizers.push("other.example/hold".into());
         observed.crash("demo-1");
         observed.pod("demo-1").phase = phase;
-        observed.pod("demo-1").object.created = created;
+        observed.cluster.history.health.insert("demo-1".into(), (Health::Unhealthy, down_since));
         observed.situation().view().member("demo-1").unwrap().restartable
     };
     assert!(is_restartable(Phase::ImagePull, NOW - 600));
     assert!(!is_restartable(Phase::ImagePull, NOW - 5));
-    assert!(!is_restartable(Phase::Starting, NOW - 600));
+    assert!(!is_restartable(Phase::DiskFull, NOW - 600));
 }
