@@ -1,9 +1,9 @@
 //! The spec of an EtcdCluster.
 
 use crate::Quantity;
+use crate::backup::{Agent, Backup, Recovery, Restore};
 use crate::cluster_status::EtcdClusterStatus;
 use crate::security::{Auth, Tls};
-use crate::snapshot::{Backup, Recovery, Restore};
 use k8s_openapi::api::core::v1::{Affinity, LocalObjectReference, Toleration, TopologySpreadConstraint};
 use kube::{CustomResource, KubeSchema};
 use schemars::JsonSchema;
@@ -110,6 +110,8 @@ pub struct EtcdClusterSpec {
     pub auth: Auth,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub backup: Option<Backup>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent: Option<Agent>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub recovery: Option<Recovery>,
     #[serde(default)]
@@ -281,7 +283,7 @@ pub struct Bootstrap {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(min = 1, max = 63))]
     pub reuse_volumes: Option<String>,
-    /// Starts from a snapshot.
+    /// Starts from a backup.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub restore: Option<Restore>,
     /// Takes over a running cluster in place. `quorate adopt` writes this, with the rest of the spec to match.

@@ -1,6 +1,7 @@
 //! The status of an EtcdCluster. It holds only what stays the same while the cluster is at rest.
 
 use crate::Quantity;
+use crate::backup::ContinuousStatus;
 use crate::member::EtcdMemberStatus;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use schemars::JsonSchema;
@@ -12,7 +13,8 @@ pub struct EtcdClusterStatus {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub observed_generation: Option<i64>,
     /// Initialized (it has formed), Available (a linearizable read just succeeded), Ready (it matches the whole spec)
-    /// and Stalled (it makes no progress, and why). With spec.backup, also BackedUp.
+    /// and Stalled (it makes no progress, and why). With spec.backup, also BackedUp, and with its `verify`,
+    /// BackupVerified.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
     pub conditions: Vec<Condition>,
@@ -53,6 +55,11 @@ pub struct EtcdClusterStatus {
     /// The latest scheduled snapshot that is complete.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_backup: Option<LastBackup>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub continuous_backup: Option<ContinuousStatus>,
+    /// The image of the Pods that move backups.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent_image: Option<String>,
     /// The namespace and name of the Lease of the operator that runs this cluster.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub operator: Option<String>,

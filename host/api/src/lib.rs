@@ -6,8 +6,10 @@
 #![allow(clippy::duplicated_attributes)]
 
 pub mod agent;
+pub mod backup;
 pub mod cluster;
 pub mod cluster_status;
+pub mod location;
 pub mod member;
 pub mod policy;
 mod quantity;

@@ -1,30 +1,47 @@
-//! Moves snapshots, in a Pod of its own, so that no database passes through the operator.
+//! The archive, and the agent that writes and reads it in a Pod of its own, so that no data passes through the operator.
 //!
-//! The operator gives it a [`Task`] as an argument, and secrets as files. It holds a few megabytes at a time.
+//! The agent gets a [`Task`] as an argument, and secrets as files.
+//!
+//! - [`format`] and [`store`] are what files hold and where they are, and [`chain`] what they add up to.
+//! - [`backup`] writes them: snapshots, the change log, and retention.
+//! - [`restore`] reads them.
 
-mod bolt;
+pub mod backup;
+pub mod chain;
 mod checker;
-mod restore;
-mod save;
-mod store;
+mod connect;
+pub mod format;
+mod mounts;
+pub mod restore;
+pub mod store;
+
+pub use mounts::Mounts;
 
 use anyhow::Result;
 use quorate_api::agent::Task;
+use serde_json::to_string;
 
-/// Gives what the operator should be told: for a save, the artifact as JSON.
-pub async fn run(task: Task) -> Result<String> {
+/// Gives the report for the operator. `stop` ends a task that would go on for ever.
+pub async fn run(task: Task, mounts: &Mounts, stop: impl Future<Output = ()>) -> Result<String> {
     match task {
-        Task::Save { member, host, file } => {
-            return Ok(serde_json::to_string(&save::save(member, host, &file).await?)?);
+        Task::Save { etcd, origin, destination, name } => {
+            return Ok(to_string(&backup::save(&etcd, origin, &destination, &name, mounts).await?)?);
         }
-        Task::Prune { file, size } => store::File::open(&file)?.prune(size).await?,
-        Task::Prepare { folder, file, checksum, expect } => {
-            restore::prepare(&folder, file, checksum).await?;
-            if let Some(expectation) = expect {
-                restore::check_revision(expectation).await?;
-            }
+        Task::Check { restoration } => return Ok(to_string(&restore::check(&restoration, mounts).await?)?),
+        Task::Finish { folder, data } => return Ok(to_string(&restore::finish(&folder, &data)?)?),
+        Task::Ship { etcd, origin, destination, interval_seconds } => {
+            backup::ship(etcd, origin, &destination, interval_seconds, mounts, stop).await?;
         }
-        Task::Finish { folder, data } => restore::finish(&folder, &data)?,
+        Task::Prune { destination, path, size, log } => backup::prune(&destination, &path, size, log, mounts).await?,
+        Task::Prepare { folder, restoration, expect } => {
+            restore::prepare(&folder, restoration.as_ref(), expect.as_ref(), mounts).await?;
+        }
+        Task::List { archive } => println!("{}", to_string(&restore::list(&archive, mounts).await?)?),
+        Task::RestoreKeys { source, etcd, prefix, apply, delete_newer } => {
+            let request = restore::KeysRequest { prefix, apply, delete_newer };
+            let print = |difference: &restore::Difference| println!("{}", serde_json::json!(difference));
+            return Ok(to_string(&restore::restore_keys(&source, &etcd, &request, mounts, print).await?)?);
+        }
     }
     Ok(String::new())
 }

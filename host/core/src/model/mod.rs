@@ -2,6 +2,7 @@
 //!
 //! docs/architecture.md has the glossary.
 
+mod agent_reports;
 mod bounds;
 mod certificates;
 mod credentials;
@@ -34,6 +35,7 @@ mod wait;
 mod warning;
 mod write;
 
+pub use agent_reports::*;
 pub use bounds::*;
 pub use certificates::*;
 pub use credentials::*;

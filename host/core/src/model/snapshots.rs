@@ -1,8 +1,7 @@
 //! EtcdSnapshots, their files, and the Pods in which the agent moves them.
 
-use super::{Object, keys};
+use super::{Artifact, Object, keys};
 use crate::Timestamp;
-use serde::Deserialize;
 
 /// A file or a folder.
 #[derive(Clone, Debug, PartialEq)]
@@ -46,16 +45,6 @@ pub enum SnapshotPhase {
     Started,
     Complete,
     Failed,
-}
-
-/// A stored file, as the agent reports it.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Artifact {
-    pub uri: String,
-    pub size_bytes: i64,
-    pub checksum: String,
-    pub revision: i64,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -1,0 +1,202 @@
+//! Where backups are kept, and in what form.
+
+use k8s_openapi::api::core::v1::LocalObjectReference;
+use kube::KubeSchema;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use std::ops::Not;
+
+/// A folder in a bucket or on a volume.
+#[derive(KubeSchema, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[x_kube(validation = Rule::new("[has(self.s3), has(self.azure), has(self.gcs), has(self.pvc)].exists_one(it, it)")
+    .message("give exactly one of s3, azure, gcs and pvc"))]
+pub struct Location {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub s3: Option<S3>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub azure: Option<Azure>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gcs: Option<Gcs>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pvc: Option<Pvc>,
+    /// Compresses snapshots. Default: they are plain files, which etcdutl restores. The change log is always compressed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub compression: Option<Compression>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub encryption: Option<Encryption>,
+}
+
+#[derive(KubeSchema, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[x_kube(validation = Rule::new("has(self.credentialsSecretRef) || has(self.ambientCredentials) && self.ambientCredentials")
+    .message("give credentialsSecretRef, or set ambientCredentials to use the Pod's own identity"))]
+pub struct S3 {
+    /// Such as https://s3.eu-west-1.amazonaws.com.
+    #[schemars(length(max = 512), pattern(r"^https?://[^/@\s]+/?$"))]
+    pub endpoint: String,
+    #[schemars(length(min = 1, max = 255))]
+    pub bucket: String,
+    #[serde(default)]
+    #[schemars(length(max = 700))]
+    pub key: String,
+    /// A Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and perhaps AWS_SESSION_TOKEN. If it has ca.crt, that is
+    /// trusted too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub credentials_secret_ref: Option<LocalObjectReference>,
+    /// Uses the identity that the Pod is given: that of its service account, or else of its node.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub ambient_credentials: bool,
+    /// Default: us-east-1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub region: Option<String>,
+    /// Puts the bucket in the path rather than in the host name, as most self-hosted stores need.
+    #[serde(default)]
+    pub force_path_style: bool,
+    /// Has the store encrypt what it is sent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub server_side_encryption: Option<ServerSideEncryption>,
+    /// Sends the checksums that a bucket with Object Lock demands.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub object_lock: bool,
+}
+
+#[derive(JsonSchema, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ServerSideEncryption {
+    /// A key in the store's key service (SSE-KMS). Default: the store's own key (SSE-S3).
+    #[serde(rename = "kmsKeyID", skip_serializing_if = "Option::is_none")]
+    #[schemars(length(min = 1, max = 2048), pattern(r"^[!-~]+$"))]
+    pub kms_key_id: Option<String>,
+}
+
+/// Azure Blob Storage.
+#[derive(KubeSchema, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[x_kube(validation = Rule::new("has(self.credentialsSecretRef) || has(self.ambientCredentials) && self.ambientCredentials")
+    .message("give credentialsSecretRef, or set ambientCredentials to use the Pod's own identity"))]
+pub struct Azure {
+    #[schemars(pattern(r"^[a-z0-9]{3,24}$"))]
+    pub account: String,
+    #[schemars(pattern(r"^[a-z0-9][a-z0-9-]{2,62}$"))]
+    pub container: String,
+    #[serde(default)]
+    #[schemars(length(max = 700))]
+    pub key: String,
+    /// The account's URL. Default: https://ACCOUNT.blob.core.windows.net.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 512), pattern(r"^https?://[^@?#\s]+$"))]
+    pub endpoint: Option<String>,
+    /// A Secret with AZURE_STORAGE_ACCOUNT_KEY or AZURE_STORAGE_SAS_TOKEN. If it has ca.crt, that is trusted too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub credentials_secret_ref: Option<LocalObjectReference>,
+    /// Uses the identity that the Pod is given: that of its service account, or else of its node.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub ambient_credentials: bool,
+}
+
+/// Google Cloud Storage.
+#[derive(KubeSchema, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[x_kube(validation = Rule::new("has(self.credentialsSecretRef) || has(self.ambientCredentials) && self.ambientCredentials")
+    .message("give credentialsSecretRef, or set ambientCredentials to use the Pod's own identity"))]
+pub struct Gcs {
+    #[schemars(pattern(r"^[a-z0-9][a-z0-9._-]{2,221}$"))]
+    pub bucket: String,
+    #[serde(default)]
+    #[schemars(length(max = 700))]
+    pub key: String,
+    /// Default: https://storage.googleapis.com.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 512), pattern(r"^https?://[^/@\s]+/?$"))]
+    pub endpoint: Option<String>,
+    /// A Secret with a service account's key as credentials.json. If it has ca.crt, that is trusted too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub credentials_secret_ref: Option<LocalObjectReference>,
+    /// Uses the identity that the Pod is given: that of its service account, or else of its node.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub ambient_credentials: bool,
+}
+
+#[derive(JsonSchema, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Pvc {
+    #[schemars(length(min = 1, max = 253))]
+    pub claim_name: String,
+    #[serde(default)]
+    #[schemars(length(max = 700))]
+    pub sub_path: String,
+}
+
+#[derive(JsonSchema, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Compression {
+    Zstd,
+}
+
+/// Encrypts keys and values with age, before they leave the Pod.
+#[derive(KubeSchema, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[x_kube(validation = Rule::new("has(self.recipients) || has(self.identitySecretRef)")
+    .message("give recipients to write backups, identitySecretRef to read them, or both"))]
+pub struct Encryption {
+    /// Public keys, each as age1…. Any one of their private keys can restore.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(min = 1, max = 16), inner(length(max = 62), pattern(r"^age1[a-z0-9]{58}$")))]
+    pub recipients: Vec<String>,
+    /// A Secret whose key `identity` holds private keys, as age-keygen writes them. Only Pods that read backups get it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub identity_secret_ref: Option<LocalObjectReference>,
+}
+
+impl Location {
+    /// Its key or subPath.
+    pub fn path(&self) -> &str {
+        let paths = [
+            self.s3.as_ref().map(|s3| &s3.key),
+            self.azure.as_ref().map(|azure| &azure.key),
+            self.gcs.as_ref().map(|gcs| &gcs.key),
+            self.pvc.as_ref().map(|pvc| &pvc.sub_path),
+        ];
+        paths.into_iter().flatten().next().map_or("", |path| path.trim_matches('/'))
+    }
+
+    /// Another place in the same bucket or volume.
+    pub fn at(&self, path: &str) -> Self {
+        Self {
+            s3: self.s3.clone().map(|s3| S3 { key: path.into(), ..s3 }),
+            azure: self.azure.clone().map(|azure| Azure { key: path.into(), ..azure }),
+            gcs: self.gcs.clone().map(|gcs| Gcs { key: path.into(), ..gcs }),
+            pvc: self.pvc.clone().map(|pvc| Pvc { sub_path: path.into(), ..pvc }),
+            ..self.clone()
+        }
+    }
+
+    /// The bucket or volume, such as s3://backups. None if it names no store, which the schema does not allow.
+    pub fn root(&self) -> Option<String> {
+        let roots = [
+            self.s3.as_ref().map(|s3| format!("s3://{}", s3.bucket)),
+            self.azure.as_ref().map(|azure| format!("az://{}", azure.container)),
+            self.gcs.as_ref().map(|gcs| format!("gs://{}", gcs.bucket)),
+            self.pvc.as_ref().map(|pvc| format!("pvc://{}", pvc.claim_name)),
+        ];
+        roots.into_iter().flatten().next()
+    }
+
+    pub fn uri(&self) -> String {
+        format!("{}/{}", self.root().unwrap_or_default(), self.path())
+    }
+
+    /// The Secret with the store's credentials.
+    pub fn credentials_secret(&self) -> Option<&str> {
+        let references = [
+            self.s3.as_ref().map(|s3| &s3.credentials_secret_ref),
+            self.azure.as_ref().map(|azure| &azure.credentials_secret_ref),
+            self.gcs.as_ref().map(|gcs| &gcs.credentials_secret_ref),
+        ];
+        references.into_iter().flatten().flatten().next().map(|secret| secret.name.as_str())
+    }
+
+    /// The Secret with the keys that decrypt it.
+    pub fn identity_secret(&self) -> Option<&str> {
+        Some(&self.encryption.as_ref()?.identity_secret_ref.as_ref()?.name)
+    }
+}

@@ -1,0 +1,32 @@
+//! The archive's files and their names. docs/archive.md describes the same for users, and every later release must read
+//! what this one writes.
+//!
+//! ```text
+//! NAME.db                                        a snapshot of release 0.1, with no record
+//! INCARNATION/snapshots/NAME.db[.zst][.age]      a snapshot
+//! INCARNATION/snapshots/NAME.json                its record, written last
+//! INCARNATION/log/FIRST-LAST-TIME-CHECKSUM.log   a segment of the change log, with its record as its first line
+//! ```
+
+mod codec;
+mod record;
+mod segment;
+
+pub use codec::{Codec, Encoder, Identities};
+pub use record::{Description, SnapshotRecord};
+pub use segment::{Change, KeyValue, Segment, SegmentName, SegmentReader, SegmentWriter};
+
+/// Milliseconds since 1970.
+pub type Millis = u64;
+
+pub fn now() -> Millis {
+    jiff::Timestamp::now().as_millisecond().max(0).unsigned_abs()
+}
+
+pub fn snapshots_folder(incarnation: &str) -> String {
+    format!("{incarnation}/snapshots")
+}
+
+pub fn log_folder(incarnation: &str) -> String {
+    format!("{incarnation}/log")
+}

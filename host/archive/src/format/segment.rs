@@ -1,0 +1,200 @@
+//! A segment of the change log: whole revisions, one after another, with none left out.
+//!
+//! Its first line is its record. The rest is length-delimited [`Change`]s, compressed and perhaps encrypted. Its name has
+//! its checksum, so a listing describes the log, and two agents that ship at once never replace each other's files.
+
+use super::{Codec, Description, Encoder, Identities, Millis, record};
+use anyhow::{Context, Result, ensure};
+use prost::Message;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use std::fmt;
+use std::io::{BufRead, BufReader, Read, Write};
+
+const SUFFIX: &str = ".log";
+/// How much of the file's SHA-256 is in its name.
+const CHECKSUM_BYTES: usize = 16;
+
+/// etcd's own record of a key, as a watch carries it and as its database holds it.
+#[derive(Clone, PartialEq, Message)]
+pub struct KeyValue {
+    #[prost(bytes = "vec", tag = "1")]
+    pub key: Vec<u8>,
+    #[prost(uint64, tag = "2")]
+    pub create_revision: u64,
+    #[prost(uint64, tag = "3")]
+    pub mod_revision: u64,
+    #[prost(uint64, tag = "4")]
+    pub version: u64,
+    #[prost(bytes = "vec", tag = "5")]
+    pub value: Vec<u8>,
+    #[prost(int64, tag = "6")]
+    pub lease: i64,
+}
+
+/// What one revision did to one key.
+#[derive(Clone, PartialEq, Message)]
+pub struct Change {
+    /// A deletion has only the key and the mod revision.
+    #[prost(message, required, tag = "1")]
+    pub entry: KeyValue,
+    #[prost(bool, tag = "2")]
+    pub deleted: bool,
+    /// The seconds that its lease was granted for.
+    #[prost(int64, tag = "3")]
+    pub lease_ttl: i64,
+    /// etcd records no time. The revision is known to have been written between these two.
+    #[prost(uint64, tag = "4")]
+    pub earliest: Millis,
+    #[prost(uint64, tag = "5")]
+    pub latest: Millis,
+}
+
+/// Names sort by their first revision.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SegmentName {
+    pub first: u64,
+    pub last: u64,
+    /// The `latest` of its last revision.
+    pub time: Millis,
+    checksum: [u8; CHECKSUM_BYTES],
+}
+
+#[derive(Serialize, Deserialize)]
+struct SegmentRecord {
+    #[serde(flatten)]
+    description: Description,
+    encrypted: bool,
+}
+
+/// A whole file.
+pub struct Segment {
+    pub name: SegmentName,
+    pub bytes: Vec<u8>,
+}
+
+pub struct SegmentWriter {
+    encoder: Encoder<Vec<u8>>,
+    /// Its first and last revisions so far, and the time of the last.
+    span: Option<(u64, u64, Millis)>,
+    raw_bytes: usize,
+}
+
+pub struct SegmentReader<'a> {
+    name: SegmentName,
+    body: BufReader<Box<dyn Read + 'a>>,
+    /// That of the last change that was read.
+    revision: Option<u64>,
+}
+
+impl Change {
+    pub fn revision(&self) -> u64 {
+        self.entry.mod_revision
+    }
+}
+
+impl SegmentName {
+    /// None for a file that is no segment.
+    pub fn parse(file_name: &str) -> Option<Self> {
+        let parts: Vec<_> = file_name.strip_suffix(SUFFIX)?.split('-').collect();
+        let [first, last, time, checksum] = parts[..] else { return None };
+        let name = Self {
+            first: first.parse().ok()?,
+            last: last.parse().ok()?,
+            time: time.parse().ok()?,
+            checksum: hex::decode(checksum).ok()?.try_into().ok()?,
+        };
+        let is_in_order = 0 < name.first && name.first <= name.last && i64::try_from(name.last).is_ok();
+        (is_in_order && name.to_string() == file_name).then_some(name)
+    }
+}
+
+impl fmt::Display for SegmentName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:020}-{:020}-{}-{}{SUFFIX}", self.first, self.last, self.time, hex::encode(self.checksum))
+    }
+}
+
+impl SegmentWriter {
+    pub fn new(description: Description, codec: &Codec) -> Result<Self> {
+        let mut head = serde_json::to_vec(&SegmentRecord { description, encrypted: codec.encrypts() })?;
+        head.push(b'\n');
+        Ok(Self { encoder: codec.encoder(head)?, span: None, raw_bytes: 0 })
+    }
+
+    /// Refuses a change that would leave a revision out, or go back.
+    pub fn push(&mut self, change: &Change) -> Result<()> {
+        let revision = change.revision();
+        let (first, last, _) = self.span.unwrap_or((revision, revision, 0));
+        ensure!(revision == last || revision == last + 1, "revision {revision} came after revision {last}");
+        let bytes = change.encode_length_delimited_to_vec();
+        self.encoder.write_all(&bytes)?;
+        self.raw_bytes += bytes.len();
+        self.span = Some((first, revision, change.latest));
+        Ok(())
+    }
+
+    /// What it holds so far, before compression.
+    pub fn raw_bytes(&self) -> usize {
+        self.raw_bytes
+    }
+
+    /// The caller must have pushed the whole of the last revision. None if it pushed nothing.
+    pub fn finish(self) -> Result<Option<Segment>> {
+        let Some((first, last, time)) = self.span else { return Ok(None) };
+        let bytes = self.encoder.finish()?;
+        Ok(Some(Segment { name: SegmentName { first, last, time, checksum: checksum(&bytes) }, bytes }))
+    }
+}
+
+impl<'a> SegmentReader<'a> {
+    /// Refuses a file that is not the one that its name describes, or not of this incarnation.
+    pub fn open(name: SegmentName, bytes: &'a [u8], incarnation: &str, identities: &Identities) -> Result<Self> {
+        ensure!(checksum(bytes) == name.checksum, "it is cut short or altered: it does not match its checksum");
+        let end_of_record = bytes.iter().position(|byte| *byte == b'\n').context("it has no record")?;
+        let record: SegmentRecord = record::parse(&bytes[..end_of_record])?;
+        let owner = &record.description.origin.incarnation;
+        ensure!(owner == incarnation, "it belongs to the incarnation {owner}");
+        let body = identities.decode(&bytes[end_of_record + 1..], record.encrypted, true)?;
+        Ok(Self { name, body: BufReader::new(body), revision: None })
+    }
+
+    /// None at the end. It is an error if the revisions are not exactly those in the name.
+    pub fn read(&mut self) -> Result<Option<Change>> {
+        let other_revisions = "it holds other revisions than its name says";
+        if self.body.fill_buf()?.is_empty() {
+            ensure!(self.revision == Some(self.name.last), other_revisions);
+            return Ok(None);
+        }
+        let length = self.read_length()?;
+        let mut bytes = Vec::with_capacity(length.min(self.body.capacity()));
+        (&mut self.body).take(length as u64).read_to_end(&mut bytes)?;
+        ensure!(bytes.len() == length, "it ends within a change");
+        let change = Change::decode(&bytes[..])?;
+        let follows = match self.revision {
+            Some(last) => change.revision() == last || change.revision() == last + 1,
+            None => change.revision() == self.name.first,
+        };
+        ensure!(follows && change.revision() <= self.name.last, other_revisions);
+        self.revision = Some(change.revision());
+        Ok(Some(change))
+    }
+
+    /// A varint, whose last byte alone has its high bit clear.
+    fn read_length(&mut self) -> Result<usize> {
+        let mut varint = [0; 10];
+        for byte in &mut varint {
+            self.body.read_exact(std::slice::from_mut(byte))?;
+            if *byte < 0x80 {
+                break;
+            }
+        }
+        Ok(prost::decode_length_delimiter(&varint[..])?)
+    }
+}
+
+fn checksum(bytes: &[u8]) -> [u8; CHECKSUM_BYTES] {
+    let mut start = [0; CHECKSUM_BYTES];
+    start.copy_from_slice(&Sha256::digest(bytes)[..CHECKSUM_BYTES]);
+    start
+}

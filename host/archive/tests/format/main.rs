@@ -1,0 +1,3 @@
+//! The format, and restores from it, with no server.
+
+#![allow(clippy::unwrap_used)]
