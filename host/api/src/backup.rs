@@ -24,7 +24,7 @@ pub struct Backup {
     pub retention: i32,
     /// Also keeps all that it takes to go back this far, such as 720h.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(length(max = 32), pattern(r"^([0-9]{1,6}h)?([0-9]{1,6}m)?([0-9]{1,6}s)?$"), length(min = 2))]
+    #[schemars(length(min = 2, max = 32), pattern(r"^([0-9]{1,6}h)?([0-9]{1,6}m)?([0-9]{1,6}s)?$"))]
     pub retain_for: Option<String>,
     /// Also ships every change to the archive, so that any moment between the snapshots can be restored.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -23,7 +23,12 @@ pub async fn check(restoration: &Restoration, mounts: &Mounts) -> Result<Option<
 }
 
 /// Leaves `snapshot.db` in the folder. None if there is no restoration.
-pub async fn prepare(folder: &Path, restoration: Option<&Restoration>, expect: Option<&Expectation>, mounts: &Mounts) -> Result<Option<Restored>> {
+pub async fn prepare(
+    folder: &Path,
+    restoration: Option<&Restoration>,
+    expect: Option<&Expectation>,
+    mounts: &Mounts,
+) -> Result<Option<Restored>> {
     todo!()
 }
 
@@ -76,6 +81,12 @@ pub struct KeysReport {
 }
 
 /// `show` gets the first 10,000 differences.
-pub async fn restore_keys(source: &Source, etcd: &Etcd, request: &KeysRequest, mounts: &Mounts, show: impl FnMut(&Difference)) -> Result<KeysReport> {
+pub async fn restore_keys(
+    source: &Source,
+    etcd: &Etcd,
+    request: &KeysRequest,
+    mounts: &Mounts,
+    show: impl FnMut(&Difference),
+) -> Result<KeysReport> {
     todo!()
 }
