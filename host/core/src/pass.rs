@@ -153,7 +153,9 @@ impl Changed {
             // The goal names a stage of the certificates, and one that is already over would cost a rollout.
             Cause::Goal => self.ledger || self.certificates,
             Cause::Action { .. } | Cause::Upkeep | Cause::Certificates => self.ledger,
-            Cause::Authentication | Cause::Snapshot(_) | Cause::Schedule => false,
+            Cause::Authentication | Cause::Snapshot(_) | Cause::Schedule | Cause::Shipping | Cause::Verification => {
+                false
+            }
         }
     }
 }

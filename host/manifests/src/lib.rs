@@ -9,6 +9,7 @@
 mod flags;
 mod location;
 pub mod read;
+mod receipt;
 pub mod render;
 pub mod source;
 mod template;

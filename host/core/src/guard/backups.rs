@@ -1,34 +1,75 @@
-//! The rules for saving, pruning and restoring snapshots.
+//! The rules for saving, shipping and pruning backups.
 
 use super::{Check, Review, Verdict};
-use crate::model::{AgentPod, Endpoint, Location, Object, PodOrder, Progress, Snapshot, SnapshotPhase};
+use crate::model::{
+    AgentPod, AgentTask, Artifact, DataSource, Location, LogCut, Object, Progress, Snapshot, SnapshotPhase, Trigger,
+};
 
 impl<'a> Review<'a> {
     fn snapshots(self) -> impl Iterator<Item = &'a Snapshot> {
         self.situation.observed.snapshots.iter()
     }
 
-    pub(super) fn start_save(self, member: &Endpoint, file: &Location) -> Verdict {
-        let endpoints = &self.situation.observed.endpoints;
-        let is_healthy_voter = self.view().healthy_voters().any(|voter| endpoints.get(&voter.name) == Some(member));
-        self.require(
-            Check::SavesFromHealthyVoter,
-            is_healthy_voter,
-            "only a healthy voter is known to have every write",
-        )?;
-        let is_stored = self.snapshots().any(|snapshot| snapshot.artifact.is_some() && snapshot.file() == *file);
-        self.require(Check::SaveNeverOverwrites, !is_stored, format_args!("{} is stored already", file.path))
+    pub(super) fn start_agent(self, task: &AgentTask) -> Verdict {
+        match task {
+            AgentTask::Save { member, source, name, .. } => self.backs_up(source).and(self.save(member, source, name)),
+            AgentTask::Ship { source, .. } => self.backs_up(source),
+            AgentTask::Prune { destination, path, log, .. } => self.prune(&destination.join(path), log.as_ref()),
+            // They only read the archive.
+            AgentTask::Check(_) | AgentTask::Rehearse(_) => Ok(()),
+            AgentTask::Restore { founder, .. } => self.restore(founder),
+        }
     }
 
-    pub(super) fn start_prune(self, file: &Location) -> Verdict {
-        let users: Vec<_> = self.snapshots().filter(|snapshot| snapshot.file() == *file).collect();
+    /// The agent refuses any etcd but the one with this ID, so no other's data gets into this incarnation's folder.
+    fn backs_up(self, source: &DataSource) -> Verdict {
+        let ledger = self.situation.ledger;
+        let is_own = Some(source.cluster_id) == ledger.cluster_id && source.incarnation == ledger.incarnation;
+        self.require(Check::BacksUpOwnData, is_own, "it names another cluster's data or folder")
+    }
+
+    fn save(self, member: &str, source: &DataSource, name: &str) -> Verdict {
+        let endpoint = self.situation.observed.endpoints.get(member);
+        let is_its_address = endpoint.is_some_and(|endpoint| endpoint.address.to_string() == source.address);
+        let is_healthy_voter = self.view().healthy_voters().any(|voter| voter.name == member);
+        let why = "only a healthy voter is known to have every write";
+        self.require(Check::SavesFromHealthyVoter, is_healthy_voter && is_its_address, why)?;
+        let is_busy = self.snapshots().any(|snapshot| snapshot.live_save_pod().is_some());
+        self.require(Check::OneSaveAtATime, !is_busy, "another snapshot is being taken")?;
+        let is_stored = self.snapshots().any(|snapshot| snapshot.artifact.is_some() && snapshot.unique_name() == name);
+        self.require(Check::SaveNeverOverwrites, !is_stored, format_args!("{name} is stored already"))
+    }
+
+    pub(super) fn record_snapshot(self, object: &Object, artifact: &Artifact) -> Verdict {
+        let snapshot = self.snapshots().find(|snapshot| snapshot.object.uid == object.uid);
+        let known = snapshot.and_then(|snapshot| snapshot.artifact.as_ref());
+        let is_same_file = known.is_none_or(|known| known.uri == artifact.uri && known.checksum == artifact.checksum);
+        self.require(Check::RecordKeepsItsFile, is_same_file, format_args!("{object} has another file"))
+    }
+
+    fn prune(self, file: &Location, log: Option<&LogCut>) -> Verdict {
+        let situation = self.situation;
+        let has_file = |snapshot: &&Snapshot| snapshot.file().is_some_and(|its| its.uri() == file.uri());
+        let users: Vec<_> = self.snapshots().filter(has_file).collect();
         self.require_scheduled(!users.is_empty() && users.iter().all(|snapshot| snapshot.is_scheduled()))?;
-        let retention = self.situation.spec().backup.as_ref().map_or(usize::MAX, |schedule| schedule.retention.max(1));
-        let is_outlived = |snapshot: &&Snapshot| {
-            let kept = self.snapshots().filter(|other| other.is_scheduled() && other.is_complete());
-            kept.filter(|other| other.age_order() > snapshot.age_order()).count() >= retention
+        let log_is_own = log.is_none_or(|log| log.incarnation == situation.ledger.incarnation);
+        let is_own = log_is_own && users.iter().all(|snapshot| situation.is_own_snapshot(snapshot));
+        self.require(Check::OnlyOwnArePruned, is_own, "it holds another incarnation's data")?;
+
+        let is_kept = |snapshot: &&Snapshot| snapshot.is_complete() && !has_file(snapshot);
+        let kept: Vec<_> = situation.scheduled_snapshots().filter(is_kept).collect();
+        let is_newer_slot = |other: &&&Snapshot| {
+            other.trigger() == Some(Trigger::Slot) && users.iter().all(|user| other.age_order() > user.age_order())
         };
-        self.require(Check::EnoughNewerRemain, users.iter().all(is_outlived), "too few newer snapshots are complete")
+        let schedule = situation.spec().backup.as_ref();
+        let retention = schedule.map_or(usize::MAX, |schedule| schedule.retention.max(1));
+        let enough_remain = kept.iter().filter(is_newer_slot).count() >= retention;
+        self.require(Check::EnoughNewerRemain, enough_remain, "too few newer snapshots are complete")?;
+        let window = schedule.map_or(0, |schedule| schedule.retain_for);
+        let longest_ago = kept.iter().filter(is_newer_slot).map(|other| situation.observed.since(other.taken())).max();
+        self.require(Check::WindowRemains, longest_ago.unwrap_or(0) >= window, "retainFor still needs it")?;
+        let breaks_no_chain = log.is_none_or(|log| kept.iter().all(|other| other.revision() >= log.through));
+        self.require(Check::KeptChainsStayWhole, breaks_no_chain, "a snapshot that is kept needs that part of the log")
     }
 
     pub(super) fn delete_snapshot(self, object: &Object) -> Verdict {
@@ -49,32 +90,33 @@ impl<'a> Review<'a> {
         self.require(Check::OnlyScheduledArePruned, is_scheduled, "only this cluster's scheduled snapshots are pruned")
     }
 
-    pub(super) fn start_restore(self, founder: &PodOrder) -> Verdict {
-        let ledger = self.situation.ledger;
-        let has_no_data = ledger.restoring && !ledger.formed;
-        let is_founders_folder =
-            ledger.member(&founder.member).is_some() && founder.data == ledger.data_path(&founder.member);
-        let why = "data is restored only into a cluster that has none";
-        self.require(Check::RestoresOnlyIntoEmptyCluster, has_no_data && is_founders_folder, why)?;
-        self.require(
-            Check::RestoresOnlyOnceFenced,
-            !self.situation.has_unfenced_pods(),
-            "an old member may still be running",
-        )
+    /// etcd would block until the stream ends, and its liveness probe would kill it.
+    pub(super) fn is_not_streaming(self, member: &str) -> Verdict {
+        let is_streaming = self.situation.streamed_by(member).is_some();
+        self.require(Check::StreamEndsFirst, !is_streaming, format_args!("{member} is streaming a snapshot"))
+    }
+
+    pub(super) fn is_shipped(self, revision: u64) -> Verdict {
+        let why = format_args!("the log has not been shipped up to revision {revision}");
+        self.require(Check::HistoryIsShippedFirst, !self.situation.awaits_shipping(revision), why)
     }
 
     /// An agent's result lives in its Pod until a status or the ledger has it.
     pub(super) fn delete_agent(self, object: &Object) -> Verdict {
-        let is_it = |pod: Option<&AgentPod>| pod.is_some_and(|pod| pod.object.uid == object.uid);
-        let saving = self.snapshots().find(|snapshot| is_it(snapshot.save_pod.as_ref()));
-        let is_pruning = self.snapshots().any(|snapshot| is_it(snapshot.prune_pod.as_ref()));
-        let is_restoring = is_it(self.situation.restore_pod());
-        let is_agent = saving.is_some() || is_pruning || is_restoring;
+        let situation = self.situation;
+        let observed = situation.observed;
+        let is_it = |pod: &AgentPod| pod.object.uid == object.uid;
+        let saving = self.snapshots().find(|snapshot| snapshot.save_pods.iter().any(is_it));
+        let is_pruning = self.snapshots().any(|snapshot| snapshot.prune_pod.iter().any(is_it));
+        let is_restoring = situation.restore_pod().is_some_and(is_it);
+        let mut of_cluster = [&observed.check_pod, &observed.verify_pod, &observed.shipper_pod].into_iter().flatten();
+        let is_of_cluster = of_cluster.any(|pod| is_it(pod) && situation.may_delete_agent(pod));
+        let is_agent = saving.is_some() || is_pruning || is_restoring || is_of_cluster;
         self.require(Check::AgentIsOurs, is_agent, format_args!("{object} is not one of this cluster's agents"))?;
 
         let save_is_unrecorded = saving.is_some_and(|snapshot| !snapshot.is_over());
-        let stored = self.situation.observed.cluster.ledger.as_ref();
-        let has_failed = matches!(self.situation.restore_result(), Some(Err(_)));
+        let stored = observed.cluster.ledger.as_ref();
+        let has_failed = matches!(situation.restore_result(), Some(Err(_)));
         let restore_is_unrecorded = is_restoring && stored.is_some_and(|ledger| ledger.restoring) && !has_failed;
         let why = format_args!("the result of {object} is not recorded yet");
         self.require(Check::ResultIsRecordedFirst, !save_is_unrecorded && !restore_is_unrecorded, why)

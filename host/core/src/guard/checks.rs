@@ -46,10 +46,12 @@ checks! {
         MajorityRemains,
         NoDisowningInOutage,
         StoppedIsNotNeeded,
+        StreamEndsFirst,
         BudgetKeepsMajority;
     OneChange:
         NobodyIsJoining,
         NoOtherIntent,
+        OneSaveAtATime,
         IntentIsRecordedFirst;
     CaughtUp:
         LearnerHasCaughtUp,
@@ -77,7 +79,8 @@ checks! {
         OnlyDeletedAreReleased,
         OnlySparedPodsAreDisowned,
         RelabelLeavesIdentity,
-        AgentIsOurs;
+        AgentIsOurs,
+        BacksUpOwnData;
     Data:
         RestartedComesBack,
         CompactsOnlyWhenFull,
@@ -98,7 +101,11 @@ checks! {
         PodIsAsRecorded,
         DeletedVolumeIsUnneeded,
         RestoresOnlyIntoEmptyCluster,
-        RestoresOnlyOnceFenced;
+        RestoresOnlyOnceFenced,
+        StartsEmptyOnlyIfArchiveIs,
+        BackupIsCheckedFirst,
+        RollbackIsSavedFirst,
+        HistoryIsShippedFirst;
     VotersOnly:
         DialNamesSomeone,
         DialsHealthyVoters,
@@ -133,9 +140,13 @@ checks! {
         EverythingIsTakenOver;
     Retention:
         OnlyScheduledArePruned,
+        OnlyOwnArePruned,
         EnoughNewerRemain,
+        WindowRemains,
+        KeptChainsStayWhole,
         FileGoesFirst,
         SaveNeverOverwrites,
+        RecordKeepsItsFile,
         ResultIsRecordedFirst;
     Routing:
         ServiceSelectsOurOwn,

@@ -9,14 +9,13 @@ impl Review<'_> {
         self.require(Check::RequestGoesToVoter, is_voter, "only a voter can take the request")
     }
 
-    pub(super) fn request(self, write: &Write, request: &Request) -> Verdict {
+    pub(super) fn request(self, write: &Write, via: &str, request: &Request) -> Verdict {
         match request {
-            Request::AddLearner { .. }
-            | Request::Promote(_)
-            | Request::Remove(_)
-            | Request::MoveLeader(_)
-            | Request::Defragment
-            | Request::Compact { .. } => self.require_action(write),
+            Request::AddLearner { .. } | Request::Promote(_) | Request::Remove(_) | Request::MoveLeader(_) => {
+                self.require_action(write)
+            }
+            Request::Defragment => self.require_action(write).and(self.is_not_streaming(via)),
+            Request::Compact { revision } => self.require_action(write).and(self.is_shipped(*revision)),
             Request::Disarm { id, .. } => self.disarm(*id),
             Request::UpdatePeer { id, peer_url } => self.update_peer(*id, peer_url),
             Request::EnableDowngrade { minor } => self.enable_downgrade(*minor),

@@ -12,11 +12,13 @@ impl Review<'_> {
             let approval = next.fenced.as_ref().map(|old| self.situation.approval_to_salvage(&old.incarnation));
             let given = self.situation.spec().recovery.as_ref().map(|recovery| &recovery.approval);
             self.require_approval(approval.is_none() || approval.as_ref() == given)?;
+            self.found_on_backup(next)?;
             return self.require_dry_run(earlier.first(), next);
         }
         let starts_again = next.incarnation != present.incarnation || (present.formed && !next.formed);
         if starts_again {
-            self.require_approval(self.situation.is_recovery_approved())?;
+            self.require_approval(self.situation.is_recovery_approved() || self.situation.is_rollback_approved())?;
+            self.give_up_for_backup()?;
             return self.require_dry_run(earlier.first(), next);
         }
         let drops_every_founder = !present.formed

@@ -21,7 +21,7 @@ impl Review<'_> {
             Write::CreateMember { name, .. } => self.create_member(name),
             Write::CreateVolume { member, .. } => self.create_volume(member),
             // A dry run changes nothing.
-            Write::TryPod { .. } => Ok(()),
+            Write::TryPod { .. } | Write::TryAgent { .. } => Ok(()),
             Write::CreatePod(order) => self.create_pod(order),
             Write::Adopt { object, marks, .. } => self.require_action(write).and(self.adopt(object, marks)),
             Write::Disown(object) => self.disown(object),
@@ -49,16 +49,15 @@ impl Review<'_> {
             // It only asks for a snapshot, and collides with any other of its name.
             Write::CreateSnapshot { .. } => Ok(()),
             Write::DeleteSnapshot(snapshot) => self.delete_snapshot(snapshot),
-            Write::StartSave { member, file, .. } => self.start_save(member, file),
-            Write::StartPrune { file, .. } => self.start_prune(file),
-            Write::StartRestore { founder, .. } => self.start_restore(founder),
-            Write::DeleteAgent(pod) => self.delete_agent(pod),
+            Write::RecordSnapshot { snapshot, artifact, .. } => self.record_snapshot(snapshot, artifact),
+            Write::StartAgent { task, .. } => self.start_agent(task),
+            Write::DeleteAgent { pod, .. } => self.delete_agent(pod),
 
             Write::ReleaseSourceObject { object, .. } | Write::DeleteSourceObject(object) => {
                 self.delete_source_object(object)
             }
 
-            Write::Etcd { via, request } => self.ask_voter(via).and(self.request(write, request)),
+            Write::Etcd { via, request } => self.ask_voter(via).and(self.request(write, via, request)),
             Write::EtcdAuth { via, request } => self.ask_voter(via).and(self.change_authentication(*request)),
         }
     }

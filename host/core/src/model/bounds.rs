@@ -13,6 +13,7 @@ const LONGEST_NAME: usize = 253;
 const ANNOTATION_BYTES: usize = 256 * 1024;
 /// What a ledger can grow by with no edit, as members come and go.
 const ROOM_TO_GROW: usize = 16 * 1024;
+pub(super) const MOST_ANCESTORS: usize = 8;
 
 /// The API versions and kinds that a source's own objects can have.
 const SOURCE_KINDS: [(&str, &str); 5] = [
@@ -32,6 +33,8 @@ impl Ledger {
         check_count("replicas", self.goal.replicas as usize, MOST_MEMBERS)?;
         check_count("disruptions", self.disruptions.len(), MOST_ITEMS)?;
         check_count("numbers used", self.next as usize, LAST_NUMBER as usize)?;
+        check_count("ancestors", self.ancestors.len(), MOST_ANCESTORS)?;
+        self.ancestors.iter().try_for_each(|ancestor| check_name("incarnation", ancestor.as_str()))?;
         self.check_templates()?;
         let mut seen = BTreeSet::new();
         for member in &self.members {
@@ -134,6 +137,10 @@ fn check_count(what: &str, count: usize, most: usize) -> Checked {
 }
 
 /// A name in DNS, as Kubernetes asks of most objects.
+pub(super) fn is_name(name: &str) -> bool {
+    check_name("name", name).is_ok()
+}
+
 fn check_name(what: &str, name: &str) -> Checked {
     let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'-';
     let is_label = |label: &str| !label.is_empty() && label.bytes().all(is_allowed);

@@ -35,8 +35,18 @@ pub const ADDED_KEYS: &str = "etcd.quorate.dev/added-keys";
 pub const INSPECTION: &str = "etcd.quorate.dev/inspection";
 /// Label on the operator's Lease, by which `quorate adopt` finds it.
 pub const OPERATOR: &str = "etcd.quorate.dev/operator";
-/// Label on an EtcdSnapshot that `spec.backup` made, and that its retention therefore covers.
+/// Label on an EtcdSnapshot that `spec.backup` made, and that its retention therefore covers: why it did.
 pub const SCHEDULED: &str = "etcd.quorate.dev/scheduled";
+/// Annotation on an EtcdSnapshot: its file, since a backup tool drops its status.
+pub const ARTIFACT: &str = "etcd.quorate.dev/artifact";
+/// Annotations on the Pod that saves a snapshot: the member that streams it, and where to.
+pub const SAVING_FROM: &str = "etcd.quorate.dev/saving-from";
+pub const SAVING_TO: &str = "etcd.quorate.dev/saving-to";
+/// Annotation on an agent's Pod that its cluster owns: what tells its task from an earlier one.
+pub const TASK: &str = "etcd.quorate.dev/task";
+/// Label on the Pod that ships the change log, with the value [`SHIPPER`].
+pub const COMPONENT: &str = "etcd.quorate.dev/component";
+pub const SHIPPER: &str = "shipper";
 /// Annotation on a Pod: a hash of its certificates. Changing it has the kubelet refresh them at once.
 pub const CERTIFICATES: &str = "etcd.quorate.dev/certificates";
 /// Annotation on the Pod that restores data: the incarnation and the generation of the spec that it is for.

@@ -7,6 +7,7 @@
 //! Anyone who may edit the cluster can write it, and it travels through Git and backups. So it is
 //! [checked](Ledger::check) as it is read, and [a newer one wins](super::Observation::recall_ledger).
 
+use super::bounds::{MOST_ANCESTORS, is_name};
 use super::{
     Age, EtcdId, Incarnation, Intent, Names, PEER_PORT, Role, Source, Template, TemplateHash, Uid, Version, service_of,
     url,
@@ -72,8 +73,20 @@ pub struct Ledger {
     /// The incarnation that lost its quorum, and that this one recovers from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fenced: Option<Fenced>,
+    /// The incarnations whose place this one has taken, by a recovery or a restore, the latest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ancestors: Vec<Incarnation>,
+    /// The change of minor version that a cluster with backups has been asked for, and has not begun.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub upgrade: Option<Upgrade>,
     /// When the goal or a member last changed.
     pub progressed: Timestamp,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Upgrade {
+    pub minor: u32,
+    pub since: Timestamp,
 }
 
 /// Why a stored ledger cannot be used.
@@ -212,6 +225,16 @@ impl Ledger {
     /// The incarnation that it recovers from.
     pub fn parent(&self) -> Option<&Incarnation> {
         self.fenced.as_ref().map(|fenced| &fenced.incarnation)
+    }
+
+    /// Adds to its ancestors. The archive's own records lead on to any that there is no room for.
+    pub(crate) fn descend_from(&mut self, lineage: impl IntoIterator<Item = Incarnation>) {
+        for ancestor in lineage {
+            let is_news = ancestor != self.incarnation && !self.ancestors.contains(&ancestor);
+            if is_news && self.ancestors.len() < MOST_ANCESTORS && is_name(ancestor.as_str()) {
+                self.ancestors.push(ancestor);
+            }
+        }
     }
 
     pub fn age(&self) -> Age {

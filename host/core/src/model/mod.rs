@@ -2,6 +2,7 @@
 //!
 //! docs/architecture.md has the glossary.
 
+mod agent;
 mod agent_reports;
 mod bounds;
 mod certificates;
@@ -15,6 +16,7 @@ mod ids;
 mod intent;
 pub mod keys;
 mod ledger;
+mod location;
 mod members;
 mod names;
 mod object;
@@ -35,6 +37,7 @@ mod wait;
 mod warning;
 mod write;
 
+pub use agent::*;
 pub use agent_reports::*;
 pub use bounds::*;
 pub use certificates::*;
@@ -45,6 +48,7 @@ pub use etcd::*;
 pub use ids::*;
 pub use intent::*;
 pub use ledger::*;
+pub use location::*;
 pub use members::*;
 pub use names::*;
 pub use object::*;

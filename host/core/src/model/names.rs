@@ -82,6 +82,21 @@ impl Names {
         format!("{}-restore", self.cluster)
     }
 
+    /// The Pod that finds out whether a restore would work.
+    pub fn check_pod(&self) -> String {
+        format!("{}-check", self.cluster)
+    }
+
+    /// The Pod that restores the latest backup into scratch space.
+    pub fn verify_pod(&self) -> String {
+        format!("{}-verify", self.cluster)
+    }
+
+    /// The Pod that ships the change log.
+    pub fn shipper_pod(&self) -> String {
+        format!("{}-shipper", self.cluster)
+    }
+
     /// A member's name in DNS, unless it was adopted.
     pub fn host(&self, member: &str) -> String {
         format!("{member}.{}.{}.svc", self.headless_service(), self.namespace)

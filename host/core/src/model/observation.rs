@@ -2,8 +2,8 @@
 
 use super::{
     AgentPod, Budget, ConfigMap, Credentials, Endpoint, Health, Incarnation, Kind, Ledger, LedgerError, Membership,
-    Names, Object, Phase, Pod, Probe, ProbeError, RecoverySource, Reference, RestoreSource, Security, Service,
-    Snapshot, SourceObject, Spec, Survey, Uid, Volume,
+    Names, Object, Phase, Pod, Probe, ProbeError, Reference, RestoreSource, Security, Service, Shipping, Snapshot,
+    SourceObject, Spec, Survey, Uid, Volume,
 };
 use crate::{Pairs, Timestamp};
 use std::collections::BTreeMap;
@@ -31,7 +31,13 @@ pub struct Observation {
     pub snapshots_problem: Option<String>,
     /// The one that is [being restored](Cluster::snapshot_to_restore), which may be another cluster's.
     pub snapshot_to_restore: Option<Snapshot>,
+    /// The Pods that have the names of the cluster's own agents.
     pub restore_pod: Option<AgentPod>,
+    pub check_pod: Option<AgentPod>,
+    pub verify_pod: Option<AgentPod>,
+    pub shipper_pod: Option<AgentPod>,
+    /// What the shipper said, or why it did not, if it runs.
+    pub shipping: Option<Result<Shipping, String>>,
     /// For a cluster that [needs one](Cluster::needs_survey): its source, or why that cannot be taken over.
     pub survey: Option<Result<Survey, String>>,
     /// What exists under the names of the source's own objects.
@@ -140,19 +146,19 @@ impl Cluster {
         self.spec.takes_over && self.ledger.is_none() && !self.spec.paused && !self.is_deleting()
     }
 
-    /// The name of the EtcdSnapshot that the founder's data is to come from.
+    /// The name of the EtcdSnapshot that a founder's data is to come from.
     pub fn snapshot_to_restore(&self) -> Option<&str> {
-        let ledger = self.ledger.as_ref().filter(|ledger| ledger.restoring)?;
-        let source = match (&ledger.fenced, &self.spec.recovery) {
-            (None, _) => self.spec.restore.as_ref()?,
-            (Some(_), recovery) => match &recovery.as_ref()?.from {
-                RecoverySource::Backup(source) => source,
-                RecoverySource::Survivor(_) => return None,
-            },
+        let recovery = self.spec.recovery.as_ref();
+        let source = match &self.ledger {
+            None => self.spec.restore.as_ref().or_else(|| recovery?.backup()),
+            Some(ledger) if ledger.restoring && ledger.fenced.is_none() => self.spec.restore.as_ref(),
+            Some(ledger) => {
+                recovery.filter(|recovery| ledger.restoring || recovery.is_for(&ledger.incarnation))?.backup()
+            }
         };
-        match source {
+        match source? {
             RestoreSource::Snapshot(name) => Some(name),
-            RestoreSource::File(_) => None,
+            RestoreSource::File(_) | RestoreSource::Archive { .. } => None,
         }
     }
 
@@ -197,6 +203,10 @@ impl Observation {
             snapshots_problem: None,
             snapshot_to_restore: None,
             restore_pod: None,
+            check_pod: None,
+            verify_pod: None,
+            shipper_pod: None,
+            shipping: None,
             survey: None,
             source_objects: Vec::new(),
             probes: BTreeMap::new(),

@@ -1,41 +1,26 @@
-//! EtcdSnapshots, their files, and the Pods in which the agent moves them.
+//! EtcdSnapshots, and their files.
 
-use super::{Artifact, Object, keys};
+use super::{AgentPod, Artifact, Location, Object, keys};
 use crate::Timestamp;
+use crate::words::words;
 
-/// A file or a folder.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Location {
-    pub store: Store,
-    pub path: String,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Store {
-    Bucket(Box<Bucket>),
-    Volume { claim: String },
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Bucket {
-    pub endpoint: String,
-    pub name: String,
-    pub credentials_secret: String,
-    pub region: Option<String>,
-    pub force_path_style: bool,
-}
+/// How often a snapshot is tried while the members are to blame.
+pub const SAVE_ATTEMPTS: usize = 3;
 
 /// An EtcdSnapshot.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Snapshot {
     pub object: Object,
-    /// A folder.
-    pub destination: Location,
-    /// These three are from its status.
+    /// A folder. If the spec names none, it is the one that the file has been or is being saved to.
+    pub destination: Option<Location>,
+    /// These two are from its status.
     pub phase: SnapshotPhase,
-    pub artifact: Option<Artifact>,
     pub message: Option<String>,
-    pub save_pod: Option<AgentPod>,
+    pub artifact: Option<Artifact>,
+    /// The artifact is in an annotation too, which a backup tool keeps when it drops the status.
+    pub is_recorded: bool,
+    /// One for each attempt, in order.
+    pub save_pods: Vec<AgentPod>,
     pub prune_pod: Option<AgentPod>,
 }
 
@@ -47,65 +32,47 @@ pub enum SnapshotPhase {
     Failed,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct AgentPod {
-    pub object: Object,
-    pub progress: Progress,
-    /// When the last of its containers exited.
-    pub exited: Option<Timestamp>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Progress {
-    /// Why it has not started.
-    Waiting(String),
-    Running,
-    /// With the agent's report.
-    Done(String),
-    Failed(String),
-}
-
-impl AgentPod {
-    /// The pause before another attempt counts from here, so that a slow failure too stays in status for that long.
-    pub fn idle_since(&self) -> Timestamp {
-        self.exited.unwrap_or(self.object.created)
-    }
-}
-
-impl Location {
-    /// The location of a file in this folder.
-    pub fn join(&self, name: &str) -> Self {
-        let folder = self.path.trim_matches('/');
-        let path = if folder.is_empty() { name.into() } else { format!("{folder}/{name}") };
-        Self { store: self.store.clone(), path }
-    }
-}
+words!(
+    /// Why `spec.backup` has made a snapshot. Only those for a slot count towards its retention.
+    Trigger { Slot = "true", Mend = "mend", Upgrade = "upgrade" }
+);
 
 /// Every name here follows from the EtcdSnapshot's UID, so a repeated step collides with itself and does nothing.
 impl Snapshot {
-    pub fn save_pod_name(&self) -> String {
-        self.unique_name("-save")
-    }
-
-    pub fn prune_pod_name(&self) -> String {
-        self.unique_name("-prune")
-    }
-
-    /// A backup tool gives the object a new UID, so once the file is stored its name is taken from status.
-    pub fn file(&self) -> Location {
-        match self.artifact.as_ref().and_then(|artifact| artifact.uri.rsplit('/').next()) {
-            Some(stored) => self.destination.join(stored),
-            None => self.destination.join(&self.unique_name(".db")),
+    /// The first attempt is number 1.
+    pub fn save_pod_name(&self, attempt: usize) -> String {
+        match attempt {
+            1 => format!("{}-save", self.unique_name()),
+            _ => format!("{}-save-{attempt}", self.unique_name()),
         }
     }
 
-    fn unique_name(&self, suffix: &str) -> String {
-        format!("{}-{:.8}{suffix}", self.object.name, self.object.uid)
+    pub fn prune_pod_name(&self) -> String {
+        format!("{}-prune", self.unique_name())
     }
 
-    /// Whether `spec.backup` made it, so that its retention covers it.
+    /// What its file is named after.
+    pub fn unique_name(&self) -> String {
+        format!("{}-{:.8}", self.object.name, self.object.uid)
+    }
+
+    /// The path of its file within its destination, once that is stored.
+    pub fn stored_path(&self) -> Option<&str> {
+        let folder = self.destination.as_ref()?.uri();
+        self.artifact.as_ref()?.uri.strip_prefix(folder.trim_end_matches('/'))?.strip_prefix('/')
+    }
+
+    pub fn file(&self) -> Option<Location> {
+        Some(self.destination.as_ref()?.join(self.stored_path()?))
+    }
+
+    /// None for one that a person has asked for, which no retention covers.
+    pub fn trigger(&self) -> Option<Trigger> {
+        self.object.label(keys::SCHEDULED)?.parse().ok()
+    }
+
     pub fn is_scheduled(&self) -> bool {
-        self.object.label(keys::SCHEDULED).is_some()
+        self.trigger().is_some()
     }
 
     pub fn is_complete(&self) -> bool {
@@ -116,8 +83,23 @@ impl Snapshot {
         matches!(self.phase, SnapshotPhase::Complete | SnapshotPhase::Failed)
     }
 
-    /// Sorts the oldest first.
-    pub fn age_order(&self) -> (crate::Timestamp, &str) {
-        (self.object.created, &self.object.name)
+    /// The Pod that is saving it, or is about to.
+    pub fn live_save_pod(&self) -> Option<&AgentPod> {
+        self.save_pods.last().filter(|pod| !self.is_over() && !pod.has_ended() && !pod.object.deleting)
+    }
+
+    /// A backup tool makes the object anew, so its own age counts only until its file says better.
+    pub fn taken(&self) -> Timestamp {
+        self.artifact.as_ref().and_then(|artifact| artifact.time).unwrap_or(self.object.created)
+    }
+
+    /// 0 until it is stored.
+    pub fn revision(&self) -> u64 {
+        self.artifact.as_ref().map_or(0, |artifact| artifact.revision.unsigned_abs())
+    }
+
+    /// Sorts one incarnation's stored snapshots, the oldest first. Revisions can be trusted where clocks cannot.
+    pub fn age_order(&self) -> (u64, Timestamp, &str) {
+        (self.revision(), self.taken(), &self.object.name)
     }
 }

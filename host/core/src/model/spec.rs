@@ -1,9 +1,12 @@
 //! An EtcdCluster's spec, parsed.
 
 use super::{CertificateSource, Goal, Incarnation, Location, SecretKey, Security, Side, Storage, Template};
-use crate::Pairs;
 use crate::text::short_hash;
+use crate::{Pairs, Timestamp};
 use std::collections::BTreeMap;
+
+/// What follows the incarnation in an approval to roll back, before its time.
+const ROLLBACK: &str = "-rollback";
 
 #[derive(Clone, Debug)]
 pub struct Spec {
@@ -24,6 +27,8 @@ pub struct Spec {
     pub takes_over: bool,
     pub recovery: Option<Recovery>,
     pub backup: Option<Schedule>,
+    /// Settings for the agent's Pods, as the API spells them.
+    pub agent: Option<serde_json::Value>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -50,9 +55,24 @@ pub enum RestoreSource {
     /// An EtcdSnapshot, by name.
     Snapshot(String),
     File(Location),
+    /// If it is `optional` and empty, the cluster starts empty.
+    Archive {
+        archive: Location,
+        target: Target,
+        optional: bool,
+    },
 }
 
-/// A person's leave to start again after the quorum is lost.
+/// A moment in an archive: the latest, unless a field says otherwise.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Target {
+    pub revision: Option<u64>,
+    /// In RFC 3339, which the agent reads.
+    pub time: Option<String>,
+    pub incarnation: Option<Incarnation>,
+}
+
+/// A person's leave to start again from other data: after the quorum is lost, or to roll back.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Recovery {
     pub approval: String,
@@ -69,8 +89,13 @@ pub enum RecoverySource {
 pub struct Schedule {
     pub cron: String,
     pub destination: Location,
-    /// How many complete snapshots to keep.
+    /// How many of the slots' complete snapshots to keep, and for how many seconds back at least.
     pub retention: usize,
+    pub retain_for: u64,
+    /// The seconds between segments, if the change log is shipped.
+    pub continuous: Option<u64>,
+    /// When to restore into scratch space, in cron's syntax.
+    pub verify: Option<String>,
 }
 
 impl Spec {
@@ -89,6 +114,7 @@ impl Spec {
             takes_over: false,
             recovery: None,
             backup: None,
+            agent: None,
         }
     }
 
@@ -102,9 +128,27 @@ impl Spec {
 }
 
 impl Recovery {
+    pub fn backup(&self) -> Option<&RestoreSource> {
+        match &self.from {
+            RecoverySource::Backup(source) => Some(source),
+            RecoverySource::Survivor(_) => None,
+        }
+    }
+
     /// Whether the approval is one that was offered for this incarnation.
     pub fn is_for(&self, incarnation: &Incarnation) -> bool {
         self.approval.rsplit_once('-').is_some_and(|(named, _)| named == incarnation.as_str())
+    }
+
+    /// What approves rolling back this incarnation, if that begins soon.
+    pub fn approval_to_roll_back(incarnation: &Incarnation, now: Timestamp) -> String {
+        format!("{incarnation}{ROLLBACK}{now}")
+    }
+
+    /// When the approval was made, if it is one to roll back this incarnation.
+    pub fn rollback_approved_at(&self, incarnation: &Incarnation) -> Option<Timestamp> {
+        let time: u32 = self.approval.strip_prefix(incarnation.as_str())?.strip_prefix(ROLLBACK)?.parse().ok()?;
+        Some(time.into())
     }
 }
 
@@ -114,6 +158,10 @@ impl RestoreSource {
         match self {
             Self::Snapshot(name) => short_hash(name),
             Self::File(file) => short_hash(&file.path),
+            Self::Archive { archive, target, .. } => {
+                let moment = target.revision.map(|revision| revision.to_string()).or(target.time.clone());
+                short_hash(&format!("{} {}", archive.path, moment.unwrap_or_default()))
+            }
         }
     }
 }

@@ -90,10 +90,9 @@ impl Stamp {
 
     /// An agent's Pod lacks the incarnation's label, so no Service or disruption budget selects it.
     pub fn agent_metadata(&self, owner: Reference) -> Metadata {
-        let labels = Pairs::from([
-            (keys::CLUSTER.into(), self.cluster.clone()),
-            ("app.kubernetes.io/name".into(), "quorate-agent".into()),
-        ]);
-        Metadata { labels, controller: Some(owner), ..Metadata::default() }
+        let mut labels = self.labels.clone();
+        labels.insert(keys::CLUSTER.into(), self.cluster.clone());
+        labels.insert("app.kubernetes.io/name".into(), "quorate-agent".into());
+        Metadata { labels, annotations: self.annotations.clone(), controller: Some(owner), ..Metadata::default() }
     }
 }

@@ -29,6 +29,10 @@ pub enum Cause {
     Snapshot(String),
     /// It keeps to `spec.backup`.
     Schedule,
+    /// It keeps to `backup.continuous`.
+    Shipping,
+    /// It keeps to `backup.verify`.
+    Verification,
 }
 
 /// A step that was tried.
@@ -67,7 +71,7 @@ impl Outcome {
         self.result.as_ref().err().filter(|error| **error != WriteError::Overtaken)
     }
 
-    /// How a fault shows in the cluster's status. A snapshot's shows elsewhere, and holds up no cluster.
+    /// How a fault shows in the cluster's status. A backup's shows elsewhere, and holds up no cluster.
     pub fn wait(&self) -> Option<Wait> {
         let error = self.fault()?.clone();
         let step = self.step.summary.clone();
@@ -76,7 +80,7 @@ impl Outcome {
                 Some(Wait::StepFailed { step, error })
             }
             Cause::Certificates => Some(Wait::BadCredentials(format!("{step}: {error}"))),
-            Cause::Snapshot(_) | Cause::Schedule => None,
+            Cause::Snapshot(_) | Cause::Schedule | Cause::Shipping | Cause::Verification => None,
         }
     }
 }

@@ -55,6 +55,16 @@ pub enum Wait {
     Restoring(Option<String>),
     #[error("restoring the data failed, and is tried again: {0}")]
     RestoreFailed(String),
+    #[error("the backup is being checked{}", .0.as_ref().map(|why| format!(", and its Pod has not started: {why}")).unwrap_or_default())]
+    CheckingBackup(Option<String>),
+    #[error("nothing is started or stopped, since the restore would fail: {0}")]
+    RestoreRefused(String),
+    #[error("the rollback begins once the cluster as it is has been saved")]
+    SafetySnapshot,
+    #[error("{member} is left running while it streams the EtcdSnapshot {snapshot}")]
+    Streaming { member: String, snapshot: String },
+    #[error("the full database is compacted once its history has been shipped, or else in a minute")]
+    Unshipped,
     #[error("the source cannot be adopted: {0}")]
     SourceRefused(String),
     #[error("the source's objects are being taken over")]
@@ -92,7 +102,7 @@ impl Wait {
             Self::CannotLogIn { .. } => Some("CannotLogIn"),
             Self::Corrupt => Some("Corrupt"),
             Self::CannotGrow { cause, .. } | Self::MemberDown { cause, .. } => *cause,
-            Self::RestoreFailed(_) => Some("RestoreFailed"),
+            Self::RestoreFailed(_) | Self::RestoreRefused(_) => Some("RestoreFailed"),
             Self::SourceRefused(_) => Some("SourceRefused"),
             Self::SourceReappeared(_) => Some("SourceReappeared"),
             Self::BadCredentials(_) => Some("BadCredentials"),
@@ -101,6 +111,10 @@ impl Wait {
             | Self::StopPending(_)
             | Self::PolicyWaits { .. }
             | Self::Restoring(_)
+            | Self::CheckingBackup(_)
+            | Self::SafetySnapshot
+            | Self::Streaming { .. }
+            | Self::Unshipped
             | Self::TakingOver
             | Self::CredentialsPending(_)
             | Self::Queued

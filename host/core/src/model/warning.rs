@@ -15,5 +15,7 @@ words!(WarningReason {
     UnusedVolumes = "UnusedVolumes",
     UnusedApproval = "UnusedApproval",
     UnusedBootstrap = "UnusedBootstrap",
+    EarlierBackups = "EarlierBackups",
+    InvalidSchedule = "InvalidSchedule",
     PoliciesOverruled = "PoliciesOverruled",
 });

@@ -4,9 +4,10 @@
 //! passwords are named by ID, and stand for the very bytes that were observed.
 
 use super::{
-    AuthRequest, AuthorityName, AuthorityOrder, Boot, Budget, Bump, ConfigMap, DataPath, Endpoint, Incarnation,
-    InstallOrder, Issuer, Kind, Ledger, Location, Memo, Metadata, MetadataPatch, Object, Published, Reference, Request,
-    Routing, SecretTarget, Service, SourceObject, Stamp, Storage, Subject, Template, TemplateHash, Usage, keys,
+    AgentOrder, AgentTask, Artifact, AuthRequest, AuthorityName, AuthorityOrder, Boot, Budget, ConfigMap, DataPath,
+    Incarnation, InstallOrder, Issuer, Kind, Ledger, Location, Memo, Metadata, MetadataPatch, Object, Published,
+    Reference, Request, Routing, SecretTarget, Service, SourceObject, Stamp, Storage, Subject, Template, TemplateHash,
+    Usage, keys,
 };
 use crate::Pairs;
 use crate::words::words;
@@ -136,7 +137,7 @@ pub enum Write {
         issuer: Issuer,
     },
 
-    /// Creates a scheduled EtcdSnapshot. It has no owner, since a backup must outlive its cluster.
+    /// Creates an EtcdSnapshot. It has no owner, since a backup must outlive its cluster.
     CreateSnapshot {
         name: String,
         metadata: Metadata,
@@ -144,26 +145,26 @@ pub enum Write {
     },
     /// Deletes an EtcdSnapshot, and leaves its file.
     DeleteSnapshot(Object),
-    /// Starts the agent that streams a member's data to a file.
-    StartSave {
-        agent: Box<AgentOrder>,
-        member: Endpoint,
-        file: Location,
+    /// Keeps what is known of an EtcdSnapshot's file in an annotation.
+    RecordSnapshot {
+        snapshot: Object,
+        artifact: Artifact,
+        destination: Location,
     },
-    /// Starts the agent that deletes a file, unless its size shows that it is another.
-    StartPrune {
+    StartAgent {
         agent: Box<AgentOrder>,
-        file: Location,
-        size: u64,
+        task: AgentTask,
     },
-    /// Starts the agent that puts restored data on the founder's volume.
-    StartRestore {
+    /// Asks the API server whether it would take this Pod. `replaces` is the usage of one that makes way for it.
+    TryAgent {
         agent: Box<AgentOrder>,
-        founder: Box<PodOrder>,
-        from: RestoreFrom,
-        bump: Bump,
+        task: AgentTask,
+        replaces: Option<Usage>,
     },
-    DeleteAgent(Object),
+    DeleteAgent {
+        pod: Object,
+        force: bool,
+    },
 
     /// Leaves one of the source's own objects with just these finalizers.
     ReleaseSourceObject {
@@ -197,22 +198,6 @@ pub struct PodOrder {
     /// Its name in DNS.
     pub host: String,
     pub data: DataPath,
-}
-
-/// What all of the agent's Pods are rendered from.
-#[derive(Clone, Debug, PartialEq)]
-pub struct AgentOrder {
-    pub name: String,
-    pub metadata: Metadata,
-    pub image: String,
-    /// That of the members, whose user and nodes it shares.
-    pub template: Template,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum RestoreFrom {
-    File { file: Location, checksum: Option<String> },
-    Survivor(DataPath),
 }
 
 /// What adoption records on an object.
@@ -274,6 +259,11 @@ words!(
         StartSave = "start-save",
         StartPrune = "start-prune",
         StartRestore = "start-restore",
+        StartShipper = "start-shipper",
+        StartCheck = "start-check",
+        StartRehearsal = "start-rehearsal",
+        TryAgent = "try-agent",
+        RecordSnapshot = "record-snapshot",
         DeleteAgent = "delete-agent",
         ReleaseSourceObject = "release-source-object",
         DeleteSourceObject = "delete-source-object",
@@ -327,10 +317,17 @@ impl Write {
             Self::OrderCertificate { .. } => WriteKind::OrderCertificate,
             Self::CreateSnapshot { .. } => WriteKind::CreateSnapshot,
             Self::DeleteSnapshot(_) => WriteKind::DeleteSnapshot,
-            Self::StartSave { .. } => WriteKind::StartSave,
-            Self::StartPrune { .. } => WriteKind::StartPrune,
-            Self::StartRestore { .. } => WriteKind::StartRestore,
-            Self::DeleteAgent(_) => WriteKind::DeleteAgent,
+            Self::RecordSnapshot { .. } => WriteKind::RecordSnapshot,
+            Self::StartAgent { task, .. } => match task {
+                AgentTask::Save { .. } => WriteKind::StartSave,
+                AgentTask::Ship { .. } => WriteKind::StartShipper,
+                AgentTask::Prune { .. } => WriteKind::StartPrune,
+                AgentTask::Check(_) => WriteKind::StartCheck,
+                AgentTask::Rehearse(_) => WriteKind::StartRehearsal,
+                AgentTask::Restore { .. } => WriteKind::StartRestore,
+            },
+            Self::TryAgent { .. } => WriteKind::TryAgent,
+            Self::DeleteAgent { .. } => WriteKind::DeleteAgent,
             Self::ReleaseSourceObject { .. } => WriteKind::ReleaseSourceObject,
             Self::DeleteSourceObject(_) => WriteKind::DeleteSourceObject,
             Self::Etcd { request, .. } => match request {

@@ -31,9 +31,30 @@ impl Draft<'_> {
             .or_else(|| self.next_join(withheld))
             .or_else(|| self.next_restart())
             .or_else(|| self.next_maintenance());
-        if let Some((action, decision)) = choice {
-            self.propose(self.begin(action, decision));
+        let Some((action, decision)) = choice else { return };
+        match self.held_by_backups(&action) {
+            Some(wait) => self.wait(wait),
+            None => self.propose(self.begin(action, decision)),
         }
+    }
+
+    /// Neither lasts: a save's Pod has a deadline, and the next save goes to another member.
+    fn held_by_backups(&self, action: &Action) -> Option<Wait> {
+        let is_healthy = |name| self.view.member(name).is_some_and(MemberView::is_healthy);
+        let interrupted = if let Action::Restart(name) = action {
+            (is_healthy(name) && !self.plan.rollout_is_urgent).then_some(name)
+        } else if let Action::Defragment(name) = action {
+            Some(name)
+        } else {
+            None
+        };
+        if let Some(member) = interrupted
+            && let Some(snapshot) = self.situation.streamed_by(member)
+        {
+            return Some(Wait::Streaming { member: member.clone(), snapshot: snapshot.object.name.clone() });
+        }
+        let is_unshipped = *action == Action::Compact && self.situation.awaits_shipping(self.view.revision()?);
+        is_unshipped.then_some(Wait::Unshipped)
     }
 
     /// Tries a recorded step again, if it is still safe. Its request is idempotent, and may have been lost.

@@ -1,21 +1,35 @@
 //! Giving a cluster its first ledger: a new incarnation, an old one whose members or volumes remain, or a source's.
 
 use super::Draft;
-use crate::model::{Cause, Incarnation, Ledger, Member, Role, Step, Survey, Wait};
+use crate::model::{AgentTask, Cause, Incarnation, Ledger, Member, RestoreFrom, Role, Step, Survey, Wait};
 use crate::situation::Situation;
 
 impl Draft<'_> {
     pub(super) fn found(&mut self) {
-        let (summary, ledger) = match self.first_ledger() {
+        let (summary, mut ledger) = match self.first_ledger() {
             Ok(founding) => founding,
             Err(wait) => return self.wait(wait),
         };
-        let Some(first) = ledger.members.first() else { return };
+        if ledger.members.is_empty() {
+            return;
+        }
         if let Err(why) = ledger.check_room(&self.situation.observed.cluster.object) {
             return self.wait(Wait::InvalidSpec(why));
         }
-        let dry_run = Situation { ledger: &ledger, ..self.situation }.try_pod(&first.name);
-        self.propose(Step::new(Cause::Goal, summary, [dry_run, self.store(ledger)]));
+        if ledger.restoring && ledger.fenced.is_none() {
+            let Some(RestoreFrom::Backup(restoration)) = self.source_for(&ledger) else { return };
+            match self.check_backup(AgentTask::Check(restoration), &ledger) {
+                Some(Some(found)) => ledger.restoring_revision = Some(found.revision),
+                Some(None) => {
+                    ledger = Ledger { restoring: false, members: Vec::new(), next: 0, ..ledger };
+                    self.enrol_founders(&mut ledger);
+                }
+                None => return,
+            }
+        }
+        let Some(mut writes) = self.try_founding(&ledger) else { return };
+        writes.push(self.store(ledger));
+        self.propose(Step::new(Cause::Goal, summary, writes));
     }
 
     /// Founders know each other from their first start, so fewer of them means other ones.

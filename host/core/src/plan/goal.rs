@@ -145,6 +145,8 @@ impl Draft<'_> {
         let all_healthy = self.view.is_quorate() && self.view.voters().all(|voter| voter.is_healthy());
         if !all_healthy {
             VersionPath::AfterRepairs(pending("all voters are healthy"))
+        } else if !downgrading && self.situation.upgrade_awaits_snapshot() {
+            VersionPath::AfterRepairs(pending("a snapshot has been taken, or has failed for ten minutes"))
         } else if oldest < to.minor {
             let migrated = probes.all(|probe| probe.storage_minor.unwrap_or(UNREPORTED_STORAGE_MINOR) >= oldest);
             open_once(migrated, "etcd has finished the last upgrade")

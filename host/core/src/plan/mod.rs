@@ -4,6 +4,7 @@
 //! worth observing again with live reads.
 
 mod adoption;
+mod agents;
 mod authentication;
 mod authority;
 mod certificates;
@@ -14,25 +15,29 @@ mod founding;
 mod goal;
 mod labels;
 mod members;
+mod preflight;
 mod recovery;
 mod repair;
 mod restore;
 mod retained;
+mod retention;
 mod schedule;
 mod services;
+mod shipping;
 mod snapshots;
 mod takeover;
 mod teardown;
 #[cfg(test)]
 mod tests;
+mod verification;
 
-pub(crate) use schedule::slot;
+pub(crate) use schedule::{CLOCK_SKEW, slot, utc};
 pub use snapshots::SnapshotStatus;
 
 use crate::guard::{Approved, Guard, Rule};
 use crate::model::{
-    Action, Decision, DecisionId, Goal, Hook, Input, Ledger, Object, Observation, Outcome, Role, Step, Template, View,
-    Wait, Write, WriteError,
+    Action, Decision, DecisionId, Goal, Hook, Input, Ledger, Object, Observation, Outcome, Restored, Role, Step,
+    Template, View, Wait, Write, WriteError,
 };
 use crate::policy::{Consultation, Lineup};
 use crate::record::{Effect, Record};
@@ -72,6 +77,10 @@ pub struct Plan {
     pub(crate) snapshots: Vec<SnapshotStatus>,
     /// Why the backup schedule cannot be kept.
     pub(crate) schedule_problem: Option<String>,
+    /// Why there is no shipper.
+    pub(crate) shipping_problem: Option<String>,
+    /// How the last restore into scratch space ended, if its Pod is still there.
+    pub(crate) verification: Option<Result<Restored, String>>,
 }
 
 /// A plan in the making.
@@ -117,6 +126,8 @@ impl Planner {
             draft.keep_cluster();
             draft.keep_authentication();
             draft.keep_schedule();
+            draft.keep_shipping();
+            draft.keep_verifying();
             draft.diagnose();
         }
         // Someone has asked for each of these, and taking one changes nothing in the cluster.
@@ -189,6 +200,8 @@ impl<'a> Draft<'a> {
             rollout_is_urgent: situation.is_rollout_urgent(),
             snapshots: Vec::new(),
             schedule_problem: None,
+            shipping_problem: None,
+            verification: None,
         };
         Self { planner, situation, view, plan }
     }
@@ -214,6 +227,7 @@ impl<'a> Draft<'a> {
             self.fence();
             self.mark_superseded();
             self.restore(&withheld);
+            self.delete_check_pod();
             self.change(&withheld);
             self.watch_source();
         }

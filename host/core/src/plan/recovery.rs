@@ -1,16 +1,17 @@
-//! Starting again after the quorum is lost. [`restore`](super::restore) then brings the data.
+//! Starting again, after the quorum is lost or to roll back. [`restore`](super::restore) then brings the data.
 //!
 //! A recovery is a new incarnation with one founder. That alone fences the old members: etcd refuses their cluster ID,
 //! the Services no longer select them, and their volumes count as someone else's.
 
 use super::Draft;
-use crate::model::{Fenced, Ledger, MemberView, Step, Wait, Write, keys};
+use crate::model::{AgentTask, Fenced, Ledger, MemberView, RestoreFrom, Step, Wait, Write, keys};
 use crate::situation::Situation;
 
 impl Draft<'_> {
     pub(super) fn recover(&mut self) {
-        let situation @ Situation { observed, ledger } = self.situation;
-        if !situation.is_recovery_approved() {
+        let situation = self.situation;
+        let is_rollback = situation.is_rollback_approved();
+        if !situation.is_recovery_approved() && !is_rollback {
             return;
         }
         if let Some(name) = situation.spec().survivor()
@@ -18,6 +19,24 @@ impl Draft<'_> {
         {
             return self.wait(Wait::BadRecovery(format!("{name} is not a member that still has its data")));
         }
+        let mut next = self.next_incarnation();
+        let Some(from) = self.source_for(&next) else { return };
+        if let RestoreFrom::Backup(restoration) = from {
+            // A cluster that serves is given up only for data that has been seen to restore. One that is down cannot wait.
+            let check = if is_rollback { AgentTask::Rehearse } else { AgentTask::Check };
+            let Some(Some(found)) = self.check_backup(check(restoration.clone()), &next) else { return };
+            next.restoring_revision = Some(found.revision);
+            if is_rollback && !self.take_safety_snapshot(&restoration) {
+                return;
+            }
+        }
+        let Some(mut writes) = self.try_founding(&next) else { return };
+        writes.push(self.store(next));
+        self.propose(Step::upkeep(if is_rollback { "roll back" } else { "recover from the lost quorum" }, writes));
+    }
+
+    fn next_incarnation(&self) -> Ledger {
+        let Situation { observed, ledger } = self.situation;
         let data = ledger.members.iter().map(|member| (member.name.clone(), ledger.data_path(&member.name))).collect();
         let mut next = Ledger {
             incarnation: observed.surroundings.unused_incarnation.clone(),
@@ -30,14 +49,18 @@ impl Draft<'_> {
             compacted: None,
             full_since: None,
             downgrading: false,
+            upgrade: None,
+            ancestors: Vec::new(),
+            restoring_revision: None,
             born: Some(observed.now.max(ledger.born.map_or(0, |born| born.saturating_add(1)))),
             next: ledger.next.max(observed.first_free_number()),
             progressed: observed.now,
             ..ledger.clone()
         };
-        let dry_run = situation.try_pod(&situation.names().member(next.next));
+        next.descend_from([ledger.incarnation.clone()]);
+        next.descend_from(self.situation.ancestors());
         self.enrol_founders(&mut next);
-        self.propose(Step::upkeep("recover from the lost quorum", [dry_run, self.store(next)]));
+        next
     }
 
     /// So that each says so itself, even when the volumes that superseded it are gone.

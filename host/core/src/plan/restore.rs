@@ -4,14 +4,12 @@
 
 use super::Draft;
 use super::adoption::Withheld;
+use super::preflight::RETRY_AFTER;
 use crate::model::{
-    AgentPod, Bump, Member, Progress, RecoverySource, RestoreFrom, RestoreSource, Step, Wait, Write, WriteError, keys,
-    reported_revision,
+    AgentOrder, AgentPod, AgentTask, Backup, Bump, Cause, Member, Progress, RecoverySource, Restoration, RestoreFrom,
+    RestoreSource, Step, Wait, Write, WriteError, keys, reported_revision,
 };
 use crate::situation::Situation;
-
-/// Seconds from the end of one attempt to the next.
-const RETRY_AFTER: u64 = 20;
 
 impl Draft<'_> {
     pub(super) fn restore(&mut self, withheld: &Withheld) {
@@ -20,27 +18,27 @@ impl Draft<'_> {
         let founder = if ledger.restoring { ledger.members.first() } else { None };
         let Some(founder) = founder else {
             if let Some(pod) = pod {
-                self.delete_restore_pod(pod);
+                self.delete_agent(Cause::Upkeep, pod);
             }
             return;
         };
         if let (Some(pod), Some(Err(why))) = (pod, situation.restore_result()) {
             // The ledger has the revision now, so the next attempt is right.
             if reported_revision(&why).is_some() {
-                self.delete_restore_pod(pod);
+                self.delete_agent(Cause::Upkeep, pod);
                 return self.wait(Wait::Restoring(None));
             }
             self.wait(Wait::RestoreFailed(why));
             if observed.since(pod.idle_since()) >= RETRY_AFTER {
-                self.delete_restore_pod(pod);
+                self.delete_agent(Cause::Upkeep, pod);
             }
             return;
         }
         let founder_is_ready = situation.has_disk(founder) && withheld.is_empty();
         if pod.is_none() && founder_is_ready && !situation.has_unfenced_pods() {
             let summary = format!("restore the data of {}", founder.name);
-            match self.start_restore(founder) {
-                Ok(write) => self.propose(Step::upkeep(summary, [write])),
+            match situation.restore_order(founder) {
+                Ok((agent, task)) => self.propose(Step::upkeep(summary, [Write::StartAgent { agent, task }])),
                 Err(why) => self.wait(Wait::StepFailed { step: summary, error: WriteError::Rejected(why) }),
             }
         }
@@ -54,34 +52,37 @@ impl Draft<'_> {
         };
         self.wait(Wait::Restoring(held_up));
     }
+}
 
-    fn delete_restore_pod(&mut self, pod: &AgentPod) {
-        if !pod.object.deleting {
-            self.propose(Step::upkeep(format!("delete {}", pod.object), [Write::DeleteAgent(pod.object.clone())]));
+impl Situation<'_> {
+    pub(super) fn restore_order(self, founder: &Member) -> Result<(Box<AgentOrder>, AgentTask), String> {
+        let founder = Box::new(self.pod_order(&founder.name, &founder.template));
+        let template = founder.template.clone();
+        let mut from = self.data_to_restore()?;
+        if let RestoreFrom::Backup(restoration) = &mut from {
+            restoration.version = template.version;
+            // The check found something, so an archive that is empty now has lost it.
+            if let Backup::Archive { optional, .. } = &mut restoration.backup {
+                *optional = false;
+            }
         }
-    }
-
-    fn start_restore(&self, founder: &Member) -> Result<Write, String> {
-        let situation = self.situation;
-        let founder = situation.pod_order(&founder.name, &founder.template);
-        let mut agent = self.agent(situation.names().restore_pod(), &situation.observed.cluster.object)?;
-        agent.template = founder.template.clone();
-        agent.metadata.annotations.insert(keys::RESTORING.into(), situation.restore_mark());
-        let bump = Bump::to_the_clock(self.revision_to_restore(), situation.observed.now);
-        Ok(Write::StartRestore { agent, founder: Box::new(founder), from: self.data_to_restore()?, bump })
+        let bump = Bump::to_the_clock(self.revision_to_restore(), self.observed.now);
+        let task = AgentTask::Restore { founder, from, bump };
+        let mut agent = self.agent_with(&template, self.names().restore_pod(), &self.observed.cluster.object, &task)?;
+        agent.metadata.annotations.insert(keys::RESTORING.into(), self.restore_mark());
+        Ok((agent, task))
     }
 
     /// A guess that the agent checks.
-    fn revision_to_restore(&self) -> u64 {
-        let Situation { observed, ledger } = self.situation;
-        let artifact = observed.snapshot_to_restore.as_ref().and_then(|snapshot| snapshot.artifact.as_ref());
-        ledger.restoring_revision.or(artifact.map(|artifact| artifact.revision.unsigned_abs())).unwrap_or(0)
+    fn revision_to_restore(self) -> u64 {
+        let recorded = self.observed.snapshot_to_restore.as_ref().map(|snapshot| snapshot.revision());
+        self.ledger.restoring_revision.or(recorded).unwrap_or(0)
     }
 
     /// As the spec says now, so that a source that turns out bad can be changed for another.
-    fn data_to_restore(&self) -> Result<RestoreFrom, String> {
-        let spec = self.situation.spec();
-        let Some(fenced) = &self.situation.ledger.fenced else {
+    pub(super) fn data_to_restore(self) -> Result<RestoreFrom, String> {
+        let spec = self.spec();
+        let Some(fenced) = &self.ledger.fenced else {
             let gone = "spec.bootstrap.restore is gone: put it back, or create the cluster anew to start empty";
             return self.backup_to_restore(spec.restore.as_ref().ok_or(gone)?);
         };
@@ -97,15 +98,38 @@ impl Draft<'_> {
         }
     }
 
-    fn backup_to_restore(&self, source: &RestoreSource) -> Result<RestoreFrom, String> {
-        let name = match source {
-            RestoreSource::File(file) => return Ok(RestoreFrom::File { file: file.clone(), checksum: None }),
-            RestoreSource::Snapshot(name) => name,
+    fn backup_to_restore(self, source: &RestoreSource) -> Result<RestoreFrom, String> {
+        let backup = match source.clone() {
+            RestoreSource::File(file) => Backup::File { file, checksum: None },
+            RestoreSource::Archive { archive, target, optional } => {
+                Backup::Archive { archive, target, own: self.ledger.parent().cloned(), optional }
+            }
+            RestoreSource::Snapshot(name) => self.file_of_snapshot(&name)?,
         };
-        let Some(snapshot) = &self.situation.observed.snapshot_to_restore else {
+        self.restoration(backup).map(RestoreFrom::Backup)
+    }
+
+    fn file_of_snapshot(self, name: &str) -> Result<Backup, String> {
+        let Some(snapshot) = self.observed.snapshot_to_restore.as_ref().filter(|found| found.object.name == name)
+        else {
             return Err(format!("there is no EtcdSnapshot {name} in this namespace"));
         };
-        let Some(artifact) = &snapshot.artifact else { return Err(format!("the EtcdSnapshot {name} is not complete")) };
-        Ok(RestoreFrom::File { file: snapshot.file(), checksum: Some(artifact.checksum.clone()) })
+        match (snapshot.file(), &snapshot.artifact) {
+            (Some(file), Some(artifact)) => Ok(Backup::File { file, checksum: Some(artifact.checksum.clone()) }),
+            (None, Some(artifact)) => Err(format!("the file of {name}, {}, is not in its destination", artifact.uri)),
+            (_, None) => Err(format!("the EtcdSnapshot {name} is not complete")),
+        }
+    }
+
+    /// For members that run as the goal says.
+    pub(super) fn restoration(self, backup: Backup) -> Result<Restoration, String> {
+        let template = self.ledger.goal_template().ok_or("the cluster has not been founded")?;
+        let storage = &self.ledger.goal.storage;
+        Ok(Restoration {
+            backup,
+            version: template.version,
+            volume_bytes: if storage.memory { None } else { Some(storage.bytes) },
+            needs_password: !template.security().client_certificates,
+        })
     }
 }

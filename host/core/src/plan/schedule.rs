@@ -1,21 +1,25 @@
-//! `spec.backup`: making an EtcdSnapshot for each slot of the schedule, and pruning the old ones.
+//! `spec.backup`: making an EtcdSnapshot for each slot of the schedule, and whenever else one is needed.
 
 use super::Draft;
-use crate::model::{Cause, Metadata, Progress, Schedule, Snapshot, SnapshotPhase, Step, Write, keys};
+use crate::model::{Cause, Location, Metadata, Snapshot, SnapshotPhase, Step, Trigger, Write, keys};
 use crate::situation::Situation;
 use crate::{Pairs, Timestamp};
 use chrono::{DateTime, Utc};
 
-const FAILURES_KEPT: usize = 3;
-/// Seconds between attempts to delete a file.
-const PRUNE_AGAIN_AFTER: u64 = 300;
+/// Seconds from an attempt to the next, after one failure in a row, two, and more.
+const PAUSES: [u64; 3] = [60, 300, 1800];
+/// By how many seconds the agent's clock may be behind.
+pub(crate) const CLOCK_SKEW: u64 = 60;
+/// Seconds before another snapshot is taken for a need that the last should have met.
+const MEND_AGAIN_AFTER: u64 = 600;
+/// Seconds between those for a change of users, which may be one of many.
+const MENDS_APART: u64 = 30;
 
 impl Draft<'_> {
     pub(super) fn keep_schedule(&mut self) {
         let Situation { observed, ledger } = self.situation;
         let Some(schedule) = &observed.cluster.spec.backup else { return };
         let is_running = ledger.formed && ledger.goal.replicas > 0;
-        let Ok(slot) = slot(&schedule.cron, observed.now) else { return };
         if !is_running {
             return;
         }
@@ -23,82 +27,92 @@ impl Draft<'_> {
             self.plan.schedule_problem = Some(problem.clone());
             return;
         }
-        let mut newest_first: Vec<_> = observed.snapshots.iter().filter(|snapshot| snapshot.is_scheduled()).collect();
-        newest_first.sort_by_key(|snapshot| std::cmp::Reverse(snapshot.age_order()));
+        let is_taking_one = observed.snapshots.iter().any(|snapshot| snapshot.is_scheduled() && !snapshot.is_over());
+        if !is_taking_one && let Some((trigger, due)) = self.snapshot_due(&schedule.cron) {
+            let name = format!("{}-{}", self.situation.names().cluster, utc(due).format("%Y%m%d-%H%M%S"));
+            self.create_snapshot(Cause::Schedule, &name, Some(trigger), schedule.destination.clone());
+        }
+        self.apply_retention(schedule);
+    }
+
+    /// Why one should be taken now, and since when.
+    fn snapshot_due(&self, cron: &str) -> Option<(Trigger, Timestamp)> {
+        let situation @ Situation { observed, ledger } = self.situation;
+        let upgrade = ledger.upgrade.filter(|_| situation.upgrade_awaits_snapshot());
         // Slots that were missed are not made up for: one snapshot now is as good as all of them.
-        if newest_first.iter().all(|snapshot| snapshot.is_over() && snapshot.object.created < slot) {
-            self.create_snapshot(schedule, slot);
-        }
-        let failed = newest_first.iter().filter(|snapshot| snapshot.phase == SnapshotPhase::Failed);
-        for snapshot in failed.skip(FAILURES_KEPT) {
-            self.delete_snapshot(snapshot);
-        }
-        let complete = newest_first.iter().filter(|snapshot| snapshot.is_complete());
-        if let Some(oldest) = complete.skip(schedule.retention.max(1)).last() {
-            self.prune(oldest);
-        }
+        let slot = slot(cron, observed.now).ok().filter(|slot| !self.has_snapshot_for(*slot));
+        let candidates = [
+            upgrade.map(|upgrade| (Trigger::Upgrade, upgrade.since)),
+            slot.map(|slot| (Trigger::Slot, slot)),
+            self.unmet_need().map(|since| (Trigger::Mend, since)),
+        ];
+        candidates.into_iter().flatten().find(|(_, since)| {
+            let attempts: Vec<_> = situation.scheduled_snapshots().filter(|one| one.object.created >= *since).collect();
+            may_try_again(&attempts, observed.now)
+        })
     }
 
-    fn create_snapshot(&mut self, schedule: &Schedule, slot: Timestamp) {
-        let cluster = &self.situation.names().cluster;
-        let labels = Pairs::from([(keys::CLUSTER.into(), cluster.clone()), (keys::SCHEDULED.into(), "true".into())]);
-        let write = Write::CreateSnapshot {
-            name: format!("{cluster}-{}", utc(slot).format("%Y%m%d-%H%M%S")),
-            metadata: Metadata { labels, ..Metadata::default() },
-            destination: schedule.destination.clone(),
+    fn has_snapshot_for(&self, slot: Timestamp) -> bool {
+        self.situation.scheduled_snapshots().any(|snapshot| {
+            let is_since = snapshot.object.created >= slot && snapshot.taken() + CLOCK_SKEW >= slot;
+            snapshot.trigger() == Some(Trigger::Slot) && snapshot.is_complete() && is_since
+        })
+    }
+
+    /// Since when the shipper has needed a snapshot. It takes a moment to notice one that is stored.
+    fn unmet_need(&self) -> Option<Timestamp> {
+        let observed = self.situation.observed;
+        let need = self.situation.shipping()?.needs_snapshot?;
+        let is_too_recent = |snapshot: &Snapshot| {
+            let should_have_met_it = snapshot.object.created > need.since;
+            observed.since(snapshot.taken()) < if should_have_met_it { MEND_AGAIN_AFTER } else { MENDS_APART }
         };
-        self.propose(Step::new(Cause::Schedule, "create an EtcdSnapshot", [write]));
+        let mut complete = self.situation.scheduled_snapshots().filter(|snapshot| snapshot.is_complete());
+        if complete.any(is_too_recent) { None } else { Some(need.since) }
     }
 
-    fn delete_snapshot(&mut self, snapshot: &Snapshot) {
-        let object = &snapshot.object;
-        if !object.deleting {
-            self.propose(Step::new(
-                Cause::Schedule,
-                format!("delete {object}"),
-                [Write::DeleteSnapshot(object.clone())],
-            ));
+    /// A name that an earlier attempt or incarnation has taken gets a number.
+    pub(super) fn create_snapshot(
+        &mut self,
+        cause: Cause,
+        name: &str,
+        trigger: Option<Trigger>,
+        destination: Location,
+    ) {
+        let Situation { observed, ledger } = self.situation;
+        let mut labels = Pairs::from([
+            (keys::CLUSTER.into(), observed.cluster.names.cluster.clone()),
+            (keys::INCARNATION.into(), ledger.incarnation.to_string()),
+        ]);
+        labels.extend(trigger.map(|trigger| (keys::SCHEDULED.into(), trigger.to_string())));
+        let mut free_name = name.to_owned();
+        let mut number = 1;
+        while observed.snapshots.iter().any(|snapshot| snapshot.object.name == free_name) {
+            number += 1;
+            free_name = format!("{name}-{number}");
         }
-    }
-
-    /// The file goes first, so that none is ever left without its EtcdSnapshot.
-    fn prune(&mut self, snapshot: &Snapshot) {
-        let Some(pod) = &snapshot.prune_pod else { return self.start_prune(snapshot) };
-        let is_time_to_try_again = self.situation.observed.since(pod.idle_since()) > PRUNE_AGAIN_AFTER;
-        match &pod.progress {
-            Progress::Done(_) => self.delete_snapshot(snapshot),
-            Progress::Failed(_) | Progress::Waiting(_) if is_time_to_try_again && !pod.object.deleting => {
-                let write = Write::DeleteAgent(pod.object.clone());
-                self.propose(Step::new(Cause::Schedule, format!("delete {}", pod.object), [write]));
-            }
-            Progress::Failed(why) => {
-                self.plan.schedule_problem = Some(format!("retire {}: {why}", snapshot.object.name))
-            }
-            Progress::Waiting(_) | Progress::Running => {}
-        }
-    }
-
-    fn start_prune(&mut self, snapshot: &Snapshot) {
-        let size = snapshot.artifact.as_ref().map_or(0, |artifact| artifact.size_bytes.unsigned_abs());
-        match self.agent(snapshot.prune_pod_name(), &snapshot.object) {
-            Ok(agent) => {
-                let write = Write::StartPrune { agent, file: snapshot.file(), size };
-                self.propose(Step::new(Cause::Schedule, "create a Pod", [write]));
-            }
-            Err(why) => self.plan.schedule_problem = Some(why),
-        }
+        let metadata = Metadata { labels, ..Metadata::default() };
+        let write = Write::CreateSnapshot { name: free_name, metadata, destination };
+        self.propose(Step::new(cause, "create an EtcdSnapshot", [write]));
     }
 }
 
-/// The last slot of a cron schedule at or before a time.
+/// Whether the pause after the failures among these attempts is over.
+pub(super) fn may_try_again(attempts: &[&Snapshot], now: Timestamp) -> bool {
+    let failed = || attempts.iter().filter(|snapshot| snapshot.phase == SnapshotPhase::Failed);
+    let Some(latest) = failed().map(|snapshot| snapshot.object.created).max() else { return true };
+    now >= latest + PAUSES[failed().count().min(PAUSES.len()) - 1]
+}
+
+/// The last slot of a cron schedule at or before a time. The error follows the name of the field.
 pub(crate) fn slot(cron: &str, time: Timestamp) -> Result<Timestamp, String> {
     let found = cron.parse::<croner::Cron>().and_then(|cron| cron.find_previous_occurrence(&utc(time), true));
     match found {
         Ok(slot) => Ok(slot.timestamp().max(0).unsigned_abs()),
-        Err(why) => Err(format!("backup.schedule `{cron}` is not a cron schedule such as \"0 */6 * * *\": {why}")),
+        Err(why) => Err(format!("`{cron}` is not a cron schedule such as \"0 */6 * * *\": {why}")),
     }
 }
 
-fn utc(time: Timestamp) -> DateTime<Utc> {
+pub(crate) fn utc(time: Timestamp) -> DateTime<Utc> {
     DateTime::from_timestamp(time.cast_signed(), 0).unwrap_or_default()
 }

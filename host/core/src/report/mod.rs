@@ -4,7 +4,7 @@ mod backups;
 mod readiness;
 mod warnings;
 
-pub use backups::Backups;
+pub use backups::{Backups, Verified};
 
 use crate::Timestamp;
 use crate::model::{Alarm, History, Observation, Outcome, Wait, Warning};

@@ -52,7 +52,11 @@ fn unready_reason(wait: &Wait) -> Option<&'static str> {
     match wait {
         Wait::NotAdopted { .. } => Some("AdoptionRefused"),
         Wait::TakingOver => Some("Adopting"),
-        Wait::Restoring(_) | Wait::RestoreFailed(_) => Some("Restoring"),
+        Wait::Restoring(_)
+        | Wait::RestoreFailed(_)
+        | Wait::CheckingBackup(_)
+        | Wait::RestoreRefused(_)
+        | Wait::SafetySnapshot => Some("Restoring"),
         Wait::BadCredentials(_) | Wait::CredentialsPending(_) => Some("Credentials"),
         Wait::CannotGrow { .. } => Some("Scaling"),
         Wait::Corrupt => Some("Alarm"),
@@ -77,6 +81,8 @@ fn unready_reason(wait: &Wait) -> Option<&'static str> {
         | Wait::SourceRefused(_)
         | Wait::SourceReappeared(_)
         | Wait::LogPurge
+        | Wait::Streaming { .. }
+        | Wait::Unshipped
         | Wait::Queued => None,
     }
 }

@@ -1,5 +1,6 @@
 //! Risks, and parts of the spec that have no effect. Nothing waits for these, so nothing else would tell of them.
 
+use super::backups::{earlier_backups, invalid_schedule};
 use crate::model::{Observation, RestoreSource, Template, Volume, Warning, WarningReason, disk};
 use crate::plan::Plan;
 use crate::situation::Situation;
@@ -21,6 +22,8 @@ pub(super) fn all(observed: &Observation, plan: &Plan) -> Vec<Warning> {
         (WarningReason::UnusedVolumes, unused_volumes(situation)),
         (WarningReason::UnusedApproval, unused_approval(situation)),
         (WarningReason::UnusedBootstrap, unused_bootstrap(situation)),
+        (WarningReason::EarlierBackups, earlier_backups(situation)),
+        (WarningReason::InvalidSchedule, invalid_schedule(situation)),
         (WarningReason::PoliciesOverruled, plan.rollout_is_urgent.then(|| overruled.into())),
     ];
     found.into_iter().filter_map(|(reason, message)| Some(Warning { reason, message: message? })).collect()
@@ -86,10 +89,14 @@ fn unused_volumes(situation: Situation) -> Option<String> {
 fn unused_approval(situation: Situation) -> Option<String> {
     let recovery = situation.spec().recovery.as_ref()?;
     let was_used = situation.ledger.parent().is_some_and(|parent| recovery.is_for(parent));
-    if was_used || situation.is_recovery_approved() {
+    if was_used || situation.is_recovery_approved() || situation.is_rollback_approved() {
         return None;
     }
+    let is_for_rollback = recovery.rollback_approved_at(&situation.ledger.incarnation).is_some();
     let why = match situation.approval() {
+        _ if is_for_rollback => {
+            "a rollback must be from a backup, and begin within two hours. Run `quorate restore` again"
+        }
         Some(_) => "it is not the one that status offers for this outage",
         None => "the cluster has not lost its quorum",
     };
@@ -99,7 +106,11 @@ fn unused_approval(situation: Situation) -> Option<String> {
 fn unused_bootstrap(situation: Situation) -> Option<String> {
     let ledger = situation.ledger;
     let spec = situation.spec();
-    let is_unused_restore = |source: &RestoreSource| !ledger.restoring && ledger.restored_from != Some(source.hash());
+    let is_unused_restore = |source: &RestoreSource| {
+        // That one is meant to stay in the manifest, for the day when it is needed.
+        let is_optional = matches!(source, RestoreSource::Archive { optional: true, .. });
+        !is_optional && !ledger.restoring && ledger.restored_from != Some(source.hash())
+    };
     let names_other_volumes = spec.reuse_volumes.as_ref().is_some_and(|named| *named != ledger.incarnation);
     let field = if spec.restore.as_ref().is_some_and(is_unused_restore) {
         "restore"

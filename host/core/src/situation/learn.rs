@@ -3,7 +3,7 @@
 use super::Situation;
 use crate::model::{
     Action, Alarm, Change, Intent, LAST_NUMBER, Ledger, MOST_MEMBERS, Member, Membership, Observation, RestoreSource,
-    Role, TemplateHash, Volume, reported_revision,
+    Role, TemplateHash, Upgrade, Volume, reported_revision,
 };
 use std::collections::BTreeSet;
 
@@ -20,6 +20,7 @@ pub(crate) fn learn(observed: &Observation, stored: &Ledger) -> Ledger {
         ledger.full_since = is_full.then(|| ledger.full_since.map_or(observed.now, |since| since.min(observed.now)));
     }
     ledger.downgrading = before.is_downgrading();
+    ledger.upgrade = upgrade_asked_for(before);
     learn_restore(before, &mut ledger);
     learn_from_objects(before, &mut ledger);
     let is_reviving = stored.formed && stored.cluster_id.is_none();
@@ -48,12 +49,24 @@ pub(crate) fn learn(observed: &Observation, stored: &Ledger) -> Ledger {
     ledger
 }
 
+fn upgrade_asked_for(Situation { observed, ledger }: Situation) -> Option<Upgrade> {
+    let spec = &observed.cluster.spec;
+    let minor = spec.wanted.as_ref().ok()?.template.version.minor;
+    let has_data_to_back_up = spec.backup.is_some() && ledger.formed && ledger.goal.replicas > 0;
+    if !has_data_to_back_up || ledger.goal_template()?.version.minor == minor {
+        return None;
+    }
+    let earlier = ledger.upgrade.filter(|upgrade| upgrade.minor == minor);
+    Some(Upgrade { minor, since: earlier.map_or(observed.now, |upgrade| upgrade.since.min(observed.now)) })
+}
+
 fn learn_restore(situation: Situation, ledger: &mut Ledger) {
     if !ledger.restoring {
         return;
     }
     match situation.restore_result() {
-        Some(Ok(())) => {
+        Some(Ok(lineage)) => {
+            ledger.descend_from(lineage);
             ledger.restoring = false;
             ledger.restoring_revision = None;
             if ledger.fenced.is_none() {

@@ -2,6 +2,7 @@
 //!
 //! This file says whose each object is, and which of etcd's answers can be believed.
 
+mod backups;
 mod boot;
 mod goal;
 mod growth;
@@ -9,6 +10,7 @@ mod health;
 mod learn;
 mod outage;
 mod recovery;
+mod rollback;
 mod security;
 mod view;
 

@@ -1,7 +1,7 @@
 //! How a recovery or a restore stands.
 
 use super::{Outage, Situation};
-use crate::model::{AgentPod, Incarnation, Kind, Object, Progress, Volume, keys};
+use crate::model::{AgentPod, Incarnation, Kind, Object, Progress, Restored, Volume, keys};
 use crate::text::short_hash;
 
 impl<'a> Situation<'a> {
@@ -77,7 +77,7 @@ impl<'a> Situation<'a> {
         format!("{incarnation}-{}", short_hash(self.observed.cluster.uid().as_str()))
     }
 
-    /// What a restore Pod's annotation says, if it is for this incarnation and this generation of the spec.
+    /// What the annotation of a Pod that checks or restores says, if it is for this incarnation and this generation of the spec.
     pub fn restore_mark(self) -> String {
         format!("{}/{}", self.ledger.incarnation, self.observed.cluster.generation)
     }
@@ -91,14 +91,16 @@ impl<'a> Situation<'a> {
     }
 
     /// None while there is no restore Pod, or it is still at work. Only one of this incarnation can have succeeded.
-    pub fn restore_result(self) -> Option<Result<(), String>> {
+    ///
+    /// A success holds the lineage of the data, as far as its backup records that.
+    pub fn restore_result(self) -> Option<Result<Vec<Incarnation>, String>> {
         let pod = self.restore_pod()?;
         let mark = pod.object.annotation(keys::RESTORING)?;
         if mark.split('/').next() != Some(self.ledger.incarnation.as_str()) {
             return Some(Err("an earlier attempt is in the way".into()));
         }
         match &pod.progress {
-            Progress::Done(_) => Some(Ok(())),
+            Progress::Done(report) => Some(Ok(serde_json::from_str::<Restored>(report).unwrap_or_default().lineage)),
             Progress::Failed(why) => Some(Err(why.clone())),
             Progress::Waiting(_) if mark != self.restore_mark() => Some(Err("the spec has changed".into())),
             Progress::Waiting(_) | Progress::Running => None,

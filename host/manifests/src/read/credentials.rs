@@ -101,7 +101,7 @@ fn terms(managed: &Managed) -> Result<Terms, String> {
     Ok(Terms { lifetime: seconds(&managed.lifetime)?, ca_lifetime, overlap, generation: managed.ca_generation })
 }
 
-fn seconds(text: &str) -> Result<u64, String> {
+pub(super) fn seconds(text: &str) -> Result<u64, String> {
     match text.parse::<jiff::SignedDuration>() {
         Ok(duration) => Ok(duration.as_secs().clamp(0, LONGEST_DURATION).unsigned_abs()),
         Err(_) => Err(format!("`{text}` is not a duration such as 2160h")),

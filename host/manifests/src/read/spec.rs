@@ -1,17 +1,20 @@
 //! Parsing an EtcdCluster's spec, once, into what the planner works towards.
 
+use super::credentials::seconds;
 use crate::template::PodTemplate;
 use crate::{flags, location};
 use quorate_api::Quantity;
+use quorate_api::backup as api;
 use quorate_api::cluster::{DeletionPolicy, EtcdClusterSpec, Medium, Resources};
-use quorate_api::snapshot as api;
+use quorate_api::location::Location;
 use quorate_core::model::{
-    Incarnation, Recovery, RecoverySource, RestoreSource, Schedule, Spec, Storage, Template, Wanted,
+    Incarnation, Recovery, RecoverySource, RestoreSource, Schedule, Spec, Storage, Target, Template, Wanted,
 };
 use std::collections::BTreeMap;
 
 pub fn spec(spec: &EtcdClusterSpec) -> Spec {
     let bootstrap = spec.bootstrap.as_ref();
+    let restore = bootstrap.and_then(|bootstrap| bootstrap.restore.as_ref());
     Spec {
         wanted: wanted(spec),
         credentials: Some(super::credentials(spec)),
@@ -21,25 +24,34 @@ pub fn spec(spec: &EtcdClusterSpec) -> Spec {
         disruptions_per_hour: spec.disruptions.per_hour.try_into().unwrap_or(0),
         progress_deadline: spec.progress_deadline_seconds.try_into().unwrap_or(0),
         reuse_volumes: bootstrap.and_then(|bootstrap| bootstrap.reuse_volumes.as_deref()).map(Incarnation::from),
-        restore: bootstrap.and_then(|bootstrap| restore_source(&bootstrap.restore.as_ref()?.source)),
+        restore: restore.and_then(|restore| restore_source(&restore.source, restore.target.as_ref(), restore.optional)),
         takes_over: spec.adopts().is_some(),
         recovery: spec.recovery.as_ref().and_then(recovery),
         backup: spec.backup.as_ref().and_then(schedule),
+        agent: spec.agent.as_ref().map(|agent| serde_json::json!(agent)),
     }
 }
 
-fn restore_source(source: &api::RestoreSource) -> Option<RestoreSource> {
+fn restore_source(source: &api::RestoreSource, target: Option<&api::Target>, optional: bool) -> Option<RestoreSource> {
     if let Some(snapshot) = &source.snapshot_ref {
         return Some(RestoreSource::Snapshot(snapshot.name.clone()));
     }
-    let file = api::Location { s3: source.s3.clone(), pvc: source.pvc.clone() };
+    if let Some(archive) = &source.archive {
+        let api::Target { revision, time, incarnation } = target.cloned().unwrap_or_default();
+        let target =
+            Target { revision: revision.map(i64::unsigned_abs), time, incarnation: incarnation.map(Incarnation::from) };
+        return Some(RestoreSource::Archive { archive: location::read(archive)?, target, optional });
+    }
+    let file = Location { s3: source.s3.clone(), pvc: source.pvc.clone(), ..Location::default() };
     location::read(&file).map(RestoreSource::File)
 }
 
 fn recovery(recovery: &api::Recovery) -> Option<Recovery> {
     let from = match &recovery.from_member {
         Some(member) => RecoverySource::Survivor(member.clone()),
-        None => RecoverySource::Backup(restore_source(recovery.from_snapshot.as_ref()?)?),
+        None => {
+            RecoverySource::Backup(restore_source(recovery.from_snapshot.as_ref()?, recovery.target.as_ref(), false)?)
+        }
     };
     Some(Recovery { approval: recovery.approval.clone(), from })
 }
@@ -49,6 +61,10 @@ fn schedule(backup: &api::Backup) -> Option<Schedule> {
         cron: backup.schedule.clone(),
         destination: location::read(&backup.destination)?,
         retention: backup.retention.try_into().unwrap_or(1),
+        // The schema admits only durations. Were another to get in, nothing would be pruned.
+        retain_for: backup.retain_for.as_deref().map_or(0, |duration| seconds(duration).unwrap_or(u64::MAX)),
+        continuous: backup.continuous.as_ref().map(|continuous| continuous.interval_seconds.unsigned_abs().into()),
+        verify: backup.verify.as_ref().map(|verify| verify.schedule.clone()),
     })
 }
 

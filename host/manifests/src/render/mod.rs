@@ -12,7 +12,7 @@ mod security;
 mod services;
 mod snapshot;
 
-pub use agent::{prune_pod, restore_pod, save_pod};
+pub use agent::{agent_pod, rehearsal_pod, task_pod};
 pub use config_map::config_map;
 pub(crate) use config_map::{LEDGER_KEY, PEERS_SUFFIX, STATE_KEY};
 pub use credentials::{cert_manager_certificate, secret};
@@ -20,4 +20,4 @@ pub use member::{member, volume};
 pub use patch::{boot_patch, budget_patch, metadata_patch, routing_patch, size_patch};
 pub use pod::pod;
 pub use services::{budget, service};
-pub use snapshot::snapshot;
+pub use snapshot::{artifact_patch, snapshot};

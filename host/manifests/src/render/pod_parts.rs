@@ -6,7 +6,7 @@ use k8s_openapi::api::core::v1::{
     SeccompProfile, SecretVolumeSource, SecurityContext, Volume, VolumeMount,
 };
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
-use quorate_api::cluster::User;
+use quorate_api::cluster::{Resources, User};
 use quorate_core::model::DataPath;
 use std::collections::BTreeMap;
 
@@ -51,7 +51,10 @@ pub fn container_security() -> SecurityContext {
 
 /// Those of a container that runs etcd or etcdutl.
 pub fn etcd_resources(template: &PodTemplate) -> ResourceRequirements {
-    let Some(resources) = &template.resources else { return requests("100m", "128Mi") };
+    template.resources.as_ref().map_or_else(|| requests("100m", "128Mi"), requirements)
+}
+
+pub fn requirements(resources: &Resources) -> ResourceRequirements {
     ResourceRequirements {
         requests: Some(quantities(&resources.requests)),
         limits: Some(quantities(&resources.limits)),

@@ -11,7 +11,9 @@ use crate::dialer::Dialer;
 use k8s_openapi::api::core::v1::Pod;
 use quorate_core::Pairs;
 use quorate_core::guard::Permit;
-use quorate_core::model::{AuthRequest, MetadataPatch, Names, Object, SecretTarget, Write, WriteError};
+use quorate_core::model::{
+    AgentOrder, AgentTask, AuthRequest, MetadataPatch, Names, Object, SecretTarget, Write, WriteError,
+};
 use quorate_etcd::Connection;
 use quorate_manifests::render;
 use quorate_pki::Keyring;
@@ -52,7 +54,7 @@ impl Actuator<'_> {
             Write::TryPod { order, replaces } => {
                 api.try_pod(render::pod(names, order).map_err(failed)?, replaces.as_ref()).await
             }
-            Write::CreatePod(order) => self.create_pod(render::pod(names, order)).await,
+            Write::CreatePod(order) => api.create(render::pod(names, order).map_err(failed)?).await,
             Write::Adopt { object, owner, marks } | Write::TakeBack { object, owner, marks } => {
                 self.patch_metadata(object, &MetadataPatch::adopt(object, owner, marks)).await
             }
@@ -87,18 +89,17 @@ impl Actuator<'_> {
             }
 
             Write::CreateSnapshot { name, metadata, destination } => {
-                api.create(render::snapshot(names, name, metadata, destination)).await
+                api.create(render::snapshot(names, name, metadata, destination).map_err(failed)?).await
             }
-            Write::DeleteSnapshot(object) | Write::DeleteAgent(object) => api.delete(object, false).await,
-            Write::StartSave { agent, member, file } => {
-                self.create_pod(render::save_pod(names, agent, member, file)).await
+            Write::DeleteSnapshot(snapshot) => api.delete(snapshot, false).await,
+            Write::RecordSnapshot { snapshot, artifact, destination } => {
+                api.patch(snapshot, render::artifact_patch(snapshot, artifact, destination).map_err(failed)?).await
             }
-            Write::StartPrune { agent, file, size } => {
-                self.create_pod(render::prune_pod(names, agent, file, *size)).await
+            Write::StartAgent { agent, task } => api.create(self.agent_pod(agent, task)?).await,
+            Write::TryAgent { agent, task, replaces } => {
+                api.try_pod(self.agent_pod(agent, task)?, replaces.as_ref()).await
             }
-            Write::StartRestore { agent, founder, from, bump } => {
-                self.create_pod(render::restore_pod(agent, founder, from, bump)).await
-            }
+            Write::DeleteAgent { pod, force } => api.delete(pod, *force).await,
 
             Write::ReleaseSourceObject { object, finalizers } => api.release_source_object(object, finalizers).await,
             Write::DeleteSourceObject(object) => api.delete_source_object(object).await,
@@ -122,8 +123,9 @@ impl Actuator<'_> {
         self.api().patch(object, render::metadata_patch(patch)).await
     }
 
-    async fn create_pod(&self, pod: serde_json::Result<Pod>) -> Written {
-        self.api().create(pod.map_err(failed)?).await
+    /// One that cannot be rendered has settings that the user must change.
+    fn agent_pod(&self, agent: &AgentOrder, task: &AgentTask) -> Result<Pod, WriteError> {
+        render::agent_pod(self.names, agent, task).map_err(|why| WriteError::Rejected(why.to_string()))
     }
 
     async fn store(&self, target: &SecretTarget, data: Result<Pairs, String>) -> Written {

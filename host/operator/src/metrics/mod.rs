@@ -6,7 +6,7 @@ mod tests;
 use prometheus_client::metrics::{counter::Counter, family::Family, gauge::Gauge, histogram::Histogram};
 use prometheus_client::registry::{Metric, Registry};
 use quorate_api::cluster_status::EtcdClusterStatus;
-use quorate_core::model::{Health, Hook, Names, View};
+use quorate_core::model::{Health, Hook, Names, Shipping, View};
 use quorate_core::record::Record;
 use std::time::Duration;
 
@@ -26,6 +26,9 @@ pub struct Metrics {
     database_bytes: Gauges,
     certificate_expiry: Gauges,
     last_backup: Gauges,
+    window_time: Gauges,
+    window_revision: Gauges,
+    backup_lag: Gauges,
     decisions: Counters,
     fuel: Counters,
     refusals: Counters,
@@ -62,6 +65,9 @@ impl Default for Metrics {
                 "backup_timestamp_seconds",
                 "When the last complete scheduled snapshot was begun",
             ),
+            window_time: register(registry, "backup_window_timestamp_seconds", "The times that can be restored"),
+            window_revision: register(registry, "backup_window_revision", "The revisions that can be restored"),
+            backup_lag: register(registry, "backup_lag_seconds", "How long the oldest unshipped write has waited"),
             decisions: register(registry, "policy_decisions", "Decisions of the policies in force, by outcome"),
             fuel: register(registry, "policy_fuel", "Fuel that those decisions used"),
             refusals: register(registry, "guard_refusals", "Decisions that the guard refused, by rule"),
@@ -98,7 +104,14 @@ impl Metrics {
     }
 
     /// Sets a cluster's gauges, and removes those in `series` that it no longer has.
-    pub fn observe(&self, series: &mut Series, names: &Names, view: &View, status: &EtcdClusterStatus) {
+    pub fn observe(
+        &self,
+        series: &mut Series,
+        names: &Names,
+        view: &View,
+        status: &EtcdClusterStatus,
+        shipping: Option<&Shipping>,
+    ) {
         let cluster: Labels = vec![("namespace", names.namespace.clone()), ("cluster", names.cluster.clone())];
         let mut current = Series::default();
         for condition in &status.conditions {
@@ -120,6 +133,13 @@ impl Metrics {
         for certificate in &status.certificates {
             let labels = with(&cluster, "certificate", &certificate.name);
             current.set(&self.certificate_expiry, labels, certificate.not_after.0.as_second());
+        }
+        if let Some(shipping) = shipping {
+            current.set(&self.backup_lag, cluster.clone(), (shipping.lag_millis / 1000).cast_signed());
+            for (edge, point) in shipping.window.iter().flat_map(|window| [("from", window.from), ("to", window.to)]) {
+                current.set(&self.window_time, with(&cluster, "edge", edge), point.time.cast_signed());
+                current.set(&self.window_revision, with(&cluster, "edge", edge), point.revision.cast_signed());
+            }
         }
         if let Some(backup) = &status.last_backup {
             current.set(&self.last_backup, cluster, backup.time.0.as_second());
@@ -152,28 +172,27 @@ impl Metrics {
 
 /// The series that one cluster has now. Dropping this removes them.
 #[derive(Default)]
-pub struct Series(Vec<(Gauges, Labels)>);
+pub struct Series(Vec<(Gauges, Labels, Gauge)>);
 
 impl Series {
     fn set(&mut self, family: &Gauges, labels: Labels, value: i64) {
-        family.get_or_create(&labels).set(value);
-        self.0.push((family.clone(), labels));
+        let gauge = family.get_or_create(&labels).clone();
+        gauge.set(value);
+        self.0.push((family.clone(), labels, gauge));
     }
 
     /// Removes only the series that `current` lacks, so that a scrape never misses one that goes on.
-    ///
-    /// The labels alone tell series apart, since no two of a cluster's families have the same label names.
     fn replace_with(&mut self, current: Self) {
         let mut ended = std::mem::replace(self, current);
-        let goes_on = |labels: &Labels| self.0.iter().any(|(_, kept)| kept == labels);
-        ended.0.retain(|(_, labels)| !goes_on(labels));
+        let goes_on = |gauge: &Gauge| self.0.iter().any(|(.., kept)| std::ptr::eq(kept.inner(), gauge.inner()));
+        ended.0.retain(|(.., gauge)| !goes_on(gauge));
         drop(ended);
     }
 }
 
 impl Drop for Series {
     fn drop(&mut self) {
-        for (family, labels) in &self.0 {
+        for (family, labels, _) in &self.0 {
             family.remove(labels);
         }
     }

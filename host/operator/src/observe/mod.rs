@@ -5,6 +5,7 @@ mod last_reading;
 mod objects;
 mod password;
 mod secrets;
+mod shipper;
 mod source;
 mod translate;
 
@@ -91,7 +92,11 @@ impl Observer {
         let keyring = self.credentials.keyring();
         let possible = observed.credentials.possible_passwords();
         let passwords: Vec<_> = possible.into_iter().filter_map(|password| keyring.password(password).ok()).collect();
-        let probes = self.dialer.probe(routes(observed, pods, keyring), &passwords).await;
+        let (probes, shipping) = tokio::join!(
+            self.dialer.probe(routes(observed, pods, keyring), &passwords),
+            shipper::ask(pods.get(&observed.cluster.names.shipper_pod())),
+        );
+        observed.shipping = shipping;
         if let Some(Ok(password)) = observed.credentials.password_in_doubt().map(|doubted| keyring.password(doubted))
             && let Some(voter) = dialer::voters(&probes).first().and_then(|voter| self.dialer.connection(voter))
         {

@@ -151,12 +151,13 @@ impl Objects {
         Ok(Some(objects))
     }
 
-    /// A cluster with no schedule, and no snapshot in the cache, is spared the request. A new one will wake it.
+    /// A cluster that makes no snapshots, and has none in the cache, is spared the request. A new one will wake it.
     async fn read_snapshots(&mut self, context: &Context) -> Result<()> {
         let names = &self.cluster.names;
         let api = dynamic::<EtcdSnapshot>(&context.client, Some(&names.namespace));
         let cached = context.caches.snapshots.children(names, "");
-        if self.cluster.spec.backup.is_some() || !cached.is_empty() {
+        let spec = &self.cluster.spec;
+        if spec.backup.is_some() || spec.recovery.is_some() || !cached.is_empty() {
             // One that a user has made has no label to select it by.
             let listed = tokio::time::timeout(SNAPSHOTS_DEADLINE, list_all(&api, &ListParams::default())).await;
             match listed.unwrap_or_else(|_| Err(anyhow!("the API server did not list the EtcdSnapshots in time"))) {

@@ -40,6 +40,9 @@ pub fn observation(context: &Context, objects: &Objects, reads: Reads) -> Observ
     observed.snapshot_to_restore =
         objects.snapshot_to_restore.as_ref().and_then(|snapshot| read::snapshot(snapshot, agent_pod));
     observed.restore_pod = agent_pod(&objects.cluster.names.restore_pod());
+    observed.check_pod = agent_pod(&objects.cluster.names.check_pod());
+    observed.verify_pod = agent_pod(&objects.cluster.names.verify_pod());
+    observed.shipper_pod = agent_pod(&objects.cluster.names.shipper_pod());
     observed.surroundings = surroundings(context);
     observed.recall_ledger();
     let mut memos = observed.volumes.values().filter_map(Volume::memo);

@@ -7,7 +7,7 @@ use k8s_openapi::api::events::v1 as events;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{MicroTime, ObjectMeta};
 use kube::Api;
 use kube::api::PostParams;
-use quorate_core::model::{Action, Cluster, MANAGER, Outcome, Step, Write};
+use quorate_core::model::{Action, AgentTask, Cluster, MANAGER, Outcome, Step, Write};
 use quorate_core::plan::Plan;
 use quorate_core::report::Report;
 use quorate_core::text::printable;
@@ -66,7 +66,7 @@ fn reason(step: &Step) -> Option<&'static str> {
 /// Most of the host's own writes are too routine for an event.
 fn write_reason(write: &Write) -> Option<&'static str> {
     match write {
-        Write::StartRestore { .. } => Some("Restoring"),
+        Write::StartAgent { task: AgentTask::Restore { .. }, .. } => Some("Restoring"),
         Write::ReleaseSourceObject { .. } | Write::DeleteSourceObject(_) => Some("DeletedSource"),
         Write::Etcd { .. } => Some("Reconfigured"),
         Write::TryPod { .. } => Some("AcceptedSpec"),

@@ -1,5 +1,6 @@
 //! Publishing what a pass has found and done: status, events, metrics and the decision log.
 
+mod backups;
 mod events;
 mod findings;
 mod status;
@@ -34,7 +35,8 @@ impl Reporter {
         }
         let status = status::compose(context, findings);
         context.journal.note(&cluster.names, plan, outcomes, &context.metrics);
-        context.metrics.observe(&mut self.series, &cluster.names, &plan.view, &status);
+        let shipping = report.backups.as_ref().and_then(|backups| backups.shipping.as_ref());
+        context.metrics.observe(&mut self.series, &cluster.names, &plan.view, &status, shipping);
         let mut events = events::steps(plan, outcomes);
         events.extend(self.warnings.fresh(report));
         let publish_status =

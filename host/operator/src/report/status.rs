@@ -1,5 +1,6 @@
 //! The status of the EtcdCluster, its EtcdMembers and its EtcdSnapshots. Each is written only when it has changed.
 
+use super::backups;
 use super::findings::Findings;
 use crate::clock::time;
 use crate::conditions::{self, LONGEST_MESSAGE};
@@ -7,6 +8,7 @@ use crate::context::Context;
 use crate::kubernetes::dynamic;
 use anyhow::Result;
 use kube::api::DynamicObject;
+use quorate_api::backup::ContinuousStatus;
 use quorate_api::cluster_status::{self, Certificate, EtcdClusterStatus, LastBackup};
 use quorate_api::member::EtcdMemberStatus;
 use quorate_api::snapshot::{Artifact, EtcdSnapshotStatus, Phase};
@@ -24,20 +26,21 @@ pub fn compose(context: &Context, findings: Findings) -> EtcdClusterStatus {
     let Findings { observed, statuses, assignment, plan, report, .. } = findings;
     let ledger = &plan.ledger;
     let generation = Some(observed.cluster.generation);
-    let mut all = vec![
+    let all = [
         ("Initialized", &report.initialized),
         ("Available", &report.available),
         ("Ready", &report.ready),
         ("Stalled", &report.stalled),
     ];
-    all.extend(report.backups.as_ref().map(|backups| ("BackedUp", &backups.backed_up)));
     let before = &statuses.of_cluster.conditions;
+    let mut conditions = Vec::from(all.map(|(kind, new)| conditions::condition(before, kind, new, generation)));
+    conditions.extend(report.backups.iter().flat_map(|report| backups::conditions(report, before, generation)));
     let waits = report.waits.iter().take(MOST_WAITS_SHOWN);
     let expiries = observed.credentials.installed.content.expiries();
     let last_backup = report.backups.as_ref().and_then(|backups| backups.last.clone());
     EtcdClusterStatus {
         observed_generation: generation,
-        conditions: all.into_iter().map(|(kind, new)| conditions::condition(before, kind, new, generation)).collect(),
+        conditions,
         replicas: plan.view.owned().count() as i32,
         ready_members: plan.view.healthy_voters().count() as i32,
         selector: Some(format!("{}={}", keys::CLUSTER, observed.cluster.names.cluster)),
@@ -52,7 +55,17 @@ pub fn compose(context: &Context, findings: Findings) -> EtcdClusterStatus {
         operator: Some(format!("{}/{}", context.options.namespace, context.options.lease)),
         certificates: expiries.into_iter().map(|(name, at)| Certificate { name, not_after: time(at) }).collect(),
         last_backup: last_backup.map(|(snapshot, at)| LastBackup { snapshot, time: time(at) }),
+        continuous_backup: continuous_backup(findings),
+        agent_image: observed.surroundings.agent_image.clone(),
     }
+}
+
+fn continuous_backup(Findings { observed, statuses, plan, report, .. }: Findings) -> Option<ContinuousStatus> {
+    observed.cluster.spec.backup.as_ref()?.continuous?;
+    let before = &statuses.of_cluster;
+    let is_same_incarnation = before.incarnation.as_deref() == Some(plan.ledger.incarnation.as_str());
+    let before = if is_same_incarnation { before.continuous_backup.as_ref() } else { None };
+    backups::continuous(report.backups.as_ref()?.shipping.as_ref(), before, observed.now)
 }
 
 fn warning(warning: &Warning) -> cluster_status::Warning {
@@ -123,6 +136,8 @@ fn snapshot_status(object: &DynamicObject, status: &SnapshotStatus) -> EtcdSnaps
             size_bytes: artifact.size_bytes,
             checksum: artifact.checksum,
             revision: artifact.revision,
+            incarnation: artifact.incarnation.map(String::from),
+            time: artifact.time.map(time),
         }),
         conditions: vec![conditions::condition(&before.conditions, "Ready", &ready, object.metadata.generation)],
     }

@@ -1,0 +1,62 @@
+//! What the plans for all of the agent's Pods share.
+
+use super::Draft;
+use crate::model::{AgentOrder, AgentPod, AgentTask, Cause, DataSource, Object, Progress, Step, Template, Write, keys};
+use crate::situation::Situation;
+
+impl Situation<'_> {
+    /// For a Pod that runs where the goal's members do.
+    pub(super) fn agent(self, name: String, owner: &Object, task: &AgentTask) -> Result<Box<AgentOrder>, String> {
+        let template = self.ledger.goal_template().ok_or("the cluster has not been founded")?;
+        self.agent_with(template, name, owner, task)
+    }
+
+    pub(super) fn agent_with(
+        self,
+        template: &Template,
+        name: String,
+        owner: &Object,
+        task: &AgentTask,
+    ) -> Result<Box<AgentOrder>, String> {
+        let no_image = "the operator was started without --agent-image, so it cannot move backups";
+        let image = self.observed.surroundings.agent_image.clone().ok_or(no_image)?;
+        let metadata = self.stamp().agent_metadata(owner.reference());
+        let agent = AgentOrder::new(name, metadata, image, template.clone(), self.spec());
+        Ok(Box::new(AgentOrder { beside_shipper: self.shares_shippers_volume(task), ..agent }))
+    }
+
+    /// For a Pod of the cluster's own, whose result counts only while the mark is the same.
+    pub(super) fn start_marked(self, name: String, mark: String, task: AgentTask) -> Result<Write, String> {
+        let mut agent = self.agent(name, &self.observed.cluster.object, &task)?;
+        agent.metadata.annotations.insert(keys::TASK.into(), mark);
+        Ok(Write::StartAgent { agent, task })
+    }
+
+    fn shares_shippers_volume(self, task: &AgentTask) -> bool {
+        let claim = task.location().and_then(|location| location.store.claim.as_ref());
+        let shippers = self.spec().backup.as_ref().and_then(|schedule| schedule.destination.store.claim.as_ref());
+        let shipper_runs = self.observed.shipper_pod.as_ref().is_some_and(|pod| pod.progress == Progress::Running);
+        let is_shipper = matches!(task, AgentTask::Ship { .. });
+        claim.is_some() && claim == shippers && self.should_ship() && shipper_runs && !is_shipper
+    }
+
+    /// None until etcd has told its cluster ID.
+    pub(super) fn data_source(self, address: String, server_name: Option<String>) -> Option<DataSource> {
+        Some(DataSource {
+            address,
+            server_name,
+            cluster_id: self.ledger.cluster_id?,
+            incarnation: self.ledger.incarnation.clone(),
+            ancestors: self.ancestors(),
+        })
+    }
+}
+
+impl Draft<'_> {
+    pub(super) fn delete_agent(&mut self, cause: Cause, pod: &AgentPod) {
+        if !pod.object.deleting {
+            let write = Write::DeleteAgent { pod: pod.object.clone(), force: false };
+            self.propose(Step::new(cause, format!("delete {}", pod.object), [write]));
+        }
+    }
+}

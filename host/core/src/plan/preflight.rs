@@ -1,0 +1,128 @@
+//! Finding out all that can be known of a restore, before anything is started or stopped for it.
+
+use super::Draft;
+use super::schedule::may_try_again;
+use crate::model::{
+    AgentTask, Backup, Cause, Ledger, Progress, Restoration, RestoreFrom, Restored, Snapshot, SnapshotPhase, Step,
+    Wait, Write,
+};
+use crate::situation::Situation;
+
+/// Seconds from the end of one attempt to the next.
+pub(super) const RETRY_AFTER: u64 = 20;
+/// Seconds for which an archive that was empty is taken to be so still.
+const EMPTY_FOR: u64 = 600;
+
+impl Draft<'_> {
+    /// Has the agent check the backup that the next ledger would restore. None until that has passed, and then None
+    /// within for an optional archive that is empty.
+    pub(super) fn check_backup(&mut self, task: AgentTask, next: &Ledger) -> Option<Option<Restored>> {
+        let situation @ Situation { observed, .. } = self.situation;
+        let Some(pod) = situation.check_pod() else {
+            match &observed.check_pod {
+                Some(earlier) if situation.may_delete_agent(earlier) => self.delete_agent(Cause::Upkeep, earlier),
+                Some(other) => self.wait(Wait::CheckingBackup(Some(format!("{} is in the way", other.object)))),
+                None => self.start_check(task, next),
+            }
+            self.wait(Wait::CheckingBackup(None));
+            return None;
+        };
+        let idle = observed.since(pod.idle_since());
+        let failure = match (&pod.progress, situation.checked()) {
+            (_, Some(None)) if idle > EMPTY_FOR => {
+                self.delete_agent(Cause::Upkeep, pod);
+                self.wait(Wait::CheckingBackup(None));
+                return None;
+            }
+            (_, Some(found)) => return Some(found),
+            (Progress::Waiting(why), None) => {
+                self.wait(Wait::CheckingBackup((idle >= RETRY_AFTER).then(|| why.clone())));
+                return None;
+            }
+            (Progress::Running, None) => {
+                self.wait(Wait::CheckingBackup(None));
+                return None;
+            }
+            (Progress::Done(_), None) => format!("the report of {} cannot be read", pod.object),
+            (Progress::Failed(why), None) => why.clone(),
+        };
+        self.wait(Wait::RestoreRefused(failure));
+        if idle >= RETRY_AFTER {
+            self.delete_agent(Cause::Upkeep, pod);
+        }
+        None
+    }
+
+    fn start_check(&mut self, task: AgentTask, next: &Ledger) {
+        let situation = self.situation;
+        // A cluster with no ledger has no template either.
+        let running = if situation.observed.cluster.ledger.is_some() { situation.ledger } else { next };
+        let name = situation.names().check_pod();
+        match (Situation { ledger: running, ..situation }).start_marked(name, situation.restore_mark(), task) {
+            Ok(write) => self.propose(Step::upkeep("check the backup", [write])),
+            Err(why) => self.wait(Wait::RestoreRefused(why)),
+        }
+    }
+
+    /// Once there is nothing left to check.
+    pub(super) fn delete_check_pod(&mut self) {
+        let situation = self.situation;
+        let is_needed = situation.is_recovery_approved() || situation.is_rollback_approved();
+        if let Some(pod) = &situation.observed.check_pod
+            && situation.may_delete_agent(pod)
+            && !is_needed
+        {
+            self.delete_agent(Cause::Upkeep, pod);
+        }
+    }
+
+    /// What the next ledger would restore. None, with a wait, if the spec does not come to anything.
+    pub(super) fn source_for(&mut self, next: &Ledger) -> Option<RestoreFrom> {
+        let from = Situation { ledger: next, ..self.situation }.data_to_restore();
+        from.map_err(|why| self.wait(Wait::RestoreRefused(why))).ok()
+    }
+
+    /// Dry runs of the founder's Pod, and of the one that brings its data.
+    pub(super) fn try_founding(&mut self, next: &Ledger) -> Option<Vec<Write>> {
+        let situation = Situation { ledger: next, ..self.situation };
+        let name = next.members.first().map_or_else(|| situation.names().member(next.next), |first| first.name.clone());
+        let mut dry_runs = vec![situation.try_pod(&name)];
+        if let Some(founder) = next.members.first().filter(|_| next.restoring) {
+            let (agent, task) =
+                situation.restore_order(founder).map_err(|why| self.wait(Wait::RestoreRefused(why))).ok()?;
+            // An old member's place in a quota is free by then.
+            let old_member = situation.observed.pods.values().find(|pod| situation.is_fenced(&pod.object));
+            dry_runs.push(Write::TryAgent { agent, task, replaces: old_member.map(|pod| pod.usage.clone()) });
+        }
+        Some(dry_runs)
+    }
+
+    /// Whether the cluster as it is now has been saved. If not, this sees to it.
+    pub(super) fn take_safety_snapshot(&mut self, restoration: &Restoration) -> bool {
+        let situation @ Situation { observed, .. } = self.situation;
+        let attempts = situation.safety_snapshots();
+        if attempts.iter().any(|snapshot| snapshot.is_complete()) {
+            return true;
+        }
+        let has_failed = |snapshot: &&&Snapshot| snapshot.phase == SnapshotPhase::Failed;
+        let last_failure = attempts.iter().filter(has_failed).max_by_key(|snapshot| snapshot.object.created);
+        let is_under_way = attempts.iter().any(|snapshot| !snapshot.is_over());
+        match last_failure.and_then(|snapshot| snapshot.message.as_ref()).or(observed.snapshots_problem.as_ref()) {
+            Some(why) if !is_under_way => {
+                self.wait(Wait::RestoreRefused(format!("the snapshot that must come before a rollback failed: {why}")));
+            }
+            Some(_) | None => self.wait(Wait::SafetySnapshot),
+        }
+        let is_due = !is_under_way && may_try_again(&attempts, observed.now) && observed.snapshots_problem.is_none();
+        if is_due && let Some(name) = situation.safety_snapshot_name() {
+            let destination = match (&situation.spec().backup, &observed.snapshot_to_restore, &restoration.backup) {
+                (Some(schedule), ..) => schedule.destination.clone(),
+                (None, Some(Snapshot { destination: Some(destination), .. }), _) => destination.clone(),
+                (None, _, Backup::File { file, .. }) => file.parent(),
+                (None, _, Backup::Archive { archive, .. }) => archive.clone(),
+            };
+            self.create_snapshot(Cause::Upkeep, &name, None, destination);
+        }
+        false
+    }
+}

@@ -1,0 +1,83 @@
+//! `backup.continuous`: keeping one Pod that ships the change log. Two at once do no harm, so none is ever waited for.
+
+use super::Draft;
+use crate::model::{AgentOrder, AgentPod, AgentTask, CLIENT_PORT, Cause, MemberView, Step, Write, keys};
+use crate::situation::Situation;
+use crate::text::short_hash;
+
+/// A Pod that would do.
+type Shipper = (Box<AgentOrder>, AgentTask);
+
+impl Draft<'_> {
+    pub(super) fn keep_shipping(&mut self) {
+        let situation @ Situation { observed, .. } = self.situation;
+        let pod = observed.shipper_pod.as_ref();
+        if let Some(pod) = pod
+            && !situation.may_delete_agent(pod)
+        {
+            self.plan.shipping_problem = Some(format!("{} belongs to something else: delete it", pod.object));
+            return;
+        }
+        if let Some(pod) = pod
+            && (!situation.should_ship() || pod.has_ended() || situation.is_on_lost_node(pod))
+        {
+            return self.stop_shipper(pod, None);
+        }
+        if !situation.should_ship() {
+            return;
+        }
+        // It takes after a member that works, so that neither a bad edit nor an outage stops it.
+        let suitable: Result<Vec<_>, _> = self.view.healthy_voters().map(|voter| self.shipper_like(voter)).collect();
+        let suitable = match suitable {
+            Ok(suitable) => suitable,
+            Err(why) => return self.plan.shipping_problem = Some(why),
+        };
+        let is_as = |pod: &AgentPod, (agent, _): &Shipper| {
+            agent.metadata.annotations.get(keys::TASK).is_some_and(|mark| situation.has_task(pod, mark))
+        };
+        match (pod, suitable.first().cloned()) {
+            (None, Some((agent, task))) => {
+                self.propose(Step::new(Cause::Shipping, "create the shipper", [Write::StartAgent { agent, task }]));
+            }
+            (Some(pod), Some(successor)) if !suitable.iter().any(|shipper| is_as(pod, shipper)) => {
+                self.stop_shipper(pod, Some(successor));
+            }
+            (None, None) | (Some(_), _) => {}
+        }
+    }
+
+    /// Only once the API server would take its successor.
+    fn stop_shipper(&mut self, pod: &AgentPod, successor: Option<Shipper>) {
+        let seen = self.situation.observed.pods.get(&pod.object.name);
+        let force = self.situation.is_on_lost_node(pod) && !seen.is_some_and(|pod| pod.forced);
+        if pod.object.deleting && !force {
+            return;
+        }
+        let replaces = seen.map(|pod| pod.usage.clone());
+        let dry_run = successor.map(|(agent, task)| Write::TryAgent { agent, task, replaces });
+        let writes = dry_run.into_iter().chain([Write::DeleteAgent { pod: pod.object.clone(), force }]);
+        self.propose(Step::new(Cause::Shipping, "stop the shipper", writes));
+    }
+
+    fn shipper_like(&self, voter: &MemberView) -> Result<Shipper, String> {
+        let situation @ Situation { observed, ledger } = self.situation;
+        let names = situation.names();
+        let not_ready = || "the cluster has not formed".to_owned();
+        let schedule = situation.spec().backup.as_ref().ok_or_else(not_ready)?;
+        let hash = &ledger.member(&voter.name).ok_or_else(not_ready)?.template;
+        let template = ledger.templates.get(hash).ok_or_else(not_ready)?;
+        // All members have one certificate, so the name that suits this one suits whichever the Service picks.
+        let server_name = observed.endpoints.get(&voter.name).and_then(|endpoint| endpoint.server_name.clone());
+        let address = format!("{}.{}.svc:{CLIENT_PORT}", names.cluster, names.namespace);
+        let task = AgentTask::Ship {
+            source: situation.data_source(address, server_name).ok_or_else(not_ready)?,
+            destination: schedule.destination.clone(),
+            interval: schedule.continuous.ok_or_else(not_ready)?,
+        };
+        let mut agent = situation.agent_with(template, names.shipper_pod(), &observed.cluster.object, &task)?;
+        let mark = short_hash(&format!("{:?}", (&task, hash, &agent.image, &agent.settings, &agent.metadata)));
+        agent.metadata.annotations.insert(keys::TASK.into(), mark);
+        agent.metadata.labels.insert(keys::COMPONENT.into(), keys::SHIPPER.into());
+        Ok((agent, task))
+    }
+}

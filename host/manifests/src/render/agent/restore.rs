@@ -1,0 +1,87 @@
+//! The Pods that restore: they fetch and verify the data, have etcd's own tool make a member of it, and only then move
+//! it into place.
+
+use super::mounts::{Mounts, STORE_VOLUME};
+use super::settings::Load;
+use super::{agent_container, container, pod, tasks};
+use crate::render::pod_parts::{self, DATA_MOUNT, DATA_VOLUME, claim_volume, mount, read_only_mount};
+use crate::template::PodTemplate;
+use k8s_openapi::api::core::v1::{Container, Pod, PodSpec};
+use quorate_api::agent::{Expectation, RESTORED, Restoration, SCRATCH, SNAPSHOT, STORE, Task};
+use quorate_core::model::{AgentOrder, Bump, Names, PEER_PORT, PodOrder, RestoreFrom, url};
+use serde_json::Result;
+
+const REHEARSAL_DEADLINE_SECONDS: i64 = 6 * 3600;
+
+/// Onto the founder's volume.
+pub fn restore_pod(
+    names: &Names,
+    agent: &AgentOrder,
+    founder: &PodOrder,
+    from: &RestoreFrom,
+    bump: &Bump,
+) -> Result<Pod> {
+    let folder = format!("{DATA_MOUNT}/restoring");
+    let (mounts, restoration, mut arguments) = match from {
+        RestoreFrom::Backup(restoration) => {
+            let restoration = tasks::restoration(names, restoration)?;
+            (Mounts::default().restoring(agent, &restoration), Some(restoration), vec![format!("{folder}/{SNAPSHOT}")])
+        }
+        RestoreFrom::Survivor(data) => {
+            let mounts =
+                Mounts::default().with(claim_volume(STORE_VOLUME, &data.claim), read_only_mount(STORE_VOLUME, STORE));
+            // A live database file has no hash at its end.
+            (mounts, None, vec![format!("{STORE}/{}/member/snap/db", data.folder), "--skip-hash-check".into()])
+        }
+    };
+    let mounts = mounts.with(claim_volume(DATA_VOLUME, &founder.data.claim), mount(DATA_VOLUME, DATA_MOUNT));
+    let expect = bump.assumes.clone().map(|revisions| Expectation { database: arguments[0].clone().into(), revisions });
+    let peer_url = url(founder.template.security().peer_tls(), &founder.host, PEER_PORT);
+    arguments.extend([
+        format!("--data-dir={folder}/{RESTORED}"),
+        format!("--name={}", founder.member),
+        format!("--initial-cluster={}={peer_url}", founder.member),
+        format!("--initial-advertise-peer-urls={peer_url}"),
+        format!("--initial-cluster-token={}", founder.stamp.incarnation),
+        format!("--bump-revision={}", bump.by),
+        "--mark-compacted".into(),
+    ]);
+    let prepare = Task::Prepare { folder: folder.clone().into(), restoration, expect };
+    let finish = Task::Finish { folder: folder.into(), data: pod_parts::data_dir(&founder.data).into() };
+    // The founder's volume is bound where this Pod runs.
+    let affinity = PodTemplate::of(&agent.template)?.affinity;
+    pod(names, agent, PodSpec { affinity, ..three_steps(agent, mounts, &prepare, arguments, &finish)? })
+}
+
+/// The same, into scratch space. Its report says what was restored.
+pub fn rehearsal_pod(names: &Names, agent: &AgentOrder, restoration: &Restoration) -> Result<Pod> {
+    let folder = format!("{SCRATCH}/restoring");
+    let mounts = Mounts::default().restoring(agent, restoration).scratch();
+    let arguments = vec![format!("{folder}/{SNAPSHOT}"), format!("--data-dir={folder}/{RESTORED}")];
+    let prepare = Task::Prepare { folder: folder.clone().into(), restoration: Some(restoration.clone()), expect: None };
+    let finish = Task::Finish { folder: folder.into(), data: format!("{SCRATCH}/{RESTORED}").into() };
+    let steps = three_steps(agent, mounts, &prepare, arguments, &finish)?;
+    pod(names, agent, PodSpec { active_deadline_seconds: Some(REHEARSAL_DEADLINE_SECONDS), ..steps })
+}
+
+fn three_steps(
+    agent: &AgentOrder,
+    mounts: Mounts,
+    prepare: &Task,
+    arguments: Vec<String>,
+    finish: &Task,
+) -> Result<PodSpec> {
+    let template = PodTemplate::of(&agent.template)?;
+    let etcdutl = Container {
+        image: Some(template.image(agent.template.version)),
+        command: Some(vec!["/usr/local/bin/etcdutl".into(), "snapshot".into(), "restore".into()]),
+        args: Some(arguments),
+        ..container(agent, "restore", &mounts, Load::Restoring)?
+    };
+    Ok(PodSpec {
+        init_containers: Some(vec![agent_container(agent, "prepare", prepare, &mounts, Load::Restoring)?, etcdutl]),
+        containers: vec![agent_container(agent, "finish", finish, &mounts, Load::Restoring)?],
+        volumes: Some(mounts.volumes),
+        ..pod_parts::base_spec(&template)
+    })
+}
