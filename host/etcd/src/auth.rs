@@ -4,7 +4,8 @@ use crate::error::done_if;
 use crate::{Connection, Error, ErrorKind, WRITE_DEADLINE, within};
 use parking_lot::Mutex;
 use std::sync::Arc;
-use tonic::codegen::http::{HeaderValue, Request};
+use tonic::codegen::http::{HeaderValue, Request, uri::PathAndQuery};
+use tonic_prost::ProstCodec;
 
 const ROOT: &str = "root";
 
@@ -13,6 +14,15 @@ const ROOT: &str = "root";
 /// With none, etcd goes by the name in the client certificate.
 #[derive(Clone, Default)]
 pub struct Session(Arc<Mutex<Option<HeaderValue>>>);
+
+#[derive(Clone, Copy, PartialEq, prost::Message)]
+pub struct AuthStatus {
+    #[prost(bool, tag = "2")]
+    pub enabled: bool,
+    /// It moves with each change to users and roles, but not when authentication is turned on.
+    #[prost(uint64, tag = "3")]
+    pub revision: u64,
+}
 
 impl Session {
     pub fn log_out(&self) {
@@ -33,6 +43,18 @@ impl Connection {
         let token = self.authenticate(password).await?;
         *self.session.0.lock() = token.parse().ok();
         Ok(())
+    }
+
+    pub fn log_out(&self) {
+        self.session.log_out();
+    }
+
+    /// Each call writes a raft entry.
+    pub async fn auth_status(&self) -> Result<AuthStatus, Error> {
+        let path = PathAndQuery::from_static("/etcdserverpb.Auth/AuthStatus");
+        let mut grpc = self.grpc().await?;
+        let status = within(WRITE_DEADLINE, grpc.unary(tonic::Request::new(()), path, ProstCodec::default())).await?;
+        Ok(status.into_inner())
     }
 
     /// Whether authentication is on, with this as root's password. The session stays as it is.

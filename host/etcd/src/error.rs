@@ -92,9 +92,15 @@ impl From<Error> for ProbeError {
 
 impl From<etcd_client::Error> for Error {
     fn from(error: etcd_client::Error) -> Self {
-        let etcd_client::Error::GRpcStatus(status) = error else {
-            return Self::new(error.to_string());
-        };
+        match error {
+            etcd_client::Error::GRpcStatus(status) => status.into(),
+            other => Self::new(other.to_string()),
+        }
+    }
+}
+
+impl From<tonic::Status> for Error {
+    fn from(status: tonic::Status) -> Self {
         // A failure to connect says only "transport error" until its last cause.
         let causes = std::iter::successors(std::error::Error::source(&status), |cause| cause.source());
         match causes.last() {

@@ -8,16 +8,19 @@ mod error;
 mod probe;
 mod request;
 mod transport;
+mod watch;
 
-pub use auth::Session;
+pub use auth::{AuthStatus, Session};
 pub use error::{Error, ErrorKind};
 pub use transport::Tls;
+pub use watch::{Entry, Event, Events, Watch, Watched};
 
 use etcd_client::{AuthClient, Channel, Client, ClusterClient, KvClient, MaintenanceClient, SnapshotStreaming};
 use futures::Stream;
 use std::{net::SocketAddr, time::Duration};
+use tonic::client::Grpc;
 use tower::util::BoxCloneSyncService;
-use transport::Transport;
+use transport::{Reconnect, Transport};
 
 /// A member that takes longer than this to answer a read is not counted on.
 pub const READ_DEADLINE: Duration = Duration::from_secs(2);
@@ -32,7 +35,13 @@ pub struct Connection {
 
 impl Connection {
     pub fn new(address: SocketAddr, tls: Option<Tls>, session: Session) -> Result<Self, Error> {
-        Ok(Self { transport: Transport::new(address, tls)?, session })
+        Ok(Self { transport: Transport::new(address, tls, Reconnect::Yes)?, session })
+    }
+
+    /// One that never connects again. An address can pass to another cluster, and a Service has several members, so only
+    /// this makes sure that every answer comes from the member that gave the first.
+    pub fn pinned(address: SocketAddr, tls: Option<Tls>, session: Session) -> Result<Self, Error> {
+        Ok(Self { transport: Transport::new(address, tls, Reconnect::No)?, session })
     }
 
     /// The member's database file, followed by its SHA-256. The stream has no deadline.
@@ -44,10 +53,20 @@ impl Connection {
     /// Makes a client for one call, which sends nothing and takes microseconds. A client holds several kilobytes, too
     /// much to keep for each of a fleet's idle connections.
     async fn client(&self) -> Result<Client, Error> {
+        Ok(Box::pin(Client::from_channel(self.channel(), None)).await?)
+    }
+
+    /// For the calls that etcd-client lacks, or whose answers it hides a part of.
+    async fn grpc(&self) -> Result<Grpc<Channel>, Error> {
+        let mut grpc = Grpc::new(self.channel());
+        grpc.ready().await.map_err(|error| Error::new(error.to_string()))?;
+        Ok(grpc)
+    }
+
+    fn channel(&self) -> Channel {
         let Self { transport, session } = self.clone();
         let service = tower::service_fn(move |request| transport.clone().send(session.with_token(request)));
-        let channel = Channel::Custom(BoxCloneSyncService::new(service));
-        Ok(Box::pin(Client::from_channel(channel, None)).await?)
+        Channel::Custom(BoxCloneSyncService::new(service))
     }
 
     async fn auth(&self) -> Result<AuthClient, Error> {

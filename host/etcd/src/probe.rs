@@ -34,6 +34,11 @@ impl Connection {
         })
     }
 
+    /// The cluster's revision at some moment during the call.
+    pub async fn present_revision(&self) -> Result<u64, Error> {
+        within(READ_DEADLINE, self.read()).await
+    }
+
     /// The cluster's ID and members, as a quorum has just confirmed them.
     pub async fn members(&self) -> Result<(EtcdId, Vec<Peer>), Error> {
         let read_and_list = async {
@@ -59,15 +64,15 @@ impl Connection {
         Ok(self.maintenance().await?.status().await?)
     }
 
-    /// A linearizable read. When a new leader takes over, every member fails the reads that it has under way, all at
-    /// once. That is a quorum at work, and must not be reported as the loss of one.
-    async fn read(&self) -> Result<(), Error> {
+    /// A linearizable read, for its revision. When a new leader takes over, every member fails the reads that it has
+    /// under way, all at once. That is a quorum at work, and must not be reported as the loss of one.
+    async fn read(&self) -> Result<u64, Error> {
         let mut kv = self.kv().await?;
         loop {
             let answer = kv.get("health", Some(GetOptions::new().with_count_only())).await;
             match answer.map_err(Error::from) {
                 Err(error) if error.kind() == ErrorKind::LeaderChanged => {}
-                answer => return answer.map(drop),
+                answer => return Ok(unsigned(answer?.header().map_or(0, ResponseHeader::revision))),
             }
         }
     }

@@ -17,7 +17,7 @@ use tokio_rustls::TlsConnector;
 use tonic::body::Body;
 use tonic::codegen::{StdError, http};
 
-/// How far a snapshot's stream may run ahead of its reader.
+/// How far a snapshot or a watch may run ahead of its reader.
 const WINDOW: u32 = 2 << 20;
 
 /// All in PEM. It has no `Debug`, so that it cannot end up in a log.
@@ -30,30 +30,38 @@ pub struct Tls {
     pub identity: Option<(String, String)>,
 }
 
-/// Connects at the first call, and again once the connection has ended.
+/// Whether to connect again once the connection has ended.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reconnect {
+    Yes,
+    No,
+}
+
+/// Connects at the first call.
 #[derive(Clone)]
 pub struct Transport(Arc<Link>);
 
 struct Link {
     address: SocketAddr,
     tls: Option<(TlsConnector, ServerName<'static>)>,
+    reconnect: Reconnect,
     sender: Mutex<Option<SendRequest<Bytes>>>,
 }
 
 impl Transport {
-    pub fn new(address: SocketAddr, tls: Option<Tls>) -> Result<Self, Error> {
+    pub fn new(address: SocketAddr, tls: Option<Tls>, reconnect: Reconnect) -> Result<Self, Error> {
         let secure = |tls: Tls| -> Result<_, Error> {
             let config = tls.config().ok_or_else(|| Error::new("the client certificate or its key cannot be used"))?;
             let host = ServerName::try_from(tls.host).map_err(|error| Error::new(error.to_string()))?;
             Ok((TlsConnector::from(Arc::new(config)), host))
         };
-        Ok(Self(Arc::new(Link { address, tls: tls.map(secure).transpose()?, sender: Mutex::default() })))
+        Ok(Self(Arc::new(Link { address, tls: tls.map(secure).transpose()?, reconnect, sender: Mutex::default() })))
     }
 
     pub async fn send(self, request: http::Request<Body>) -> Result<http::Response<Body>, StdError> {
         let (mut head, body) = request.into_parts();
         head.uri = format!("http://{}{}", self.0.address, head.uri.path()).parse()?;
-        // Every request here is one short message.
+        // Every request here is one message. That goes for a watch too: etcd keeps it up after the request has ended.
         let message = body.collect().await?.to_bytes();
         let (response, mut stream) = self.0.sender().await?.send_request(http::Request::from_parts(head, ()), false)?;
         // A server that refuses at once has closed the stream, and says why in its response.
@@ -69,6 +77,9 @@ impl Link {
             && let Ok(ready) = sender.ready().await
         {
             return Ok(ready);
+        }
+        if kept.is_some() && self.reconnect == Reconnect::No {
+            return Err("the connection has ended".into());
         }
         Ok(kept.insert(Box::pin(self.connect()).await?).clone())
     }
