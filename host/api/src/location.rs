@@ -8,15 +8,13 @@ use std::ops::Not;
 
 /// A folder in a bucket or on a volume.
 #[derive(KubeSchema, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[x_kube(validation = Rule::new("[has(self.s3), has(self.azure), has(self.gcs), has(self.pvc)].exists_one(it, it)")
-    .message("give exactly one of s3, azure, gcs and pvc"))]
+#[x_kube(validation = Rule::new("[has(self.s3), has(self.azure), has(self.pvc)].exists_one(it, it)")
+    .message("give exactly one of s3, azure and pvc"))]
 pub struct Location {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub s3: Option<S3>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub azure: Option<Azure>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub gcs: Option<Gcs>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pvc: Option<Pvc>,
     /// Compresses snapshots. Default: they are plain files, which etcdutl restores. The change log is always compressed.
@@ -93,29 +91,6 @@ pub struct Azure {
     pub ambient_credentials: bool,
 }
 
-/// Google Cloud Storage.
-#[derive(KubeSchema, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[x_kube(validation = Rule::new("has(self.credentialsSecretRef) || has(self.ambientCredentials) && self.ambientCredentials")
-    .message("give credentialsSecretRef, or set ambientCredentials to use the Pod's own identity"))]
-pub struct Gcs {
-    #[schemars(pattern(r"^[a-z0-9][a-z0-9._-]{2,221}$"))]
-    pub bucket: String,
-    #[serde(default)]
-    #[schemars(length(max = 700))]
-    pub key: String,
-    /// Default: https://storage.googleapis.com.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(length(max = 512), pattern(r"^https?://[^/@\s]+/?$"))]
-    pub endpoint: Option<String>,
-    /// A Secret with a service account's key as credentials.json. If it has ca.crt, that is trusted too.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub credentials_secret_ref: Option<LocalObjectReference>,
-    /// Uses the identity that the Pod is given: that of its service account, or else of its node.
-    #[serde(default, skip_serializing_if = "Not::not")]
-    pub ambient_credentials: bool,
-}
-
 #[derive(JsonSchema, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Pvc {
@@ -153,7 +128,6 @@ impl Location {
         let paths = [
             self.s3.as_ref().map(|s3| &s3.key),
             self.azure.as_ref().map(|azure| &azure.key),
-            self.gcs.as_ref().map(|gcs| &gcs.key),
             self.pvc.as_ref().map(|pvc| &pvc.sub_path),
         ];
         paths.into_iter().flatten().next().map_or("", |path| path.trim_matches('/'))
@@ -164,7 +138,6 @@ impl Location {
         Self {
             s3: self.s3.clone().map(|s3| S3 { key: path.into(), ..s3 }),
             azure: self.azure.clone().map(|azure| Azure { key: path.into(), ..azure }),
-            gcs: self.gcs.clone().map(|gcs| Gcs { key: path.into(), ..gcs }),
             pvc: self.pvc.clone().map(|pvc| Pvc { sub_path: path.into(), ..pvc }),
             ..self.clone()
         }
@@ -175,7 +148,6 @@ impl Location {
         let roots = [
             self.s3.as_ref().map(|s3| format!("s3://{}", s3.bucket)),
             self.azure.as_ref().map(|azure| format!("az://{}", azure.container)),
-            self.gcs.as_ref().map(|gcs| format!("gs://{}", gcs.bucket)),
             self.pvc.as_ref().map(|pvc| format!("pvc://{}", pvc.claim_name)),
         ];
         roots.into_iter().flatten().next()
@@ -190,7 +162,6 @@ impl Location {
         let references = [
             self.s3.as_ref().map(|s3| &s3.credentials_secret_ref),
             self.azure.as_ref().map(|azure| &azure.credentials_secret_ref),
-            self.gcs.as_ref().map(|gcs| &gcs.credentials_secret_ref),
         ];
         references.into_iter().flatten().flatten().next().map(|secret| secret.name.as_str())
     }
