@@ -19,7 +19,8 @@ pub trait Keys {
     fn get(&self, key: &str) -> Result<Option<String>> {
         let text = self.raw(key)?.unwrap_or_default();
         let value = text.trim_start_matches('\u{feff}').trim();
-        ensure!(fits_in_header(value), "{key} has a line break or control character within it, or is too long");
+        let is_one_line = value.len() <= LONGEST_CREDENTIAL && !value.contains(char::is_control);
+        ensure!(is_one_line, "{key} has a line break or control character within it, or is too long");
         Ok((!value.is_empty()).then(|| value.into()))
     }
 
@@ -94,7 +95,7 @@ impl Keys for Environment {
 
 /// object_store panics on a credential that does not.
 pub fn fits_in_header(value: &str) -> bool {
-    value.len() <= LONGEST_CREDENTIAL && !value.contains(char::is_control)
+    value.len() <= LONGEST_CREDENTIAL && value.chars().all(|letter| matches!(letter, ' '..='~'))
 }
 
 /// Credentials that a service gives out and renews. Its failures are told apart from the store's.

@@ -7,6 +7,12 @@ use object_store::client::HttpError;
 use reqwest::{StatusCode, header::HeaderMap};
 use std::{error::Error, fmt};
 
+const NO_FILE: &[&str] = &["NoSuchKey", "BlobNotFound"];
+const NO_BUCKET: &[&str] = &["NoSuchBucket", "ContainerNotFound"];
+const WRONG_REGION: &[&str] = &["AuthorizationHeaderMalformed", "IllegalLocationConstraintException", "InvalidRegion"];
+/// These come with the status 400.
+const BAD_CREDENTIALS: &[&str] = &["ExpiredToken", "InvalidToken", "InvalidAuthenticationInfo"];
+
 /// All that is kept of an answer that is no success.
 #[derive(Debug, thiserror::Error)]
 pub struct Refusal {
@@ -35,27 +41,23 @@ impl Refusal {
             || matches!(self.status, StatusCode::TOO_MANY_REQUESTS | StatusCode::REQUEST_TIMEOUT)
     }
 
-    fn is_about_region(&self) -> bool {
-        let codes = ["AuthorizationHeaderMalformed", "IllegalLocationConstraintException", "InvalidRegion"];
-        self.status.is_redirection() || self.code.as_deref().is_some_and(|code| codes.contains(&code))
-    }
-
-    fn is_about_bucket(&self) -> bool {
-        matches!(self.code.as_deref(), Some("NoSuchBucket" | "ContainerNotFound"))
+    fn has_code(&self, codes: &[&str]) -> bool {
+        self.code.as_deref().is_some_and(|code| codes.contains(&code))
     }
 }
 
 impl fmt::Display for Refusal {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match (self.status, &self.region) {
-            (_, Some(region)) if self.is_about_region() => {
-                write!(out, "the bucket is in the region {region}: check region and endpoint")?;
-            }
-            (StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN, _) => {
-                write!(out, "access is denied: check the credentials")?;
-            }
-            (StatusCode::NOT_FOUND, _) => write!(out, "there is no such file or bucket")?,
-            (status, _) => write!(out, "the answer was {status}")?,
+        let is_about_region = self.status.is_redirection() || self.has_code(WRONG_REGION);
+        let is_denied = matches!(self.status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN);
+        if is_about_region && let Some(region) = &self.region {
+            write!(out, "the bucket is in the region {region}: check region and endpoint")?;
+        } else if is_denied || self.has_code(BAD_CREDENTIALS) {
+            write!(out, "access is denied: check the credentials")?;
+        } else if self.has_code(NO_FILE) || self.has_code(NO_BUCKET) {
+            write!(out, "there is no such file or bucket")?;
+        } else {
+            write!(out, "the answer was {}", self.status)?;
         }
         self.code.as_ref().map_or(Ok(()), |code| write!(out, " ({code})"))
     }
@@ -74,8 +76,11 @@ pub fn explain(error: &object_store::Error) -> String {
     if let object_store::Error::NotFound { .. } = error {
         return "there is no such file or bucket".into();
     }
-    // S3 can report a failure to join an upload's parts in the body of a success, which then is in this text.
     let text = root_cause(error);
+    if let Some(status) = status_within_batch(&text) {
+        return Refusal { status, code: None, region: None }.to_string();
+    }
+    // S3 can report a failure to join an upload's parts in the body of a success, which then is in this text.
     let before_body = text.split('<').next().unwrap_or_default().trim();
     match element(&text, "Code").and_then(word) {
         Some(code) => format!("{before_body} ({code})"),
@@ -93,16 +98,21 @@ pub fn explain_source(error: &object_store::Error) -> String {
     }
 }
 
-/// The bucket is there, as far as the store says, and the file is not.
+/// A bare 404 does not show this. It is also the answer for a missing bucket or KMS key, and from a wrong server.
 pub fn is_missing_file(error: &object_store::Error) -> bool {
     match cause::<Refusal>(error) {
-        Some(refusal) => refusal.status == StatusCode::NOT_FOUND && !refusal.is_about_bucket(),
+        Some(refusal) => refusal.has_code(NO_FILE),
         None => matches!(error, object_store::Error::NotFound { .. }),
     }
 }
 
 pub fn is_refusal_without_code(error: &object_store::Error) -> bool {
     cause::<Refusal>(error).is_some_and(|refusal| refusal.code.is_none())
+}
+
+/// Azure deletes in batches, and object_store gives the status of one delete only in its text.
+fn status_within_batch(text: &str) -> Option<StatusCode> {
+    text.strip_suffix(')')?.rsplit_once("(code: ")?.1.parse().ok()
 }
 
 fn unreachable(error: &object_store::Error) -> Option<String> {
@@ -132,6 +142,6 @@ fn element<'a>(xml: &'a str, name: &str) -> Option<&'a str> {
 
 /// Nothing, if it does not look like a code or a region.
 fn word(text: &str) -> Option<String> {
-    let is_plain = text.chars().all(|letter| letter.is_ascii_alphanumeric() || "._-".contains(letter));
+    let is_plain = text.chars().all(|letter| letter.is_ascii_alphanumeric() || "._-:".contains(letter));
     (is_plain && (1..=64).contains(&text.len())).then(|| text.into())
 }

@@ -28,6 +28,10 @@ pub struct Http {
 #[error("it did not answer in time")]
 pub struct Silence;
 
+#[derive(Debug, thiserror::Error)]
+#[error("the answer is not a list of files: check endpoint and forcePathStyle")]
+struct NotListing;
+
 impl Http {
     /// Obeys HTTPS_PROXY, HTTP_PROXY and NO_PROXY.
     pub fn new(trusted: &[Certificate]) -> Result<Self> {
@@ -67,9 +71,11 @@ impl Http {
 #[async_trait::async_trait]
 impl HttpService for Http {
     async fn call(&self, request: HttpRequest) -> Result<HttpResponse, HttpError> {
+        let mut parameters = request.uri().query().unwrap_or_default().split('&');
+        let asks_for_listing = parameters.any(|parameter| matches!(parameter, "list-type=2" | "comp=list"));
         let response = self.send(request).await?;
         if response.status().is_success() {
-            return Ok(response);
+            return if asks_for_listing { checked_listing(response).await } else { Ok(response) };
         }
         let (head, body) = response.into_parts();
         let body = tokio::time::timeout(PATIENCE, body.bytes()).await.ok().and_then(Result::ok).unwrap_or_default();
@@ -83,6 +89,20 @@ impl HttpConnector for Http {
     fn connect(&self, _: &ClientOptions) -> object_store::Result<HttpClient> {
         Ok(HttpClient::new(self.clone()))
     }
+}
+
+/// object_store takes any XML for an empty bucket, such as a web page, or the list of buckets from a store that does not
+/// look for the bucket in the host name.
+async fn checked_listing(response: HttpResponse) -> Result<HttpResponse, HttpError> {
+    let (head, body) = response.into_parts();
+    let body = body.bytes().await?;
+    let text = String::from_utf8_lossy(&body);
+    // Some stores name S3's for the request.
+    let roots = ["ListBucketResult", "ListBucketV2Result", "ListObjectsV2", "EnumerationResults"];
+    if !roots.iter().any(|root| text.contains(root)) {
+        return Err(HttpError::new(HttpErrorKind::Unknown, NotListing));
+    }
+    Ok(HttpResponse::from_parts(head, body.into()))
 }
 
 /// Five tries in a few seconds. Whoever asked decides whether to wait for longer.

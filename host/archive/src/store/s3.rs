@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 const KEY_ID: &str = "AWS_ACCESS_KEY_ID";
 const SECRET_KEY: &str = "AWS_SECRET_ACCESS_KEY";
+const SESSION_TOKEN: &str = "AWS_SESSION_TOKEN";
 const DEFAULT_REGION: &str = "us-east-1";
 
 pub fn open(s3: &S3, secret: &Secret) -> Result<AmazonS3> {
@@ -62,11 +63,18 @@ fn has_access_key(keys: &impl Keys) -> Result<bool> {
 }
 
 fn access_key(keys: &impl Keys) -> Result<AwsCredentialProvider> {
-    Ok(Arc::new(StaticCredentialProvider::new(AwsCredential {
+    let credential = AwsCredential {
         key_id: keys.require(KEY_ID)?,
         secret_key: keys.require(SECRET_KEY)?,
-        token: keys.get("AWS_SESSION_TOKEN")?,
-    })))
+        token: keys.get(SESSION_TOKEN)?,
+    };
+    ensure!(is_usable(&credential), "{KEY_ID} or {SESSION_TOKEN} has a character that is not ASCII");
+    Ok(Arc::new(StaticCredentialProvider::new(credential)))
+}
+
+/// The secret key is never sent, so it may be anything.
+fn is_usable(credential: &AwsCredential) -> bool {
+    fits_in_header(&credential.key_id) && credential.token.as_deref().is_none_or(fits_in_header)
 }
 
 /// In the order of Amazon's own clients. Each variable is read by name, so that no other has any effect.
@@ -83,8 +91,6 @@ fn ambient(environment: &Environment, region: &str, http: &Http) -> Result<AwsCr
     };
     // object_store makes a provider only as part of a store.
     let provider = builder.with_bucket_name("unused").with_retry(retries()).build()?.credentials().clone();
-    let is_usable =
-        |issued: &AwsCredential| fits_in_header(&issued.key_id) && issued.token.as_deref().is_none_or(fits_in_header);
     Ok(Arc::new(Issued { issuer, provider, is_usable }))
 }
 

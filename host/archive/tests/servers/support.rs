@@ -150,7 +150,8 @@ impl Minio {
         minio.envs([("MINIO_BROWSER", "off"), ("MINIO_UPDATE", "off")]).envs(environment.iter().copied());
         self.process = Some(Daemon::spawn(&mut minio));
         let mut curl = Command::new("curl");
-        curl.args(["--noproxy", "*", "-fs", &format!("http://{}/minio/health/cluster", self.address)]);
+        let scheme = if data.join(".certs/public.crt").exists() { "https" } else { "http" };
+        curl.args(["--noproxy", "*", "-fsk", &format!("{scheme}://{}/minio/health/cluster", self.address)]);
         found("MinIO serves", async || curl.output().unwrap().status.success().then_some(())).await;
     }
 
