@@ -1,21 +1,48 @@
 //! Which revisions of one incarnation can be restored: each snapshot's, and those that the log leads to from one.
 
-use crate::format::{self, Millis, SegmentName, SnapshotRecord};
-use crate::store::Store;
+use crate::format::{self, Codec, Millis, SegmentName, SnapshotRecord};
+use crate::store::{Listed, Store};
 use anyhow::Result;
 use futures::{StreamExt, TryStreamExt};
 use quorate_core::model::{Point, Window};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 const READS_AT_ONCE: usize = 16;
 
 /// An incarnation's snapshots.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Snapshots {
     /// Those that have both a file and a record, the oldest first.
     pub whole: Vec<SnapshotRecord>,
     /// What is wrong with each record that is of no use.
     pub problems: Vec<String>,
+    /// Records whose file is missing.
+    pub lost: Vec<SnapshotRecord>,
+    pub strays: Vec<Stray>,
+}
+
+/// A record that cannot be read, or a snapshot that no record describes. Either is a sign of data.
+#[derive(Clone)]
+pub struct Stray {
+    pub file: Listed,
+    /// If that much of a record can be made out.
+    pub revision: Option<u64>,
+    pub why: String,
+}
+
+/// A revision, and a time by which it had been written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Moment {
+    pub revision: u64,
+    pub time: Millis,
+}
+
+/// A [`Window`], to the millisecond.
+#[derive(Clone, Copy, Debug)]
+pub struct Span {
+    pub from: Moment,
+    pub to: Moment,
 }
 
 /// The revisions that a log holds. It keeps only each unbroken run, so it stays small however many segments there are.
@@ -28,20 +55,39 @@ type End = (u64, Millis);
 impl Snapshots {
     pub async fn read(store: &Store, incarnation: &str) -> Result<Self> {
         let folder = format::snapshots_folder(incarnation);
-        let names: BTreeSet<String> = store.list(&folder)?.map_ok(|file| file.name).try_collect().await?;
-        let records = names.iter().filter(|name| name.ends_with(SnapshotRecord::SUFFIX));
-        let paths: Vec<String> = records.map(|name| format!("{folder}/{name}")).collect();
-        let read = |path: String| async move { store.get(&path).await.map(|json| (store.uri(&path), json)) };
-        let mut records = futures::stream::iter(paths).map(read).buffered(READS_AT_ONCE);
+        let files: BTreeMap<String, Listed> =
+            store.list(&folder)?.map_ok(|file| (file.name.clone(), file)).try_collect().await?;
+        let records: Vec<Listed> =
+            files.values().filter(|file| file.name.ends_with(SnapshotRecord::SUFFIX)).cloned().collect();
+        let read = |file: Listed| {
+            let path = format!("{folder}/{}", file.name);
+            async move { store.get(&path).await.map(|json| (file, store.uri(&path), json)) }
+        };
+        let mut records = futures::stream::iter(records).map(read).buffered(READS_AT_ONCE);
         let mut snapshots = Self::default();
-        while let Some((uri, json)) = records.try_next().await? {
+        while let Some((file, uri, json)) = records.try_next().await? {
             match SnapshotRecord::parse(&json) {
                 Ok(record) if record.description.origin.incarnation != incarnation => {
                     snapshots.problems.push(format!("{uri} belongs to another incarnation"));
+                    snapshots.strays.push(Stray { file, revision: None, why: "belongs to another incarnation".into() });
                 }
-                Ok(record) if names.contains(&record.file) => snapshots.whole.push(record),
-                Ok(_) => snapshots.problems.push(format!("the snapshot that {uri} describes is missing")),
-                Err(why) => snapshots.problems.push(format!("{uri} cannot be read: {why}")),
+                Ok(record) if files.contains_key(&record.file) => snapshots.whole.push(record),
+                Ok(record) => {
+                    snapshots.problems.push(format!("the snapshot that {uri} describes is missing"));
+                    snapshots.lost.push(record);
+                }
+                Err(why) => {
+                    let why = format!("cannot be read: {why}");
+                    snapshots.problems.push(format!("{uri} {why}"));
+                    let fields = serde_json::from_slice::<serde_json::Value>(&json).unwrap_or_default();
+                    snapshots.strays.push(Stray { file, revision: fields["revision"].as_u64(), why });
+                }
+            }
+        }
+        for file in files.into_values().filter(|file| Codec::is_snapshot(&file.name)) {
+            if !snapshots.whole.iter().any(|record| record.file == file.name) {
+                let why = "has no record, so it can be restored only by name, in source.s3 or source.pvc".into();
+                snapshots.strays.push(Stray { file, revision: None, why });
             }
         }
         snapshots.whole.sort_by_key(|record| (record.revision, record.time));
@@ -88,20 +134,33 @@ impl Runs {
 
     /// The stretches in which every revision can be restored, the oldest first.
     pub fn windows(&self, oldest_first: &[SnapshotRecord]) -> Vec<Window> {
-        let point = |(revision, time): End| Point { revision, time: time / 1000 };
-        let mut windows: Vec<Window> = Vec::new();
-        for snapshot in oldest_first {
-            let from = (snapshot.revision, snapshot.time);
-            let to = point(self.reach(snapshot.revision).unwrap_or(from));
-            match windows.last_mut() {
-                Some(open) if snapshot.revision <= open.to.revision => {
-                    if (to.revision, to.time) > (open.to.revision, open.to.time) {
-                        open.to = to;
-                    }
-                }
-                Some(_) | None => windows.push(Window { from: point(from), to }),
+        let point = |moment: Moment| Point { revision: moment.revision, time: moment.time / 1000 };
+        self.spans(oldest_first).iter().map(|span| Window { from: point(span.from), to: point(span.to) }).collect()
+    }
+
+    pub fn spans(&self, oldest_first: &[SnapshotRecord]) -> Vec<Span> {
+        let mut spans: Vec<Span> = Vec::new();
+        for from in oldest_first.iter().map(Moment::of) {
+            // The log may have had a later revision before the snapshot's stream began.
+            let reached = |(revision, time): End| Moment { revision, time: time.max(from.time) };
+            let to = self.reach(from.revision).map_or(from, reached);
+            match spans.last_mut() {
+                Some(open) if from.revision <= open.to.revision => open.to = open.to.max(to),
+                Some(_) | None => spans.push(Span { from, to }),
             }
         }
-        windows
+        spans
+    }
+}
+
+impl Moment {
+    pub fn of(snapshot: &SnapshotRecord) -> Self {
+        Self { revision: snapshot.revision, time: snapshot.time }
+    }
+}
+
+impl Span {
+    pub fn revisions(&self) -> RangeInclusive<u64> {
+        self.from.revision..=self.to.revision
     }
 }

@@ -14,7 +14,8 @@ pub async fn connect(etcd: &Etcd, mounts: &Mounts) -> Result<(Connection, Probe)
         ca: secret("server-ca.crt").unwrap_or_default(),
         identity: secret("operator.crt").zip(secret("operator.key")),
     });
-    let mut addresses = tokio::net::lookup_host(&etcd.address).await.with_context(|| format!("find {}", etcd.address))?;
+    let mut addresses =
+        tokio::net::lookup_host(&etcd.address).await.with_context(|| format!("find {}", etcd.address))?;
     let connection = Connection::new(addresses.next().context("it has no address")?, tls, Session::default())?;
     if let Some(password) = secret("password") {
         match connection.log_in(&password).await {
@@ -24,7 +25,12 @@ pub async fn connect(etcd: &Etcd, mounts: &Mounts) -> Result<(Connection, Probe)
     }
     let probe = connection.probe().await.with_context(|| format!("reach {}", etcd.address))?;
     let expected = EtcdId(etcd.cluster_id);
-    ensure!(probe.cluster_id == expected, "{} is in the cluster {}, and not in {expected}", etcd.address, probe.cluster_id);
+    ensure!(
+        probe.cluster_id == expected,
+        "{} is in the cluster {}, and not in {expected}",
+        etcd.address,
+        probe.cluster_id
+    );
     ensure!(probe.read, "{} has no quorum", etcd.address);
     Ok((connection, probe))
 }

@@ -5,12 +5,14 @@
 
 mod auth;
 mod error;
+mod keys;
 mod probe;
 mod request;
 mod transport;
 
 pub use auth::Session;
 pub use error::{Error, ErrorKind};
+pub use keys::{GuardedWrite, KeyPage, LiveKey};
 pub use transport::Tls;
 
 use etcd_client::{AuthClient, Channel, Client, ClusterClient, KvClient, MaintenanceClient, SnapshotStreaming};

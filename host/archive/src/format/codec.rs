@@ -68,6 +68,11 @@ impl Codec {
         name.strip_suffix(".db").unwrap_or(name)
     }
 
+    /// Whether [`Self::file_name`] could have made this.
+    pub fn is_snapshot(file_name: &str) -> bool {
+        file_name[Self::stem(file_name).len()..].starts_with(".db")
+    }
+
     /// Whether a file of this name is the database as it is.
     pub fn is_plain(file_name: &str) -> bool {
         !file_name.ends_with(ENCRYPTED) && !file_name.ends_with(COMPRESSED)

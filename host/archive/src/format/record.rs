@@ -50,6 +50,7 @@ impl SnapshotRecord {
     pub fn parse(json: &[u8]) -> Result<Self> {
         let record: Self = parse(json)?;
         ensure!(!record.file.contains('/'), "it names a file in another folder");
+        ensure!(i64::try_from(record.revision).is_ok(), "its revision is higher than any of etcd's");
         Ok(record)
     }
 }

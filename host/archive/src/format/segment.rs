@@ -6,6 +6,7 @@
 use super::{Codec, Description, Encoder, Identities, Millis, record};
 use anyhow::{Context, Result, ensure};
 use prost::Message;
+use quorate_api::agent::Origin;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use std::fmt;
@@ -83,8 +84,9 @@ pub struct SegmentWriter {
 pub struct SegmentReader<'a> {
     name: SegmentName,
     body: BufReader<Box<dyn Read + 'a>>,
-    /// That of the last change that was read.
+    /// Those of the last change that was read.
     revision: Option<u64>,
+    time: Millis,
 }
 
 impl Change {
@@ -106,6 +108,11 @@ impl SegmentName {
         };
         let is_in_order = 0 < name.first && name.first <= name.last && i64::try_from(name.last).is_ok();
         (is_in_order && name.to_string() == file_name).then_some(name)
+    }
+
+    /// Within the archive.
+    pub fn path(&self, incarnation: &str) -> String {
+        format!("{}/{self}", super::log_folder(incarnation))
     }
 }
 
@@ -151,12 +158,22 @@ impl<'a> SegmentReader<'a> {
     /// Refuses a file that is not the one that its name describes, or not of this incarnation.
     pub fn open(name: SegmentName, bytes: &'a [u8], incarnation: &str, identities: &Identities) -> Result<Self> {
         ensure!(checksum(bytes) == name.checksum, "it is cut short or altered: it does not match its checksum");
-        let end_of_record = bytes.iter().position(|byte| *byte == b'\n').context("it has no record")?;
-        let record: SegmentRecord = record::parse(&bytes[..end_of_record])?;
+        let (record, body) = split(bytes)?;
         let owner = &record.description.origin.incarnation;
         ensure!(owner == incarnation, "it belongs to the incarnation {owner}");
-        let body = identities.decode(&bytes[end_of_record + 1..], record.encrypted, true)?;
-        Ok(Self { name, body: BufReader::new(body), revision: None })
+        let body = identities.decode(body, record.encrypted, true)?;
+        Ok(Self { name, body: BufReader::new(body), revision: None, time: 0 })
+    }
+
+    /// Whose segment it is, from its first bytes.
+    pub fn origin(head: &[u8]) -> Result<Origin> {
+        Ok(split(head)?.0.description.origin)
+    }
+
+    /// Whether it could be decrypted, from its first bytes.
+    pub fn try_identity(head: &[u8], identities: &Identities) -> Result<()> {
+        let (record, body) = split(head)?;
+        identities.decode(body, record.encrypted, false).map(drop)
     }
 
     /// None at the end. It is an error if the revisions are not exactly those in the name.
@@ -164,6 +181,7 @@ impl<'a> SegmentReader<'a> {
         let other_revisions = "it holds other revisions than its name says";
         if self.body.fill_buf()?.is_empty() {
             ensure!(self.revision == Some(self.name.last), other_revisions);
+            ensure!(self.time == self.name.time, "it ends at another time than its name says");
             return Ok(None);
         }
         let length = self.read_length()?;
@@ -177,6 +195,7 @@ impl<'a> SegmentReader<'a> {
         };
         ensure!(follows && change.revision() <= self.name.last, other_revisions);
         self.revision = Some(change.revision());
+        self.time = change.latest;
         Ok(Some(change))
     }
 
@@ -191,6 +210,11 @@ impl<'a> SegmentReader<'a> {
         }
         Ok(prost::decode_length_delimiter(&varint[..])?)
     }
+}
+
+fn split(bytes: &[u8]) -> Result<(SegmentRecord, &[u8])> {
+    let end_of_record = bytes.iter().position(|byte| *byte == b'\n').context("it has no record")?;
+    Ok((record::parse(&bytes[..end_of_record])?, &bytes[end_of_record + 1..]))
 }
 
 fn checksum(bytes: &[u8]) -> [u8; CHECKSUM_BYTES] {

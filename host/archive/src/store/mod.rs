@@ -61,7 +61,8 @@ impl Store {
 
     pub async fn upload(&self, path: &str) -> Result<Upload> {
         let begun = self.objects.put_multipart(&self.locate(path)?).await;
-        let parts = WriteMultipart::new_with_chunk_size(begun.map_err(|error| self.failure("write", path, error))?, PART);
+        let parts =
+            WriteMultipart::new_with_chunk_size(begun.map_err(|error| self.failure("write", path, error))?, PART);
         Ok(Upload { store: self.clone(), path: path.into(), parts })
     }
 

@@ -16,7 +16,8 @@ pub const S3_PASSWORD: &str = "tester-s3cret";
 const PATIENCE: Duration = Duration::from_secs(180);
 
 pub fn in_cache(path: &str) -> PathBuf {
-    Path::new(&std::env::var_os("QUORATE_CACHE").expect("QUORATE_CACHE is not set: run this with `make test`")).join(path)
+    Path::new(&std::env::var_os("QUORATE_CACHE").expect("QUORATE_CACHE is not set: run this with `make test`"))
+        .join(path)
 }
 
 /// A loopback address that no other server has, so that a server can come back on the same port.
@@ -97,7 +98,9 @@ impl Member {
         let mut etcd = Command::new(in_cache(&format!("etcd/{}/etcd", self.version)));
         etcd.args(self.identity()).args(["--heartbeat-interval=10", "--election-timeout=100"]).args(flags);
         etcd.arg(format!("--listen-peer-urls=http://{}:2380", self.host));
-        etcd.args(["--listen-client-urls", "--advertise-client-urls"].map(|flag| format!("{flag}=http://{}", self.address())));
+        etcd.args(
+            ["--listen-client-urls", "--advertise-client-urls"].map(|flag| format!("{flag}=http://{}", self.address())),
+        );
         self.process = Some(Daemon::spawn(&mut etcd));
         // With authentication on, a refusal shows that it serves.
         let serves = |answer: Result<_, etcd_client::Error>| match answer {
