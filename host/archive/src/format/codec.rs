@@ -14,6 +14,7 @@ const LEVEL: i32 = 1;
 #[derive(Clone)]
 pub struct Codec {
     compress: bool,
+    #[expect(deprecated, reason = "the API takes age's X25519 keys, which are the ones that people have")]
     recipients: Vec<age::x25519::Recipient>,
 }
 
