@@ -68,9 +68,9 @@ async fn finish_moves_the_data_into_place_and_reports_what_prepare_did() {
     let data = shelf.mounts.scratch.join("data");
     for attempt in ["first", "second"] {
         let restored = shelf.restores(&shelf.asking(latest()), &model, 9).await;
-        fs::write(shelf.folder().join(RESTORED), attempt).unwrap();
+        fs::create_dir_all(shelf.folder().join(RESTORED).join(attempt)).unwrap();
         assert_eq!(restore::finish(&shelf.folder(), &data).unwrap(), Some(restored));
-        assert_eq!(fs::read_to_string(&data).unwrap(), "first");
+        assert!(data.join("first").exists() && !data.join("second").exists());
         assert!(!shelf.folder().exists());
     }
 }
