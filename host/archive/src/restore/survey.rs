@@ -9,8 +9,6 @@ use futures::TryStreamExt;
 use quorate_api::location::Location;
 use std::collections::VecDeque;
 
-/// Every ext4 volume has it, and only root may look inside.
-const LOST_AND_FOUND: &str = "lost+found";
 const INCARNATION_FOLDERS: [&str; 2] = ["snapshots", "log"];
 const MOST_FOLDERS_SEARCHED: usize = 500;
 const MOST_RECORD_BYTES: u64 = 64 << 10;
@@ -30,9 +28,7 @@ impl Survey {
         files.retain(|file| Codec::is_snapshot(&file.name));
         let mut histories = Vec::new();
         for folder in folders {
-            if folder != LOST_AND_FOUND {
-                histories.extend(History::read(&store, &folder).await?);
-            }
+            histories.extend(History::read(&store, &folder).await?);
         }
         histories.sort_by_key(|history| (history.begun(), history.incarnation().to_owned()));
         Ok(Self { store, histories, files })
@@ -70,7 +66,7 @@ pub async fn why_not_empty(location: &Location, mounts: &Mounts) -> Result<Optio
             }));
         }
         let inside = |folder: &String| here.at(format!("{}/{folder}", here.path()).trim_start_matches('/'));
-        queue.extend(folders.iter().filter(|folder| *folder != LOST_AND_FOUND).map(inside));
+        queue.extend(folders.iter().map(inside));
     }
     Ok(Some(format!("{uri} has too many subfolders to be sure that none is an archive: give it a folder of its own")))
 }

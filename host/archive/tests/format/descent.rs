@@ -72,6 +72,14 @@ async fn a_revision_or_time_is_looked_for_along_the_ancestors() {
 }
 
 #[tokio::test]
+async fn a_time_belongs_to_the_ancestor_that_ran_then_in_whatever_order_they_are_named() {
+    let (mut shelf, _) = first();
+    let two = add(&mut shelf, "two", "shop/demo", &["one"], 1000, 300);
+    add(&mut shelf, "three", "shop/demo", &["one", "two"], 2000, 400);
+    shelf.restores(&shelf.asking(time(315_000)), &two, 1003).await;
+}
+
+#[tokio::test]
 async fn a_successor_with_only_a_log_is_not_passed_over() {
     let (mut shelf, one) = first();
     shelf.switch_to("two", "shop/demo", &["one"]);

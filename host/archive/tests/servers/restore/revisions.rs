@@ -112,6 +112,35 @@ async fn restores_equal_the_source_on_3_7() {
     restores_equal_the_source("3.7.4", 7).await;
 }
 
+/// etcdutl leaves an entry with no key at the raised revision, and marks of compaction.
+#[tokio::test]
+async fn a_restored_and_compacted_cluster_is_restored_in_its_turn() {
+    for version in ["3.5.36", "3.7.4"] {
+        let (mut member, mut random) = (Member::start(version).await, Rng::with_seed(2));
+        for generation in 0..3 {
+            let (mut client, etcd, pod) = (member.client().await, member.target().await, Pod::new());
+            if generation != 1 {
+                write(&mut client, &mut random, 30, 10_000 + 20_000 * generation).await;
+                client.put("last", "", None).await.unwrap();
+                let deleted = client.delete("last", None).await.unwrap().header().unwrap().revision();
+                client.compact(deleted, Some(CompactionOptions::new().with_physical())).await.unwrap();
+            }
+            save(&etcd, "first", &pod).await;
+            let writes = async {
+                write(&mut client, &mut random, 30, 20_000 + 20_000 * generation).await;
+                revision(&mut client).await
+            };
+            let last = ship_during(&etcd, &volume(), &pod, writes).await;
+            let expected = entries(&client, last).await;
+            (member, _) = restore_member(&restoration(source(&volume(), None), version), &pod).await;
+            member.resume(&[]).await;
+            let mut copied = member.client().await;
+            assert_eq!(revision(&mut copied).await, last + BUMP);
+            assert!(entries(&copied, 0).await == expected, "generation {generation} differs");
+        }
+    }
+}
+
 #[tokio::test]
 async fn a_key_whose_lease_was_granted_after_the_snapshot_still_expires() {
     for version in ["3.5.36", "3.6.17", "3.7.4"] {
