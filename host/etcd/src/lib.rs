@@ -5,6 +5,7 @@
 
 mod auth;
 mod error;
+mod keys;
 mod probe;
 mod request;
 mod transport;
@@ -12,6 +13,7 @@ mod watch;
 
 pub use auth::{AuthStatus, Session};
 pub use error::{Error, ErrorKind};
+pub use keys::{GuardedWrite, KeyPage, LiveKey};
 pub use transport::Tls;
 pub use watch::{Entry, Event, Events, Watch, Watched};
 
