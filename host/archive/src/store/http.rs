@@ -62,6 +62,11 @@ impl Http {
         let silence = || HttpError::new(HttpErrorKind::Unknown, Silence);
         match tokio::time::timeout(limit, client.call(request)).await {
             Ok(Err(error)) if error.kind() == HttpErrorKind::Timeout => Err(silence()),
+            // A store may close an idle connection just as it is used. object_store would not try a delete again then,
+            // but every request of ours can be repeated.
+            Ok(Err(error)) if error.kind() == HttpErrorKind::Interrupted => {
+                Err(HttpError::new(HttpErrorKind::Request, error))
+            }
             Ok(answer) => answer,
             Err(_) => Err(silence()),
         }

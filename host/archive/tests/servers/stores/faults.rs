@@ -97,6 +97,17 @@ async fn a_delete_is_a_single_one_and_is_tried_again_if_the_store_is_busy() {
 }
 
 #[tokio::test]
+async fn a_delete_is_tried_again_if_its_connection_is_reset() {
+    let (listener, url) = listen().await;
+    tokio::spawn(async move {
+        // Closing it with the request unread resets it.
+        listener.accept().await?.0.peek(&mut [0]).await?;
+        axum::serve(listener, axum::Router::new().fallback(async || StatusCode::NO_CONTENT)).await
+    });
+    open(&s3_at(&url, json!({})), &pod_with_access_key()).delete("file").await.unwrap();
+}
+
+#[tokio::test]
 async fn a_store_that_says_nothing_is_given_up_after_one_try() {
     // The kernel accepts connections for it.
     let (listener, url) = listen().await;
