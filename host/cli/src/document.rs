@@ -45,20 +45,33 @@ pub fn mapping(path: &Path) -> Result<Value, Usage> {
     parse(&text(path, MOST_BYTES)?).map_err(|why| problem(path, why))
 }
 
-fn parse(text: &str) -> Result<Value, String> {
+/// The one object of this kind in a manifest, which may hold others too.
+pub fn resource(path: &Path, kind: &str) -> Result<Value, Usage> {
+    let documents = documents(&text(path, MOST_BYTES)?).map_err(|why| problem(path, why))?;
+    let mut resources = documents.into_iter().filter(|document| document["kind"] == kind);
+    match (resources.next(), resources.next()) {
+        (Some(resource), None) => Ok(resource),
+        (None, _) => Err(problem(path, format!("it holds no {kind}"))),
+        (Some(_), Some(_)) => Err(problem(path, format!("it holds more than one {kind}: keep one"))),
+    }
+}
+
+fn documents(text: &str) -> Result<Vec<Value>, String> {
     let options = serde_saphyr::options! {
         budget: serde_saphyr::budget! { max_depth: DEEPEST },
         strict_booleans: true,
         with_snippet: false,
     };
-    let documents: Vec<Value> =
-        serde_saphyr::from_multiple_with_options(text, options).map_err(|error| match error.without_snippet() {
-            serde_saphyr::Error::Budget { .. } => {
-                format!("it nests deeper than the limit of {DEEPEST} levels, or repeats too much")
-            }
-            error => error.render_with_formatter(&serde_saphyr::UserMessageFormatter),
-        })?;
-    let mut documents = documents.into_iter().filter(|document| !document.is_null());
+    serde_saphyr::from_multiple_with_options(text, options).map_err(|error| match error.without_snippet() {
+        serde_saphyr::Error::Budget { .. } => {
+            format!("it nests deeper than the limit of {DEEPEST} levels, or repeats too much")
+        }
+        error => error.render_with_formatter(&serde_saphyr::UserMessageFormatter),
+    })
+}
+
+fn parse(text: &str) -> Result<Value, String> {
+    let mut documents = documents(text)?.into_iter().filter(|document| !document.is_null());
     match (documents.next(), documents.next()) {
         (None, _) => Err("it is empty: write {} to take every default".into()),
         (Some(mapping @ Value::Object(_)), None) => Ok(mapping),

@@ -1,12 +1,15 @@
-//! The `quorate` command: the operator, the tools that read a cluster, and those that build and test a policy.
+//! The `quorate` command: the operator, the tools that read, back up and restore a cluster, and those for policies.
 
 #![warn(clippy::print_stderr, reason = "it panics on a closed pipe: use `output::note`")]
 
 mod adopt;
+mod agent;
+mod backup;
 mod cluster;
 mod document;
 mod output;
 mod policy;
+mod restore;
 mod run;
 
 use anyhow::Result;
@@ -25,6 +28,10 @@ enum Command {
     Explain(cluster::Explain),
     Decisions(cluster::Decisions),
     Adopt(adopt::Adopt),
+    /// Takes, lists and verifies backups.
+    #[command(subcommand)]
+    Backup(backup::Command),
+    Restore(Box<restore::Restore>),
     /// Writes, tests and ships policies.
     #[command(subcommand)]
     Policy(policy::Command),
@@ -32,7 +39,7 @@ enum Command {
     Completions {
         shell: clap_complete::Shell,
     },
-    /// Moves a snapshot. The operator runs this in a Pod.
+    /// Moves backups. The operator runs this in a Pod.
     #[command(hide = true)]
     Agent {
         task: String,
@@ -47,7 +54,9 @@ fn main() -> ExitCode {
         Command::Explain(command) => block_on(command.run()),
         Command::Decisions(command) => block_on(command.run()),
         Command::Adopt(command) => block_on(command.run()),
-        Command::Agent { task } => block_on(agent(task)),
+        Command::Backup(command) => block_on(command.run()),
+        Command::Restore(command) => block_on(command.run()),
+        Command::Agent { task } => block_on(agent::run(task)),
         Command::Policy(command) => command.run(),
         Command::Completions { shell } => completions(shell),
     })
@@ -60,14 +69,6 @@ fn block_on(command: impl Future<Output = Result<Verdict>>) -> Result<Verdict> {
     let result = runtime.block_on(command);
     runtime.shutdown_background();
     result
-}
-
-/// The operator reads the result from the Pod's status, where the kubelet puts this file.
-async fn agent(task: String) -> Result<Verdict> {
-    let result = quorate_archive::run(serde_json::from_str(&task)?).await;
-    let report = result.as_ref().map_or_else(|error| format!("{error:#}").replace('\n', " "), String::clone);
-    std::fs::write("/dev/termination-log", report)?;
-    result.map(|_| Verdict::Yes)
 }
 
 fn crds() -> Result<Verdict> {

@@ -22,6 +22,10 @@ impl From<bool> for Verdict {
 #[error("{0}")]
 pub struct Usage(pub String);
 
+pub fn usage(why: impl Into<String>) -> anyhow::Error {
+    Usage(why.into()).into()
+}
+
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
 pub enum Format {
     #[default]
@@ -42,6 +46,15 @@ impl Output {
             Format::Json => emit(serde_json::to_string_pretty(json)?),
             Format::Text => emit(text().trim_end()),
         }
+    }
+
+    /// Prints text that comes before the result. JSON is one document, so there it goes to stderr.
+    pub fn preface(&self, text: &str) -> Result<()> {
+        match self.format {
+            Format::Json => note(text.trim_end()),
+            Format::Text => emit(text.trim_end())?,
+        }
+        Ok(())
     }
 }
 

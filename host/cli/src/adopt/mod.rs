@@ -8,7 +8,7 @@ mod tests;
 
 use crate::cluster::{Access, Operator};
 use crate::document;
-use crate::output::{Output, Usage, Verdict, note};
+use crate::output::{Output, Verdict, note, usage};
 use anyhow::{Context, Result, anyhow, bail};
 use k8s_openapi::api::coordination::v1::Lease;
 use kube::api::ListParams;
@@ -181,8 +181,4 @@ fn describe_write(error: &kube::Error) -> String {
     } else {
         format!("{}. It may yet take effect: run the command again, or `quorate adopt --abort`", describe(error))
     }
-}
-
-fn usage(why: impl Into<String>) -> anyhow::Error {
-    Usage(why.into()).into()
 }

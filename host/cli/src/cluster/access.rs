@@ -29,7 +29,8 @@ pub struct Access {
 
 /// An EtcdCluster, of which only the status is decoded.
 pub struct Cluster {
-    client: Client,
+    pub client: Client,
+    pub object: DynamicObject,
     pub namespace: String,
     pub name: String,
     pub status: EtcdClusterStatus,
@@ -49,6 +50,11 @@ impl Access {
         };
         config.default_namespace = self.namespace.clone().unwrap_or(config.default_namespace);
         Ok(config)
+    }
+
+    /// For a manifest's namespace, which -n overrides.
+    pub fn default_to(&mut self, namespace: Option<String>) {
+        self.namespace = self.namespace.take().or(namespace);
     }
 
     pub async fn client(&self) -> Result<Client> {
@@ -88,6 +94,7 @@ impl Cluster {
         let current = status.observed_generation == object.metadata.generation;
         Self {
             client: client.clone(),
+            object: object.clone(),
             namespace: object.namespace().unwrap_or_default(),
             name: object.name_any(),
             status,

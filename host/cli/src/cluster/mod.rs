@@ -6,7 +6,7 @@ mod explain;
 mod operator;
 mod status;
 
-pub use access::Access;
+pub use access::{Access, Cluster};
 pub use decisions::Decisions;
 pub use explain::Explain;
 pub use operator::Operator;
@@ -16,11 +16,11 @@ use quorate_api::cluster_status::EtcdClusterStatus;
 use quorate_core::text::printable;
 
 /// Status is written by whoever has the permission, so it is as untrusted as a policy's text.
-fn shown(text: &str) -> String {
+pub fn shown(text: &str) -> String {
     printable(text, 1000)
 }
 
-fn holds(status: &EtcdClusterStatus, condition: &str) -> bool {
+pub fn holds(status: &EtcdClusterStatus, condition: &str) -> bool {
     status.condition(condition).is_some_and(|condition| condition.status == "True")
 }
 

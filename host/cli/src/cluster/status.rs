@@ -4,10 +4,13 @@ use super::access::Cluster;
 use super::{Access, holds, shown, summary, waits};
 use crate::output::{Output, Verdict, note, size, table};
 use anyhow::Result;
+use quorate_api::cluster_status::EtcdClusterStatus;
 use quorate_core::model::View;
 use serde_json::{Value, json};
 
 /// Shows a cluster's members, and what the operator is waiting for. Exits 1 unless it is Ready.
+///
+/// It also exits 1 if the backup schedule cannot be understood.
 #[derive(clap::Args)]
 pub struct Status {
     /// Default: every cluster in the namespace.
@@ -37,8 +40,14 @@ impl Status {
             (Some(_), [report]) => self.output.emit(report, text)?,
             _ => self.output.emit(&json!({"items": reports}), text)?,
         }
-        Ok(clusters.iter().all(|cluster| cluster.current && holds(&cluster.status, "Ready")).into())
+        Ok(clusters.iter().all(is_as_specified).into())
     }
+}
+
+fn is_as_specified(cluster: &Cluster) -> bool {
+    let never_backs_up =
+        cluster.status.condition("BackedUp").is_some_and(|backups| backups.reason == "InvalidSchedule");
+    cluster.current && holds(&cluster.status, "Ready") && !never_backs_up
 }
 
 /// The cluster's status, with its name and each member's figures added.
@@ -85,5 +94,22 @@ fn text(cluster: &Cluster, report: &Value) -> String {
     });
     let behind = if cluster.current { "" } else { "The operator has not yet seen the latest change to its spec.\n" };
     let members = table([header.into()].into_iter().chain(rows));
-    format!("{}{behind}\n{members}\n{}", summary(&cluster.name, &cluster.status), waits(&cluster.status))
+    let status = &cluster.status;
+    format!("{}{behind}\n{members}\n{}{}", summary(&cluster.name, status), backups(status), waits(status))
+}
+
+fn backups(status: &EtcdClusterStatus) -> String {
+    let mut text = String::new();
+    for condition in ["BackedUp", "BackupVerified"].into_iter().filter_map(|kind| status.condition(kind)) {
+        let [state, reason, message] =
+            [&condition.status, &condition.reason, &condition.message].map(|part| shown(part));
+        text += &format!("{} is {state} ({reason}): {message}.\n", condition.type_);
+    }
+    if let Some(log) = &status.continuous_backup {
+        text += &format!(
+            "Any moment from {} (revision {}) to {} (revision {}) can be restored. The log lags by {}s.\n",
+            log.from.time.0, log.from.revision, log.to.time.0, log.to.revision, log.lag_seconds
+        );
+    }
+    text
 }

@@ -1,0 +1,181 @@
+//! Running the agent in a Pod, which reaches volumes, workload identities and stores that this machine cannot.
+//!
+//! The Pod is deleted however the wait for it ends.
+
+use super::subject::Subject;
+use super::waiting::{Narrator, Waiter, may_pass};
+use crate::cluster::shown;
+use crate::output::note;
+use anyhow::{Context, Result, anyhow, bail};
+use k8s_openapi::api::core::v1::Pod;
+use kube::api::{DeleteParams, ListParams, LogParams, PostParams};
+use kube::{Api, Client, ResourceExt};
+use quorate_api::EtcdCluster;
+use quorate_api::agent::{Restoration, Task};
+use quorate_api::location::Location;
+use quorate_core::model::{AgentOrder, Metadata, Names, Progress, Spec, Template, keys};
+use quorate_manifests::{API_VERSION, read, render};
+use quorate_operator::kubernetes::{describe, dynamic, timely};
+use serde::de::DeserializeOwned;
+use serde_json::json;
+use std::time::{Duration, Instant};
+
+/// When to say why a Pod has not started, and when to give up on it.
+const SLOW_START: Duration = Duration::from_secs(10);
+const LONGEST_START: Duration = Duration::from_secs(300);
+const OPERATOR_PODS: &str = "app.kubernetes.io/name=quorate";
+
+/// What the Pods of one command are made from.
+pub struct Pods {
+    pub client: Client,
+    pub names: Names,
+    pub image: String,
+    pub template: Template,
+    pub spec: Spec,
+    /// The EtcdCluster, so that a Pod does not outlive it even if this command is killed.
+    pub owner: Option<serde_json::Value>,
+}
+
+/// What a Pod that has succeeded leaves.
+pub struct Finished {
+    report: String,
+    log: String,
+}
+
+impl Pods {
+    pub fn of(subject: &Subject, image: Option<String>) -> Result<Self> {
+        let no_image = || format!("the status of {} names no agent image: pass --agent-image", subject.name);
+        let uid = subject.cluster.uid();
+        Ok(Self {
+            client: subject.client.clone(),
+            names: subject.cluster.names.clone(),
+            image: image.or(subject.status.agent_image.clone()).with_context(no_image)?,
+            template: subject.template()?,
+            spec: subject.cluster.spec.clone(),
+            owner: Some(json!({"apiVersion": API_VERSION, "kind": "EtcdCluster", "name": subject.name, "uid": uid})),
+        })
+    }
+
+    /// `store` is the location that the task reads.
+    pub async fn run(&self, task: &Task, store: &Location, waiter: &Waiter) -> Result<Finished> {
+        let pod = render::task_pod(&self.names, &self.order(store).await, task)?;
+        let prints_its_result = matches!(task, Task::List { .. } | Task::RestoreKeys { .. });
+        self.run_pod(&pod, prints_its_result, waiter).await
+    }
+
+    /// Restores into scratch space, with etcd's own tool.
+    pub async fn rehearse(&self, restoration: &Restoration, waiter: &Waiter) -> Result<Finished> {
+        let order = self.order(restoration.source.location()).await;
+        self.run_pod(&render::rehearsal_pod(&self.names, &order, restoration)?, false, waiter).await
+    }
+
+    fn api(&self) -> Api<Pod> {
+        Api::namespaced(self.client.clone(), &self.names.namespace)
+    }
+
+    async fn order(&self, store: &Location) -> AgentOrder {
+        let mut metadata = Metadata { other_owners: self.owner.iter().cloned().collect(), ..Metadata::default() };
+        if let Ok(wanted) = &self.spec.wanted {
+            metadata.labels = wanted.labels.clone();
+            metadata.annotations = wanted.annotations.clone();
+        }
+        // The labels of the operator's agent Pods, so that a network policy that admits those admits this one.
+        metadata.labels.insert("app.kubernetes.io/name".into(), "quorate-agent".into());
+        if self.owner.is_some() {
+            metadata.labels.insert(keys::CLUSTER.into(), self.names.cluster.clone());
+        }
+        let name = format!("{}-task-{:08x}", self.names.cluster, fastrand::u32(..));
+        let mut order = AgentOrder::new(name, metadata, self.image.clone(), self.template.clone(), &self.spec);
+        order.beside_shipper = self.shipper_mounts(store).await;
+        order
+    }
+
+    /// Most volumes can be mounted on only one node at a time.
+    async fn shipper_mounts(&self, store: &Location) -> bool {
+        let Some(pvc) = &store.pvc else { return false };
+        let Ok(shipper) = timely(self.api().get(&self.names.shipper_pod())).await else { return false };
+        let volumes = shipper.spec.iter().flat_map(|spec| spec.volumes.iter().flatten());
+        let mut claims = volumes.filter_map(|volume| volume.persistent_volume_claim.as_ref());
+        read::agent_pod(&shipper).progress == Progress::Running
+            && claims.any(|claim| claim.claim_name == pvc.claim_name)
+    }
+
+    async fn run_pod(&self, pod: &Pod, wants_log: bool, waiter: &Waiter) -> Result<Finished> {
+        let name = pod.name_any();
+        waiter.go_on().await?;
+        if let Err(error) = timely(self.api().create(&PostParams::default(), pod)).await {
+            if may_pass(&error) {
+                self.delete(&name).await;
+            }
+            bail!("create the Pod {name}: {}", shown(&describe(&error)));
+        }
+        let finished = self.until_finished(pod, wants_log, waiter).await;
+        self.delete(&name).await;
+        finished
+    }
+
+    async fn until_finished(&self, pod: &Pod, wants_log: bool, waiter: &Waiter) -> Result<Finished> {
+        let name = pod.name_any();
+        let created = Instant::now();
+        let mut narrator = Narrator::default();
+        let outcome = |pod: &Pod| match read::agent_pod(pod).progress {
+            Progress::Done(report) => Ok(Some(report)),
+            Progress::Failed(why) => bail!("{}", shown(&why)),
+            Progress::Running => Ok(None),
+            Progress::Waiting(why) => {
+                let message = format!("the Pod {name} has not started: {}", shown(&why));
+                if created.elapsed() > LONGEST_START {
+                    bail!(message);
+                }
+                if created.elapsed() > SLOW_START {
+                    narrator.say(message);
+                }
+                Ok(None)
+            }
+        };
+        let report = waiter.poll(&self.api(), &name, outcome).await?;
+        if !wants_log {
+            return Ok(Finished { report, log: String::new() });
+        }
+        // A webhook may have added other containers.
+        let container = pod.spec.as_ref().and_then(|spec| spec.containers.first()).map(|agent| agent.name.clone());
+        let log = timely(self.api().logs(&name, &LogParams { container, ..LogParams::default() })).await;
+        let log = log.map_err(|error| anyhow!("read the log of the Pod {name}: {}", shown(&describe(&error))))?;
+        Ok(Finished { report, log })
+    }
+
+    async fn delete(&self, name: &str) {
+        match timely(self.api().delete(name, &DeleteParams::default())).await {
+            Ok(_) => {}
+            Err(kube::Error::Api(status)) if status.code == 404 => {}
+            Err(error) => note(format!("note: delete the Pod {name} yourself: {}", shown(&describe(&error)))),
+        }
+    }
+}
+
+impl Finished {
+    pub fn report<T: DeserializeOwned>(&self) -> Result<T> {
+        serde_json::from_str(&self.report).context("read the agent's report: is its image of this command's release?")
+    }
+
+    /// The log has the agent's notes among them.
+    pub fn printed<T: DeserializeOwned>(&self) -> Vec<T> {
+        self.log.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+    }
+}
+
+/// For a namespace that may have no cluster. The user may well have no right to look in some of these places.
+pub async fn find_image(client: &Client) -> Result<String> {
+    for namespace in [Some(client.default_namespace()), None] {
+        let clusters = timely(dynamic::<EtcdCluster>(client, namespace).list(&ListParams::default())).await;
+        let mut clusters = clusters.iter().flatten();
+        if let Some(image) = clusters.find_map(|cluster| cluster.data["status"]["agentImage"].as_str()) {
+            return Ok(image.into());
+        }
+    }
+    let operators = timely(Api::<Pod>::all(client.clone()).list(&ListParams::default().labels(OPERATOR_PODS))).await;
+    let containers = operators.iter().flatten().flat_map(|pod| &pod.spec).flat_map(|spec| &spec.containers);
+    let mut arguments = containers.flat_map(|container| container.args.iter().flatten());
+    let image = arguments.find_map(|argument| argument.strip_prefix("--agent-image="));
+    image.map(String::from).context("no EtcdCluster or operator names the agent's image: pass --agent-image")
+}

@@ -1,0 +1,94 @@
+//! Waits that end at Ctrl-C or at `--timeout`. Writes are never cut short, so that a command can clean up after them.
+
+use crate::output::note;
+use crate::run::interruption;
+use anyhow::{Result, anyhow, bail};
+use futures::FutureExt;
+use futures::future::{BoxFuture, Shared};
+use kube::Api;
+use quorate_operator::kubernetes::{describe, timely};
+use serde::de::DeserializeOwned;
+use std::{fmt::Debug, time::Duration};
+
+const POLL_INTERVAL: Duration = Duration::from_millis(400);
+
+#[derive(clap::Args)]
+pub struct Timeout {
+    /// How long to wait for each step, in seconds.
+    #[arg(long, value_name = "SECONDS", default_value_t = 3600)]
+    timeout: u64,
+}
+
+/// From when one is made, a signal no longer kills the process, and ends every wait that is to come.
+pub struct Waiter {
+    interruption: Shared<BoxFuture<'static, ()>>,
+    seconds: u64,
+}
+
+/// Says what is being waited for, each time that it changes.
+#[derive(Default)]
+pub struct Narrator {
+    last: String,
+}
+
+impl Waiter {
+    pub fn new(timeout: &Timeout) -> Result<Self> {
+        Ok(Self { interruption: interruption()?.boxed().shared(), seconds: timeout.timeout })
+    }
+
+    pub async fn wait<T>(&self, done: impl Future<Output = Result<T>>) -> Result<T> {
+        tokio::select! {
+            biased;
+            () = self.interruption.clone() => bail!("interrupted"),
+            result = done => result,
+            () = tokio::time::sleep(Duration::from_secs(self.seconds)) => {
+                bail!("gave up after {}s: --timeout allows longer", self.seconds)
+            }
+        }
+    }
+
+    /// To be called before a write, which must not follow a Ctrl-C.
+    pub async fn go_on(&self) -> Result<()> {
+        self.wait(async { Ok(()) }).await
+    }
+
+    /// Reads an object again and again, until `outcome` makes something of it.
+    pub async fn poll<Object: Clone + Debug + DeserializeOwned, T>(
+        &self,
+        api: &Api<Object>,
+        name: &str,
+        mut outcome: impl FnMut(&Object) -> Result<Option<T>>,
+    ) -> Result<T> {
+        let mut narrator = Narrator::default();
+        self.wait(async {
+            loop {
+                match timely(api.get(name)).await {
+                    Ok(object) => {
+                        if let Some(result) = outcome(&object)? {
+                            return Ok(result);
+                        }
+                    }
+                    Err(error) if may_pass(&error) => narrator.say(format!("read {name}: {}", describe(&error))),
+                    Err(error) => return Err(anyhow!("read {name}: {}", describe(&error))),
+                }
+                tokio::time::sleep(POLL_INTERVAL).await;
+            }
+        })
+        .await
+    }
+}
+
+impl Narrator {
+    pub fn say(&mut self, text: String) {
+        if text != self.last && !text.is_empty() {
+            note(crate::cluster::shown(&text));
+            self.last = text;
+        }
+    }
+}
+
+/// Anything but a refusal by the API server.
+pub fn may_pass(error: &kube::Error) -> bool {
+    const TOO_MANY_REQUESTS: u16 = 429;
+    !matches!(error, kube::Error::Api(status) if status.code < 500 && status.code != TOO_MANY_REQUESTS)
+}
