@@ -14,6 +14,7 @@ const LEVEL: i32 = 1;
 #[derive(Clone)]
 pub struct Codec {
     compress: bool,
+    #[expect(deprecated, reason = "the API takes age's X25519 keys, which are the ones that people have")]
     recipients: Vec<age::x25519::Recipient>,
 }
 
@@ -66,6 +67,11 @@ impl Codec {
         let name = file_name.strip_suffix(ENCRYPTED).unwrap_or(file_name);
         let name = name.strip_suffix(COMPRESSED).unwrap_or(name);
         name.strip_suffix(".db").unwrap_or(name)
+    }
+
+    /// Whether [`Self::file_name`] could have made this.
+    pub fn is_snapshot(file_name: &str) -> bool {
+        file_name[Self::stem(file_name).len()..].starts_with(".db")
     }
 
     /// Whether a file of this name is the database as it is.
