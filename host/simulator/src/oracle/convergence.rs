@@ -1,6 +1,6 @@
 //! Whether the world is as the user asked, whatever the operator's status says.
 
-use super::backups::is_scheduled;
+use super::backups::is_for_a_slot;
 use super::{Verdict, insist};
 use crate::world::{Issuer, OTHER_CONTROLLER, World, member_of_claim};
 use quorate_core::model::{Kind, Object, PeerMode, Purpose, Side, SnapshotPhase, keys};
@@ -140,17 +140,27 @@ fn password(world: &World) -> Verdict {
     insist(world.etcd.root_password == world.manifest.password, || "root's password is not the spec's".into())
 }
 
+/// How many revisions the archive may be behind.
+const SHIPPING_LAG: u64 = 10;
+
 fn backups(world: &World) -> Verdict {
     let mut scheduled = 0;
+    let is_own = |snapshot| world.store.file_of(snapshot).is_some_and(|file| file.data.cluster == world.etcd.id);
     for snapshot in world.api.snapshots.values() {
         match snapshot.phase {
             SnapshotPhase::Pending | SnapshotPhase::Started => return Err(format!("{} is not over", snapshot.object)),
-            SnapshotPhase::Complete if is_scheduled(snapshot) => scheduled += 1,
+            SnapshotPhase::Complete if is_for_a_slot(snapshot) && is_own(snapshot) => scheduled += 1,
             SnapshotPhase::Complete | SnapshotPhase::Failed => {}
         }
     }
     let Some(retention) = world.manifest.retention else { return Ok(()) };
-    insist((1..=retention).contains(&scheduled), || format!("there are {scheduled} scheduled backups"))
+    // One slot a minute, the one before the window, and one that is about to go.
+    let most = if world.manifest.retain_for > 0 { retention.max(world.manifest.retain_for as usize / 60 + 3) } else { retention };
+    insist((1..=most).contains(&scheduled), || format!("there are {scheduled} scheduled backups"))?;
+    let newest = world.ledger().and_then(|ledger| world.store.newest_file(&ledger.incarnation));
+    let restorable = newest.map_or(0, |(_, file)| world.store.end_of_chain(file));
+    let is_current = restorable + SHIPPING_LAG >= world.etcd.data_up_to(world.etcd.committed).revision;
+    insist(!world.manifest.continuous || is_current, || "the archive cannot restore the present".into())
 }
 
 fn origins(world: &World) -> Verdict {

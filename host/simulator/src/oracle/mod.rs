@@ -91,10 +91,11 @@ impl Oracle {
             }
             Write::Delete { object, .. } => self.judge_deletion(world, then, object),
             Write::DeleteSnapshot(snapshot) => backups::leaves_no_file_behind(world, &snapshot.name),
-            Write::StartPrune { file, .. } => backups::may_be_pruned(world, &file.path),
+            Write::StartAgent { task, .. } => backups::judge_task(world, then, task),
             Write::ReleaseSourceObject { .. } | Write::DeleteSourceObject(_) => takeover::is_finished(world),
             Write::Etcd { via, request } => {
                 takeover::changes_no_member(world)?;
+                backups::judge_request(world, then, via, request)?;
                 self.judge_request(world, then, via, request)
             }
             // What these could break is among the invariants, or shows as a cluster that does not converge.
@@ -117,9 +118,9 @@ impl Oracle {
             | Write::Publish { .. }
             | Write::OrderCertificate { .. }
             | Write::CreateSnapshot { .. }
-            | Write::StartSave { .. }
-            | Write::StartRestore { .. }
-            | Write::DeleteAgent(_)
+            | Write::RecordSnapshot { .. }
+            | Write::TryAgent { .. }
+            | Write::DeleteAgent { .. }
             | Write::EtcdAuth { .. } => Ok(()),
         }
     }
@@ -146,6 +147,7 @@ pub fn check_invariants(world: &World, unattended: Timestamp) -> Verdict {
     credentials::nothing_expires(world, unattended)?;
     credentials::operator_can_log_in(world)?;
     backups::complete_snapshots_have_files(world)?;
+    backups::one_stream_at_a_time(world)?;
     recovery::old_members_serve_nobody(world)
 }
 

@@ -3,8 +3,8 @@
 use crate::Simulation;
 use crate::raft::{Link, Peer};
 use crate::world::World;
-use quorate_core::model::{PasswordId, Pod, Template, Volume, keys};
-use quorate_core::report::Report;
+use quorate_core::model::{PasswordId, Pod, Template, Volume, WarningReason, keys};
+use quorate_core::report::{Report, Verified};
 
 impl Simulation {
     pub(super) fn show(&mut self, topic: &[&str]) -> Option<()> {
@@ -109,6 +109,16 @@ fn backups(world: &World, report: &Report) -> Vec<String> {
         lines.push(format!("{name}: {:?}, {}", snapshot.phase, snapshot.message.as_deref().unwrap_or("no status")));
     }
     lines.push(format!("files: {}, agents: {}", world.store.files.len(), world.api.agents.len()));
+    for (incarnation, runs) in &world.store.logs {
+        let files = world.store.files.values().filter(|file| file.incarnation == *incarnation);
+        let chains = files.filter(|file| Some(world.store.end_of_chain(file)) == world.store.end_of_log(incarnation));
+        lines.push(format!("log of {incarnation}: {} runs, and {} snapshots lead to its end", runs.len(), chains.count()));
+    }
+    let earlier = report.warnings.iter().filter(|warning| warning.reason == WarningReason::EarlierBackups);
+    lines.extend(earlier.map(|warning| format!("warning: {}", warning.message)));
+    if let Some(Verified::Now(verified)) = report.backups.as_ref().map(|backups| &backups.verified) {
+        lines.push(format!("verified: {}", verified.reason));
+    }
     lines.extend(report.backups.iter().map(|backups| format!("backed up: {}", backups.backed_up.reason)));
     lines
 }

@@ -1,66 +1,47 @@
-//! EtcdSnapshots, the store of their files, and the agent's Pods that save, prune and restore those.
+//! EtcdSnapshots, and the agent's Pods that move backups.
 
+use super::archive::File;
 use super::{Data, Disk, World, member_of_claim};
 use crate::oracle;
 use quorate_core::Timestamp;
 use quorate_core::model::{
-    self, AgentOrder, AgentPod, Bump, Endpoint, Kind, Location, Metadata, OTHER_REVISION, PEER_PORT, PodOrder,
-    Progress, RestoreFrom, Snapshot, SnapshotPhase, WriteError, url,
+    AgentOrder, AgentPod, AgentTask, Artifact, Bump, DataSource, Kind, Location, LogCut, MEMBER_FAILED, Metadata,
+    OTHER_REVISION, PEER_PORT, PodOrder, Progress, RestoreFrom, Restored, Shipping, Snapshot, SnapshotPhase, WriteError,
+    url,
 };
 use quorate_core::plan::SnapshotStatus;
 use serde_json::json;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-/// Seconds for which an agent runs.
+/// Seconds for which an agent runs, and for which it does on a large database.
 const RUNNING_TIME: u64 = 2;
+const SLOW_RUNNING_TIME: u64 = 40;
 
 #[derive(Clone, Debug, Default)]
-pub struct Store {
-    /// By path.
-    pub files: BTreeMap<String, File>,
-    /// Every request to it fails.
-    pub is_down: bool,
-    /// What each agent that has not ended is to do, and when it is done if it has started.
-    jobs: BTreeMap<String, (Task, Option<Timestamp>)>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct File {
-    pub data: Data,
-}
-
-#[derive(Clone, Debug)]
-pub(super) enum Task {
-    Save { member: Endpoint, file: String },
-    Prune { file: String, size: u64 },
-    Restore { founder: Box<PodOrder>, from: RestoreFrom, bump: Bump },
+pub struct Agents {
+    /// What each that has not ended is to do, and since when it has run.
+    jobs: BTreeMap<String, (AgentTask, Option<Timestamp>)>,
+    /// What the shipper would tell.
+    pub shipping: Option<Shipping>,
+    pub are_slow: bool,
+    /// The API server takes none of their Pods, as under a quota.
+    pub are_rejected: bool,
 }
 
 /// The agent's report, or why it failed.
 type Ending = Result<String, String>;
 
-pub(super) fn backup_folder() -> Location {
-    Location { store: model::Store::Volume { claim: "shelf".into() }, path: "backups".into() }
-}
-
-impl File {
-    fn size(self) -> u64 {
-        self.data.index
+impl Agents {
+    /// The members that are streaming a snapshot.
+    pub fn streams(&self) -> impl Iterator<Item = &str> {
+        self.jobs.values().filter_map(|job| match job {
+            (AgentTask::Save { member, .. }, Some(_)) => Some(member.as_str()),
+            _ => None,
+        })
     }
 
-    pub fn checksum(self) -> String {
-        format!("{}-{}", self.data.cluster, self.data.index)
-    }
-}
-
-impl Store {
-    /// The file that the snapshot's status names.
-    pub fn file_of(&self, snapshot: &Snapshot) -> Option<File> {
-        self.files.get(&snapshot.artifact.as_ref()?.uri).copied()
-    }
-
-    fn reach(&self) -> Result<(), String> {
-        if self.is_down { Err("the store does not answer".into()) } else { Ok(()) }
+    pub(super) fn admit(&self) -> Result<(), WriteError> {
+        if self.are_rejected { Err(WriteError::Rejected("exceeded quota".into())) } else { Ok(()) }
     }
 }
 
@@ -69,7 +50,7 @@ impl World {
         &mut self,
         name: &str,
         metadata: &Metadata,
-        destination: Location,
+        destination: Option<Location>,
     ) -> Result<(), WriteError> {
         let snapshot = Snapshot {
             object: self.create(Kind::Snapshot, name, metadata)?,
@@ -77,7 +58,8 @@ impl World {
             phase: SnapshotPhase::Pending,
             artifact: None,
             message: None,
-            save_pod: None,
+            is_recorded: false,
+            save_pods: Vec::new(),
             prune_pod: None,
         };
         self.api.snapshots.insert(name.into(), snapshot);
@@ -91,47 +73,80 @@ impl World {
         if snapshot.object.version == observed.object.version && is_news {
             snapshot.phase = status.phase;
             snapshot.message = Some(status.message.clone());
-            snapshot.artifact = status.artifact.clone();
             self.touch(Kind::Snapshot, &status.name);
         }
     }
 
-    pub(super) fn start_agent(&mut self, order: &AgentOrder, task: Task) -> Result<(), WriteError> {
+    pub(super) fn record_snapshot(&mut self, name: &str, artifact: &Artifact, destination: &Location) {
+        if let Some(snapshot) = self.api.snapshots.get_mut(name) {
+            snapshot.artifact = Some(artifact.clone());
+            snapshot.destination = Some(destination.clone());
+            snapshot.is_recorded = true;
+        }
+        self.touch(Kind::Snapshot, name);
+    }
+
+    /// As a backup tool does: with their labels and annotations, new UIDs and no status.
+    pub(super) fn recreate_snapshots(&mut self) {
+        for (name, old) in std::mem::take(&mut self.api.snapshots) {
+            let object = self.new_object(Kind::Snapshot, &name, Metadata::clone(&old.object.metadata));
+            let snapshot = Snapshot { object, phase: SnapshotPhase::Pending, message: None, ..old };
+            self.api.snapshots.insert(name, snapshot);
+        }
+    }
+
+    pub(super) fn start_agent(&mut self, order: &AgentOrder, task: &AgentTask) -> Result<(), WriteError> {
+        self.agents.admit()?;
         let object = self.create(Kind::Pod, &order.name, &order.metadata)?;
         let progress = Progress::Waiting("it is not scheduled".into());
         self.api.agents.insert(order.name.clone(), AgentPod { object, progress, exited: None });
-        self.store.jobs.insert(order.name.clone(), (task, None));
+        self.agents.jobs.insert(order.name.clone(), (task.clone(), None));
         Ok(())
     }
 
     pub(super) fn remove_agent(&mut self, name: &str) {
         self.api.agents.remove(name);
-        self.store.jobs.remove(name);
+        if let Some((AgentTask::Ship { .. }, _)) = self.agents.jobs.remove(name) {
+            self.agents.shipping = None;
+        }
     }
 
     pub(super) fn run_agents(&mut self) {
-        for (name, (task, done_at)) in self.store.jobs.clone() {
-            if done_at.is_none() && self.schedule_agent(&task) {
-                self.store.jobs.insert(name.clone(), (task, Some(self.now + RUNNING_TIME)));
-                self.set_progress(&name, Progress::Running);
-            } else if done_at == Some(self.now) {
-                self.store.jobs.remove(&name);
-                let ending = match &task {
-                    Task::Save { member, file } => self.save(member, file),
-                    Task::Prune { file, size } => self.prune(file, *size),
-                    Task::Restore { founder, from, bump } => self.restore(founder, from, bump),
-                };
-                self.set_progress(&name, ending.map_or_else(Progress::Failed, Progress::Done));
-            }
+        let running_time = if self.agents.are_slow { SLOW_RUNNING_TIME } else { RUNNING_TIME };
+        for (name, (task, started)) in self.agents.jobs.clone() {
+            let Some(started) = started else {
+                if self.schedule_agent(&task) {
+                    self.agents.jobs.insert(name.clone(), (task, Some(self.now)));
+                    self.set_progress(&name, Progress::Running);
+                }
+                continue;
+            };
+            let ending = match &task {
+                AgentTask::Ship { source, .. } => {
+                    self.ship(source, started);
+                    continue;
+                }
+                _ if self.now < started + running_time => continue,
+                AgentTask::Save { member, source, destination, name } => self.save(member, source, destination, name),
+                AgentTask::Prune { destination, path, size, log } => {
+                    self.prune(&destination.join(path), *size, log.as_ref())
+                }
+                AgentTask::Check(restoration) | AgentTask::Rehearse(restoration) => {
+                    self.store.read(&restoration.backup).map(|found| json!(found.map(|(_, report)| report)).to_string())
+                }
+                AgentTask::Restore { founder, from, bump } => self.restore(founder, from, bump),
+            };
+            self.agents.jobs.remove(&name);
+            self.set_progress(&name, ending.map_or_else(Progress::Failed, Progress::Done));
         }
     }
 
     /// A restore needs the founder's volume, and the survivor's node if it has one.
-    fn schedule_agent(&mut self, task: &Task) -> bool {
-        let Task::Restore { founder, from, .. } = task else { return true };
+    fn schedule_agent(&mut self, task: &AgentTask) -> bool {
+        let AgentTask::Restore { founder, from, .. } = task else { return true };
         let survivor = match from {
             RestoreFrom::Survivor(path) => self.machines.get(member_of_claim(&path.claim)),
-            RestoreFrom::File { .. } => None,
+            RestoreFrom::Backup(_) => None,
         };
         !survivor.is_some_and(|machine| machine.is_silent()) && self.bind(&founder.member)
     }
@@ -144,34 +159,52 @@ impl World {
         self.touch(Kind::Pod, name);
     }
 
-    fn save(&mut self, endpoint: &Endpoint, path: &str) -> Ending {
+    fn save(&mut self, member: &str, source: &DataSource, destination: &Location, name: &str) -> Ending {
         self.store.reach()?;
-        let member = self.machines.keys().find(|name| self.endpoint(name) == *endpoint).ok_or("no route to host")?;
-        self.dial(member, &self.api.credentials)?;
-        let file = File { data: self.machines[member].sound_disk().ok_or("the stream broke off")?.data };
-        self.store.files.insert(path.into(), file);
-        let report =
-            json!({"uri": path, "sizeBytes": file.size(), "checksum": file.checksum(), "revision": file.data.revision});
-        Ok(report.to_string())
+        let data = self.stream(member, source).map_err(|why| format!("{MEMBER_FAILED}{why}"))?;
+        let file = File { data, incarnation: source.incarnation.clone(), ancestors: source.ancestors.clone() };
+        let others: BTreeSet<_> = self.store.files.values().map(|other| other.incarnation.clone()).collect();
+        let uri = destination.join(&format!("{}/snapshots/{name}.db", file.incarnation)).uri();
+        let file = self.store.files.entry(uri.clone()).or_insert(file);
+        let artifact = Artifact {
+            uri,
+            size_bytes: file.size().cast_signed(),
+            checksum: file.checksum(),
+            revision: file.data.revision.cast_signed(),
+            incarnation: Some(file.incarnation.clone()),
+            time: Some(self.now),
+            others: others.into_iter().filter(|other| *other != file.incarnation).collect(),
+        };
+        Ok(json!(artifact).to_string())
     }
 
-    fn prune(&mut self, path: &str, size: u64) -> Ending {
+    fn stream(&self, member: &str, source: &DataSource) -> Result<Data, &'static str> {
+        self.dial(member, &self.api.credentials)?;
+        let data = self.machines[member].sound_disk().ok_or("the stream broke off")?.data;
+        if data.cluster == source.cluster_id { Ok(data) } else { Err("it is in another cluster") }
+    }
+
+    fn prune(&mut self, file: &Location, size: u64, log: Option<&LogCut>) -> Ending {
         self.store.reach()?;
-        if self.store.files.get(path).is_some_and(|file| file.size() == size) {
-            self.store.files.remove(path);
+        if self.store.files.get(&file.uri()).is_some_and(|file| file.size() == size) {
+            self.store.files.remove(&file.uri());
+        }
+        if let Some(log) = log {
+            self.store.cut(&log.incarnation, log.through);
         }
         Ok(String::new())
     }
 
     /// Restored data is a new etcd cluster, whose one member is the founder.
     fn restore(&mut self, founder: &PodOrder, from: &RestoreFrom, bump: &Bump) -> Ending {
-        let data = self.read_data(from)?;
+        let (data, report) = self.read_data(from)?;
+        let report = json!(report).to_string();
         if bump.assumes.as_ref().is_some_and(|revisions| !revisions.contains(&data.revision)) {
             return Err(format!("{OTHER_REVISION}{}", data.revision));
         }
         // The agent leaves data that is in place already.
         if self.machine(&founder.member).disk.as_ref().is_some_and(|disk| disk.folder == founder.data.folder) {
-            return Ok(String::new());
+            return Ok(report);
         }
         if let Err(violation) = oracle::judge_restored_data(self, &founder.member, data, bump.by) {
             self.violate(violation);
@@ -192,23 +225,20 @@ impl World {
         self.recovery.is_needed = false;
         self.recovery.expected = None;
         self.recovery.approved = None;
-        Ok(String::new())
+        self.recovery.rollback = None;
+        Ok(report)
     }
 
-    fn read_data(&self, from: &RestoreFrom) -> Result<Data, String> {
+    fn read_data(&self, from: &RestoreFrom) -> Result<(Data, Option<Restored>), String> {
         match from {
-            RestoreFrom::File { file, checksum } => {
-                self.store.reach()?;
-                let stored = self.store.files.get(&file.path).ok_or("there is no such file")?;
-                if checksum.as_ref().is_some_and(|checksum| *checksum != stored.checksum()) {
-                    return Err("the file's checksum is wrong".into());
-                }
-                Ok(stored.data)
+            RestoreFrom::Backup(restoration) => {
+                let found = self.store.read(&restoration.backup)?;
+                Ok(found.map(|(data, report)| (data, Some(report))).ok_or("the archive is empty")?)
             }
             RestoreFrom::Survivor(path) => {
                 let disk = self.machines.get(member_of_claim(&path.claim)).and_then(|machine| machine.sound_disk());
                 let disk = disk.filter(|disk| disk.folder == path.folder).ok_or("the survivor has no data")?;
-                Ok(disk.data)
+                Ok((disk.data, None))
             }
         }
     }

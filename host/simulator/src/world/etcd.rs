@@ -33,6 +33,10 @@ pub struct Etcd {
     pub root_password: Option<PasswordId>,
     /// By how much restores have raised its revision above its index.
     pub bumped: u64,
+    /// The revision up to which the operator has discarded history.
+    pub compacted: u64,
+    /// Since when the alarm has been raised.
+    pub full_since: Option<u64>,
 }
 
 /// What a disk or a snapshot holds: one cluster's log up to an index.
@@ -63,6 +67,8 @@ impl Etcd {
             no_space: None,
             root_password: None,
             bumped: 0,
+            compacted: 0,
+            full_since: None,
         }
     }
 
@@ -84,6 +90,7 @@ impl World {
     /// Brings raft into line with the processes that are running, and has a client write through it.
     pub fn replicate(&mut self) {
         let term = self.etcd.raft.term;
+        self.etcd.full_since = self.etcd.no_space.map(|_| self.etcd.full_since.unwrap_or(self.now));
         self.link_peers();
         self.etcd.raft.elect();
         if self.etcd.raft.term != term {
@@ -194,8 +201,9 @@ impl World {
                     disk.bloated &= history_fills;
                 }
             }
-            Request::Compact { .. } => {
+            Request::Compact { revision } => {
                 etcd.raft.list(via)?;
+                etcd.compacted = revision + etcd.bumped;
                 etcd.history_fills = false;
             }
             Request::Disarm { id, .. } => {

@@ -40,6 +40,9 @@ impl World {
             ["copy", "everything", seed] => self.copy_to_another_namespace(Some(seed.parse().ok()?))?,
             ["hide", name] => self.strike(name, Fault::Hidden)?,
             ["break", "store"] => self.store.is_down = true,
+            ["slow", "agents"] => self.agents.are_slow = true,
+            ["reject", "agents"] => self.agents.are_rejected = true,
+            ["recreate", "snapshots"] => self.recreate_snapshots(),
             ["heal"] => self.heal(),
             ["wipe", name] => self.end_process(name, Phase::CrashLoop)?.disk = None,
             ["corrupt", name] => self.end_process(name, Phase::CrashLoop)?.disk.as_mut()?.corrupt = true,
@@ -101,6 +104,8 @@ impl World {
 
     fn heal(&mut self) {
         self.store.is_down = false;
+        self.agents.are_slow = false;
+        self.agents.are_rejected = false;
         for machine in self.machines.values_mut().filter(|machine| !machine.has(Fault::Lost)) {
             machine.fault = None;
             machine.is_detached = false;

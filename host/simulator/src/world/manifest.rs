@@ -1,11 +1,11 @@
 //! What the user has asked for, as far as the model tells one spec from another.
 
-use super::agents::backup_folder;
+use super::archive::backup_folder;
 use super::etcd::QUOTA;
 use quorate_core::Pairs;
 use quorate_core::model::{
     self, CertificateKeys, CertificateSource, CredentialsSpec, Incarnation, PasswordId, PeerMode, Recovery,
-    RestoreSource, Schedule, SecretKey, Security, Side, Spec, Storage, Template, Terms, Version, Wanted,
+    RestoreSource, Schedule, SecretKey, Security, Side, Spec, Storage, Target, Template, Terms, Version, Wanted,
 };
 use serde_json::json;
 
@@ -41,8 +41,13 @@ pub struct Manifest {
     pub retention: Option<usize>,
     /// The fewest that it has ever asked for. An agent that is pruning does not hear of a later edit.
     pub least_retention: Option<usize>,
-    /// The EtcdSnapshot that a new cluster starts from.
-    pub restore: Option<String>,
+    /// Seconds for which backups are kept whatever their number, and the fewest that it has asked for with a schedule.
+    pub retain_for: u64,
+    pub least_retain_for: u64,
+    pub continuous: bool,
+    pub verify: bool,
+    /// What a new cluster starts from.
+    pub restore: Option<RestoreSource>,
     pub reuse_volumes: Option<Incarnation>,
     pub takes_over: bool,
     pub recovery: Option<Recovery>,
@@ -104,6 +109,10 @@ impl Default for Manifest {
             password: None,
             retention: None,
             least_retention: None,
+            retain_for: 0,
+            least_retain_for: u64::MAX,
+            continuous: false,
+            verify: false,
             restore: None,
             reuse_volumes: None,
             takes_over: false,
@@ -154,9 +163,19 @@ impl Manifest {
                 self.retention = Some(retention);
                 self.least_retention = Some(self.least_retention.unwrap_or(usize::MAX).min(retention));
             }
-            ("restore", snapshot) => self.restore = Some(snapshot.into()),
+            ("retain-for", seconds) => self.retain_for = seconds.parse().ok()?,
+            ("continuous", on) => self.continuous = on.parse().ok()?,
+            ("verify", on) => self.verify = on.parse().ok()?,
+            ("restore", "archive") => {
+                let target = Target::default();
+                self.restore = Some(RestoreSource::Archive { archive: backup_folder(), target, optional: true });
+            }
+            ("restore", snapshot) => self.restore = Some(RestoreSource::Snapshot(snapshot.into())),
             ("reuse", incarnation) => self.reuse_volumes = Some(incarnation.into()),
             _ => return None,
+        }
+        if self.retention.is_some() {
+            self.least_retain_for = self.least_retain_for.min(self.retain_for);
         }
         Some(())
     }
@@ -178,7 +197,7 @@ impl Manifest {
     }
 
     pub fn spec(&self) -> Spec {
-        let schedule = |retention| Schedule { cron: EVERY_MINUTE.into(), destination: backup_folder(), retention };
+        let schedule = |retention| Schedule { cron: EVERY_MINUTE.into(), destination: backup_folder(), retention, retain_for: self.retain_for, continuous: self.continuous.then_some(1), verify: self.verify.then(|| EVERY_MINUTE.into()) };
         Spec {
             wanted: Ok(self.wanted()),
             credentials: Some(self.credentials()),
@@ -188,10 +207,11 @@ impl Manifest {
             disruptions_per_hour: self.disruptions_per_hour,
             progress_deadline: 600,
             reuse_volumes: self.reuse_volumes.clone(),
-            restore: self.restore.clone().map(RestoreSource::Snapshot),
+            restore: self.restore.clone(),
             takes_over: self.takes_over,
             recovery: self.recovery.clone(),
             backup: self.retention.map(schedule),
+            agent: None,
         }
     }
 

@@ -5,6 +5,7 @@
 
 mod agents;
 mod api;
+mod archive;
 mod backup_tool;
 mod certificates;
 mod etcd;
@@ -15,6 +16,7 @@ mod ledger;
 mod machine;
 mod manifest;
 mod observe;
+mod shipper;
 mod source;
 mod user;
 mod writes;
@@ -45,7 +47,8 @@ pub struct World {
     pub machines: BTreeMap<String, Machine>,
     pub etcd: Etcd,
     pub certificates: certificates::Register,
-    pub store: agents::Store,
+    pub store: archive::Archive,
+    pub agents: agents::Agents,
     pub recovery: Recovery,
     last_stored: Option<Ledger>,
     /// An earlier ledger that someone has kept.
@@ -77,6 +80,8 @@ pub struct Recovery {
     pub is_needed: bool,
     /// The data that the user has agreed to start again from, until it is restored.
     pub approved: Option<Data>,
+    /// If that is a rollback: the cluster's own data when it was approved, which must be saved first.
+    pub rollback: Option<Data>,
     /// The data that the next cluster must start with.
     pub expected: Option<Data>,
     /// The members that a recovery has left behind.
@@ -93,6 +98,7 @@ impl World {
             etcd: Etcd::new(),
             certificates: Default::default(),
             store: Default::default(),
+            agents: Default::default(),
             recovery: Recovery::default(),
             last_stored: None,
             saved_ledger: None,

@@ -4,7 +4,7 @@ use super::etcd::QUOTA;
 use super::{Api, World};
 use quorate_core::model::{
     Alarm, CLIENT_PORT, CertificateSource, Chain, Cluster, Credentials, Endpoint, Membership, Observation, Peer, Probe,
-    ProbeError, Reads, Snapshot, Surroundings,
+    ProbeError, Reads, SAVE_ATTEMPTS, Snapshot, Surroundings,
 };
 use std::net::{Ipv4Addr, SocketAddr};
 
@@ -27,6 +27,10 @@ impl World {
             credentials: read_credentials(api),
             snapshots: api.snapshots.values().map(|snapshot| with_pods(api, snapshot)).collect(),
             restore_pod: api.agents.get(&cluster.names.restore_pod()).cloned(),
+            check_pod: api.agents.get(&cluster.names.check_pod()).cloned(),
+            verify_pod: api.agents.get(&cluster.names.verify_pod()).cloned(),
+            shipper_pod: api.agents.get(&cluster.names.shipper_pod()).cloned(),
+            shipping: self.agents.shipping.clone().map(Ok),
             source_objects: api.source_objects.clone(),
             surroundings: Surroundings {
                 unused_incarnation: self.unused_incarnation(),
@@ -64,7 +68,7 @@ impl World {
         observed
     }
 
-    pub(super) fn endpoint(&self, member: &str) -> Endpoint {
+    fn endpoint(&self, member: &str) -> Endpoint {
         let number = self.api.cluster.names.number(member).unwrap_or_default();
         let address = Ipv4Addr::from_bits(Ipv4Addr::LOCALHOST.to_bits() + number);
         Endpoint { address: SocketAddr::from((address, CLIENT_PORT)), server_name: None }
@@ -148,8 +152,9 @@ fn covers_members(api: &Api, chain: &Chain) -> bool {
 }
 
 fn with_pods(api: &Api, snapshot: &Snapshot) -> Snapshot {
+    let attempts = 1..=SAVE_ATTEMPTS;
     Snapshot {
-        save_pod: api.agents.get(&snapshot.save_pod_name()).cloned(),
+        save_pods: attempts.filter_map(|attempt| api.agents.get(&snapshot.save_pod_name(attempt)).cloned()).collect(),
         prune_pod: api.agents.get(&snapshot.prune_pod_name()).cloned(),
         ..snapshot.clone()
     }

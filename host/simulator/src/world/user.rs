@@ -1,6 +1,6 @@
 //! What the cluster's user does on purpose. Each gives None if it cannot be done just now.
 
-use super::agents::backup_folder;
+use super::archive::backup_folder;
 use super::{CLUSTER, Data, Fault, World};
 use quorate_core::model::{Cluster, Kind, Metadata, Recovery, RecoverySource, RestoreSource, Snapshot};
 
@@ -39,9 +39,11 @@ impl World {
             return None;
         }
         self.set(fields)?;
-        if let Some(name) = &self.manifest.restore {
-            self.recovery.expected = Some(self.store.file_of(self.api.snapshots.get(name)?)?.data);
-        }
+        self.recovery.expected = match &self.manifest.restore {
+            Some(RestoreSource::Snapshot(name)) => Some(self.store.file_of(self.api.snapshots.get(name)?)?.data),
+            Some(RestoreSource::Archive { .. }) if !self.store.files.is_empty() => Some(self.store.latest(None).ok()?.0),
+            Some(RestoreSource::Archive { .. } | RestoreSource::File(_)) | None => self.recovery.expected,
+        };
         if self.api.volumes.values().all(|volume| self.planted.contains(&volume.object.uid)) {
             // One that was borrowed outlasts the cluster, and status says to delete it to start empty.
             self.api.volumes.retain(|_, volume| !volume.is_borrowed());
@@ -52,7 +54,7 @@ impl World {
     }
 
     pub fn ask_for_snapshot(&mut self, name: &str) -> Option<()> {
-        self.create_snapshot(name, &Metadata::default(), backup_folder()).ok()
+        self.create_snapshot(name, &Metadata::default(), Some(backup_folder())).ok()
     }
 
     /// Follows the advice in a status message: it starts again from the member that this names, or else from the
@@ -73,13 +75,27 @@ impl World {
         };
         self.manifest.recovery = Some(Recovery { approval: approval.into(), from });
         self.recovery.approved = Some(data);
+        self.recovery.rollback = None;
+        self.apply_manifest();
+        Some(())
+    }
+
+    /// As `quorate restore --snapshot --apply` does.
+    pub fn roll_back(&mut self, name: &str) -> Option<()> {
+        let data = self.store.file_of(self.api.snapshots.get(name)?)?.data;
+        let ledger = self.ledger().filter(|ledger| ledger.formed && !self.is_deleted())?;
+        let approval = Recovery::approval_to_roll_back(&ledger.incarnation, self.now);
+        let from = RecoverySource::Backup(RestoreSource::Snapshot(name.into()));
+        self.manifest.recovery = Some(Recovery { approval, from });
+        self.recovery.approved = Some(data);
+        self.recovery.rollback = Some(self.etcd.data_up_to(self.etcd.acknowledged));
         self.apply_manifest();
         Some(())
     }
 
     pub fn newest_backup(&self) -> Option<&Snapshot> {
         let stored = self.api.snapshots.values().filter(|snapshot| self.store.file_of(snapshot).is_some());
-        stored.max_by_key(|snapshot| snapshot.object.created)
+        stored.max_by_key(|snapshot| snapshot.taken())
     }
 
     fn surviving_data(&self, member: &str) -> Option<Data> {

@@ -1,6 +1,5 @@
 //! What the API server and etcd do with each of the operator's writes.
 
-use super::agents::Task;
 use super::{Flaw, World};
 use quorate_core::model::{
     Budget, CertManagerCertificate, ConfigMap, Credentials, Kind, Metadata, MetadataPatch, Names, Object, Phase, Pod,
@@ -31,7 +30,8 @@ pub fn target(write: &Write) -> Option<&Object> {
         | Write::UpdateService { existing: Service { object, .. }, .. }
         | Write::UpdateBudget { existing: Budget { object, .. }, .. }
         | Write::DeleteSnapshot(object)
-        | Write::DeleteAgent(object) => Some(object),
+        | Write::RecordSnapshot { snapshot: object, .. }
+        | Write::DeleteAgent { pod: object, .. } => Some(object),
         Write::StoreAuthorities { secret, .. } | Write::Install { secret, .. } | Write::Publish { secret, .. } => {
             secret.existing.as_ref()
         }
@@ -44,9 +44,8 @@ pub fn target(write: &Write) -> Option<&Object> {
         | Write::CreateBudget { .. }
         | Write::OrderCertificate { .. }
         | Write::CreateSnapshot { .. }
-        | Write::StartSave { .. }
-        | Write::StartPrune { .. }
-        | Write::StartRestore { .. }
+        | Write::StartAgent { .. }
+        | Write::TryAgent { .. }
         | Write::ReleaseSourceObject { .. }
         | Write::DeleteSourceObject(_)
         | Write::Etcd { .. }
@@ -97,7 +96,7 @@ impl World {
             Write::Supersede { volume, by } => self.patch(volume, &MetadataPatch::supersede(by)),
             Write::Relabel { object, patch } => self.patch(object, patch),
             Write::Delete { object, force: true } if object.kind == Kind::Pod => self.end_pod(&object.name),
-            Write::Delete { object, .. } | Write::DeleteSnapshot(object) | Write::DeleteAgent(object) => {
+            Write::Delete { object, .. } | Write::DeleteSnapshot(object) | Write::DeleteAgent { pod: object, .. } => {
                 self.delete(object.kind, &object.name);
             }
 
@@ -141,20 +140,13 @@ impl World {
             }
 
             Write::CreateSnapshot { name, metadata, destination } => {
-                self.create_snapshot(name, metadata, destination.clone())?;
+                self.create_snapshot(name, metadata, Some(destination.clone()))?;
             }
-            Write::StartSave { agent, member, file } => {
-                self.start_agent(agent, Task::Save { member: member.clone(), file: file.path.clone() })?;
+            Write::RecordSnapshot { snapshot, artifact, destination } => {
+                self.record_snapshot(&snapshot.name, artifact, destination);
             }
-            Write::StartPrune { agent, file, size } => {
-                self.start_agent(agent, Task::Prune { file: file.path.clone(), size: *size })?;
-            }
-            Write::StartRestore { agent, founder, from, bump } => {
-                self.start_agent(
-                    agent,
-                    Task::Restore { founder: founder.clone(), from: from.clone(), bump: bump.clone() },
-                )?;
-            }
+            Write::StartAgent { agent, task } => self.start_agent(agent, task)?,
+            Write::TryAgent { .. } => self.agents.admit()?,
 
             Write::ReleaseSourceObject { object, finalizers } => {
                 self.update_source_object(object)?.finalizers.clone_from(finalizers);
