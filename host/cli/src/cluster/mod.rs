@@ -6,7 +6,7 @@ mod explain;
 mod operator;
 mod status;
 
-pub use access::{Access, Cluster};
+pub use access::Access;
 pub use decisions::Decisions;
 pub use explain::Explain;
 pub use operator::Operator;

@@ -15,7 +15,8 @@ pub(super) fn judge_task(world: &World, then: &Moment, task: &AgentTask) -> Verd
         let name = &snapshot.object.name;
         insist(is_scheduled(snapshot), || format!("the manual snapshot {name} was pruned"))?;
         let Some(file) = world.store.file_of(snapshot) else { continue };
-        let is_anothers = then.is_current(world) && world.ledger().is_some_and(|own| own.incarnation != file.incarnation);
+        let is_anothers =
+            then.is_current(world) && world.ledger().is_some_and(|own| own.incarnation != file.incarnation);
         insist(!is_anothers, || format!("{name} was pruned by another incarnation"))?;
         insist(is_outlived(world, snapshot), || format!("{name} was pruned, and was to be retained"))?;
     }
@@ -86,7 +87,8 @@ fn is_outlived(world: &World, snapshot: &Snapshot) -> bool {
     let Some(artifact) = &snapshot.artifact else { return false };
     let is_newer_backup = |other: &&Snapshot| {
         let Some(file) = world.store.file_of(other) else { return false };
-        let is_newer = file.data.revision.cast_signed() >= artifact.revision && other.object.name != snapshot.object.name;
+        let is_newer =
+            file.data.revision.cast_signed() >= artifact.revision && other.object.name != snapshot.object.name;
         is_for_a_slot(other) && artifact.incarnation.as_ref() == Some(&file.incarnation) && is_newer
     };
     let newer: Vec<_> = world.api.snapshots.values().filter(is_newer_backup).collect();

@@ -155,7 +155,11 @@ fn backups(world: &World) -> Verdict {
     }
     let Some(retention) = world.manifest.retention else { return Ok(()) };
     // One slot a minute, the one before the window, and one that is about to go.
-    let most = if world.manifest.retain_for > 0 { retention.max(world.manifest.retain_for as usize / 60 + 3) } else { retention };
+    let most = if world.manifest.retain_for > 0 {
+        retention.max(world.manifest.retain_for as usize / 60 + 3)
+    } else {
+        retention
+    };
     insist((1..=most).contains(&scheduled), || format!("there are {scheduled} scheduled backups"))?;
     let newest = world.ledger().and_then(|ledger| world.store.newest_file(&ledger.incarnation));
     let restorable = newest.map_or(0, |(_, file)| world.store.end_of_chain(file));

@@ -112,7 +112,11 @@ fn backups(world: &World, report: &Report) -> Vec<String> {
     for (incarnation, runs) in &world.store.logs {
         let files = world.store.files.values().filter(|file| file.incarnation == *incarnation);
         let chains = files.filter(|file| Some(world.store.end_of_chain(file)) == world.store.end_of_log(incarnation));
-        lines.push(format!("log of {incarnation}: {} runs, and {} snapshots lead to its end", runs.len(), chains.count()));
+        lines.push(format!(
+            "log of {incarnation}: {} runs, and {} snapshots lead to its end",
+            runs.len(),
+            chains.count()
+        ));
     }
     let earlier = report.warnings.iter().filter(|warning| warning.reason == WarningReason::EarlierBackups);
     lines.extend(earlier.map(|warning| format!("warning: {}", warning.message)));

@@ -6,8 +6,8 @@ use crate::oracle;
 use quorate_core::Timestamp;
 use quorate_core::model::{
     AgentOrder, AgentPod, AgentTask, Artifact, Bump, DataSource, Kind, Location, LogCut, MEMBER_FAILED, Metadata,
-    OTHER_REVISION, PEER_PORT, PodOrder, Progress, RestoreFrom, Restored, Shipping, Snapshot, SnapshotPhase, WriteError,
-    url,
+    OTHER_REVISION, PEER_PORT, PodOrder, Progress, RestoreFrom, Restored, Shipping, Snapshot, SnapshotPhase,
+    WriteError, url,
 };
 use quorate_core::plan::SnapshotStatus;
 use serde_json::json;

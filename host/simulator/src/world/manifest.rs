@@ -197,7 +197,14 @@ impl Manifest {
     }
 
     pub fn spec(&self) -> Spec {
-        let schedule = |retention| Schedule { cron: EVERY_MINUTE.into(), destination: backup_folder(), retention, retain_for: self.retain_for, continuous: self.continuous.then_some(1), verify: self.verify.then(|| EVERY_MINUTE.into()) };
+        let schedule = |retention| Schedule {
+            cron: EVERY_MINUTE.into(),
+            destination: backup_folder(),
+            retention,
+            retain_for: self.retain_for,
+            continuous: self.continuous.then_some(1),
+            verify: self.verify.then(|| EVERY_MINUTE.into()),
+        };
         Spec {
             wanted: Ok(self.wanted()),
             credentials: Some(self.credentials()),

@@ -41,7 +41,9 @@ impl World {
         self.set(fields)?;
         self.recovery.expected = match &self.manifest.restore {
             Some(RestoreSource::Snapshot(name)) => Some(self.store.file_of(self.api.snapshots.get(name)?)?.data),
-            Some(RestoreSource::Archive { .. }) if !self.store.files.is_empty() => Some(self.store.latest(None).ok()?.0),
+            Some(RestoreSource::Archive { .. }) if !self.store.files.is_empty() => {
+                Some(self.store.latest(None).ok()?.0)
+            }
             Some(RestoreSource::Archive { .. } | RestoreSource::File(_)) | None => self.recovery.expected,
         };
         if self.api.volumes.values().all(|volume| self.planted.contains(&volume.object.uid)) {
