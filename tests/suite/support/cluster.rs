@@ -86,6 +86,17 @@ impl Cluster<'_> {
         items(&self.status()["policies"]).iter().find(|policy| policy["hook"] == hook).cloned().unwrap_or_default()
     }
 
+    /// The message of the entry in `status.warnings` that has this reason.
+    pub fn warning(&self, reason: &str) -> Option<String> {
+        let status = self.status();
+        let warning = items(&status["warnings"]).iter().find(|warning| warning["reason"] == reason)?;
+        Some(text(&warning["message"]))
+    }
+
+    pub fn incarnation(&self) -> String {
+        text(&self.status()["incarnation"])
+    }
+
     pub fn members(&self) -> Vec<String> {
         items(&self.status()["members"]).iter().map(|member| text(&member["name"])).collect()
     }
@@ -160,6 +171,16 @@ impl Cluster<'_> {
     /// Kills a member's etcd process, which the kubelet then starts again in the same Pod.
     pub fn crash(&self, member: &str) {
         operator::kill_container(&self.space.of("Pod").get(member));
+    }
+
+    /// Waits until the restore is refused, and gives the cause. No member and no volume may have been made.
+    #[track_caller]
+    pub fn refuses_to_restore(&self) -> String {
+        let cause = self.reaches("Stalled", "RestoreFailed");
+        for kind in ["EtcdMember", "PersistentVolumeClaim"] {
+            assert_eq!(self.children(kind), Vec::<Value>::new(), "{cause}");
+        }
+        cause
     }
 
     /// Runs a `quorate` command on this cluster.

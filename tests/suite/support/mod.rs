@@ -1,6 +1,7 @@
 //! What the tests are written in. Everything blocks, and panics when it fails.
 
 pub mod api;
+pub mod archive;
 mod client;
 mod cluster;
 pub mod operator;

@@ -78,6 +78,12 @@ pub fn kill_container(pod: &Value) {
     try_run(&format!("{tasks} kill --signal KILL {container}"));
 }
 
+#[track_caller]
+pub fn signal_container(pod: &Value, signal: &str) {
+    let (tasks, container) = runtime(pod);
+    run(&format!("{tasks} kill --signal {signal} {container}"));
+}
+
 pub fn metrics() -> String {
     let path = format!("/api/v1/namespaces/quorate/pods/{}:8080/proxy/metrics", api::name(&leader()));
     run(&format!("kubectl get --raw {path}"))

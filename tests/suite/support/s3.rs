@@ -1,8 +1,11 @@
 //! A real S3 server, on the lab's own network.
 
 use super::*;
+use std::path::Path;
 use tokio::io::{AsyncReadExt, copy};
 use tokio::net::{TcpListener, TcpStream};
+
+const CREDENTIALS: [(&str, &str); 2] = [("AWS_ACCESS_KEY_ID", "lab"), ("AWS_SECRET_ACCESS_KEY", "lab-s3cret")];
 
 pub struct S3 {
     port: u16,
@@ -15,12 +18,25 @@ impl S3 {
     pub fn start(space: &Space, port: u16) -> Self {
         let folder = tempfile::tempdir().unwrap();
         std::fs::create_dir(folder.path().join("backups")).unwrap();
-        space
-            .of("Secret")
-            .create("s3", json!({"stringData": {"AWS_ACCESS_KEY_ID": "lab", "AWS_SECRET_ACCESS_KEY": "lab-s3cret"}}));
+        Self::admit(space);
         let mut s3 = Self { port, folder, process: None };
         s3.resume();
         s3
+    }
+
+    /// Gives a namespace the Secret `s3`.
+    pub fn admit(space: &Space) {
+        space.of("Secret").create("s3", json!({"stringData": Value::from_iter(CREDENTIALS)}));
+    }
+
+    /// Writes the files that a Pod would have of that Secret.
+    pub fn write_credentials(folder: &Path) {
+        std::fs::create_dir_all(folder).unwrap();
+        CREDENTIALS.iter().for_each(|(name, value)| std::fs::write(folder.join(name), value).unwrap());
+    }
+
+    pub fn kill(&mut self) {
+        self.process = None;
     }
 
     pub fn resume(&mut self) {
@@ -44,14 +60,21 @@ impl S3 {
         json!({"s3": {"endpoint": endpoint, "bucket": "backups", "key": key, "forcePathStyle": true, "credentialsSecretRef": {"name": "s3"}}})
     }
 
-    /// The objects in a folder of the bucket.
+    /// The objects under a folder of the bucket, in order, by their paths within it.
     pub fn files(&self, folder: &str) -> Vec<String> {
-        let entries = self.folder.path().join("backups").join(folder).read_dir().into_iter().flatten();
-        entries
-            .flatten()
-            .filter(|entry| entry.path().join("xl.meta").exists())
-            .map(|entry| entry.file_name().to_string_lossy().into())
-            .collect()
+        let files = archive::files(self.folder.path().join("backups").join(folder));
+        files.iter().filter_map(|file| file.strip_suffix("/xl.meta")).map(String::from).collect()
+    }
+
+    /// What `quorate backup list` says of an archive, with no Kubernetes to ask.
+    #[track_caller]
+    pub fn listing(&self, key: &str) -> Value {
+        let credentials = CREDENTIALS.map(|(name, value)| format!("{name}={value}")).join(" ");
+        archive::listing(try_run(&format!(
+            "env -i {credentials} {} backup list --from s3://backups/{key} --endpoint http://10.88.0.1:{} -o json",
+            binary(),
+            self.port
+        )))
     }
 
     /// Has `upload` start on a location, and kills the server once a megabyte has reached it. The way there passes no
@@ -72,7 +95,7 @@ impl S3 {
             }
         };
         block_on(async { tokio::time::timeout(PATIENCE, under_way).await }).expect("nothing was uploaded");
-        self.process = None;
+        self.kill();
     }
 }
 

@@ -42,10 +42,9 @@ pub fn round_trip(space: &Space, s3: &S3, spec: Value, megabytes: usize) {
         (before..=after).contains(&artifact["revision"].as_i64().unwrap())
             && artifact["sizeBytes"].as_u64() > Some(megabytes as u64 * 1_000_000)
     );
-    assert_eq!(
-        [artifact["uri"].clone()],
-        *s3.files("daily").iter().map(|file| json!(format!("s3://backups/daily/{file}"))).collect::<Vec<_>>()
-    );
+    let stem = format!("{}/snapshots/manual-{}", demo.incarnation(), &space.of("EtcdSnapshot").uid("manual")[..8]);
+    assert_eq!(artifact["uri"], format!("s3://backups/daily/{stem}.db"));
+    assert_eq!(s3.files("daily"), [format!("{stem}.db"), format!("{stem}.json")]);
     space.of("EtcdCluster").delete("demo");
 
     let copy = space.create(
@@ -88,7 +87,7 @@ fn a_failed_snapshot_says_why_and_leaves_no_file() {
 
     fill(&mut demo.client(), 20);
     s3.die_during("daily", |location| take(&space, "cut", location));
-    contains(&why("cut"), "write s3://backups/daily/cut-");
+    contains(&why("cut"), &format!("write s3://backups/daily/{}/snapshots/cut-", demo.incarnation()));
     s3.resume();
     assert_eq!(s3.files("daily"), [""; 0]);
 }
@@ -134,13 +133,9 @@ fn a_schedule_keeps_so_many_and_touches_no_other_file() {
     let (location, folder) = shelf(&space);
     take(&space, "manual", location.clone());
     ends(&space, "manual", "Complete");
+    let folder = format!("{folder}/{}/snapshots", demo.incarnation());
     std::fs::write(format!("{folder}/demo-notes.db"), "mine").unwrap();
-    let files = || {
-        std::fs::read_dir(&folder)
-            .unwrap()
-            .map(|entry| entry.unwrap().file_name().to_string_lossy().into_owned())
-            .collect::<Vec<_>>()
-    };
+    let files = || archive::files(&folder);
     let last = || demo.status()["lastBackup"]["snapshot"].as_str().map(String::from);
     demo.edit(json!({"backup": {"schedule": "*/10 * * * * *", "retention": 1, "destination": location}}));
     let first = found("there is a backup", last);
@@ -155,8 +150,9 @@ fn a_schedule_keeps_so_many_and_touches_no_other_file() {
     for kept in [&last().unwrap(), "manual-", "demo-notes.db"] {
         assert!(files().iter().any(|file| file.starts_with(kept)), "{kept}");
     }
-    demo.edit(json!({"backup": {"schedule": "hourly"}}));
+    demo.change(json!({"backup": {"schedule": "every day"}}));
     contains(&demo.reaches("BackedUp", "InvalidSchedule"), "is not a cron schedule");
+    contains(&demo.quorate("status").exited(1), "`every day` is not a cron schedule");
 }
 
 /// While paused, or the operator might replace the first before the last has gone.
@@ -176,7 +172,11 @@ pub fn offer(demo: &Cluster) -> (String, String) {
 #[test]
 fn a_lost_quorum_is_recovered_only_on_approval_and_only_once() {
     let space = Space::new("recovery");
-    let demo = space.demo(json!({"replicas": 2}));
+    // Such a quota rejects each Pod that lacks a limit, so this shows that those which save and restore have them.
+    let quotas = space.of("ResourceQuota");
+    quotas.create("limits", json!({"spec": {"hard": {"limits.cpu": "20", "limits.memory": "20Gi"}}}));
+    until("the quota is in force", || !quotas.get("limits")["status"]["used"].is_null());
+    let demo = space.demo(json!({"replicas": 2, "resources": {"limits": {"cpu": "1", "memory": "1Gi"}}}));
     let (location, _) = shelf(&space);
     demo.client().put("key", "in the snapshot");
     take(&space, "before", location);

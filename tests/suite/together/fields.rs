@@ -54,6 +54,7 @@ fn cases() -> Vec<(&'static str, Value, Effect)> {
         told("auth.rootCredentialsSecretRef", "a_password_alone_is_enough_to_grow_rotate_and_turn_off"),
         told("auth.passwordKey", "a_bitnami_release_is_adopted_and_its_hooked_pods_are_replaced"),
         told("auth.jwt", "a_bitnami_release_is_adopted_and_its_hooked_pods_are_replaced"),
+        told("agent", "snapshots_are_taken_one_at_a_time_and_past_a_frozen_member"),
         told("backup", "a_schedule_keeps_so_many_and_touches_no_other_file"),
         told("bootstrap.adopt", "a_plain_stateful_set_is_adopted_in_place"),
         told("bootstrap.restore", "a_snapshot_in_several_parts_restores_once_to_three_members"),

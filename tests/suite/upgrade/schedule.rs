@@ -28,8 +28,8 @@ impl<'a> Schedule<'a> {
     }
 
     fn has_file(&self, snapshot: &str) -> bool {
-        let mut files = std::fs::read_dir(&self.folder).unwrap();
-        files.any(|file| file.unwrap().file_name().to_string_lossy().starts_with(snapshot))
+        // The release puts its files at the top, and its successor in the incarnation's folder.
+        archive::files(&self.folder).iter().any(|path| path.rsplit('/').next().unwrap().starts_with(snapshot))
     }
 
     pub fn takes_another_snapshot(&self) {

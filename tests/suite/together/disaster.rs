@@ -1,0 +1,128 @@
+//! The cluster is gone, and its archive is all that is left.
+
+use super::backups::shelf;
+use super::tls::secure;
+use crate::support::*;
+use std::time::{Duration, Instant};
+
+const ARCHIVE: &str = "prod/demo";
+/// The most that a disaster may lose of what was acknowledged.
+const RECOVERY_POINT: Duration = Duration::from_secs(5);
+
+/// The one that stays in Git. This also creates the Secret with root's password.
+fn manifest(space: &Space, s3: &S3) -> Value {
+    let spec = json!({
+        "replicas": 1,
+        "backup": {"schedule": "@yearly", "continuous": {}, "destination": s3.location(ARCHIVE)},
+        "bootstrap": {"restore": {"source": {"archive": s3.location(ARCHIVE)}, "optional": true}},
+    });
+    merged(secure(space, json!({})), spec)
+}
+
+/// Writes until the namespace is deleted. Gives the keys in order, and how many of them must come back.
+fn write_until_disaster(demo: &Cluster) -> (Vec<String>, usize) {
+    let mut client = demo.client();
+    let mut keys = Vec::new();
+    let mut acknowledged: Vec<Instant> = Vec::new();
+    while acknowledged.first().is_none_or(|first| first.elapsed() < 2 * RECOVERY_POINT) {
+        let key = format!("order/{:06}", keys.len());
+        client.put(&key, &key);
+        keys.push(key);
+        acknowledged.push(Instant::now());
+        std::thread::sleep(Duration::from_millis(50));
+    }
+    let due = acknowledged.iter().filter(|time| time.elapsed() >= RECOVERY_POINT).count();
+
+    // If it were killed now, the kubelet would start another. Frozen until then, it stores nothing more.
+    let pods = demo.space.of("Pod");
+    let shipper = pods.get("demo-shipper");
+    operator::signal_container(&shipper, "STOP");
+    api::all("Namespace").delete(&demo.space.name);
+    until("the shipper is being deleted", || {
+        let pod = pods.get("demo-shipper");
+        pod.is_null() || !pod["metadata"]["deletionTimestamp"].is_null()
+    });
+    operator::kill_container(&shipper);
+    until("the namespace is gone", || api::all("Namespace").get(&demo.space.name).is_null());
+    (keys, due)
+}
+
+#[test]
+fn one_manifest_starts_empty_and_brings_the_data_back_after_its_namespace_is_deleted() {
+    let lost = Space::new("lost");
+    let mut s3 = S3::start(&lost, 9006);
+    let spec = manifest(&lost, &s3);
+    let demo = lost.demo(spec.clone());
+    demo.reaches("BackedUp", "OnSchedule");
+    let first = demo.incarnation();
+    let (keys, due) = write_until_disaster(&demo);
+    let listed = archive::entry(&s3.listing(ARCHIVE), &first);
+    assert_eq!(listed["cluster"], format!("{}/demo", lost.name));
+
+    let space = Space::new("found");
+    S3::admit(&space);
+    assert_eq!(manifest(&space, &s3), spec);
+    // With no certificate to log in with, the operator would be locked out.
+    space.of("Secret").create("guess", json!({"stringData": {"password": "a-guess"}}));
+    let guess = json!({"tls": null, "backup": null, "auth": {"rootCredentialsSecretRef": {"name": "guess"}}});
+    let locked_out = space.create("locked-out", merged(spec.clone(), guess));
+    contains(&locked_out.refuses_to_restore(), "its root password is not this cluster's");
+    space.of("EtcdCluster").delete("locked-out");
+
+    s3.kill();
+    let demo = space.create("demo", spec);
+    contains(&demo.refuses_to_restore(), "s3://backups/prod/demo");
+    s3.resume();
+    demo.ready();
+    let mut client = demo.client();
+    let restored = found("a read succeeds", || client.try_list("order/").ok());
+    assert!(restored.len() >= due, "{} keys of {} are back, and {due} were due", restored.len(), keys.len());
+    assert!(restored.iter().zip(&keys).all(|((name, value), key)| name == key && value == key));
+    demo.etcdctl("--user root:first-s3cret get key").exited(0);
+
+    demo.reaches("BackedUp", "OnSchedule");
+    client.put("key", "written since");
+    archive::caught_up(&demo, || s3.listing(ARCHIVE));
+    assert_eq!(archive::entry(&s3.listing(ARCHIVE), &demo.incarnation())["parent"], first);
+    assert_eq!(demo.warning("EarlierBackups"), None);
+}
+
+#[test]
+fn a_cluster_that_is_made_again_empty_keeps_the_earlier_backups_and_says_so() {
+    let space = Space::new("emptied");
+    let (location, folder) = shelf(&space);
+    let backup = json!({"schedule": "@yearly", "retention": 1, "destination": location});
+    let spec = json!({"replicas": 1, "deletionPolicy": "Delete"});
+    let demo = space.demo(spec.clone());
+    demo.client().put("key", "real");
+    demo.edit(json!({"backup": backup}));
+    demo.reaches("BackedUp", "OnSchedule");
+    let real = demo.incarnation();
+    let real_snapshot = text(&demo.status()["lastBackup"]["snapshot"]);
+    let real_files = archive::files(format!("{folder}/{real}"));
+    assert_eq!(real_files.len(), 2, "a snapshot and its record");
+    space.of("EtcdCluster").delete("demo");
+    until("it is gone with its volumes", || {
+        let kinds = ["EtcdMember", "PersistentVolumeClaim", "Service", "ConfigMap", "PodDisruptionBudget"];
+        demo.object().is_null() && kinds.iter().all(|kind| demo.children(kind).is_empty())
+    });
+
+    // Retention is seen to run before the earlier files are looked for.
+    let often = merged(backup, json!({"schedule": "*/10 * * * * *"}));
+    space.demo(merged(spec, json!({"backup": often})));
+    let own = found("there is a backup", || demo.status()["lastBackup"]["snapshot"].as_str().map(String::from));
+    assert_ne!(own, real_snapshot);
+    until("it has been retired", || space.of("EtcdSnapshot").get(&own).is_null());
+    contains(&demo.warning("EarlierBackups").unwrap(), "never pruned");
+    let empty = demo.incarnation();
+    space.of("EtcdCluster").delete("demo");
+    assert_eq!(archive::files(format!("{folder}/{real}")), real_files);
+    assert_eq!(space.of("EtcdSnapshot").get(&real_snapshot)["status"]["phase"], "Complete");
+
+    let restore = json!({"source": {"archive": location}, "optional": true});
+    let copy = space.create("copy", json!({"replicas": 1, "bootstrap": {"restore": restore}}));
+    let question = copy.refuses_to_restore();
+    ["set target.incarnation", &real, &empty].iter().for_each(|words| contains(&question, words));
+    copy.change(json!({"bootstrap": {"restore": {"target": {"incarnation": real}}}}));
+    assert_eq!(copy.client().get("key").as_deref(), Some("real"));
+}
