@@ -23,7 +23,7 @@ rules:
   - {apiGroups: [etcd.quorate.dev], resources: [etcdclusters], verbs: [get, list, watch, patch]}
   - {apiGroups: [etcd.quorate.dev], resources: [etcdmembers], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [etcd.quorate.dev], resources: [etcdpolicies], verbs: [get, list, watch]}
-  - {apiGroups: [etcd.quorate.dev], resources: [etcdsnapshots], verbs: [get, list, watch, create, delete]}
+  - {apiGroups: [etcd.quorate.dev], resources: [etcdsnapshots], verbs: [get, list, watch, create, patch, delete]}
   - apiGroups: [etcd.quorate.dev]
     resources: [etcdclusters/status, etcdmembers/status, etcdpolicies/status, etcdsnapshots/status]
     verbs: [update]

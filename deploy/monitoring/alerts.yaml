@@ -30,6 +30,11 @@ groups:
         for: 30m
         labels: {severity: warning}
         annotations: {summary: "{{ $labels.namespace }}/{{ $labels.cluster }} is not backed up on schedule."}
+      - alert: EtcdBackupDoesNotRestore
+        expr: quorate_cluster_condition{condition="BackupVerified"} == 0
+        for: 2h
+        labels: {severity: warning}
+        annotations: {summary: "The latest backup of {{ $labels.namespace }}/{{ $labels.cluster }} has not been seen to restore."}
       - alert: EtcdCertificateExpiring
         expr: quorate_certificate_expiry_timestamp_seconds - time() < 7 * 86400
         for: 1h

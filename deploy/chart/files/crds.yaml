@@ -911,6 +911,36 @@ spec:
                         type: array
                     type: object
                 type: object
+              agent:
+                description: Settings for the Pods that save, ship, check and restore backups.
+                nullable: true
+                properties:
+                  podTemplate:
+                    description: >-
+                      Merged into each Pod, with lists merged by name. The container `agent` stands
+                      for all of the agent's.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  resources:
+                    description: "Default: requests of 10m CPU and 64Mi memory, and limits if the members have them. To restore, the members'."
+                    nullable: true
+                    properties:
+                      limits:
+                        additionalProperties:
+                          maxLength: 32
+                          minimum: 0.0
+                          pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[mkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                          x-kubernetes-int-or-string: true
+                        type: object
+                      requests:
+                        additionalProperties:
+                          maxLength: 32
+                          minimum: 0.0
+                          pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[mkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                          x-kubernetes-int-or-string: true
+                        type: object
+                    type: object
+                type: object
               auth:
                 default:
                   enabled: false
@@ -961,8 +991,107 @@ spec:
                 description: Takes EtcdSnapshots on a schedule, and deletes the old ones with their files.
                 nullable: true
                 properties:
-                  destination:
+                  continuous:
+                    description: >-
+                      Also ships every change to the archive, so that any moment between the
+                      snapshots can be restored.
+                    nullable: true
                     properties:
+                      intervalSeconds:
+                        default: 2
+                        description: >-
+                          How long changes are gathered before they are stored, and so about how much a
+                          disaster can lose.
+                        format: int32
+                        maximum: 60.0
+                        minimum: 1.0
+                        type: integer
+                    type: object
+                  destination:
+                    description: The archive. Give each cluster a folder of its own.
+                    properties:
+                      azure:
+                        description: Azure Blob Storage.
+                        nullable: true
+                        properties:
+                          account:
+                            pattern: ^[a-z0-9]{3,24}$
+                            type: string
+                          ambientCredentials:
+                            description: "Uses the identity that the Pod is given: that of its service account, or else of its node."
+                            type: boolean
+                          container:
+                            pattern: ^[a-z0-9][a-z0-9-]{2,62}$
+                            type: string
+                          credentialsSecretRef:
+                            description: >-
+                              A Secret with AZURE_STORAGE_ACCOUNT_KEY or AZURE_STORAGE_SAS_TOKEN. If it has
+                              ca.crt, that is trusted too.
+                            nullable: true
+                            properties:
+                              name:
+                                description: "Name of the referent. This field is effectively required, but due to backwards compatibility is allowed to be empty. Instances of this type with an empty value here are almost certainly wrong. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names"
+                                type: string
+                            required:
+                            - name
+                            type: object
+                          endpoint:
+                            description: "The account's URL. Default: https://ACCOUNT.blob.core.windows.net."
+                            maxLength: 512
+                            nullable: true
+                            pattern: ^https?://[^@?#\s]+$
+                            type: string
+                          key:
+                            default: ""
+                            maxLength: 700
+                            type: string
+                        required:
+                        - account
+                        - container
+                        type: object
+                        x-kubernetes-validations:
+                        - message: >-
+                            give credentialsSecretRef, or set ambientCredentials to use the Pod's own
+                            identity
+                          rule: >-
+                            has(self.credentialsSecretRef) || has(self.ambientCredentials) &&
+                            self.ambientCredentials
+                      compression:
+                        description: "Compresses snapshots. Default: they are plain files, which etcdutl restores. The change log is always compressed."
+                        enum:
+                        - zstd
+                        - null
+                        nullable: true
+                        type: string
+                      encryption:
+                        description: Encrypts keys and values with age, before they leave the Pod.
+                        nullable: true
+                        properties:
+                          identitySecretRef:
+                            description: >-
+                              A Secret whose key `identity` holds private keys, as age-keygen writes them.
+                              Only Pods that read backups get it.
+                            nullable: true
+                            properties:
+                              name:
+                                description: "Name of the referent. This field is effectively required, but due to backwards compatibility is allowed to be empty. Instances of this type with an empty value here are almost certainly wrong. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names"
+                                type: string
+                            required:
+                            - name
+                            type: object
+                          recipients:
+                            description: Public keys, each as age1…. Any one of their private keys can restore.
+                            items:
+                              maxLength: 62
+                              pattern: ^age1[a-z0-9]{58}$
+                              type: string
+                            maxItems: 16
+                            minItems: 1
+                            type: array
+                        type: object
+                        x-kubernetes-validations:
+                        - message: give recipients to write backups, identitySecretRef to read them, or both
+                          rule: has(self.recipients) || has(self.identitySecretRef)
                       pvc:
                         nullable: true
                         properties:
@@ -980,14 +1109,18 @@ spec:
                       s3:
                         nullable: true
                         properties:
+                          ambientCredentials:
+                            description: "Uses the identity that the Pod is given: that of its service account, or else of its node."
+                            type: boolean
                           bucket:
                             maxLength: 255
                             minLength: 1
                             type: string
                           credentialsSecretRef:
-                            description: >-
-                              A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. If it has ca.crt,
-                              that is trusted too.
+                            description: |-
+                              A Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and perhaps AWS_SESSION_TOKEN. If it has ca.crt, that is
+                              trusted too.
+                            nullable: true
                             properties:
                               name:
                                 description: "Name of the referent. This field is effectively required, but due to backwards compatibility is allowed to be empty. Instances of this type with an empty value here are almost certainly wrong. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names"
@@ -1010,22 +1143,50 @@ spec:
                             default: ""
                             maxLength: 700
                             type: string
+                          objectLock:
+                            description: Sends the checksums that a bucket with Object Lock demands.
+                            type: boolean
                           region:
                             description: "Default: us-east-1."
                             nullable: true
                             type: string
+                          serverSideEncryption:
+                            description: Has the store encrypt what it is sent.
+                            nullable: true
+                            properties:
+                              kmsKeyID:
+                                description: "A key in the store's key service (SSE-KMS). Default: the store's own key (SSE-S3)."
+                                maxLength: 2048
+                                minLength: 1
+                                nullable: true
+                                pattern: ^[!-~]+$
+                                type: string
+                            type: object
                         required:
                         - bucket
-                        - credentialsSecretRef
                         - endpoint
                         type: object
+                        x-kubernetes-validations:
+                        - message: >-
+                            give credentialsSecretRef, or set ambientCredentials to use the Pod's own
+                            identity
+                          rule: >-
+                            has(self.credentialsSecretRef) || has(self.ambientCredentials) &&
+                            self.ambientCredentials
                     type: object
                     x-kubernetes-validations:
-                    - message: give exactly one of s3 and pvc
-                      rule: has(self.s3) != has(self.pvc)
+                    - message: give exactly one of s3, azure and pvc
+                      rule: "[has(self.s3), has(self.azure), has(self.pvc)].exists_one(it, it)"
+                  retainFor:
+                    description: Also keeps all that it takes to go back this far, such as 720h.
+                    maxLength: 32
+                    minLength: 2
+                    nullable: true
+                    pattern: ^([0-9]{1,6}h)?([0-9]{1,6}m)?([0-9]{1,6}s)?$
+                    type: string
                   retention:
                     default: 7
-                    description: How many complete snapshots to keep.
+                    description: How many of the schedule's complete snapshots to keep, at least.
                     format: int32
                     maximum: 1000.0
                     minimum: 1.0
@@ -1035,6 +1196,19 @@ spec:
                     maxLength: 128
                     minLength: 1
                     type: string
+                  verify:
+                    description: >-
+                      Restores the latest backup into scratch space on a schedule, and reports that
+                      in the BackupVerified condition.
+                    nullable: true
+                    properties:
+                      schedule:
+                        default: "@weekly"
+                        description: In cron's syntax and in UTC.
+                        maxLength: 128
+                        minLength: 1
+                        type: string
+                    type: object
                 required:
                 - destination
                 - schedule
@@ -1066,14 +1240,190 @@ spec:
                     - name
                     type: object
                   restore:
-                    description: Starts from a snapshot.
+                    description: Starts from a backup.
                     nullable: true
                     properties:
+                      optional:
+                        description: >-
+                          Starts empty if the archive holds nothing at all. One that cannot be read is
+                          never taken to be empty.
+                        type: boolean
                       source:
                         description: >-
-                          An EtcdSnapshot, or any file from `etcdctl snapshot save`. Here key and subPath
-                          name the file itself.
+                          An archive, an EtcdSnapshot, or any file from `etcdctl snapshot save`, which
+                          s3.key or pvc.subPath names.
                         properties:
+                          archive:
+                            description: The destination that a cluster was backed up to.
+                            nullable: true
+                            properties:
+                              azure:
+                                description: Azure Blob Storage.
+                                nullable: true
+                                properties:
+                                  account:
+                                    pattern: ^[a-z0-9]{3,24}$
+                                    type: string
+                                  ambientCredentials:
+                                    description: "Uses the identity that the Pod is given: that of its service account, or else of its node."
+                                    type: boolean
+                                  container:
+                                    pattern: ^[a-z0-9][a-z0-9-]{2,62}$
+                                    type: string
+                                  credentialsSecretRef:
+                                    description: >-
+                                      A Secret with AZURE_STORAGE_ACCOUNT_KEY or AZURE_STORAGE_SAS_TOKEN. If it has
+                                      ca.crt, that is trusted too.
+                                    nullable: true
+                                    properties:
+                                      name:
+                                        description: "Name of the referent. This field is effectively required, but due to backwards compatibility is allowed to be empty. Instances of this type with an empty value here are almost certainly wrong. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names"
+                                        type: string
+                                    required:
+                                    - name
+                                    type: object
+                                  endpoint:
+                                    description: "The account's URL. Default: https://ACCOUNT.blob.core.windows.net."
+                                    maxLength: 512
+                                    nullable: true
+                                    pattern: ^https?://[^@?#\s]+$
+                                    type: string
+                                  key:
+                                    default: ""
+                                    maxLength: 700
+                                    type: string
+                                required:
+                                - account
+                                - container
+                                type: object
+                                x-kubernetes-validations:
+                                - message: >-
+                                    give credentialsSecretRef, or set ambientCredentials to use the Pod's own
+                                    identity
+                                  rule: >-
+                                    has(self.credentialsSecretRef) || has(self.ambientCredentials) &&
+                                    self.ambientCredentials
+                              compression:
+                                description: "Compresses snapshots. Default: they are plain files, which etcdutl restores. The change log is always compressed."
+                                enum:
+                                - zstd
+                                - null
+                                nullable: true
+                                type: string
+                              encryption:
+                                description: Encrypts keys and values with age, before they leave the Pod.
+                                nullable: true
+                                properties:
+                                  identitySecretRef:
+                                    description: >-
+                                      A Secret whose key `identity` holds private keys, as age-keygen writes them.
+                                      Only Pods that read backups get it.
+                                    nullable: true
+                                    properties:
+                                      name:
+                                        description: "Name of the referent. This field is effectively required, but due to backwards compatibility is allowed to be empty. Instances of this type with an empty value here are almost certainly wrong. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names"
+                                        type: string
+                                    required:
+                                    - name
+                                    type: object
+                                  recipients:
+                                    description: Public keys, each as age1…. Any one of their private keys can restore.
+                                    items:
+                                      maxLength: 62
+                                      pattern: ^age1[a-z0-9]{58}$
+                                      type: string
+                                    maxItems: 16
+                                    minItems: 1
+                                    type: array
+                                type: object
+                                x-kubernetes-validations:
+                                - message: give recipients to write backups, identitySecretRef to read them, or both
+                                  rule: has(self.recipients) || has(self.identitySecretRef)
+                              pvc:
+                                nullable: true
+                                properties:
+                                  claimName:
+                                    maxLength: 253
+                                    minLength: 1
+                                    type: string
+                                  subPath:
+                                    default: ""
+                                    maxLength: 700
+                                    type: string
+                                required:
+                                - claimName
+                                type: object
+                              s3:
+                                nullable: true
+                                properties:
+                                  ambientCredentials:
+                                    description: "Uses the identity that the Pod is given: that of its service account, or else of its node."
+                                    type: boolean
+                                  bucket:
+                                    maxLength: 255
+                                    minLength: 1
+                                    type: string
+                                  credentialsSecretRef:
+                                    description: |-
+                                      A Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and perhaps AWS_SESSION_TOKEN. If it has ca.crt, that is
+                                      trusted too.
+                                    nullable: true
+                                    properties:
+                                      name:
+                                        description: "Name of the referent. This field is effectively required, but due to backwards compatibility is allowed to be empty. Instances of this type with an empty value here are almost certainly wrong. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names"
+                                        type: string
+                                    required:
+                                    - name
+                                    type: object
+                                  endpoint:
+                                    description: Such as https://s3.eu-west-1.amazonaws.com.
+                                    maxLength: 512
+                                    pattern: ^https?://[^/@\s]+/?$
+                                    type: string
+                                  forcePathStyle:
+                                    default: false
+                                    description: >-
+                                      Puts the bucket in the path rather than in the host name, as most self-hosted
+                                      stores need.
+                                    type: boolean
+                                  key:
+                                    default: ""
+                                    maxLength: 700
+                                    type: string
+                                  objectLock:
+                                    description: Sends the checksums that a bucket with Object Lock demands.
+                                    type: boolean
+                                  region:
+                                    description: "Default: us-east-1."
+                                    nullable: true
+                                    type: string
+                                  serverSideEncryption:
+                                    description: Has the store encrypt what it is sent.
+                                    nullable: true
+                                    properties:
+                                      kmsKeyID:
+                                        description: "A key in the store's key service (SSE-KMS). Default: the store's own key (SSE-S3)."
+                                        maxLength: 2048
+                                        minLength: 1
+                                        nullable: true
+                                        pattern: ^[!-~]+$
+                                        type: string
+                                    type: object
+                                required:
+                                - bucket
+                                - endpoint
+                                type: object
+                                x-kubernetes-validations:
+                                - message: >-
+                                    give credentialsSecretRef, or set ambientCredentials to use the Pod's own
+                                    identity
+                                  rule: >-
+                                    has(self.credentialsSecretRef) || has(self.ambientCredentials) &&
+                                    self.ambientCredentials
+                            type: object
+                            x-kubernetes-validations:
+                            - message: give exactly one of s3, azure and pvc
+                              rule: "[has(self.s3), has(self.azure), has(self.pvc)].exists_one(it, it)"
                           pvc:
                             nullable: true
                             properties:
@@ -1091,14 +1441,18 @@ spec:
                           s3:
                             nullable: true
                             properties:
+                              ambientCredentials:
+                                description: "Uses the identity that the Pod is given: that of its service account, or else of its node."
+                                type: boolean
                               bucket:
                                 maxLength: 255
                                 minLength: 1
                                 type: string
                               credentialsSecretRef:
-                                description: >-
-                                  A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. If it has ca.crt,
-                                  that is trusted too.
+                                description: |-
+                                  A Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and perhaps AWS_SESSION_TOKEN. If it has ca.crt, that is
+                                  trusted too.
+                                nullable: true
                                 properties:
                                   name:
                                     description: "Name of the referent. This field is effectively required, but due to backwards compatibility is allowed to be empty. Instances of this type with an empty value here are almost certainly wrong. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names"
@@ -1121,15 +1475,36 @@ spec:
                                 default: ""
                                 maxLength: 700
                                 type: string
+                              objectLock:
+                                description: Sends the checksums that a bucket with Object Lock demands.
+                                type: boolean
                               region:
                                 description: "Default: us-east-1."
                                 nullable: true
                                 type: string
+                              serverSideEncryption:
+                                description: Has the store encrypt what it is sent.
+                                nullable: true
+                                properties:
+                                  kmsKeyID:
+                                    description: "A key in the store's key service (SSE-KMS). Default: the store's own key (SSE-S3)."
+                                    maxLength: 2048
+                                    minLength: 1
+                                    nullable: true
+                                    pattern: ^[!-~]+$
+                                    type: string
+                                type: object
                             required:
                             - bucket
-                            - credentialsSecretRef
                             - endpoint
                             type: object
+                            x-kubernetes-validations:
+                            - message: >-
+                                give credentialsSecretRef, or set ambientCredentials to use the Pod's own
+                                identity
+                              rule: >-
+                                has(self.credentialsSecretRef) || has(self.ambientCredentials) &&
+                                self.ambientCredentials
                           snapshotRef:
                             description: >-
                               LocalObjectReference contains enough information to let you locate the
@@ -1144,15 +1519,44 @@ spec:
                             type: object
                         type: object
                         x-kubernetes-validations:
-                        - message: give exactly one of snapshotRef, s3 and pvc
-                          rule: "[has(self.s3), has(self.pvc), has(self.snapshotRef)].exists_one(it, it)"
+                        - message: give exactly one of archive, snapshotRef, s3 and pvc
+                          rule: "[has(self.s3), has(self.pvc), has(self.snapshotRef), has(self.archive)].exists_one(it, it)"
                         - message: name the snapshot's file in s3.key or pvc.subPath
                           rule: >-
                             (!has(self.s3) || self.s3.key != '') && (!has(self.pvc) || self.pvc.subPath !=
                             '')
+                      target:
+                        description: "Default: the latest."
+                        nullable: true
+                        properties:
+                          incarnation:
+                            description: Whose data, where the archive holds that of unrelated clusters.
+                            nullable: true
+                            pattern: ^[a-z0-9]{1,63}$
+                            type: string
+                          revision:
+                            format: int64
+                            minimum: 1.0
+                            nullable: true
+                            type: integer
+                          time:
+                            description: Such as 2026-03-01T09:30:00Z. Nothing that was written later is restored.
+                            format: date-time
+                            maxLength: 64
+                            nullable: true
+                            type: string
+                        type: object
+                        x-kubernetes-validations:
+                        - message: give revision or time, not both
+                          rule: "!has(self.revision) || !has(self.time)"
                     required:
                     - source
                     type: object
+                    x-kubernetes-validations:
+                    - message: target and optional need source.archive, since a file holds one moment
+                      rule: >-
+                        has(self.source.archive) || !has(self.target) && !(has(self.optional) &&
+                        self.optional)
                   reuseVolumes:
                     description: "Starts from the retained volumes of an earlier cluster of this name: give their etcd.quorate.dev/incarnation."
                     maxLength: 63
@@ -1287,15 +1691,15 @@ spec:
                 minimum: 1.0
                 type: integer
               recovery:
-                description: >-
-                  Starts the cluster again after it has lost its quorum for good. Writes that the
+                description: |-
+                  Starts the cluster again from other data: after it has lost its quorum for good, or to roll it back. Writes that the
                   source lacks are lost.
                 nullable: true
                 properties:
                   approval:
                     description: >-
-                      The word that the Stalled condition gives. It holds for that one outage, and
-                      works once.
+                      The word that the Stalled condition or `quorate restore` gives. It holds for
+                      that one occasion, and works once.
                     type: string
                   fromMember:
                     description: The survivor whose data to keep.
@@ -1303,10 +1707,181 @@ spec:
                     type: string
                   fromSnapshot:
                     description: >-
-                      An EtcdSnapshot, or any file from `etcdctl snapshot save`. Here key and subPath
-                      name the file itself.
+                      An archive, an EtcdSnapshot, or any file from `etcdctl snapshot save`, which
+                      s3.key or pvc.subPath names.
                     nullable: true
                     properties:
+                      archive:
+                        description: The destination that a cluster was backed up to.
+                        nullable: true
+                        properties:
+                          azure:
+                            description: Azure Blob Storage.
+                            nullable: true
+                            properties:
+                              account:
+                                pattern: ^[a-z0-9]{3,24}$
+                                type: string
+                              ambientCredentials:
+                                description: "Uses the identity that the Pod is given: that of its service account, or else of its node."
+                                type: boolean
+                              container:
+                                pattern: ^[a-z0-9][a-z0-9-]{2,62}$
+                                type: string
+                              credentialsSecretRef:
+                                description: >-
+                                  A Secret with AZURE_STORAGE_ACCOUNT_KEY or AZURE_STORAGE_SAS_TOKEN. If it has
+                                  ca.crt, that is trusted too.
+                                nullable: true
+                                properties:
+                                  name:
+                                    description: "Name of the referent. This field is effectively required, but due to backwards compatibility is allowed to be empty. Instances of this type with an empty value here are almost certainly wrong. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names"
+                                    type: string
+                                required:
+                                - name
+                                type: object
+                              endpoint:
+                                description: "The account's URL. Default: https://ACCOUNT.blob.core.windows.net."
+                                maxLength: 512
+                                nullable: true
+                                pattern: ^https?://[^@?#\s]+$
+                                type: string
+                              key:
+                                default: ""
+                                maxLength: 700
+                                type: string
+                            required:
+                            - account
+                            - container
+                            type: object
+                            x-kubernetes-validations:
+                            - message: >-
+                                give credentialsSecretRef, or set ambientCredentials to use the Pod's own
+                                identity
+                              rule: >-
+                                has(self.credentialsSecretRef) || has(self.ambientCredentials) &&
+                                self.ambientCredentials
+                          compression:
+                            description: "Compresses snapshots. Default: they are plain files, which etcdutl restores. The change log is always compressed."
+                            enum:
+                            - zstd
+                            - null
+                            nullable: true
+                            type: string
+                          encryption:
+                            description: Encrypts keys and values with age, before they leave the Pod.
+                            nullable: true
+                            properties:
+                              identitySecretRef:
+                                description: >-
+                                  A Secret whose key `identity` holds private keys, as age-keygen writes them.
+                                  Only Pods that read backups get it.
+                                nullable: true
+                                properties:
+                                  name:
+                                    description: "Name of the referent. This field is effectively required, but due to backwards compatibility is allowed to be empty. Instances of this type with an empty value here are almost certainly wrong. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names"
+                                    type: string
+                                required:
+                                - name
+                                type: object
+                              recipients:
+                                description: Public keys, each as age1…. Any one of their private keys can restore.
+                                items:
+                                  maxLength: 62
+                                  pattern: ^age1[a-z0-9]{58}$
+                                  type: string
+                                maxItems: 16
+                                minItems: 1
+                                type: array
+                            type: object
+                            x-kubernetes-validations:
+                            - message: give recipients to write backups, identitySecretRef to read them, or both
+                              rule: has(self.recipients) || has(self.identitySecretRef)
+                          pvc:
+                            nullable: true
+                            properties:
+                              claimName:
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                              subPath:
+                                default: ""
+                                maxLength: 700
+                                type: string
+                            required:
+                            - claimName
+                            type: object
+                          s3:
+                            nullable: true
+                            properties:
+                              ambientCredentials:
+                                description: "Uses the identity that the Pod is given: that of its service account, or else of its node."
+                                type: boolean
+                              bucket:
+                                maxLength: 255
+                                minLength: 1
+                                type: string
+                              credentialsSecretRef:
+                                description: |-
+                                  A Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and perhaps AWS_SESSION_TOKEN. If it has ca.crt, that is
+                                  trusted too.
+                                nullable: true
+                                properties:
+                                  name:
+                                    description: "Name of the referent. This field is effectively required, but due to backwards compatibility is allowed to be empty. Instances of this type with an empty value here are almost certainly wrong. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names"
+                                    type: string
+                                required:
+                                - name
+                                type: object
+                              endpoint:
+                                description: Such as https://s3.eu-west-1.amazonaws.com.
+                                maxLength: 512
+                                pattern: ^https?://[^/@\s]+/?$
+                                type: string
+                              forcePathStyle:
+                                default: false
+                                description: >-
+                                  Puts the bucket in the path rather than in the host name, as most self-hosted
+                                  stores need.
+                                type: boolean
+                              key:
+                                default: ""
+                                maxLength: 700
+                                type: string
+                              objectLock:
+                                description: Sends the checksums that a bucket with Object Lock demands.
+                                type: boolean
+                              region:
+                                description: "Default: us-east-1."
+                                nullable: true
+                                type: string
+                              serverSideEncryption:
+                                description: Has the store encrypt what it is sent.
+                                nullable: true
+                                properties:
+                                  kmsKeyID:
+                                    description: "A key in the store's key service (SSE-KMS). Default: the store's own key (SSE-S3)."
+                                    maxLength: 2048
+                                    minLength: 1
+                                    nullable: true
+                                    pattern: ^[!-~]+$
+                                    type: string
+                                type: object
+                            required:
+                            - bucket
+                            - endpoint
+                            type: object
+                            x-kubernetes-validations:
+                            - message: >-
+                                give credentialsSecretRef, or set ambientCredentials to use the Pod's own
+                                identity
+                              rule: >-
+                                has(self.credentialsSecretRef) || has(self.ambientCredentials) &&
+                                self.ambientCredentials
+                        type: object
+                        x-kubernetes-validations:
+                        - message: give exactly one of s3, azure and pvc
+                          rule: "[has(self.s3), has(self.azure), has(self.pvc)].exists_one(it, it)"
                       pvc:
                         nullable: true
                         properties:
@@ -1324,14 +1899,18 @@ spec:
                       s3:
                         nullable: true
                         properties:
+                          ambientCredentials:
+                            description: "Uses the identity that the Pod is given: that of its service account, or else of its node."
+                            type: boolean
                           bucket:
                             maxLength: 255
                             minLength: 1
                             type: string
                           credentialsSecretRef:
-                            description: >-
-                              A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. If it has ca.crt,
-                              that is trusted too.
+                            description: |-
+                              A Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and perhaps AWS_SESSION_TOKEN. If it has ca.crt, that is
+                              trusted too.
+                            nullable: true
                             properties:
                               name:
                                 description: "Name of the referent. This field is effectively required, but due to backwards compatibility is allowed to be empty. Instances of this type with an empty value here are almost certainly wrong. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names"
@@ -1354,15 +1933,36 @@ spec:
                             default: ""
                             maxLength: 700
                             type: string
+                          objectLock:
+                            description: Sends the checksums that a bucket with Object Lock demands.
+                            type: boolean
                           region:
                             description: "Default: us-east-1."
                             nullable: true
                             type: string
+                          serverSideEncryption:
+                            description: Has the store encrypt what it is sent.
+                            nullable: true
+                            properties:
+                              kmsKeyID:
+                                description: "A key in the store's key service (SSE-KMS). Default: the store's own key (SSE-S3)."
+                                maxLength: 2048
+                                minLength: 1
+                                nullable: true
+                                pattern: ^[!-~]+$
+                                type: string
+                            type: object
                         required:
                         - bucket
-                        - credentialsSecretRef
                         - endpoint
                         type: object
+                        x-kubernetes-validations:
+                        - message: >-
+                            give credentialsSecretRef, or set ambientCredentials to use the Pod's own
+                            identity
+                          rule: >-
+                            has(self.credentialsSecretRef) || has(self.ambientCredentials) &&
+                            self.ambientCredentials
                       snapshotRef:
                         description: >-
                           LocalObjectReference contains enough information to let you locate the
@@ -1377,18 +1977,44 @@ spec:
                         type: object
                     type: object
                     x-kubernetes-validations:
-                    - message: give exactly one of snapshotRef, s3 and pvc
-                      rule: "[has(self.s3), has(self.pvc), has(self.snapshotRef)].exists_one(it, it)"
+                    - message: give exactly one of archive, snapshotRef, s3 and pvc
+                      rule: "[has(self.s3), has(self.pvc), has(self.snapshotRef), has(self.archive)].exists_one(it, it)"
                     - message: name the snapshot's file in s3.key or pvc.subPath
                       rule: >-
                         (!has(self.s3) || self.s3.key != '') && (!has(self.pvc) || self.pvc.subPath !=
                         '')
+                  target:
+                    description: "Default: the latest."
+                    nullable: true
+                    properties:
+                      incarnation:
+                        description: Whose data, where the archive holds that of unrelated clusters.
+                        nullable: true
+                        pattern: ^[a-z0-9]{1,63}$
+                        type: string
+                      revision:
+                        format: int64
+                        minimum: 1.0
+                        nullable: true
+                        type: integer
+                      time:
+                        description: Such as 2026-03-01T09:30:00Z. Nothing that was written later is restored.
+                        format: date-time
+                        maxLength: 64
+                        nullable: true
+                        type: string
+                    type: object
+                    x-kubernetes-validations:
+                    - message: give revision or time, not both
+                      rule: "!has(self.revision) || !has(self.time)"
                 required:
                 - approval
                 type: object
                 x-kubernetes-validations:
                 - message: give exactly one of fromMember and fromSnapshot
                   rule: has(self.fromMember) != has(self.fromSnapshot)
+                - message: target needs fromSnapshot.archive, since a file or a member holds one moment
+                  rule: "!has(self.target) || has(self.fromSnapshot) && has(self.fromSnapshot.archive)"
               replicas:
                 default: 3
                 description: >-
@@ -1915,6 +2541,10 @@ spec:
           status:
             nullable: true
             properties:
+              agentImage:
+                description: The image of the Pods that move backups.
+                nullable: true
+                type: string
               certificates:
                 description: When each certificate in use expires.
                 items:
@@ -1940,7 +2570,8 @@ spec:
               conditions:
                 description: |-
                   Initialized (it has formed), Available (a linearizable read just succeeded), Ready (it matches the whole spec)
-                  and Stalled (it makes no progress, and why). With spec.backup, also BackedUp.
+                  and Stalled (it makes no progress, and why). With spec.backup, also BackedUp, and with its `verify`,
+                  BackupVerified.
                 items:
                   description: >-
                     Condition contains details for one aspect of the current state of this API
@@ -1990,6 +2621,54 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              continuousBackup:
+                description: >-
+                  What continuous backup has stored. While the cluster is written to, it is
+                  brought up to date twice a minute.
+                nullable: true
+                properties:
+                  from:
+                    description: Any moment from `from` to `to` can be restored.
+                    properties:
+                      revision:
+                        format: int64
+                        type: integer
+                      time:
+                        description: >-
+                          Time is a wrapper around time.Time which supports correct marshaling to YAML
+                          and JSON.  Wrappers are provided for many of the factory methods that the time
+                          package offers.
+                        format: date-time
+                        type: string
+                    required:
+                    - revision
+                    - time
+                    type: object
+                  lagSeconds:
+                    description: How long the oldest write that is not stored yet has waited.
+                    format: int64
+                    type: integer
+                  to:
+                    properties:
+                      revision:
+                        format: int64
+                        type: integer
+                      time:
+                        description: >-
+                          Time is a wrapper around time.Time which supports correct marshaling to YAML
+                          and JSON.  Wrappers are provided for many of the factory methods that the time
+                          package offers.
+                        format: date-time
+                        type: string
+                    required:
+                    - revision
+                    - time
+                    type: object
+                required:
+                - from
+                - lagSeconds
+                - to
+                type: object
               incarnation:
                 description: The random ID that every object of this cluster carries.
                 nullable: true
@@ -2742,8 +3421,91 @@ spec:
                 - name
                 type: object
               destination:
-                description: Its key or subPath is a folder, in which the file gets a name of its own.
+                description: "An archive, in which the file gets a name of its own. Default: the cluster's backup.destination."
+                nullable: true
                 properties:
+                  azure:
+                    description: Azure Blob Storage.
+                    nullable: true
+                    properties:
+                      account:
+                        pattern: ^[a-z0-9]{3,24}$
+                        type: string
+                      ambientCredentials:
+                        description: "Uses the identity that the Pod is given: that of its service account, or else of its node."
+                        type: boolean
+                      container:
+                        pattern: ^[a-z0-9][a-z0-9-]{2,62}$
+                        type: string
+                      credentialsSecretRef:
+                        description: >-
+                          A Secret with AZURE_STORAGE_ACCOUNT_KEY or AZURE_STORAGE_SAS_TOKEN. If it has
+                          ca.crt, that is trusted too.
+                        nullable: true
+                        properties:
+                          name:
+                            description: "Name of the referent. This field is effectively required, but due to backwards compatibility is allowed to be empty. Instances of this type with an empty value here are almost certainly wrong. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names"
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      endpoint:
+                        description: "The account's URL. Default: https://ACCOUNT.blob.core.windows.net."
+                        maxLength: 512
+                        nullable: true
+                        pattern: ^https?://[^@?#\s]+$
+                        type: string
+                      key:
+                        default: ""
+                        maxLength: 700
+                        type: string
+                    required:
+                    - account
+                    - container
+                    type: object
+                    x-kubernetes-validations:
+                    - message: >-
+                        give credentialsSecretRef, or set ambientCredentials to use the Pod's own
+                        identity
+                      rule: >-
+                        has(self.credentialsSecretRef) || has(self.ambientCredentials) &&
+                        self.ambientCredentials
+                  compression:
+                    description: "Compresses snapshots. Default: they are plain files, which etcdutl restores. The change log is always compressed."
+                    enum:
+                    - zstd
+                    - null
+                    nullable: true
+                    type: string
+                  encryption:
+                    description: Encrypts keys and values with age, before they leave the Pod.
+                    nullable: true
+                    properties:
+                      identitySecretRef:
+                        description: >-
+                          A Secret whose key `identity` holds private keys, as age-keygen writes them.
+                          Only Pods that read backups get it.
+                        nullable: true
+                        properties:
+                          name:
+                            description: "Name of the referent. This field is effectively required, but due to backwards compatibility is allowed to be empty. Instances of this type with an empty value here are almost certainly wrong. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names"
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      recipients:
+                        description: Public keys, each as age1…. Any one of their private keys can restore.
+                        items:
+                          maxLength: 62
+                          pattern: ^age1[a-z0-9]{58}$
+                          type: string
+                        maxItems: 16
+                        minItems: 1
+                        type: array
+                    type: object
+                    x-kubernetes-validations:
+                    - message: give recipients to write backups, identitySecretRef to read them, or both
+                      rule: has(self.recipients) || has(self.identitySecretRef)
                   pvc:
                     nullable: true
                     properties:
@@ -2761,14 +3523,18 @@ spec:
                   s3:
                     nullable: true
                     properties:
+                      ambientCredentials:
+                        description: "Uses the identity that the Pod is given: that of its service account, or else of its node."
+                        type: boolean
                       bucket:
                         maxLength: 255
                         minLength: 1
                         type: string
                       credentialsSecretRef:
-                        description: >-
-                          A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. If it has ca.crt,
-                          that is trusted too.
+                        description: |-
+                          A Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and perhaps AWS_SESSION_TOKEN. If it has ca.crt, that is
+                          trusted too.
+                        nullable: true
                         properties:
                           name:
                             description: "Name of the referent. This field is effectively required, but due to backwards compatibility is allowed to be empty. Instances of this type with an empty value here are almost certainly wrong. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names"
@@ -2791,22 +3557,42 @@ spec:
                         default: ""
                         maxLength: 700
                         type: string
+                      objectLock:
+                        description: Sends the checksums that a bucket with Object Lock demands.
+                        type: boolean
                       region:
                         description: "Default: us-east-1."
                         nullable: true
                         type: string
+                      serverSideEncryption:
+                        description: Has the store encrypt what it is sent.
+                        nullable: true
+                        properties:
+                          kmsKeyID:
+                            description: "A key in the store's key service (SSE-KMS). Default: the store's own key (SSE-S3)."
+                            maxLength: 2048
+                            minLength: 1
+                            nullable: true
+                            pattern: ^[!-~]+$
+                            type: string
+                        type: object
                     required:
                     - bucket
-                    - credentialsSecretRef
                     - endpoint
                     type: object
+                    x-kubernetes-validations:
+                    - message: >-
+                        give credentialsSecretRef, or set ambientCredentials to use the Pod's own
+                        identity
+                      rule: >-
+                        has(self.credentialsSecretRef) || has(self.ambientCredentials) &&
+                        self.ambientCredentials
                 type: object
                 x-kubernetes-validations:
-                - message: give exactly one of s3 and pvc
-                  rule: has(self.s3) != has(self.pvc)
+                - message: give exactly one of s3, azure and pvc
+                  rule: "[has(self.s3), has(self.azure), has(self.pvc)].exists_one(it, it)"
             required:
             - clusterRef
-            - destination
             type: object
             x-kubernetes-validations:
             - message: "cannot be changed: create another EtcdSnapshot"
@@ -2820,6 +3606,10 @@ spec:
                   checksum:
                     description: sha256:… of the whole file.
                     type: string
+                  incarnation:
+                    description: Whose data it holds.
+                    nullable: true
+                    type: string
                   revision:
                     description: The last revision in the file.
                     format: int64
@@ -2827,8 +3617,13 @@ spec:
                   sizeBytes:
                     format: int64
                     type: integer
+                  time:
+                    description: When it was taken.
+                    format: date-time
+                    nullable: true
+                    type: string
                   uri:
-                    description: s3://BUCKET/KEY or pvc://CLAIM/PATH.
+                    description: s3://BUCKET/KEY, az://CONTAINER/KEY, gs://BUCKET/KEY or pvc://CLAIM/PATH.
                     type: string
                 required:
                 - checksum
