@@ -2,9 +2,9 @@
 //! must find its data, its name and its certificates where they were.
 
 use crate::{RELEASES, lines};
-use quorate_api::agent::Task;
 use quorate_core::model::{
-    AgentOrder, Boot, Bump, Endpoint, Ledger, Location, Names, PodOrder, Reference, RestoreFrom, Routing, Stamp, keys,
+    AgentOrder, AgentTask, Backup, Boot, Bump, DataSource, EtcdId, Ledger, Location, Names, PodOrder, Reference,
+    Restoration, RestoreFrom, Routing, Spec, Stamp,
 };
 use quorate_manifests::{read, render};
 use serde::de::DeserializeOwned;
@@ -49,12 +49,9 @@ impl Case {
 
     fn agent(&self, name: String) -> AgentOrder {
         let (names, ledger) = self.cluster();
-        AgentOrder {
-            name,
-            metadata: Stamp::new(&names.cluster, &ledger).agent_metadata(self.get("owner")),
-            image: self.get("image"),
-            template: ledger.goal_template().unwrap().clone(),
-        }
+        let metadata = Stamp::new(&names.cluster, &ledger).agent_metadata(self.get("owner"));
+        let template = ledger.goal_template().unwrap().clone();
+        AgentOrder::new(name, metadata, self.get("image"), template, &Spec::unreadable(String::new()))
     }
 
     fn file(&self) -> Location {
@@ -144,34 +141,57 @@ fn old_ledgers_give_the_same_objects_around_the_pods() {
     });
 }
 
+/// An agent's Pod is made for one task, by the release whose image it runs. So only what users' policies, quotas and
+/// volumes depend on has to stay: who it runs as and where, the store that it mounts, and what etcdutl is told.
+fn lasting_parts(pod: &Value) -> Value {
+    let mut spec = pod["spec"].clone();
+    let spec = spec.as_object_mut().unwrap();
+    let volumes = spec.remove("volumes").unwrap();
+    let is_for_data = |volume: &&Value| volume["name"] == "store" || volume["name"] == "data";
+    let volumes: Vec<_> = volumes.as_array().unwrap().iter().filter(is_for_data).collect();
+    let etcdutl = spec.remove("initContainers").map(|steps| json!([steps[1]["image"], steps[1]["args"]]));
+    let security = spec.remove("containers").unwrap()[0]["securityContext"].take();
+    without_blanks(&json!([pod["metadata"]["ownerReferences"], spec, volumes, etcdutl, security]))
+}
+
+fn assert_agents_last(file: &str, task: impl Fn(&Case) -> AgentTask) {
+    for case in cases(file) {
+        let pod = render::agent_pod(&case.cluster().0, &case.agent("agent".into()), &task(&case)).unwrap();
+        assert_eq!(lasting_parts(&json!(pod)), lasting_parts(&case.0["output"]), "{}", case.text("name"));
+    }
+}
+
 #[test]
-fn old_tasks_give_the_same_agent_pods() {
-    assert_rendered("tasks", |case| {
-        let (names, _) = case.cluster();
-        let agent = case.agent(case.get("podName"));
-        let pod = match case.get("task") {
-            Task::Save { member, host, .. } => {
-                render::save_pod(&names, &agent, &Endpoint { address: member, server_name: host }, &case.file())
-            }
-            Task::Prune { size, .. } => render::prune_pod(&names, &agent, &case.file(), size),
-            Task::Prepare { .. } | Task::Finish { .. } => panic!("those are parts of a restore"),
+fn old_tasks_give_agent_pods_that_run_as_before() {
+    assert_agents_last("tasks", |case| {
+        let destination = case.file().parent();
+        if case.0["task"]["save"].is_null() {
+            return AgentTask::Prune { destination, path: "a.db".into(), size: 0, log: None };
+        }
+        let source = DataSource {
+            address: "10.0.0.1:2379".into(),
+            server_name: None,
+            cluster_id: EtcdId(1),
+            incarnation: case.cluster().1.incarnation,
+            ancestors: Vec::new(),
         };
-        json!(pod.unwrap())
+        AgentTask::Save { member: "demo-1".into(), source, destination, name: "a".into() }
     });
 }
 
 #[test]
-fn old_restores_give_the_same_agent_pods() {
-    assert_rendered("restores", |case| {
-        let (names, ledger) = case.cluster();
-        let mut agent = case.agent(names.restore_pod());
-        let mark = format!("{}/{}", ledger.incarnation, case.0["generation"]);
-        agent.metadata.annotations.insert(keys::RESTORING.into(), mark);
+fn old_restores_give_agent_pods_that_run_as_before() {
+    assert_agents_last("restores", |case| {
+        let founder = Box::new(case.order());
         let from = match case.get("survivor") {
             Some(data) => RestoreFrom::Survivor(data),
-            None => RestoreFrom::File { file: case.file(), checksum: case.get("checksum") },
+            None => RestoreFrom::Backup(Restoration {
+                backup: Backup::File { file: case.file(), checksum: case.get("checksum") },
+                version: founder.template.version,
+                volume_bytes: None,
+                needs_password: false,
+            }),
         };
-        let bump = Bump { by: 1_000_000_000, assumes: None };
-        json!(render::restore_pod(&agent, &case.order(), &from, &bump).unwrap())
+        AgentTask::Restore { founder, from, bump: Bump { by: 1_000_000_000, assumes: None } }
     });
 }

@@ -6,7 +6,7 @@ mod credentials;
 mod policy;
 mod takeover;
 
-pub use backups::{agent_pod, artifact, folder};
+pub use backups::{RESTORABLE, agent_pod, archive, artifact, folder};
 pub use credentials::{CA_LIFETIME, LIFETIME, NEW_PASSWORD, OLD_PASSWORD, OVERLAP, certificate, chain, issuer};
 pub use example::NOW;
 

@@ -8,6 +8,11 @@ const DECISIONS: &str = include_str!("../../../../tests/compatibility/0.1/decisi
 
 const TIME: &str = "2026-01-01T00:00:00Z";
 
+fn shipping() -> Shipping {
+    let point = quorate_core::model::Point { revision: 1, time: 1 };
+    Shipping { window: Some(quorate_core::model::Window { from: point, to: point }), ..Shipping::default() }
+}
+
 fn view() -> View {
     let voter = json!({"role": "voter", "health": "healthy", "dbSize": 2, "dbSizeInUse": 1, "dbQuota": 3});
     from_value(json!({"members": [voter]})).unwrap()
@@ -32,7 +37,7 @@ fn scrape_of_everything() -> String {
     let mut series = Series::default();
     metrics.became_leader();
     metrics.passed(Duration::from_millis(1), false);
-    metrics.observe(&mut series, &Names::new("default", "demo"), &view(), &status());
+    metrics.observe(&mut series, &Names::new("default", "demo"), &view(), &status(), Some(&shipping()));
     metrics.decided(&refused);
     metrics.compared(Hook::Rollout, "trial", true);
     metrics.set_policy_ready("trial", true);
@@ -76,10 +81,16 @@ fn a_series_lasts_as_long_as_its_cluster_has_it() {
     let shows = |name: &str| metrics.encode().unwrap().contains(name);
     let mut series = Series::default();
 
-    metrics.observe(&mut series, &names, &view(), &status());
+    metrics.observe(&mut series, &names, &view(), &status(), Some(&shipping()));
     assert!(shows("quorate_backup_timestamp_seconds{"));
 
-    metrics.observe(&mut series, &names, &view(), &EtcdClusterStatus { last_backup: None, ..status() });
+    metrics.observe(
+        &mut series,
+        &names,
+        &view(),
+        &EtcdClusterStatus { last_backup: None, ..status() },
+        Some(&shipping()),
+    );
     assert!(!shows("quorate_backup_timestamp_seconds{"));
     assert!(shows("quorate_cluster_condition{"));
 

@@ -10,6 +10,7 @@ mod etcd;
 mod membership;
 mod ownership;
 mod quorum;
+mod restores;
 mod routing;
 mod steps;
 mod takeover;
@@ -95,8 +96,8 @@ fn cases(check: Check) -> Vec<Case> {
         Check::PodCannotStartBlank => data::pod_cannot_start_blank(),
         Check::PodIsAsRecorded => data::pod_is_as_recorded(),
         Check::DeletedVolumeIsUnneeded => data::deleted_volume_is_unneeded(),
-        Check::RestoresOnlyIntoEmptyCluster => backups::restores_only_into_empty_cluster(),
-        Check::RestoresOnlyOnceFenced => backups::restores_only_once_fenced(),
+        Check::RestoresOnlyIntoEmptyCluster => restores::restores_only_into_empty_cluster(),
+        Check::RestoresOnlyOnceFenced => restores::restores_only_once_fenced(),
         Check::DialNamesSomeone => etcd::dial_names_someone(),
         Check::DialsHealthyVoters => etcd::dials_healthy_voters(),
         Check::RequestGoesToVoter => etcd::request_goes_to_voter(),
@@ -125,6 +126,17 @@ fn cases(check: Check) -> Vec<Case> {
         Check::EverythingIsTakenOver => takeover::everything_is_taken_over(),
         Check::OnlyScheduledArePruned => backups::only_scheduled_are_pruned(),
         Check::EnoughNewerRemain => backups::enough_newer_remain(),
+        Check::OnlyOwnArePruned => backups::only_own_are_pruned(),
+        Check::WindowRemains => backups::window_remains(),
+        Check::KeptChainsStayWhole => backups::kept_chains_stay_whole(),
+        Check::RecordKeepsItsFile => backups::record_keeps_its_file(),
+        Check::OneSaveAtATime => backups::one_save_at_a_time(),
+        Check::BacksUpOwnData => backups::backs_up_own_data(),
+        Check::StreamEndsFirst => backups::stream_ends_first(),
+        Check::HistoryIsShippedFirst => backups::history_is_shipped_first(),
+        Check::StartsEmptyOnlyIfArchiveIs => restores::starts_empty_only_if_archive_is(),
+        Check::BackupIsCheckedFirst => restores::backup_is_checked_first(),
+        Check::RollbackIsSavedFirst => restores::rollback_is_saved_first(),
         Check::FileGoesFirst => backups::file_goes_first(),
         Check::SaveNeverOverwrites => backups::save_never_overwrites(),
         Check::ResultIsRecordedFirst => backups::result_is_recorded_first(),

@@ -2,7 +2,7 @@ use super::NOTHING;
 use crate::model::SnapshotPhase::{Complete, Failed, Pending, Started};
 use crate::model::*;
 use crate::plan::slot;
-use crate::testing::{DAY, HOUR, NOW, agent_pod, artifact, settled};
+use crate::testing::{DAY, HOUR, NOW, agent_pod, settled};
 
 /// Two hours past its latest slot.
 fn daily(retention: usize) -> Observation {
@@ -12,9 +12,16 @@ fn daily(retention: usize) -> Observation {
     observed
 }
 
+fn prunings(observed: &Observation) -> Vec<(String, Option<LogCut>)> {
+    let pruning = |write| match write {
+        Write::StartAgent { task: AgentTask::Prune { path, log, .. }, .. } => Some((path, log)),
+        _ => None,
+    };
+    observed.writes().into_iter().filter_map(pruning).collect()
+}
+
 fn pruned(observed: &Observation) -> Vec<String> {
-    let file = |write| if let Write::StartPrune { file, .. } = write { Some(file.path) } else { None };
-    observed.writes().into_iter().filter_map(file).collect()
+    prunings(observed).into_iter().map(|(path, _)| path).collect()
 }
 
 fn backed_up(observed: &Observation) -> &'static str {
@@ -34,14 +41,14 @@ fn a_slot_gets_one_snapshot_however_many_were_missed() {
     let mut observed = daily(7);
     observed.add_scheduled("old", 9 * DAY, Complete);
     assert_eq!(observed.steps(), ["create an EtcdSnapshot"]);
-    observed.add_scheduled("new", HOUR, Failed);
+    observed.add_scheduled("new", HOUR, Complete);
     assert_eq!(observed.steps(), NOTHING);
 }
 
 #[test]
 fn no_snapshot_is_scheduled_while_one_is_being_taken() {
     let mut observed = daily(7);
-    observed.add_scheduled("slow", DAY, Started).save_pod = Some(agent_pod("save", NOW, Progress::Running));
+    observed.add_scheduled("slow", DAY, Started).add_attempt("demo-1", Progress::Running);
     assert_eq!(observed.steps(), NOTHING);
 }
 
@@ -54,7 +61,7 @@ fn retention_counts_only_complete_scheduled_snapshots_and_prunes_the_oldest() {
     observed.add_scheduled("failed", HOUR, Failed);
     assert_eq!(pruned(&observed), NOTHING);
     observed.add_scheduled("third", DAY, Complete);
-    assert_eq!(pruned(&observed), ["demo/first.db"]);
+    assert_eq!(pruned(&observed), ["first.db"]);
 }
 
 #[test]
@@ -127,42 +134,64 @@ fn an_overdue_schedule_names_the_latest_fault_since_its_last_snapshot() {
 }
 
 #[test]
-fn a_snapshot_is_taken_from_a_follower_even_in_a_pause() {
-    let mut observed = settled();
-    observed.cluster.spec.paused = true;
-    observed.add_snapshot("manual", 0, Pending);
-    let [Write::StartSave { member, .. }] = &observed.writes()[..] else { panic!("{:?}", observed.steps()) };
-    assert_eq!(*member, observed.endpoints["demo-1"]);
-    assert_eq!(observed.report(Ok(())).snapshots[0].phase, Started);
-    assert_eq!(observed.report(Err(WriteError::Rejected("quota".into()))).snapshots[0].phase, Pending);
+fn a_failed_slot_is_tried_again_after_a_pause_that_grows_and_its_cause_is_shown() {
+    let is_tried = |ages: &[u64]| {
+        let mut observed = daily(7);
+        for age in ages {
+            observed.add_scheduled(&format!("failed-{age}"), *age, Failed).message = Some("it stalled".into());
+        }
+        assert!(observed.report(Ok(())).backups.unwrap().backed_up.message.contains("it stalled"));
+        !observed.steps().is_empty()
+    };
+    assert_eq!([is_tried(&[59]), is_tried(&[60])], [false, true]);
+    assert_eq!([is_tried(&[299, 900]), is_tried(&[300, 900])], [false, true]);
 }
 
 #[test]
-fn a_finished_agent_keeps_its_name_taken_while_a_second_might_be_created() {
-    let steps = |age: u64| {
-        let mut observed = settled();
-        let pod = agent_pod("save", NOW - age, Progress::Done(String::new()));
-        observed.add_snapshot("manual", age, Complete).save_pod = Some(pod);
-        observed.steps()
+fn an_earlier_clusters_backups_stay_and_status_says_that_they_exist() {
+    let mut observed = daily(1);
+    observed.add_scheduled("real", HOUR, Complete).artifact_mut().incarnation = Some("earlier".into());
+    assert_eq!(observed.steps(), ["create an EtcdSnapshot"]);
+    assert_eq!(backed_up(&observed), "NoSnapshotYet");
+
+    observed.add_scheduled("empty", 0, Complete);
+    assert_eq!(observed.steps(), NOTHING);
+    let warns = |observed: &Observation| {
+        observed.report(Ok(())).warnings.iter().any(|warning| warning.reason == WarningReason::EarlierBackups)
     };
-    assert_eq!(steps(20), NOTHING);
-    assert_eq!(steps(21), ["delete Pod save"]);
+    assert!(warns(&observed));
+
+    observed.snapshots.remove(0);
+    assert!(!warns(&observed));
+    observed.snapshots[0].artifact_mut().others = vec!["earlier".into()];
+    assert!(warns(&observed));
+    observed.ledger_mut().ancestors = vec!["earlier".into()];
+    assert!(!warns(&observed));
 }
 
 #[test]
-fn a_snapshot_ends_as_its_agent_does() {
-    let status = |progress: Option<Progress>| {
-        let mut observed = settled();
-        observed.add_snapshot("manual", HOUR, Started).save_pod =
-            progress.map(|progress| agent_pod("save", NOW - HOUR, progress));
-        assert_eq!(observed.steps(), NOTHING);
-        let status = observed.report(Ok(())).snapshots.remove(0);
-        (status.phase, status.reason, status.artifact)
-    };
-    let report = r#"{"uri": "pvc://shelf/demo/manual.db", "sizeBytes": 4096, "checksum": "sha256:00", "revision": 7}"#;
-    assert_eq!(status(Some(Progress::Done(report.into()))), (Complete, "SnapshotStored", Some(artifact("manual"))));
-    assert_eq!(status(Some(Progress::Done("noise".into()))), (Failed, "AgentFailed", None));
-    assert_eq!(status(Some(Progress::Waiting("no node".into()))), (Failed, "AgentFailed", None));
-    assert_eq!(status(Some(Progress::Running)), (Started, "AgentRunning", None));
-    assert_eq!(status(None), (Failed, "AgentLost", None));
+fn retention_by_age_keeps_the_snapshot_before_the_window_and_the_log_after_it() {
+    let mut observed = daily(1);
+    let schedule = observed.schedule("@daily", 1);
+    schedule.retain_for = 2 * DAY;
+    schedule.continuous = Some(2);
+    observed.add_scheduled("first", 4 * DAY, Complete);
+    observed.add_scheduled("third", DAY, Complete);
+    observed.add_scheduled("today", HOUR, Complete);
+    assert_eq!(prunings(&observed), []);
+
+    let through = observed.add_scheduled("second", 3 * DAY, Complete).revision();
+    assert_eq!(prunings(&observed), [("first.db".into(), Some(LogCut { incarnation: "this".into(), through }))]);
+}
+
+#[test]
+fn extra_snapshots_push_no_slot_out_and_go_with_their_time() {
+    let mut observed = daily(2);
+    observed.add_scheduled("yesterday", DAY, Complete);
+    observed.add_scheduled("today", HOUR, Complete);
+    for (name, age) in [("gap", 60), ("users", 120), ("long-ago", 2 * DAY)] {
+        assert_eq!(pruned(&observed), NOTHING);
+        observed.add_scheduled(name, age, Complete).object.set_label(keys::SCHEDULED, "mend");
+    }
+    assert_eq!(pruned(&observed), ["long-ago.db"]);
 }

@@ -7,6 +7,8 @@ mod diagnosis;
 mod ledger;
 mod restore;
 mod services;
+mod shipping;
+mod snapshots;
 mod takeover;
 mod warnings;
 

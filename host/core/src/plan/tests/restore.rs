@@ -1,5 +1,5 @@
 use crate::model::*;
-use crate::testing::{folder, settled};
+use crate::testing::{HOUR, RESTORABLE, archive, folder, settled};
 
 fn restoring_from(source: RestoreSource) -> Observation {
     let mut observed = settled();
@@ -10,7 +10,7 @@ fn restoring_from(source: RestoreSource) -> Observation {
 
 fn restored(observed: &Observation) -> Option<RestoreFrom> {
     observed.writes().into_iter().find_map(|write| match write {
-        Write::StartRestore { from, .. } => Some(from),
+        Write::StartAgent { task: AgentTask::Restore { from, .. }, .. } => Some(from),
         _ => None,
     })
 }
@@ -25,8 +25,11 @@ fn a_snapshot_is_restored_once_it_is_complete_and_with_its_checksum() {
     assert_eq!(restored(&observed), None);
 
     observed.snapshot_to_restore = Some(settled().add_snapshot("nightly", 0, SnapshotPhase::Complete).clone());
-    let from = RestoreFrom::File { file: folder().join("nightly.db"), checksum: Some("sha256:00".into()) };
-    assert_eq!(restored(&observed), Some(from));
+    let Some(RestoreFrom::Backup(restoration)) = restored(&observed) else { panic!("{:?}", observed.steps()) };
+    assert_eq!(
+        restoration.backup,
+        Backup::File { file: folder().join("nightly.db"), checksum: Some("sha256:00".into()) }
+    );
 }
 
 #[test]
@@ -34,7 +37,8 @@ fn a_restore_that_was_slow_to_fail_says_so_before_it_is_tried_again() {
     let mut observed = restoring_from(RestoreSource::File(folder()));
     let pod = observed.add_restore_pod(600, Progress::Failed("the file is corrupt".into()));
     observed.restore_pod.as_mut().unwrap().exited = Some(observed.now);
-    let is_deleted = |observed: &Observation| observed.writes().contains(&Write::DeleteAgent(pod.clone()));
+    let is_deleted =
+        |observed: &Observation| observed.writes().contains(&Write::DeleteAgent { pod: pod.clone(), force: false });
     assert!(!is_deleted(&observed));
     assert_eq!(observed.report(Ok(())).stalled.reason, "RestoreFailed");
 
@@ -69,7 +73,7 @@ fn a_restore_counts_only_for_the_cluster_and_incarnation_that_it_was_made_for() 
     let done = || Progress::Done(String::new());
     let waiting = || Progress::Waiting(String::new());
     let failure = |why: &str| Some(Err(why.to_owned()));
-    assert_eq!(result(done(), |observed| observed.cluster.generation += 1), Some(Ok(())));
+    assert_eq!(result(done(), |observed| observed.cluster.generation += 1), Some(Ok(Vec::new())));
     assert_eq!(result(done(), |observed| observed.cluster.object.uid = "another".into()), None);
     assert_eq!(
         result(done(), |observed| observed.ledger_mut().incarnation = "later".into()),
@@ -77,4 +81,62 @@ fn a_restore_counts_only_for_the_cluster_and_incarnation_that_it_was_made_for() 
     );
     assert_eq!(result(waiting(), |_| {}), None);
     assert_eq!(result(waiting(), |observed| observed.cluster.generation += 1), failure("the spec has changed"));
+}
+
+fn stored(observed: &Observation) -> Option<Box<Ledger>> {
+    observed.writes().into_iter().find_map(|write| match write {
+        Write::StoreLedger { ledger, .. } => Some(ledger),
+        _ => None,
+    })
+}
+
+#[test]
+fn an_optional_archive_founds_the_cluster_as_its_check_says() {
+    let founding = |check: Option<Progress>, age| {
+        let mut observed = settled();
+        observed.unfound();
+        observed.cluster.spec.restore = Some(archive(true));
+        check.map(|progress| observed.add_check_pod(age, progress));
+        stored(&observed).map(|ledger| (ledger.restoring, ledger.members.len()))
+    };
+    assert_eq!(founding(None, 0), None);
+    assert_eq!(founding(Some(Progress::Failed("access is denied".into())), 0), None);
+    assert_eq!(founding(Some(Progress::Done(RESTORABLE.into())), 0), Some((true, 1)));
+    assert_eq!(founding(Some(Progress::Done("null".into())), 0), Some((false, 3)));
+    assert_eq!(founding(Some(Progress::Done("null".into())), HOUR), None);
+}
+
+#[test]
+fn a_restored_cluster_descends_from_the_one_whose_data_it_has() {
+    let mut observed = restoring_from(archive(false));
+    observed.add_restore_pod(0, Progress::Done(RESTORABLE.into()));
+    assert_eq!(stored(&observed).unwrap().ancestors, ["first".into()]);
+}
+
+#[test]
+fn a_rollback_is_rehearsed_and_saved_and_admitted_before_anything_stops() {
+    use WriteKind::*;
+    let kinds = |observed: &Observation| observed.writes().iter().map(Write::kind).collect::<Vec<_>>();
+    let mut observed = settled();
+    observed.approve_rollback(60);
+    assert_eq!(kinds(&observed), [StartRehearsal]);
+    observed.add_check_pod(10, Progress::Done(RESTORABLE.into()));
+    assert_eq!(kinds(&observed), [CreateSnapshot]);
+    observed.add_safety_snapshot(5, SnapshotPhase::Failed).message = Some("the disk is full".into());
+    assert_eq!(kinds(&observed), []);
+    assert!(observed.report(Ok(())).stalled.message.contains("the disk is full"));
+    observed.add_safety_snapshot(0, SnapshotPhase::Complete);
+    assert_eq!(kinds(&observed), [TryPod, TryAgent, StoreLedger]);
+}
+
+#[test]
+fn an_approval_to_roll_back_lapses_and_is_for_one_incarnation() {
+    let mut observed = settled();
+    observed.approve_rollback(2 * HOUR);
+    assert!(observed.steps().is_empty());
+    assert!(observed.report(Ok(())).warnings.iter().any(|warning| warning.message.contains("within two hours")));
+
+    observed.approve_rollback(0);
+    observed.ledger_mut().incarnation = "later".into();
+    assert!(!observed.situation().is_rollback_approved());
 }

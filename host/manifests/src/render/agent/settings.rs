@@ -89,7 +89,11 @@ fn check(template: &Value) -> std::result::Result<(), String> {
     if template["spec"].get("restartPolicy").is_some() {
         return fixed("spec.restartPolicy".into());
     }
-    for container in items(template["spec"].get("containers")) {
+    let containers = template["spec"].get("containers").filter(|containers| !containers.is_null());
+    if containers.is_some_and(|containers| !containers.is_array()) {
+        return Err("spec.containers must be a list".into());
+    }
+    for container in items(containers) {
         if container["name"] != AGENT {
             return Err(format!(
                 "name the container {AGENT}. A sidecar goes in initContainers, so that the Pod can end"
