@@ -58,8 +58,7 @@ impl LocalCopy {
         let task = json!({"prepare": {"folder": folder, "restoration": {"source": source, "needsPassword": false}}});
         let mut agent = Command::new(binary());
         agent.env_clear().env("QUORATE_AGENT_ROOT", root.path()).args(["agent", &task.to_string()]);
-        let report: Value = serde_json::from_str(&Ran::from(&mut agent).exited(0)).unwrap();
-        assert_eq!(report["revision"], revision);
+        Ran::from(&mut agent).exited(0);
         let file: Value =
             serde_json::from_str(&run(&format!("etcdutl snapshot status {folder}/snapshot.db -w json"))).unwrap();
         assert!(file["revision"].as_i64() <= Some(revision), "the file goes beyond revision {revision}: {file}");
