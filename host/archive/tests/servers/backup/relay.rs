@@ -18,6 +18,8 @@ struct Plan {
     target: String,
     /// The connection that would pass more bytes than this to its client is closed.
     allowance: Option<usize>,
+    /// The next time that these bytes pass to a client, one is changed.
+    to_alter: Option<Vec<u8>>,
     accepted: usize,
     /// The connections up to this one stay open, but pass nothing to their clients.
     silenced: usize,
@@ -38,6 +40,10 @@ impl Relay {
 
     pub fn cut_after(&self, bytes: usize) {
         self.plan.lock().allowance = Some(bytes);
+    }
+
+    pub fn alter(&self, bytes: &[u8]) {
+        self.plan.lock().to_alter = Some(bytes.into());
     }
 
     pub fn has_cut(&self) -> bool {
@@ -84,6 +90,7 @@ async fn relay(mut client: TcpStream, plan: Arc<Mutex<Plan>>) -> std::io::Result
             if length == 0 || !plan.lock().allows(length) {
                 return Ok(());
             }
+            plan.lock().alter(&mut buffer[..length]);
             to_client.write_all(&buffer[..length]).await?;
         }
     };
@@ -94,6 +101,14 @@ async fn relay(mut client: TcpStream, plan: Arc<Mutex<Plan>>) -> std::io::Result
 }
 
 impl Plan {
+    fn alter(&mut self, bytes: &mut [u8]) {
+        let Some(sought) = &self.to_alter else { return };
+        if let Some(place) = bytes.windows(sought.len()).position(|window| window == sought) {
+            bytes[place] ^= 1;
+            self.to_alter = None;
+        }
+    }
+
     fn allows(&mut self, bytes: usize) -> bool {
         let Some(allowance) = self.allowance else { return true };
         self.allowance = allowance.checked_sub(bytes);

@@ -161,7 +161,7 @@ async fn credentials_that_only_write_will_do() {
 async fn only_a_members_failure_asks_for_another_member() {
     let (mut setup, stranger) = tokio::join!(Setup::start(VERSION, &[]), Member::start(VERSION));
     for number in 0..3 {
-        setup.put(&format!("large/{number}"), noise(1_000_000)).await;
+        setup.put(&format!("large/{number}"), vec![b'x'; 1_000_000]).await;
     }
     let relay = Relay::to(stranger.address()).await;
     setup.etcd.address = relay.address.clone();
@@ -172,6 +172,9 @@ async fn only_a_members_failure_asks_for_another_member() {
     relay.retarget(setup.member.address());
     relay.cut_after(1_000_000);
     fails_with(setup.fail_to_save().await, "receive the snapshot");
+
+    relay.alter(&[b'x'; 100]);
+    fails_with(setup.fail_to_save().await, "does not match its own hash");
 
     let stalled = tokio::net::TcpListener::bind((setup.member.host.as_str(), 0)).await.unwrap();
     relay.retarget(stalled.local_addr().unwrap().to_string());
