@@ -72,7 +72,6 @@ async fn replay() -> (u64, Duration) {
 }
 
 #[tokio::test]
-#[ignore = "a benchmark"]
 async fn applying_a_million_revisions() {
     let (replayed, took) = replay().await;
     let replay = took.mul_f64(REVISIONS as f64 / replayed as f64);
