@@ -15,7 +15,7 @@ pub use auth::{AuthStatus, Session};
 pub use error::{Error, ErrorKind};
 pub use keys::{GuardedWrite, KeyPage, LiveKey};
 pub use transport::Tls;
-pub use watch::{Entry, Event, Events, Watch, Watched};
+pub use watch::{Delivery, Entry, Event, Events, Watch, Watched};
 
 use etcd_client::{AuthClient, Channel, Client, ClusterClient, KvClient, MaintenanceClient, SnapshotStreaming};
 use futures::Stream;

@@ -13,6 +13,16 @@ use tonic_prost::ProstCodec;
 /// As both ends of a range, it means every key.
 const ALL_KEYS: &[u8] = b"\0";
 
+/// How a response that is larger than the member's limit on requests is sent.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Delivery {
+    /// Cutting it takes etcd time in the square of a fragment's events: many seconds for a deletion of 100,000 keys.
+    #[default]
+    InFragments,
+    /// The watch fails at a response of more than this many bytes.
+    Whole { limit: usize },
+}
+
 pub struct Watch {
     responses: tonic::Streaming<Response>,
     cluster_id: EtcdId,
@@ -98,12 +108,16 @@ struct Header {
 
 impl Connection {
     /// Starts at this revision. It fails once the member has no leader, and at a response from another cluster.
-    pub async fn watch_all(&self, cluster_id: EtcdId, start_revision: u64) -> Result<Watch, Error> {
-        let create = Create { key: ALL_KEYS.into(), range_end: ALL_KEYS.into(), start_revision, fragment: true };
+    pub async fn watch_all(&self, cluster_id: EtcdId, start_revision: u64, delivery: Delivery) -> Result<Watch, Error> {
+        let (fragment, limit) = match delivery {
+            // A fragment is as large as the member's own limit, which is not known here.
+            Delivery::InFragments => (true, usize::MAX),
+            Delivery::Whole { limit } => (false, limit),
+        };
+        let create = Create { key: ALL_KEYS.into(), range_end: ALL_KEYS.into(), start_revision, fragment };
         let mut request = tonic::Request::new(Request { create });
         request.metadata_mut().insert("hasleader", MetadataValue::from_static("true"));
-        // A fragment is as large as the member's own limit on requests, which is not known here.
-        let mut grpc = self.grpc().await?.max_decoding_message_size(usize::MAX);
+        let mut grpc = self.grpc().await?.max_decoding_message_size(limit);
         let path = PathAndQuery::from_static("/etcdserverpb.Watch/Watch");
         let responses = within(WRITE_DEADLINE, grpc.server_streaming(request, path, ProstCodec::default())).await?;
         let mut watch = Watch { responses: responses.into_inner(), cluster_id };

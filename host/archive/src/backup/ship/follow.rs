@@ -3,39 +3,36 @@
 use super::cutter::{Cutter, Hole};
 use super::leases::Leases;
 use super::readings::{ask_about_users, keep_asking_about_users, read_revision, read_revisions};
+use super::receiver::{Batch, Receiver};
 use super::state::Work;
 use super::timeline::Bounds;
 use super::{RETRY_DELAY, Shipper, until};
 use crate::connect::connect;
 use crate::format::{self, Change, Codec, Description, KeyValue, Millis};
-use anyhow::{Context, Result, bail, ensure};
-use futures::FutureExt;
+use anyhow::{Context, Result, ensure};
 use quorate_core::model::EtcdId;
-use quorate_etcd::{Connection, Entry, Event, Events, Watch, Watched};
-use std::{collections::BTreeSet, convert::Infallible, time::Duration};
-use tokio::time::{sleep, timeout};
+use quorate_etcd::{Connection, Delivery, Entry, Event, Events};
+use std::{collections::BTreeSet, convert::Infallible};
+use tokio::time::sleep;
 
-/// How long a watch may bring nothing while etcd is ahead. It doubles each time that is not enough, since etcd can take
-/// minutes to cut a revision of very many keys into fragments.
-const FIRST_PATIENCE: Duration = Duration::from_secs(5);
-const MOST_PATIENCE: Duration = Duration::from_secs(600);
 /// A hole that shows this often is in etcd's history itself.
 const MOST_HOLES: u32 = 3;
-const MOST_BYTES_AT_ONCE: usize = 1 << 20;
+const SMALL_BATCH: usize = 1 << 20;
+const HUGE_BATCH: usize = 8 << 20;
 
 struct Follower<'a> {
     shipper: &'a Shipper<'a>,
     leases: Leases,
     /// The last revision that was given times, and those.
     timed: (u64, Bounds),
-    // These two start afresh with each revision that is received.
-    patience: Duration,
+    receiver: Receiver,
+    /// Since a revision was last received.
     holes: u32,
 }
 
 pub async fn run(shipper: &Shipper<'_>) -> Infallible {
     let timed = (0, Bounds::default());
-    let mut follower = Follower { shipper, leases: Leases::new(), timed, patience: FIRST_PATIENCE, holes: 0 };
+    let mut follower = Follower { shipper, leases: Leases::new(), timed, receiver: Receiver::default(), holes: 0 };
     loop {
         let Err(error) = follower.follow_a_member().await;
         shipper.outbox.with(Cutter::end_watch);
@@ -60,8 +57,8 @@ impl Follower<'_> {
                 shipper.outbox.begin(Cutter::new(start, description, codec));
             }
             loop {
-                let lost_through = self.watch(&connection).await?;
-                self.skip(&connection, lost_through).await?;
+                self.watch(&connection).await?;
+                shipper.outbox.with(Cutter::end_watch);
             }
         };
         tokio::select! {
@@ -71,8 +68,8 @@ impl Follower<'_> {
         }
     }
 
-    /// Goes on until it meets history that cannot be had, and gives the last revision of that.
-    async fn watch(&mut self, connection: &Connection) -> Result<u64> {
+    /// Goes on until another watch should take its place.
+    async fn watch(&mut self, connection: &Connection) -> Result<()> {
         let start = self.received();
         let present = read_revision(self.shipper, connection).await?;
         ensure!(
@@ -80,55 +77,43 @@ impl Follower<'_> {
             "etcd is at revision {present}, but the archive has {start} of this incarnation: use another destination"
         );
         // This repeats a revision. But etcd lets a watch start at the compacted revision, of which a part may be gone.
-        let watch = connection.watch_all(EtcdId(self.shipper.etcd.cluster_id), start).await;
+        let delivery = self.receiver.take_delivery();
+        let watch = connection.watch_all(EtcdId(self.shipper.etcd.cluster_id), start, delivery).await;
         let mut watch = watch.context("watch etcd")?;
         self.shipper.state.lock().works(Work::Following);
+        // A watch without fragments is a stopgap, and one that has brought a huge response keeps the memory for it.
+        let mut is_to_be_replaced = delivery != Delivery::InFragments;
         loop {
             self.shipper.outbox.room().await;
-            let (responses, end) = self.receive(&mut watch).await?;
+            let before = self.received();
+            let Batch { responses, bytes, end } = self.receiver.receive(self.shipper, &mut watch, before).await?;
             let arrived = format::now();
             self.learn_leases(connection, &responses).await?;
-            if let Err(error) = responses.into_iter().try_for_each(|events| self.add(&events, arrived)) {
+            let added = responses.into_iter().try_for_each(|events| self.add(&events, arrived));
+            let has_advanced = self.received() > before;
+            if has_advanced {
+                self.receiver.reset_patience();
+                self.holes = 0;
+            }
+            if let Err(error) = added {
                 self.holes += u32::from(error.is::<Hole>());
-                return if self.holes >= MOST_HOLES { Ok(self.received() + 1) } else { Err(error) };
+                return if self.holes < MOST_HOLES {
+                    Err(error)
+                } else {
+                    self.skip(connection, self.received() + 1).await
+                };
             }
             if let Some(end) = end {
-                return end.context("watch etcd");
+                return self.skip(connection, end.context("watch etcd")?).await;
             }
+            // The next watch repeats the last revision, so that had better be a small one.
+            if is_to_be_replaced && has_advanced && bytes < SMALL_BATCH {
+                return Ok(());
+            }
+            is_to_be_replaced |= bytes > HUGE_BATCH;
             // The other loops share this task, and a backlog would keep them waiting.
             tokio::task::yield_now().await;
         }
-    }
-
-    /// Waits for a response, and takes those that have come with it, so that their leases are asked about together. If
-    /// the watch has ended after them, it also gives the compacted revision or the error.
-    async fn receive(&mut self, watch: &mut Watch) -> Result<(Vec<Events>, Option<Result<u64>>)> {
-        let mut next = loop {
-            let present = self.shipper.state.lock().timeline.present();
-            let is_behind = present > Some(self.received());
-            match timeout(self.patience, watch.next()).await {
-                Ok(first) => break Some(first),
-                Err(_) if is_behind => {
-                    self.patience = MOST_PATIENCE.min(2 * self.patience);
-                    bail!("etcd has revisions after {}, but its watch brings none", self.received());
-                }
-                Err(_) => {}
-            }
-        };
-        let mut responses = Vec::new();
-        let mut bytes = 0;
-        while let Some(watched) = next {
-            match watched {
-                Ok(Watched::Events(events)) => {
-                    bytes += events.bytes();
-                    responses.push(events);
-                }
-                Ok(Watched::Compacted(revision)) => return Ok((responses, Some(Ok(revision)))),
-                Err(error) => return Ok((responses, Some(Err(error.into())))),
-            }
-            next = if bytes < MOST_BYTES_AT_ONCE { watch.next().now_or_never() } else { None };
-        }
-        Ok((responses, None))
     }
 
     /// It waits out a failure, which may be only a login's. A guess could end a key's life early.
@@ -146,17 +131,11 @@ impl Follower<'_> {
     }
 
     fn add(&mut self, events: &Events, arrived: Millis) -> Result<()> {
-        let before = self.received();
         let last = if events.is_fragment { events.iter().next_back().transpose()? } else { None };
         let unfinished = last.map(|event| event.entry.mod_revision);
         let outbox = &self.shipper.outbox;
         let changes = events.iter().map(|event| Ok(self.change(event?, arrived)));
-        let added = outbox.with(|cutter| cutter.add(changes, unfinished));
-        if self.received() > before {
-            self.patience = FIRST_PATIENCE;
-            self.holes = 0;
-        }
-        added.unwrap_or(Ok(()))
+        outbox.with(|cutter| cutter.add(changes, unfinished)).unwrap_or(Ok(()))
     }
 
     fn change(&mut self, event: Event, arrived: Millis) -> Change {

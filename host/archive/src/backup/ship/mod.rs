@@ -11,6 +11,7 @@ mod follow;
 mod leases;
 mod outbox;
 mod readings;
+mod receiver;
 mod state;
 mod survey;
 mod timeline;

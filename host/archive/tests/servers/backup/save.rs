@@ -10,7 +10,7 @@ use quorate_api::location::{Compression, Encryption};
 use quorate_archive::format::{Identities, SnapshotRecord};
 use quorate_archive::{backup, store::Store};
 use quorate_core::model::MEMBER_FAILED;
-use quorate_etcd::{Connection, Session};
+use quorate_etcd::{Connection, Delivery, Session};
 use sha2::{Digest, Sha256};
 use std::{path::Path, process::Command};
 use tokio::task::JoinSet;
@@ -206,6 +206,8 @@ async fn a_pinned_connection_does_not_follow_its_address_to_another_cluster() {
 
     let connection = Connection::pinned(relay.address.parse().unwrap(), None, Session::default()).unwrap();
     let expected = quorate_core::model::EtcdId(member.target().await.cluster_id);
-    let Err(error) = connection.watch_all(expected, 1).await else { panic!("it watches the other cluster") };
+    let Err(error) = connection.watch_all(expected, 1, Delivery::InFragments).await else {
+        panic!("it watches the other cluster")
+    };
     contains(&error.to_string(), "the watch is of the cluster");
 }

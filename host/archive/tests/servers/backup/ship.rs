@@ -112,6 +112,25 @@ async fn a_revision_in_fragments_is_stored_whole_though_its_watch_breaks() {
     setup.assert_log_is(base + 1..=last).await;
 }
 
+#[tokio::test(flavor = "multi_thread")]
+async fn a_deletion_that_etcd_is_slow_to_cut_into_fragments_is_shipped() {
+    let mut setup = Setup::start(VERSION, &["--max-txn-ops=5000"]).await;
+    for batch in 0..20 {
+        setup.put_many(&format!("/registry/pods/default/{batch}"), 5000, 1).await;
+    }
+    setup.put("before", "the snapshot").await;
+    let base = setup.save("base").await;
+    let agent = Agent::start(&setup);
+    agent.has_shipped(setup.put("before", "the deletion").await).await;
+    let mut last = setup.delete_prefix("/registry/").await;
+    for _ in 0..2 {
+        agent.has_shipped(last).await;
+        last = setup.put("after", "").await;
+    }
+    agent.has_shipped(last).await;
+    setup.assert_log_is(base + 1..=last).await;
+}
+
 #[tokio::test]
 async fn a_stop_stores_what_was_written_before_it() {
     let mut setup = Setup::start(VERSION, &[]).await;
