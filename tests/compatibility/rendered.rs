@@ -173,6 +173,7 @@ fn old_tasks_give_agent_pods_that_run_as_before() {
             server_name: None,
             cluster_id: EtcdId(1),
             incarnation: case.cluster().1.incarnation,
+            uid: "uid".into(),
             ancestors: Vec::new(),
         };
         AgentTask::Save { member: "demo-1".into(), source, destination, name: "a".into() }

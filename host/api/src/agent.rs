@@ -65,6 +65,10 @@ pub struct Origin {
     /// NAMESPACE/NAME.
     pub cluster: String,
     pub incarnation: String,
+    /// The EtcdCluster's. A backup tool makes that anew, perhaps on volumes of an earlier day, and the same revisions then
+    /// come again with other data. So no log goes on from a snapshot with another UID.
+    #[serde(default)]
+    pub uid: String,
     /// The incarnations whose place it has taken, its parent first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub ancestors: Vec<String>,

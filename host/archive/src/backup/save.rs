@@ -2,6 +2,7 @@
 
 use super::revision::RevisionFinder;
 use crate::Mounts;
+use crate::chain::{Runs, Snapshots};
 use crate::checker::Checker;
 use crate::connect::connect;
 use crate::format::{self, Codec, Description, Millis, SnapshotRecord};
@@ -92,7 +93,17 @@ async fn store_snapshot(
     name: &str,
     mounts: &Mounts,
 ) -> Result<SnapshotRecord> {
+    // Read first, so that nothing that is stored meanwhile can seem to be ahead of etcd.
+    let inherited = last_inherited_revision(store, &origin).await;
     let (connection, probe) = connect(etcd, mounts).await.map_err(member_failed)?;
+    if let Some(inherited) = inherited {
+        let present = connection.present_revision().await.context("read the revision").map_err(member_failed)?;
+        ensure!(
+            present >= inherited,
+            "the archive has revision {inherited} of this cluster, whose volumes have been put back to revision {present}. \
+             Name another destination, so that the two histories stay apart"
+        );
+    }
     // Read first, so that a change to users in between can only cause a snapshot too many.
     let auth = connection.auth_status().await.context("ask about authentication").map_err(member_failed)?;
     let file = codec.file_name(name);
@@ -115,6 +126,16 @@ async fn store_snapshot(
         checksum: streamed.checksum,
         database_bytes: streamed.database_bytes,
     })
+}
+
+/// The last revision that an earlier EtcdCluster stored for this incarnation, until this one has a snapshot of its own.
+///
+/// None too if the archive cannot be read, as with credentials that only write. No log is shipped with those.
+async fn last_inherited_revision(store: &Store, origin: &Origin) -> Option<u64> {
+    let snapshots = Snapshots::read(store, &origin.incarnation).await.ok()?.whole;
+    let newest = snapshots.last().filter(|newest| newest.description.origin.uid != origin.uid)?;
+    let log_end = Runs::read(store, &origin.incarnation).await.ok()?.end();
+    Some(log_end.map_or(newest.revision, |(end, _)| end.max(newest.revision)))
 }
 
 async fn stream(connection: &Connection, codec: &Codec, upload: &mut Upload) -> Result<Streamed> {

@@ -32,6 +32,9 @@ impl Base {
         let newest =
             history.records().filter(|record| goal.is_reached_from(record)).max_by_key(|record| Moment::of(record));
         let candidates = history.snapshots.whole.iter().rev().filter(|record| goal.is_reached_from(record));
+        // An earlier EtcdCluster's may be of a history that was lost when volumes were put back.
+        let uid = newest.map(|newest| &newest.description.origin.uid);
+        let candidates = candidates.filter(|record| Some(&record.description.origin.uid) == uid);
         let candidates: Vec<&SnapshotRecord> = candidates.take(MOST_TRIES).collect();
         for record in candidates {
             // The log does not carry users and roles, so a snapshot with other ones would give other data.

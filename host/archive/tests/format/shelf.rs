@@ -33,7 +33,7 @@ impl Shelf {
             fs::create_dir(folder).unwrap();
         }
         let pvc = Pvc { claim_name: "shelf".into(), sub_path: "demo".into() };
-        let origin = Origin { cluster: "shop/demo".into(), incarnation: "one".into(), ancestors: Vec::new() };
+        let origin = Origin { cluster: "shop/demo".into(), incarnation: "one".into(), ..Origin::default() };
         Self { _root: root, mounts, location: Location { pvc: Some(pvc), ..Location::default() }, origin }
     }
 
@@ -52,7 +52,8 @@ impl Shelf {
 
     pub fn switch_to(&mut self, incarnation: &str, cluster: &str, ancestors: &[&str]) {
         let ancestors = ancestors.iter().map(|ancestor| ancestor.to_string()).collect();
-        self.origin = Origin { cluster: cluster.into(), incarnation: incarnation.into(), ancestors };
+        self.origin =
+            Origin { cluster: cluster.into(), incarnation: incarnation.into(), ancestors, ..Origin::default() };
     }
 
     pub fn put(&self, path: &str, bytes: &[u8]) -> PathBuf {

@@ -193,5 +193,5 @@ pub fn volume() -> Location {
 }
 
 pub fn origin(incarnation: &str) -> Origin {
-    Origin { cluster: "shop/demo".into(), incarnation: incarnation.into(), ancestors: Vec::new() }
+    Origin { cluster: "shop/demo".into(), incarnation: incarnation.into(), ..Origin::default() }
 }

@@ -25,7 +25,7 @@ impl Shelf {
         let folder = tempfile::tempdir().unwrap();
         let [snapshots, log] = ["snapshots", "log"].map(|name| folder.path().join("shelf/abc123").join(name));
         [&snapshots, &log].into_iter().for_each(|path| fs::create_dir_all(path).unwrap());
-        let origin = Origin { cluster: "prod/demo".into(), incarnation: "abc123".into(), ancestors: Vec::new() };
+        let origin = Origin { cluster: "prod/demo".into(), incarnation: "abc123".into(), ..Origin::default() };
         let description = Description::new(origin, "3.6.17".into(), false);
         let record = SnapshotRecord {
             description: description.clone(),

@@ -1,7 +1,7 @@
 //! The Pods in which the agent moves backups, and what each is to do.
 
 use super::{
-    Bump, DataPath, EtcdId, Incarnation, Location, Metadata, Object, PodOrder, SecretKey, Spec, Target, Template,
+    Bump, DataPath, EtcdId, Incarnation, Location, Metadata, Object, PodOrder, SecretKey, Spec, Target, Template, Uid,
     Version,
 };
 use crate::Timestamp;
@@ -49,6 +49,8 @@ pub struct DataSource {
     pub server_name: Option<String>,
     pub cluster_id: EtcdId,
     pub incarnation: Incarnation,
+    /// The EtcdCluster's.
+    pub uid: Uid,
     pub ancestors: Vec<Incarnation>,
 }
 

@@ -47,6 +47,7 @@ impl Situation<'_> {
             server_name,
             cluster_id: self.ledger.cluster_id?,
             incarnation: self.ledger.incarnation.clone(),
+            uid: self.observed.cluster.uid().clone(),
             ancestors: self.ancestors(),
         })
     }

@@ -17,6 +17,7 @@ fn save() -> AgentTask {
         server_name: None,
         cluster_id: EtcdId(1),
         incarnation: "this".into(),
+        uid: "uid".into(),
         ancestors: Vec::new(),
     };
     AgentTask::Save { member: "demo-1".into(), source, destination: bucket(), name: "nightly".into() }

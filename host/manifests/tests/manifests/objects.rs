@@ -155,10 +155,10 @@ fn a_snapshot_reads_back_with_its_destination() {
     let s3 = json!({"endpoint": "https://s3", "bucket": "b", "key": "/etcd/", "credentialsSecretRef": {"name": "s3"}});
     for destination in [json!({"s3": s3}), json!({"pvc": {"claimName": "shelf", "subPath": "etcd"}})] {
         let destination = read::location(&parse(destination)).unwrap();
-        let rendered = render::snapshot(&names(), "nightly", &Metadata::default(), &destination);
+        let rendered = render::snapshot(&names(), "nightly", &Metadata::default(), &destination).unwrap();
         let snapshot = read::snapshot(&parse(json!(rendered)), |_| None).unwrap();
-        assert_eq!((&snapshot.destination, snapshot.phase), (&destination, SnapshotPhase::Pending));
-        assert_eq!(snapshot.file().path, "etcd/nightly-.db");
+        assert_eq!(destination.path, "etcd");
+        assert_eq!((snapshot.destination, snapshot.phase), (Some(destination), SnapshotPhase::Pending));
     }
 }
 

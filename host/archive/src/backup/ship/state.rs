@@ -102,10 +102,10 @@ impl State {
         }
     }
 
-    /// The first snapshot to be found sets the shipper going, from the end of the log if there is one.
+    /// The first snapshot to be found sets the shipper going, from the end of the log if that has come so far.
     pub fn listed_snapshots(&mut self, oldest_first: Vec<SnapshotRecord>) {
-        if let (None, Some(newest)) = (self.position, oldest_first.last()) {
-            self.move_to(self.log_end().unwrap_or(newest.revision));
+        if let (None, Some(oldest), Some(newest)) = (self.position, oldest_first.first(), oldest_first.last()) {
+            self.move_to(self.log_end().filter(|end| *end >= oldest.revision).unwrap_or(newest.revision));
         }
         self.snapshots = Some(oldest_first);
     }

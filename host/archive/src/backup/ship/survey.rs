@@ -50,7 +50,8 @@ async fn list(shipper: &Shipper<'_>, kept: Option<Store>, log_due: &mut Instant)
         runs?;
         *log_due = Instant::now() + LOG_PERIOD;
     }
-    let snapshots = Snapshots::read(&store, incarnation).await?.whole;
+    let mut snapshots = Snapshots::read(&store, incarnation).await?.whole;
+    snapshots.retain(|record| record.description.origin.uid == shipper.origin.uid);
     let mut state = shipper.state.lock();
     let one_was_pruned = state.snapshots.iter().flatten().any(|known| !snapshots.contains(known));
     if one_was_pruned {

@@ -2,8 +2,8 @@
 
 use super::agent::Agent;
 use super::{INCARNATION, Setup, VERSIONS};
-use crate::support::{VERSION, found};
-use quorate_api::agent::LogCut;
+use crate::support::{VERSION, contains, found, origin};
+use quorate_api::agent::{LogCut, Origin};
 use quorate_archive::{backup, format};
 use quorate_core::model::NeedCause;
 
@@ -127,4 +127,26 @@ async fn turning_authentication_on_needs_a_snapshot_though_no_user_changes() {
     setup.save("base").await;
     setup.member.client().await.auth_enable().await.unwrap();
     Agent::start(&setup).needs(NeedCause::Users).await;
+}
+
+/// Here the log is an earlier EtcdCluster's, and the member stands for volumes that a backup tool has put back.
+#[tokio::test]
+async fn volumes_that_are_put_back_never_continue_the_history_that_they_lost() {
+    let mut lost = Setup::start(VERSION, &[]).await;
+    let earlier = Origin { uid: "earlier".into(), ..origin(INCARNATION) };
+    lost.put("key", "lost").await;
+    let end = lost.put("key", "lost too").await;
+    backup::save(&lost.etcd, earlier, &lost.destination, "earlier", &lost.pod.mounts).await.unwrap();
+
+    let mut setup = Setup { pod: lost.pod, ..Setup::start(VERSION, &[]).await };
+    let refusal = setup.try_save("behind").await.unwrap_err().to_string();
+    contains(&refusal, "Name another destination");
+
+    while setup.put("key", "another history").await <= end {}
+    let agent = Agent::start(&setup);
+    agent.needs(NeedCause::First).await;
+    let own = setup.save("own").await;
+    let last = setup.put("key", "shipped").await;
+    agent.has_shipped(last).await;
+    assert_eq!(setup.segments().await[0].0.first, own + 1);
 }

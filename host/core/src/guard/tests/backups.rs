@@ -17,6 +17,7 @@ fn source(observed: &Observation, member: &str) -> DataSource {
         server_name: None,
         cluster_id: observed.ledger().cluster_id.unwrap(),
         incarnation: "this".into(),
+        uid: "uid".into(),
         ancestors: Vec::new(),
     }
 }

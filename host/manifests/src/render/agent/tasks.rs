@@ -12,7 +12,12 @@ pub fn etcd(source: &DataSource) -> Etcd {
 
 pub fn origin(names: &Names, source: &DataSource) -> Origin {
     let ancestors = source.ancestors.iter().map(ToString::to_string).collect();
-    Origin { cluster: names.to_string(), incarnation: source.incarnation.to_string(), ancestors }
+    Origin {
+        cluster: names.to_string(),
+        incarnation: source.incarnation.to_string(),
+        uid: source.uid.to_string(),
+        ancestors,
+    }
 }
 
 pub fn log_cut(cut: &model::LogCut) -> LogCut {
