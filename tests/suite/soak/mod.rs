@@ -11,7 +11,6 @@ mod tls;
 use crate::bench::{Process, mebibytes};
 use crate::support::*;
 use crate::together::backups::{ends, fill, round_trip, take};
-use crate::together::continuous::restore_after_faults;
 use recorder::Recorder;
 
 /// Bootstrap, scaling, replacement and rollout under clients whose history is checked, with `disturb` called after each edit.
@@ -130,10 +129,4 @@ fn a_large_database_is_saved_and_restored_in_little_memory() {
     let large = agents_peak(|| round_trip(&space, &s3, json!({"replicas": 1, "storage": {"size": "4Gi"}}), 500));
     println!("agent's peak: {} at 50 MB, {} at 500 MB (target 64 MiB)", mebibytes(small), mebibytes(large));
     assert!([small, large].iter().all(|peak| (1..64 << 20).contains(peak)));
-}
-
-#[test]
-fn twenty_random_revisions_are_restored_exactly_after_faults() {
-    let space = Space::new("moments");
-    restore_after_faults(&space, &mut S3::start(&space, 9007), 20);
 }

@@ -4,7 +4,7 @@ pub mod backups;
 mod bootstrap;
 pub mod certificates;
 mod conformance;
-pub mod continuous;
+mod continuous;
 mod deletion;
 mod descent;
 mod diagnosis;

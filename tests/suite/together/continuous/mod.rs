@@ -8,9 +8,13 @@ use data::{LocalCopy, assert_same, keys_at};
 use load::{BRIEF, LONG_TTL, Load};
 
 const ARCHIVE: &str = "moments";
+const RANDOM_REVISIONS: usize = 20;
 
-/// Restores the largest revision and so many random ones outside Kubernetes, and one more as a cluster.
-pub fn restore_after_faults(space: &Space, s3: &mut S3, random_revisions: usize) {
+/// Most are restored outside Kubernetes, since Pods would take minutes. One is also restored as a cluster.
+#[test]
+fn revisions_are_restored_exactly_after_members_the_shipper_and_the_store_are_killed() {
+    let space = Space::new("continuous");
+    let mut s3 = S3::start(&space, 9005);
     let backup = json!({"schedule": "@yearly", "continuous": {}, "destination": s3.location(ARCHIVE)});
     let demo = space.demo(json!({
         "backup": backup,
@@ -22,7 +26,7 @@ pub fn restore_after_faults(space: &Space, s3: &mut S3, random_revisions: usize)
     demo.reaches("BackedUp", "OnSchedule");
     let first = archive::caught_up(&demo, || s3.listing(ARCHIVE));
     let load = Load::start(demo.client());
-    let largest = disturb(&demo, s3, &load);
+    let largest = disturb(&demo, &mut s3, &load);
     let with_brief_lease = load.finish();
     let last = archive::caught_up(&demo, || s3.listing(ARCHIVE));
     let listing = s3.listing(ARCHIVE);
@@ -32,7 +36,7 @@ pub fn restore_after_faults(space: &Space, s3: &mut S3, random_revisions: usize)
     let restored = space.create("copy", json!({"replicas": 1, "bootstrap": {"restore": restore}}));
 
     let mut source = demo.client();
-    let random = std::iter::repeat_with(|| fastrand::i64(first..=last)).take(random_revisions);
+    let random = std::iter::repeat_with(|| fastrand::i64(first..=last)).take(RANDOM_REVISIONS);
     for revision in random.chain([largest, with_brief_lease]) {
         let expected = keys_at(&mut source, revision);
         let mut copy = LocalCopy::restore(s3.location(ARCHIVE), revision);
@@ -87,10 +91,4 @@ fn crash_and_return(demo: &Cluster, pod: &str) {
         let now = container();
         now["restartCount"] != before["restartCount"] && now["ready"] == true
     });
-}
-
-#[test]
-fn revisions_are_restored_exactly_after_members_the_shipper_and_the_store_are_killed() {
-    let space = Space::new("continuous");
-    restore_after_faults(&space, &mut S3::start(&space, 9005), 3);
 }
