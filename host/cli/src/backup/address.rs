@@ -146,7 +146,7 @@ impl StoreFlags {
 
 /// Whether it names a snapshot, and not an archive.
 pub fn names_a_file(path: &str) -> bool {
-    Codec::stem(path) != path
+    Codec::is_snapshot(path)
 }
 
 pub fn set_credentials(location: &mut Location, secret: Option<&str>, ambient: bool) {

@@ -40,7 +40,10 @@ impl Command {
 
 /// Which data a restore brings, as indented lines.
 pub fn describe_data(restored: &Restored) -> String {
-    let mut text = format!("  revision:     {}\n", restored.revision);
+    let mut text = match restored.revision {
+        0 => "  revision:     not known until the file is read\n".into(),
+        revision => format!("  revision:     {revision}\n"),
+    };
     if let Some(time) = restored.time {
         text += &format!("  time:         {}\n", output::time(time));
     }
