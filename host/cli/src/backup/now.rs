@@ -69,7 +69,7 @@ impl Now {
     }
 }
 
-pub fn snapshots(subject: &Subject) -> Api<EtcdSnapshot> {
+fn snapshots(subject: &Subject) -> Api<EtcdSnapshot> {
     Api::namespaced(subject.client.clone(), &subject.cluster.names.namespace)
 }
 

@@ -72,10 +72,11 @@ impl Subject {
     /// What the operator would ask of data that is restored into this cluster.
     pub fn restoration(&self, source: Source) -> Result<Restoration> {
         let template = self.template()?;
+        let storage = self.cluster.ledger.as_ref().map(|ledger| &ledger.goal.storage);
         Ok(Restoration {
             source,
             version: Some(template.version.to_string()),
-            volume_bytes: self.cluster.ledger.as_ref().map(|ledger| ledger.goal.storage.bytes),
+            volume_bytes: storage.filter(|storage| !storage.memory).map(|storage| storage.bytes),
             needs_password: !template.security().client_certificates,
         })
     }

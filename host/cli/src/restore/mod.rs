@@ -10,17 +10,19 @@ mod tests;
 
 use crate::backup::address::{Address, StoreFlags};
 use crate::backup::moment::Moment;
-use crate::backup::now::snapshots;
 use crate::backup::subject::Subject;
 use crate::backup::waiting::Timeout;
 use crate::cluster::{Access, shown};
 use crate::output::{Output, Verdict, usage};
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail};
+use quorate_api::EtcdSnapshot;
 use quorate_api::agent::Source;
 use quorate_api::backup::Target;
 use quorate_api::location::Location;
 use quorate_core::model::Restored;
-use quorate_operator::kubernetes::{describe, timely};
+use quorate_manifests::read;
+use quorate_operator::kubernetes::{describe, dynamic, timely};
+use serde::Deserialize;
 
 /// Rolls a running cluster back, or puts back some keys. Prints the plan, and changes nothing without --apply.
 ///
@@ -101,15 +103,17 @@ impl Restore {
 
 impl Backup {
     async fn of_snapshot(subject: &Subject, name: &str) -> Result<Self> {
-        let snapshot = timely(snapshots(subject).get(name)).await;
+        let snapshots = dynamic::<EtcdSnapshot>(&subject.client, Some(&subject.cluster.names.namespace));
+        let object = timely(snapshots.get(name)).await;
+        let object = object.map_err(|error| anyhow!("read the EtcdSnapshot {name}: {}", shown(&describe(&error))))?;
         let snapshot =
-            snapshot.map_err(|error| anyhow!("read the EtcdSnapshot {name}: {}", shown(&describe(&error))))?;
-        let artifact = snapshot.status.and_then(|status| status.artifact);
-        let artifact = artifact.with_context(|| format!("the EtcdSnapshot {name} is not complete"))?;
-        let moved = || format!("{} is not in the cluster's destination: name it with --from", shown(&artifact.uri));
-        let archive = snapshot.spec.destination.or(subject.destination().cloned()).with_context(moved)?;
-        let root = format!("{}/", archive.root().unwrap_or_default());
-        let file = archive.at(artifact.uri.strip_prefix(&root).with_context(moved)?);
+            read::snapshot(&object, |_| None).with_context(|| format!("the spec of {name} cannot be read"))?;
+        let artifact = snapshot.artifact.clone().with_context(|| format!("the EtcdSnapshot {name} is not complete"))?;
+        let (Some(file), Some(destination)) = (snapshot.file(), &snapshot.destination) else {
+            bail!("the file of {name}, {}, is not in its destination: name it with --from", shown(&artifact.uri));
+        };
+        let archive = Location::deserialize(&destination.store.settings)?.at(&destination.path);
+        let file = archive.at(&file.path);
         let source = Source::File { file, checksum: Some(artifact.checksum) };
         Ok(Self { source, snapshot: Some((name.into(), archive)) })
     }

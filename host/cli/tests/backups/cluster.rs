@@ -118,6 +118,17 @@ fn no_key_is_written_without_the_safety_snapshot() {
 }
 
 #[test]
+fn an_etcd_snapshot_is_read_by_its_file_and_approved_by_its_name() {
+    let api = with_a_check_that_passes();
+    expect(&api.run("restore demo --snapshot taken --apply --no-wait"), 0, &["The rollback is approved"]);
+    let state = api.state();
+    let file = json!({"file": {"pvc": {"claimName": "shelf", "subPath": "demo/a.db"}}, "checksum": "sha256:0"});
+    assert_eq!(state.tasks[0]["check"]["restoration"]["source"]["file"], file);
+    assert_eq!(state.cluster["spec"]["recovery"]["fromSnapshot"], json!({"snapshotRef": {"name": "taken"}}));
+    assert_eq!(state.cluster["spec"]["recovery"].get("target"), None);
+}
+
+#[test]
 fn now_prints_the_file() {
     expect(&StandIn::new().run("backup now demo"), 0, &["file: pvc://shelf/demo/a.db revision: 50"]);
 }

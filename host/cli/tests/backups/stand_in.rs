@@ -106,7 +106,7 @@ impl State {
             ("GET", ["etcdclusters", _]) => self.cluster.clone(),
             ("PATCH", ["etcdclusters", _]) => self.patch(body)?,
             (_, ["etcdsnapshots", ..]) => {
-                let spec = json!({"clusterRef": {"name": "demo"}});
+                let spec = json!({"clusterRef": {"name": "demo"}, "destination": self.cluster["spec"]["backup"]["destination"]});
                 json!({"metadata": {"name": "taken"}, "spec": spec, "status": self.snapshot_status})
             }
             ("POST", ["pods"]) => {
