@@ -134,7 +134,7 @@ impl Runs {
 
     /// The stretches in which every revision can be restored, the oldest first.
     pub fn windows(&self, oldest_first: &[SnapshotRecord]) -> Vec<Window> {
-        let point = |moment: Moment| Point { revision: moment.revision, time: moment.time / 1000 };
+        let point = |moment: Moment| Point { revision: moment.revision, time: moment.time.div_ceil(1000) };
         self.spans(oldest_first).iter().map(|span| Window { from: point(span.from), to: point(span.to) }).collect()
     }
 

@@ -69,7 +69,7 @@ pub async fn save(
         size_bytes: record.size_bytes.try_into()?,
         checksum: record.checksum,
         revision: record.revision.try_into()?,
-        time: Some(record.time / 1000),
+        time: Some(record.time.div_ceil(1000)),
         others: other_incarnations(&store, &origin).await,
         incarnation: Some(origin.incarnation.into()),
     })

@@ -82,7 +82,7 @@ impl Base {
         let time = if applied == 0 { record.map(|record| record.time) } else { time };
         Restored {
             revision,
-            time: time.map(|time| time / 1000),
+            time: time.map(|time| time.div_ceil(1000)),
             snapshot: self.snapshot.uri(),
             applied,
             lineage: record.map(|record| history::lineage(&record.description.origin)).unwrap_or_default(),

@@ -159,7 +159,7 @@ async fn along(line: &[&History], wanted: Wanted, identities: &Identities) -> Re
         }
         Wanted::Time(time) => {
             let outside = || outside(format!("the time {}", words::timestamp(time)));
-            let had_begun = |history: &History| history.begun().is_some_and(|begun| begun / 1000 <= time / 1000);
+            let had_begun = |history: &History| history.begun().is_some_and(|begun| begun <= time);
             let begun = line.iter().copied().filter(|history| had_begun(history));
             let history = begun.rev().max_by_key(|history| history.begun()).with_context(outside)?;
             let found = time::find(history, time, identities).await?.with_context(outside)?;

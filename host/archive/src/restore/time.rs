@@ -11,7 +11,6 @@ use crate::format::{Identities, Millis, SegmentReader};
 use anyhow::{Result, bail};
 
 const SLACK: Millis = 2000;
-const SECOND: Millis = 1000;
 /// After this many damaged segments, the search goes forward from the snapshot.
 const MOST_TRIES: usize = 4;
 
@@ -31,12 +30,9 @@ pub async fn find(history: &History, time: Millis, identities: &Identities) -> R
     let spans = history.spans();
     let is_within = |span: &&Span| (span.from.time..span.to.time).contains(&time);
     let Some(&span) = spans.iter().rev().find(is_within) else {
-        return Ok(spans.iter().rev().find_map(|span| edge(span, time)));
+        let has_just_ended = |span: &&Span| time.checked_sub(span.to.time).is_some_and(|since| since <= SLACK);
+        return Ok(spans.iter().rev().find(has_just_ended).map(|span| span.to));
     };
-    // A listing drops fractions of a second, so its end of a window is a little before the true one.
-    if is_as_listed(span.to, time) {
-        return Ok(Some(span.to));
-    }
     let snapshots = || history.snapshots.whole.iter().map(Moment::of);
     let before = snapshots().filter(|snapshot| snapshot.time <= time && snapshot.revision <= span.to.revision).max();
     let known = before.unwrap_or(span.from);
@@ -46,19 +42,6 @@ pub async fn find(history: &History, time: Millis, identities: &Identities) -> R
     let mut search = Search { history, identities, time, known, next: None, damage: None };
     search.run(log).await;
     search.answer().map(Some)
-}
-
-/// The end of a window that a time just outside it stands for.
-fn edge(span: &Span, time: Millis) -> Option<Moment> {
-    let is_just_after = time.checked_sub(span.to.time).is_some_and(|since| since <= SLACK);
-    if is_just_after || is_as_listed(span.to, time) {
-        return Some(span.to);
-    }
-    (time / SECOND == span.from.time / SECOND).then_some(span.from)
-}
-
-fn is_as_listed(moment: Moment, time: Millis) -> bool {
-    time == moment.time - moment.time % SECOND
 }
 
 impl Search<'_> {

@@ -10,9 +10,9 @@ pub fn timestamp(time: Millis) -> Timestamp {
     i64::try_from(time).ok().and_then(|time| Timestamp::from_millisecond(time).ok()).unwrap_or(Timestamp::MAX)
 }
 
-/// As a listing shows it.
+/// Rounded up, so that a restore to the time that is shown has what was written at this one.
 pub fn to_the_second(time: Millis) -> Timestamp {
-    timestamp(time - time % 1000)
+    timestamp(time.div_ceil(1000).saturating_mul(1000))
 }
 
 pub fn moment(moment: Moment) -> String {

@@ -68,8 +68,8 @@ async fn the_times_that_a_listing_prints_mean_the_edges_of_its_windows() {
         let target = Target { time: Some(point.time.to_string()), ..latest() };
         shelf.restores(&shelf.asking(target), &model, point.revision).await;
     }
-    // A time with a fraction is no listing's, and the log can tell.
-    shelf.restores(&shelf.asking(time(100_300)), &model, 9).await;
+    // The last write, at 100.7 s, may be the very mistake that is to be undone.
+    shelf.restores(&shelf.asking(time(100_000)), &model, 9).await;
 }
 
 /// The agent was down from revision 10 until it caught up with revision 15.

@@ -60,9 +60,8 @@ impl Case {
             return (revision(chosen), chosen);
         }
         let time = model.time_of(last).min(model.time_of(chosen) + [0, 1, 299, 4000][random.usize(..4)]);
-        let is_end_as_listed = time == model.time_of(last) / 1000 * 1000;
         let by_then = model.changes.iter().rfind(|change| change.latest <= time).map_or(1, |change| change.revision());
-        (shelf::time(time - START), if is_end_as_listed { last } else { by_then })
+        (shelf::time(time - START), by_then)
     }
 
     fn damage(&mut self, random: &mut Rng, foreign: &Case) {
@@ -158,7 +157,7 @@ impl Case {
             let time = time.parse::<jiff::Timestamp>().unwrap().as_millisecond().unsigned_abs();
             let written = self.model.time_of(revision);
             let lacks_at_most_two_seconds = self.model.time_of(revision + 1) + 2000 >= time;
-            return written / 1000 <= time / 1000 && (lacks_at_most_two_seconds || revision == self.model.revision());
+            return written <= time && (lacks_at_most_two_seconds || revision == self.model.revision());
         }
         let tells_of_more = |file: &PathBuf| {
             let name = file.file_name().unwrap().to_str().unwrap();

@@ -66,7 +66,7 @@ impl Pods {
     /// Restores into scratch space, with etcd's own tool.
     pub async fn rehearse(&self, restoration: &Restoration, waiter: &Waiter) -> Result<Finished> {
         let order = self.order(restoration.source.location()).await;
-        self.run_pod(&render::rehearsal_pod(&self.names, &order, restoration)?, false, waiter).await
+        self.run_pod(&render::rehearsal_pod(&order, restoration)?, false, waiter).await
     }
 
     fn api(&self) -> Api<Pod> {
@@ -76,7 +76,10 @@ impl Pods {
     async fn order(&self, store: &Location) -> AgentOrder {
         let mut metadata = Metadata { other_owners: self.owner.iter().cloned().collect(), ..Metadata::default() };
         if let Ok(wanted) = &self.spec.wanted {
-            metadata.labels = wanted.labels.clone();
+            // An adopted cluster's labels are its source's, by which other Services may find its members.
+            if !self.spec.takes_over {
+                metadata.labels = wanted.labels.clone();
+            }
             metadata.annotations = wanted.annotations.clone();
         }
         // The labels of the operator's agent Pods, so that a network policy that admits those admits this one.

@@ -56,6 +56,9 @@ impl<'a> Review<'a> {
         let is_own = log_is_own && users.iter().all(|snapshot| situation.is_own_snapshot(snapshot));
         self.require(Check::OnlyOwnArePruned, is_own, "it holds another incarnation's data")?;
 
+        let why = "it may be the backup that is about to be restored";
+        self.require(Check::NoPruningBeforeRestore, !situation.is_about_to_start_again(), why)?;
+
         let is_kept = |snapshot: &&Snapshot| snapshot.is_complete() && !has_file(snapshot);
         let kept: Vec<_> = situation.scheduled_snapshots().filter(is_kept).collect();
         let is_newer_slot = |other: &&&Snapshot| {

@@ -143,6 +143,7 @@ checks! {
         OnlyOwnArePruned,
         EnoughNewerRemain,
         WindowRemains,
+        NoPruningBeforeRestore,
         KeptChainsStayWhole,
         FileGoesFirst,
         SaveNeverOverwrites,

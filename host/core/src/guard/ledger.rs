@@ -17,7 +17,7 @@ impl Review<'_> {
         }
         let starts_again = next.incarnation != present.incarnation || (present.formed && !next.formed);
         if starts_again {
-            self.require_approval(self.situation.is_recovery_approved() || self.situation.is_rollback_approved())?;
+            self.require_approval(self.situation.is_about_to_start_again())?;
             self.give_up_for_backup()?;
             return self.require_dry_run(earlier.first(), next);
         }

@@ -7,6 +7,9 @@ pub const FINALIZER: &str = "etcd.quorate.dev/protect";
 /// Labels on every child: its cluster's name, and that cluster's incarnation.
 pub const CLUSTER: &str = "etcd.quorate.dev/cluster";
 pub const INCARNATION: &str = "etcd.quorate.dev/incarnation";
+/// What follows the cluster's name in that label on an agent's Pod, where members are placed by the label. No cluster's
+/// name has a dot.
+pub const AGENT_SUFFIX: &str = ".agent";
 /// Label on an EtcdMember, Pod or volume: the member's name.
 pub const MEMBER: &str = "etcd.quorate.dev/member";
 /// Label on a Pod, with the value [`VOTER`], that the client Service and the disruption budget select.

@@ -154,6 +154,9 @@ pub struct Fenced {
     pub incarnation: Incarnation,
     /// By member. These are never deleted.
     pub data: BTreeMap<String, DataPath>,
+    /// The one that it was given up on. Release 0.1 recorded none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub approval: Option<String>,
 }
 
 /// The last spec that was found safe to work towards.

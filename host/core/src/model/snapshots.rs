@@ -98,8 +98,8 @@ impl Snapshot {
         self.artifact.as_ref().map_or(0, |artifact| artifact.revision.unsigned_abs())
     }
 
-    /// Sorts one incarnation's stored snapshots, the oldest first. Revisions can be trusted where clocks cannot.
-    pub fn age_order(&self) -> (u64, Timestamp, &str) {
-        (self.revision(), self.taken(), &self.object.name)
+    /// Sorts the oldest first. Revisions alone would not, since they go back with volumes that a backup tool puts back.
+    pub fn age_order(&self) -> (Timestamp, u64, &str) {
+        (self.taken(), self.revision(), &self.object.name)
     }
 }

@@ -34,6 +34,15 @@ impl Stamp {
         }
     }
 
+    /// An adopted cluster's labels are its source's, by which other people's Services and budgets may find its members.
+    pub fn for_agents(cluster: &str, ledger: &Ledger) -> Self {
+        let mut stamp = Self::new(cluster, ledger);
+        if ledger.source.is_some() {
+            stamp.labels.clear();
+        }
+        stamp
+    }
+
     /// With the incarnation, so that a predecessor's Pod gets neither this cluster's names nor its clients.
     pub fn members(&self) -> Pairs {
         Pairs::from([

@@ -1,8 +1,11 @@
 //! What the plans for all of the agent's Pods share.
 
 use super::Draft;
-use crate::model::{AgentOrder, AgentPod, AgentTask, Cause, DataSource, Object, Progress, Step, Template, Write, keys};
+use crate::model::{AgentOrder, AgentPod, AgentTask, Cause, DataSource, Object, Stamp, Step, Template, Write, keys};
 use crate::situation::Situation;
+
+/// Seconds for which a shipper that has no node is expected to get one.
+const SCHEDULED_WITHIN: u64 = 30;
 
 impl Situation<'_> {
     /// For a Pod that runs where the goal's members do.
@@ -20,7 +23,7 @@ impl Situation<'_> {
     ) -> Result<Box<AgentOrder>, String> {
         let no_image = "the operator was started without --agent-image, so it cannot move backups";
         let image = self.observed.surroundings.agent_image.clone().ok_or(no_image)?;
-        let metadata = self.stamp().agent_metadata(owner.reference());
+        let metadata = Stamp::for_agents(&self.names().cluster, self.ledger).agent_metadata(owner.reference());
         let agent = AgentOrder::new(name, metadata, image, template.clone(), self.spec());
         Ok(Box::new(AgentOrder { beside_shipper: self.shares_shippers_volume(task), ..agent }))
     }
@@ -35,7 +38,9 @@ impl Situation<'_> {
     fn shares_shippers_volume(self, task: &AgentTask) -> bool {
         let claim = task.location().and_then(|location| location.store.claim.as_ref());
         let shippers = self.spec().backup.as_ref().and_then(|schedule| schedule.destination.store.claim.as_ref());
-        let shipper_runs = self.observed.shipper_pod.as_ref().is_some_and(|pod| pod.progress == Progress::Running);
+        let has_node = |pod: &AgentPod| self.observed.pods.get(&pod.object.name).is_some_and(|pod| pod.node.is_some());
+        let has_a_place = |pod: &AgentPod| has_node(pod) || self.observed.since(pod.object.created) < SCHEDULED_WITHIN;
+        let shipper_runs = self.observed.shipper_pod.as_ref().is_some_and(has_a_place);
         let is_shipper = matches!(task, AgentTask::Ship { .. });
         claim.is_some() && claim == shippers && self.should_ship() && shipper_runs && !is_shipper
     }
@@ -54,6 +59,17 @@ impl Situation<'_> {
 }
 
 impl Draft<'_> {
+    /// For a Pod that would do no harm if it ran on. A lost node would never confirm that it has stopped.
+    pub(super) fn abandon_agent(&mut self, cause: Cause, pod: &AgentPod) {
+        let is_forced = self.situation.observed.pods.get(&pod.object.name).is_some_and(|pod| pod.forced);
+        if self.situation.is_on_lost_node(pod) && !is_forced {
+            let write = Write::DeleteAgent { pod: pod.object.clone(), force: true };
+            self.propose(Step::new(cause, format!("delete {}, whose node is lost", pod.object), [write]));
+        } else {
+            self.delete_agent(cause, pod);
+        }
+    }
+
     pub(super) fn delete_agent(&mut self, cause: Cause, pod: &AgentPod) {
         if !pod.object.deleting {
             let write = Write::DeleteAgent { pod: pod.object.clone(), force: false };

@@ -31,7 +31,7 @@ mod teardown;
 mod tests;
 mod verification;
 
-pub(crate) use schedule::{CLOCK_SKEW, slot, utc};
+pub(crate) use schedule::{slot, utc};
 pub use snapshots::SnapshotStatus;
 
 use crate::guard::{Approved, Guard, Rule};

@@ -3,8 +3,8 @@
 use super::Draft;
 use super::schedule::may_try_again;
 use crate::model::{
-    AgentTask, Backup, Cause, Ledger, Progress, Restoration, RestoreFrom, Restored, Snapshot, SnapshotPhase, Step,
-    Wait, Write,
+    AGENT_STARTS_WITHIN, AgentTask, Cause, Ledger, Location, Progress, RestoreFrom, Restored, Snapshot, SnapshotPhase,
+    Step, Wait, Write,
 };
 use crate::situation::Situation;
 
@@ -20,7 +20,7 @@ impl Draft<'_> {
         let situation @ Situation { observed, .. } = self.situation;
         let Some(pod) = situation.check_pod() else {
             match &observed.check_pod {
-                Some(earlier) if situation.may_delete_agent(earlier) => self.delete_agent(Cause::Upkeep, earlier),
+                Some(earlier) if situation.may_delete_agent(earlier) => self.abandon_agent(Cause::Upkeep, earlier),
                 Some(other) => self.wait(Wait::CheckingBackup(Some(format!("{} is in the way", other.object)))),
                 None => self.start_check(task, next),
             }
@@ -28,12 +28,15 @@ impl Draft<'_> {
             return None;
         };
         let idle = observed.since(pod.idle_since());
+        let is_outdated = situation.checked() == Some(None) && idle > EMPTY_FOR;
+        let never_started = matches!(pod.progress, Progress::Waiting(_)) && idle > AGENT_STARTS_WITHIN;
+        let is_lost = situation.is_on_lost_node(pod) && situation.checked().is_none();
+        if is_outdated || never_started || is_lost {
+            self.abandon_agent(Cause::Upkeep, pod);
+            self.wait(Wait::CheckingBackup(None));
+            return None;
+        }
         let failure = match (&pod.progress, situation.checked()) {
-            (_, Some(None)) if idle > EMPTY_FOR => {
-                self.delete_agent(Cause::Upkeep, pod);
-                self.wait(Wait::CheckingBackup(None));
-                return None;
-            }
             (_, Some(found)) => return Some(found),
             (Progress::Waiting(why), None) => {
                 self.wait(Wait::CheckingBackup((idle >= RETRY_AFTER).then(|| why.clone())));
@@ -67,12 +70,11 @@ impl Draft<'_> {
     /// Once there is nothing left to check.
     pub(super) fn delete_check_pod(&mut self) {
         let situation = self.situation;
-        let is_needed = situation.is_recovery_approved() || situation.is_rollback_approved();
         if let Some(pod) = &situation.observed.check_pod
             && situation.may_delete_agent(pod)
-            && !is_needed
+            && !situation.is_about_to_start_again()
         {
-            self.delete_agent(Cause::Upkeep, pod);
+            self.abandon_agent(Cause::Upkeep, pod);
         }
     }
 
@@ -98,7 +100,7 @@ impl Draft<'_> {
     }
 
     /// Whether the cluster as it is now has been saved. If not, this sees to it.
-    pub(super) fn take_safety_snapshot(&mut self, restoration: &Restoration) -> bool {
+    pub(super) fn take_safety_snapshot(&mut self) -> bool {
         let situation @ Situation { observed, .. } = self.situation;
         let attempts = situation.safety_snapshots();
         if attempts.iter().any(|snapshot| snapshot.is_complete()) {
@@ -114,15 +116,37 @@ impl Draft<'_> {
             Some(_) | None => self.wait(Wait::SafetySnapshot),
         }
         let is_due = !is_under_way && may_try_again(&attempts, observed.now) && observed.snapshots_problem.is_none();
-        if is_due && let Some(name) = situation.safety_snapshot_name() {
-            let destination = match (&situation.spec().backup, &observed.snapshot_to_restore, &restoration.backup) {
-                (Some(schedule), ..) => schedule.destination.clone(),
-                (None, Some(Snapshot { destination: Some(destination), .. }), _) => destination.clone(),
-                (None, _, Backup::File { file, .. }) => file.parent(),
-                (None, _, Backup::Archive { archive, .. }) => archive.clone(),
-            };
+        if is_due && let Some((name, destination)) = situation.safety_snapshot_name().zip(self.safety_destination()) {
             self.create_snapshot(Cause::Upkeep, &name, None, destination);
         }
         false
+    }
+
+    /// Never the archive that is restored from, which may be another cluster's.
+    fn safety_destination(&self) -> Option<Location> {
+        let situation = self.situation;
+        let scheduled = situation.spec().backup.as_ref().map(|schedule| &schedule.destination);
+        let own_source =
+            situation.observed.snapshot_to_restore.as_ref().filter(|source| situation.is_own_snapshot(source));
+        scheduled.or(own_source.and_then(|source| source.destination.as_ref())).cloned()
+    }
+
+    /// Whether a rollback's rehearsal would count. If not, this says why.
+    pub(super) fn may_rehearse(&mut self) -> bool {
+        let observed = self.situation.observed;
+        let is_source_missing =
+            observed.cluster.snapshot_to_restore().is_some() && observed.snapshot_to_restore.is_none();
+        if self.safety_destination().is_none() && !is_source_missing {
+            let why = "the cluster must be saved before it is rolled back: give it a spec.backup";
+            self.wait(Wait::RestoreRefused(why.into()));
+            return false;
+        }
+        // What it rehearses must not be deleted afterwards.
+        let mut prune_pods = observed.snapshots.iter().filter_map(|snapshot| snapshot.prune_pod.as_ref());
+        let is_pruning = prune_pods.any(|pod| !pod.has_ended());
+        if is_pruning {
+            self.wait(Wait::CheckingBackup(Some("an old snapshot is being pruned".into())));
+        }
+        !is_pruning
     }
 }

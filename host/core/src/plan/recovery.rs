@@ -11,7 +11,7 @@ impl Draft<'_> {
     pub(super) fn recover(&mut self) {
         let situation = self.situation;
         let is_rollback = situation.is_rollback_approved();
-        if !situation.is_recovery_approved() && !is_rollback {
+        if !situation.is_about_to_start_again() {
             return;
         }
         if let Some(name) = situation.spec().survivor()
@@ -19,14 +19,17 @@ impl Draft<'_> {
         {
             return self.wait(Wait::BadRecovery(format!("{name} is not a member that still has its data")));
         }
+        if is_rollback && !self.may_rehearse() {
+            return;
+        }
         let mut next = self.next_incarnation();
         let Some(from) = self.source_for(&next) else { return };
         if let RestoreFrom::Backup(restoration) = from {
             // A cluster that serves is given up only for data that has been seen to restore. One that is down cannot wait.
             let check = if is_rollback { AgentTask::Rehearse } else { AgentTask::Check };
-            let Some(Some(found)) = self.check_backup(check(restoration.clone()), &next) else { return };
+            let Some(Some(found)) = self.check_backup(check(restoration), &next) else { return };
             next.restoring_revision = Some(found.revision);
-            if is_rollback && !self.take_safety_snapshot(&restoration) {
+            if is_rollback && !self.take_safety_snapshot() {
                 return;
             }
         }
@@ -37,10 +40,11 @@ impl Draft<'_> {
 
     fn next_incarnation(&self) -> Ledger {
         let Situation { observed, ledger } = self.situation;
+        let approval = observed.cluster.spec.recovery.as_ref().map(|recovery| recovery.approval.clone());
         let data = ledger.members.iter().map(|member| (member.name.clone(), ledger.data_path(&member.name))).collect();
         let mut next = Ledger {
             incarnation: observed.surroundings.unused_incarnation.clone(),
-            fenced: Some(Fenced { incarnation: ledger.incarnation.clone(), data }),
+            fenced: Some(Fenced { incarnation: ledger.incarnation.clone(), data, approval }),
             restoring: true,
             formed: false,
             cluster_id: None,

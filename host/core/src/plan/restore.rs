@@ -6,8 +6,8 @@ use super::Draft;
 use super::adoption::Withheld;
 use super::preflight::RETRY_AFTER;
 use crate::model::{
-    AgentOrder, AgentPod, AgentTask, Backup, Bump, Cause, Member, Progress, RecoverySource, Restoration, RestoreFrom,
-    RestoreSource, Step, Wait, Write, WriteError, keys, reported_revision,
+    AgentOrder, AgentPod, AgentTask, Backup, Bump, Cause, Member, Progress, Recovery, RecoverySource, Restoration,
+    RestoreFrom, RestoreSource, Step, Wait, Write, WriteError, keys, reported_revision,
 };
 use crate::situation::Situation;
 
@@ -86,10 +86,19 @@ impl Situation<'_> {
             let gone = "spec.bootstrap.restore is gone: put it back, or create the cluster anew to start empty";
             return self.backup_to_restore(spec.restore.as_ref().ok_or(gone)?);
         };
-        let needed = "the recovery has begun, and needs the spec.recovery that approved it until its data is restored";
-        // An earlier manifest may name an earlier snapshot, for an earlier outage.
-        let recovery = spec.recovery.as_ref().filter(|recovery| recovery.is_for(&fenced.incarnation));
-        match &recovery.ok_or(needed)?.from {
+        // An earlier manifest may name an earlier backup, with an approval that has lapsed.
+        let is_the_approved = |recovery: &&Recovery| match &fenced.approval {
+            Some(approval) => recovery.approval == *approval,
+            None => recovery.is_for(&fenced.incarnation),
+        };
+        let Some(recovery) = spec.recovery.as_ref().filter(is_the_approved) else {
+            let approval = fenced.approval.as_ref().map(|approval| format!(", with the approval {approval},"));
+            return Err(format!(
+                "the recovery has begun, and needs the spec.recovery that approved it{} until its data is restored",
+                approval.unwrap_or_default()
+            ));
+        };
+        match &recovery.from {
             RecoverySource::Backup(source) => self.backup_to_restore(source),
             RecoverySource::Survivor(name) => match fenced.data.get(name) {
                 Some(data) => Ok(RestoreFrom::Survivor(data.clone())),

@@ -77,7 +77,8 @@ impl<'a> Draft<'a> {
             return Err(self.advise_salvage(barred, &approval));
         }
         check_version(&ledger, barred.version())?;
-        let mut fenced = Fenced { incarnation: barred.incarnation.clone(), data: Default::default() };
+        let mut fenced =
+            Fenced { incarnation: barred.incarnation.clone(), data: Default::default(), approval: Some(approval) };
         for (volume, memo) in &barred.volumes {
             let member = volume.object.member().unwrap_or_default();
             let folder = memo.origin.as_ref().map(|origin| origin.data.folder.clone());

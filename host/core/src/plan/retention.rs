@@ -50,6 +50,10 @@ impl<'a> Draft<'a> {
     /// The file goes first, so that none is ever left without its EtcdSnapshot.
     fn prune(&mut self, snapshot: &Snapshot, schedule: &Schedule, newer: &[&Snapshot]) {
         let Some(pod) = &snapshot.prune_pod else {
+            // It may be the very file that is about to be restored.
+            if self.situation.is_about_to_start_again() {
+                return;
+            }
             match self.start_prune(snapshot, schedule, newer) {
                 Ok(write) => self.propose(Step::new(Cause::Schedule, "create a Pod", [write])),
                 Err(why) => self.plan.schedule_problem = Some(format!("retire {}: {why}", snapshot.object.name)),
@@ -59,6 +63,7 @@ impl<'a> Draft<'a> {
         let is_time_to_try_again = self.situation.observed.since(pod.idle_since()) > PRUNE_AGAIN_AFTER;
         match &pod.progress {
             Progress::Done(_) => self.delete_snapshot(snapshot),
+            _ if self.situation.is_on_lost_node(pod) => self.abandon_agent(Cause::Schedule, pod),
             Progress::Failed(_) | Progress::Waiting(_) if is_time_to_try_again => {
                 self.delete_agent(Cause::Schedule, pod);
             }
@@ -75,12 +80,8 @@ impl<'a> Draft<'a> {
         let (destination, path) = snapshot.destination.clone().zip(snapshot.stored_path()).ok_or(unknown)?;
         let size = snapshot.artifact.as_ref().map_or(0, |artifact| artifact.size_bytes.unsigned_abs());
         // Credentials for snapshots alone may not allow the listing that this takes.
-        let log = match newer.first() {
-            Some(next) if schedule.continuous.is_some() => {
-                Some(LogCut { incarnation: situation.ledger.incarnation.clone(), through: next.revision() })
-            }
-            Some(_) | None => None,
-        };
+        let through = newer.iter().map(|kept| kept.revision()).min().filter(|_| schedule.continuous.is_some());
+        let log = through.map(|through| LogCut { incarnation: situation.ledger.incarnation.clone(), through });
         let task = AgentTask::Prune { destination, path: path.into(), size, log };
         Ok(Write::StartAgent { agent: situation.agent(snapshot.prune_pod_name(), &snapshot.object, &task)?, task })
     }

@@ -8,8 +8,6 @@ use chrono::{DateTime, Utc};
 
 /// Seconds from an attempt to the next, after one failure in a row, two, and more.
 const PAUSES: [u64; 3] = [60, 300, 1800];
-/// By how many seconds the agent's clock may be behind.
-pub(crate) const CLOCK_SKEW: u64 = 60;
 /// Seconds before another snapshot is taken for a need that the last should have met.
 const MEND_AGAIN_AFTER: u64 = 600;
 /// Seconds between those for a change of users, which may be one of many.
@@ -29,8 +27,12 @@ impl Draft<'_> {
         }
         let is_taking_one = observed.snapshots.iter().any(|snapshot| snapshot.is_scheduled() && !snapshot.is_over());
         if !is_taking_one && let Some((trigger, due)) = self.snapshot_due(&schedule.cron) {
-            let name = format!("{}-{}", self.situation.names().cluster, utc(due).format("%Y%m%d-%H%M%S"));
-            self.create_snapshot(Cause::Schedule, &name, Some(trigger), schedule.destination.clone());
+            self.create_snapshot(
+                Cause::Schedule,
+                &self.snapshot_name(due),
+                Some(trigger),
+                schedule.destination.clone(),
+            );
         }
         self.apply_retention(schedule);
     }
@@ -52,9 +54,15 @@ impl Draft<'_> {
         })
     }
 
+    fn snapshot_name(&self, due: Timestamp) -> String {
+        format!("{}-{}", self.situation.names().cluster, utc(due).format("%Y%m%d-%H%M%S"))
+    }
+
+    /// By its name too, or a clock that is behind the operator's would get a slot many snapshots, and each would count.
     fn has_snapshot_for(&self, slot: Timestamp) -> bool {
+        let name = self.snapshot_name(slot);
         self.situation.scheduled_snapshots().any(|snapshot| {
-            let is_since = snapshot.object.created >= slot && snapshot.taken() + CLOCK_SKEW >= slot;
+            let is_since = snapshot.taken() >= slot || snapshot.object.name.starts_with(&name);
             snapshot.trigger() == Some(Trigger::Slot) && snapshot.is_complete() && is_since
         })
     }

@@ -21,7 +21,7 @@ impl Draft<'_> {
         if let Some(pod) = pod
             && (!situation.should_ship() || pod.has_ended() || situation.is_on_lost_node(pod))
         {
-            return self.stop_shipper(pod, None);
+            return self.abandon_agent(Cause::Shipping, pod);
         }
         if !situation.should_ship() {
             return;
@@ -40,23 +40,24 @@ impl Draft<'_> {
                 self.propose(Step::new(Cause::Shipping, "create the shipper", [Write::StartAgent { agent, task }]));
             }
             (Some(pod), Some(successor)) if !suitable.iter().any(|shipper| is_as(pod, shipper)) => {
-                self.stop_shipper(pod, Some(successor));
+                self.replace_shipper(pod, successor);
             }
             (None, None) | (Some(_), _) => {}
         }
     }
 
     /// Only once the API server would take its successor.
-    fn stop_shipper(&mut self, pod: &AgentPod, successor: Option<Shipper>) {
-        let seen = self.situation.observed.pods.get(&pod.object.name);
-        let force = self.situation.is_on_lost_node(pod) && !seen.is_some_and(|pod| pod.forced);
-        if pod.object.deleting && !force {
+    fn replace_shipper(&mut self, pod: &AgentPod, (agent, task): Shipper) {
+        if pod.object.deleting {
             return;
         }
-        let replaces = seen.map(|pod| pod.usage.clone());
-        let dry_run = successor.map(|(agent, task)| Write::TryAgent { agent, task, replaces });
-        let writes = dry_run.into_iter().chain([Write::DeleteAgent { pod: pod.object.clone(), force }]);
-        self.propose(Step::new(Cause::Shipping, "stop the shipper", writes));
+        let replaces = self.situation.observed.pods.get(&pod.object.name).map(|pod| pod.usage.clone());
+        let delete = Write::DeleteAgent { pod: pod.object.clone(), force: false };
+        self.propose(Step::new(
+            Cause::Shipping,
+            "replace the shipper",
+            [Write::TryAgent { agent, task, replaces }, delete],
+        ));
     }
 
     fn shipper_like(&self, voter: &MemberView) -> Result<Shipper, String> {

@@ -58,21 +58,22 @@ impl Draft<'_> {
     fn tidy_up(&mut self, snapshot: &Snapshot) {
         for pod in &snapshot.save_pods {
             if self.situation.observed.since(pod.object.created) > KEEP_POD_FOR {
-                self.delete_agent(Cause::Snapshot(snapshot.object.name.clone()), pod);
+                self.abandon_agent(Cause::Snapshot(snapshot.object.name.clone()), pod);
             }
         }
         // Release 0.1 recorded nothing. Whose a snapshot is can be told best now, before members are replaced.
-        if let Some(artifact) = &snapshot.artifact {
-            let is_newly_attributed = artifact.incarnation.is_none() && self.situation.is_own_snapshot(snapshot);
-            if !snapshot.is_recorded || is_newly_attributed {
-                self.record_file(snapshot, artifact.clone());
-            }
+        if let Some(artifact) = &snapshot.artifact
+            && !snapshot.is_recorded
+        {
+            self.record_file(snapshot, artifact.clone());
         }
     }
 
     fn record_file(&mut self, snapshot: &Snapshot, mut artifact: Artifact) {
         let Some(destination) = snapshot.destination.clone().filter(|_| !snapshot.object.deleting) else { return };
-        artifact.time.get_or_insert(snapshot.object.created);
+        // Retention goes by this, and the clock of the agent's node may be far out. Its time is rounded up.
+        let latest = self.situation.observed.now + 1;
+        artifact.time = Some(artifact.time.unwrap_or(0).min(latest).max(snapshot.object.created));
         if artifact.incarnation.is_none() && self.situation.is_own_snapshot(snapshot) {
             artifact.incarnation = Some(self.situation.ledger.incarnation.clone());
         }

@@ -17,7 +17,7 @@ impl Draft<'_> {
         let pod = observed.verify_pod.as_ref().filter(|pod| situation.may_delete_agent(pod));
         let schedule = situation.spec().backup.as_ref();
         let Some((schedule, cron)) = schedule.and_then(|schedule| Some((schedule, schedule.verify.as_ref()?))) else {
-            return pod.into_iter().for_each(|pod| self.delete_agent(Cause::Verification, pod));
+            return pod.into_iter().for_each(|pod| self.abandon_agent(Cause::Verification, pod));
         };
         let slot = match slot(cron, observed.now) {
             Ok(slot) => slot,
@@ -32,12 +32,17 @@ impl Draft<'_> {
             }
             return;
         };
-        let Some(result) = self.result_of(pod) else { return };
+        let Some(result) = self.result_of(pod) else {
+            if situation.is_on_lost_node(pod) {
+                self.abandon_agent(Cause::Verification, pod);
+            }
+            return;
+        };
         let idle = observed.since(pod.idle_since());
         let spec_has_changed = !situation.has_task(pod, &situation.restore_mark());
         let may_now_work = result.is_err() && (spec_has_changed || idle >= TRY_AGAIN_AFTER);
         if (pod.object.created < slot || may_now_work) && idle >= KEEP_RESULT_FOR {
-            self.delete_agent(Cause::Verification, pod);
+            self.abandon_agent(Cause::Verification, pod);
         }
         self.plan.verification = Some(result);
     }

@@ -5,7 +5,7 @@ use crate::Timestamp;
 use crate::model::{
     Cause, Incarnation, NeedCause, Observation, Outcome, Progress, Schedule, Shipping, Snapshot, SnapshotPhase,
 };
-use crate::plan::{CLOCK_SKEW, Plan, SnapshotStatus, slot, utc};
+use crate::plan::{Plan, SnapshotStatus, slot, utc};
 use crate::situation::Situation;
 
 /// Seconds after its slot at which a snapshot is overdue, unless the next slot comes first.
@@ -37,7 +37,7 @@ impl Backups {
         let situation = Situation { observed, ledger: &plan.ledger };
         let schedule = observed.cluster.spec.backup.as_ref()?;
         let mut scheduled: Vec<_> = situation.scheduled_snapshots().collect();
-        scheduled.sort_by_key(|snapshot| (snapshot.taken(), snapshot.age_order()));
+        scheduled.sort_by_key(|snapshot| snapshot.age_order());
         let last = scheduled.iter().rfind(|snapshot| snapshot.is_complete());
         let fault = |cause| outcomes.iter().filter(|outcome| outcome.step.cause == cause).find_map(describe_fault);
         let schedule_problem = fault(Cause::Schedule).or(plan.schedule_problem.clone());
@@ -172,7 +172,7 @@ fn last_due_slot(cron: &str, now: Timestamp) -> Result<Timestamp, String> {
 
 fn is_overdue(oldest_first: &[&Snapshot], due: Timestamp) -> bool {
     match oldest_first.iter().rfind(|snapshot| snapshot.is_complete()) {
-        Some(last) => last.taken() + CLOCK_SKEW < due || last.object.created < due,
+        Some(last) => last.taken() < due,
         // Slots from before the schedule's first attempt do not count.
         None => oldest_first.first().is_some_and(|first| first.object.created <= due),
     }

@@ -89,7 +89,7 @@ fn unused_volumes(situation: Situation) -> Option<String> {
 fn unused_approval(situation: Situation) -> Option<String> {
     let recovery = situation.spec().recovery.as_ref()?;
     let was_used = situation.ledger.parent().is_some_and(|parent| recovery.is_for(parent));
-    if was_used || situation.is_recovery_approved() || situation.is_rollback_approved() {
+    if was_used || situation.is_about_to_start_again() {
         return None;
     }
     let is_for_rollback = recovery.rollback_approved_at(&situation.ledger.incarnation).is_some();

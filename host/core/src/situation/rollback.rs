@@ -21,6 +21,11 @@ impl<'a> Situation<'a> {
             && can_be_restored
     }
 
+    /// Whether a person has approved starting again from other data, which has not begun yet.
+    pub fn is_about_to_start_again(self) -> bool {
+        self.is_recovery_approved() || self.is_rollback_approved()
+    }
+
     /// The Pod that checks the restore which the spec asks for now.
     pub fn check_pod(self) -> Option<&'a AgentPod> {
         self.observed.check_pod.as_ref().filter(|pod| self.has_task(pod, &self.restore_mark()))

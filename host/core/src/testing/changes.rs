@@ -121,7 +121,7 @@ impl Observation {
     pub fn await_recovery(&mut self) {
         let data = [("demo-0".into(), DataPath { claim: "data-demo-0".into(), folder: "demo-0.old".into() })].into();
         self.await_restore();
-        self.ledger_mut().fenced = Some(Fenced { incarnation: "old".into(), data });
+        self.ledger_mut().fenced = Some(Fenced { incarnation: "old".into(), data, approval: None });
     }
 
     /// A volume that the member with this number left, when it was the last of that incarnation.

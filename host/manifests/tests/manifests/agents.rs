@@ -115,3 +115,13 @@ fn a_snapshot_finds_its_file_without_its_status_unless_it_has_another_name() {
     assert_eq!(named("nightly", patch.clone()).file(), Some(bucket().join("this/snapshots/a.db")));
     assert_eq!(named("copy", patch).artifact, None);
 }
+
+#[test]
+fn an_agent_has_no_label_that_members_avoid_each_other_by() {
+    let selector = json!({"matchLabels": {"app": "etcd"}, "matchExpressions": [{"key": keys::CLUSTER, "operator": "In", "values": ["demo"]}]});
+    let term = json!({"labelSelector": selector, "topologyKey": "kubernetes.io/hostname"});
+    let affinity = json!({"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}});
+    let spec = json!({"affinity": affinity, "additionalMetadata": {"labels": {"app": "etcd", "team": "a"}}});
+    let labels = json!({"app.kubernetes.io/name": "quorate-agent", keys::CLUSTER: "demo.agent", "team": "a"});
+    assert_eq!(pod(spec, &save()).unwrap()["metadata"]["labels"], labels);
+}

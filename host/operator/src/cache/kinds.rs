@@ -30,7 +30,7 @@ pub trait Cached: Resource + Clone + Debug + Serialize + DeserializeOwned + Send
 }
 
 fn labelled_parent(object: &impl Resource) -> Option<&str> {
-    object.labels().get(keys::CLUSTER).map(String::as_str)
+    object.labels().get(keys::CLUSTER).map(|label| label.trim_end_matches(keys::AGENT_SUFFIX))
 }
 
 impl Cached for DynamicObject {

@@ -239,7 +239,8 @@ async fn list<K>(api: Api<K>, names: &Names, expected: &BTreeSet<String>) -> Res
 where
     K: Clone + Debug + DeserializeOwned + Resource,
 {
-    let labelled = ListParams::default().labels(&format!("{}={}", keys::CLUSTER, names.cluster));
+    let labelled =
+        ListParams::default().labels(&format!("{0} in ({1},{1}{2})", keys::CLUSTER, names.cluster, keys::AGENT_SUFFIX));
     let mut objects = list_all(&api, &labelled).await?;
     let mut reads = Vec::new();
     for name in expected {

@@ -166,6 +166,13 @@ pub fn window_remains() -> Vec<Case> {
     })]
 }
 
+pub fn no_pruning_before_restore() -> Vec<Case> {
+    vec![prune("a rollback has been approved", |observed| {
+        add_old_and_new(observed);
+        observed.approve_rollback(0);
+    })]
+}
+
 pub fn kept_chains_stay_whole() -> Vec<Case> {
     let log = Some(LogCut { incarnation: "this".into(), through: NOW - HOUR + 1 });
     vec![prune_with_log("the revision after a kept snapshot goes", log, add_old_and_new)]

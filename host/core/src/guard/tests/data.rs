@@ -63,7 +63,7 @@ pub fn new_incarnation_is_approved() -> Vec<Case> {
         start_again("the ledger forgets that the cluster has formed", |_| {}, |ledger| ledger.formed = false),
         start_again("a recovery begins while the operator is only blind", approve_and_go_blind, reincarnate),
         step("a cluster is made from old volumes with no approval", Cause::Goal, |observed| {
-            let fenced = Some(Fenced { incarnation: "old".into(), data: Default::default() });
+            let fenced = Some(Fenced { incarnation: "old".into(), data: Default::default(), approval: None });
             let writes = vec![observed.situation().try_pod("demo-3"), store(observed, |ledger| ledger.fenced = fenced)];
             observed.cluster.ledger = None;
             writes

@@ -127,6 +127,7 @@ fn cases(check: Check) -> Vec<Case> {
         Check::OnlyScheduledArePruned => backups::only_scheduled_are_pruned(),
         Check::EnoughNewerRemain => backups::enough_newer_remain(),
         Check::OnlyOwnArePruned => backups::only_own_are_pruned(),
+        Check::NoPruningBeforeRestore => backups::no_pruning_before_restore(),
         Check::WindowRemains => backups::window_remains(),
         Check::KeptChainsStayWhole => backups::kept_chains_stay_whole(),
         Check::RecordKeepsItsFile => backups::record_keeps_its_file(),

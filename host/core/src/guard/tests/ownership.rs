@@ -87,7 +87,8 @@ pub fn object_is_ours() -> Vec<Case> {
             Write::delete(&observed.pod("demo-1").object)
         }),
         write("a volume that a recovery left behind is deleted along with the cluster", |observed| {
-            observed.ledger_mut().fenced = Some(Fenced { incarnation: "old".into(), data: Default::default() });
+            observed.ledger_mut().fenced =
+                Some(Fenced { incarnation: "old".into(), data: Default::default(), approval: None });
             observed.cluster.object.deleting = true;
             observed.cluster.spec.delete_volumes = true;
             observed.volume("demo-1").object.set_label(keys::INCARNATION, "old");

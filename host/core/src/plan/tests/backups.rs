@@ -195,3 +195,12 @@ fn extra_snapshots_push_no_slot_out_and_go_with_their_time() {
     }
     assert_eq!(pruned(&observed), ["long-ago.db"]);
 }
+
+#[test]
+fn snapshots_of_volumes_that_were_put_back_are_the_newest_whatever_their_revision() {
+    let mut observed = daily(1);
+    observed.schedule("@daily", 1).continuous = Some(2);
+    observed.add_scheduled("before", DAY, Complete);
+    observed.add_scheduled("after", HOUR, Complete).artifact_mut().revision = 5;
+    assert_eq!(prunings(&observed), [("before.db".into(), Some(LogCut { incarnation: "this".into(), through: 5 }))]);
+}

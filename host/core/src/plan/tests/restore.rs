@@ -1,5 +1,5 @@
 use crate::model::*;
-use crate::testing::{HOUR, RESTORABLE, archive, folder, settled};
+use crate::testing::{HOUR, RESTORABLE, agent_pod, archive, folder, settled};
 
 fn restoring_from(source: RestoreSource) -> Observation {
     let mut observed = settled();
@@ -60,6 +60,10 @@ fn a_recovery_takes_its_own_source_and_never_the_bootstrap() {
     observed.cluster.spec.recovery = Some(Recovery { approval: "old-1".into(), from });
     let data = DataPath { claim: "data-demo-0".into(), folder: "demo-0.old".into() };
     assert_eq!(restored(&observed), Some(RestoreFrom::Survivor(data)));
+
+    observed.ledger_mut().fenced.as_mut().unwrap().approval = Some("old-2".into());
+    assert_eq!(restored(&observed), None);
+    assert!(observed.report(Ok(())).stalled.message.contains("with the approval old-2"));
 }
 
 #[test]
@@ -119,6 +123,13 @@ fn a_rollback_is_rehearsed_and_saved_and_admitted_before_anything_stops() {
     let kinds = |observed: &Observation| observed.writes().iter().map(Write::kind).collect::<Vec<_>>();
     let mut observed = settled();
     observed.approve_rollback(60);
+    assert!(observed.report(Ok(())).stalled.message.contains("give it a spec.backup"));
+    observed.schedule("@yearly", 1);
+    observed.add_scheduled("old", 2 * HOUR, SnapshotPhase::Complete).prune_pod =
+        Some(agent_pod("prune", 0, Progress::Running));
+    observed.add_scheduled("new", HOUR, SnapshotPhase::Complete);
+    assert_eq!(kinds(&observed), []);
+    observed.snapshots[0].prune_pod = None;
     assert_eq!(kinds(&observed), [StartRehearsal]);
     observed.add_check_pod(10, Progress::Done(RESTORABLE.into()));
     assert_eq!(kinds(&observed), [CreateSnapshot]);
@@ -139,4 +150,16 @@ fn an_approval_to_roll_back_lapses_and_is_for_one_incarnation() {
     observed.approve_rollback(0);
     observed.ledger_mut().incarnation = "later".into();
     assert!(!observed.situation().is_rollback_approved());
+}
+
+#[test]
+fn a_check_whose_node_is_lost_makes_way_for_another() {
+    let mut observed = settled();
+    observed.lose_quorum();
+    observed.approve_recovery(RecoverySource::Backup(archive(false)));
+    let check = observed.add_check_pod(10, Progress::Running);
+    let node = Some(Node { name: "gone".into(), zone: None, lost: true });
+    let pod = Pod { object: check.clone(), node, ..observed.pod("demo-0").clone() };
+    observed.pods.insert(check.name.clone(), pod);
+    assert!(observed.writes().contains(&Write::DeleteAgent { pod: check, force: true }));
 }

@@ -3,6 +3,7 @@
 //! Rendering fails if `spec.agent` cannot be used, or if the ledger's template has been tampered with.
 
 mod mounts;
+mod placement;
 mod restore;
 mod settings;
 mod tasks;
@@ -11,14 +12,10 @@ pub use restore::rehearsal_pod;
 
 use super::{metadata, pod_parts};
 use crate::template::PodTemplate;
-use k8s_openapi::api::core::v1::{
-    Affinity, Container, ContainerPort, EnvVar, EnvVarSource, ObjectFieldSelector, Pod, PodAffinity, PodAffinityTerm,
-    PodSpec,
-};
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
+use k8s_openapi::api::core::v1::{Container, ContainerPort, EnvVar, EnvVarSource, ObjectFieldSelector, Pod, PodSpec};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use mounts::Mounts;
 use quorate_api::agent::{SHIPPER_PORT, Task};
-use quorate_core::Pairs;
 use quorate_core::model::{AgentOrder, AgentTask, Names, keys};
 use serde_json::Result;
 use settings::{AGENT, Load};
@@ -50,7 +47,7 @@ pub fn agent_pod(names: &Names, agent: &AgentOrder, task: &AgentTask) -> Result<
         },
         AgentTask::Check(restoration) => Task::Check { restoration: tasks::restoration(names, restoration)? },
         AgentTask::Rehearse(restoration) => {
-            return rehearsal_pod(names, agent, &tasks::restoration(names, restoration)?);
+            return rehearsal_pod(agent, &tasks::restoration(names, restoration)?);
         }
         AgentTask::Restore { founder, from, bump } => return restore::restore_pod(names, agent, founder, from, bump),
     };
@@ -71,7 +68,7 @@ pub fn task_pod(names: &Names, agent: &AgentOrder, task: &Task) -> Result<Pod> {
     } else {
         spec.active_deadline_seconds = Some(TASK_DEADLINE_SECONDS);
     }
-    let mut pod = pod(names, agent, PodSpec { containers: vec![container], ..spec })?;
+    let mut pod = pod(agent, PodSpec { containers: vec![container], ..spec })?;
     // The cluster's destination may change before the EtcdSnapshot has recorded its own.
     if let Task::Save { destination, .. } = task {
         pod.metadata
@@ -90,30 +87,14 @@ fn serve_status(container: &mut Container) {
     container.ports = Some(vec![port]);
 }
 
-fn pod(names: &Names, agent: &AgentOrder, mut spec: PodSpec) -> Result<Pod> {
+fn pod(agent: &AgentOrder, mut spec: PodSpec) -> Result<Pod> {
     spec.restart_policy.get_or_insert("Never".into());
+    let labels = placement::labels(agent)?;
     if agent.beside_shipper {
-        spec.affinity = Some(beside_shipper(names));
+        spec.affinity = Some(placement::beside_shipper(&labels));
     }
-    settings::customize(
-        agent,
-        Pod { metadata: metadata::named(&agent.name, &agent.metadata), spec: Some(spec), status: None },
-    )
-}
-
-fn beside_shipper(names: &Names) -> Affinity {
-    let labels =
-        Pairs::from([(keys::CLUSTER.into(), names.cluster.clone()), (keys::COMPONENT.into(), keys::SHIPPER.into())]);
-    let same_node = PodAffinityTerm {
-        label_selector: Some(LabelSelector { match_labels: Some(labels), match_expressions: None }),
-        topology_key: "kubernetes.io/hostname".into(),
-        ..Default::default()
-    };
-    let required = PodAffinity {
-        required_during_scheduling_ignored_during_execution: Some(vec![same_node]),
-        ..Default::default()
-    };
-    Affinity { pod_affinity: Some(required), ..Default::default() }
+    let metadata = ObjectMeta { labels: Some(labels), ..metadata::named(&agent.name, &agent.metadata) };
+    settings::customize(agent, Pod { metadata, spec: Some(spec), status: None })
 }
 
 fn agent_container(agent: &AgentOrder, name: &str, task: &Task, mounts: &Mounts, load: Load) -> Result<Container> {

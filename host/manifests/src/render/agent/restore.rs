@@ -50,18 +50,18 @@ pub fn restore_pod(
     let finish = Task::Finish { folder: folder.into(), data: pod_parts::data_dir(&founder.data).into() };
     // The founder's volume is bound where this Pod runs.
     let affinity = PodTemplate::of(&agent.template)?.affinity;
-    pod(names, agent, PodSpec { affinity, ..three_steps(agent, mounts, &prepare, arguments, &finish)? })
+    pod(agent, PodSpec { affinity, ..three_steps(agent, mounts, &prepare, arguments, &finish)? })
 }
 
 /// The same, into scratch space. Its report says what was restored.
-pub fn rehearsal_pod(names: &Names, agent: &AgentOrder, restoration: &Restoration) -> Result<Pod> {
+pub fn rehearsal_pod(agent: &AgentOrder, restoration: &Restoration) -> Result<Pod> {
     let folder = format!("{SCRATCH}/restoring");
     let mounts = Mounts::default().restoring(agent, restoration).scratch();
     let arguments = vec![format!("{folder}/{SNAPSHOT}"), format!("--data-dir={folder}/{RESTORED}")];
     let prepare = Task::Prepare { folder: folder.clone().into(), restoration: Some(restoration.clone()), expect: None };
     let finish = Task::Finish { folder: folder.into(), data: format!("{SCRATCH}/{RESTORED}").into() };
     let steps = three_steps(agent, mounts, &prepare, arguments, &finish)?;
-    pod(names, agent, PodSpec { active_deadline_seconds: Some(REHEARSAL_DEADLINE_SECONDS), ..steps })
+    pod(agent, PodSpec { active_deadline_seconds: Some(REHEARSAL_DEADLINE_SECONDS), ..steps })
 }
 
 fn three_steps(
