@@ -130,3 +130,8 @@ fn a_large_database_is_saved_and_restored_in_little_memory() {
     println!("agent's peak: {} at 50 MB, {} at 500 MB (target 64 MiB)", mebibytes(small), mebibytes(large));
     assert!([small, large].iter().all(|peak| (1..64 << 20).contains(peak)));
 }
+
+#[test]
+fn a_deleted_namespace_loses_at_most_five_seconds_of_writes() {
+    crate::together::disaster::loses_its_namespace(Some(std::time::Duration::from_secs(5)));
+}

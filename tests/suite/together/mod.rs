@@ -8,7 +8,7 @@ mod continuous;
 mod deletion;
 mod descent;
 mod diagnosis;
-mod disaster;
+pub mod disaster;
 pub mod disks;
 mod fields;
 pub mod healing;
