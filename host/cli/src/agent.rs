@@ -14,7 +14,7 @@ const TERMINATION_LOG: &str = "/dev/termination-log";
 /// The kubelet keeps only the end of a report that is over 4 KiB, and the cause is at the start.
 const LONGEST_REPORT: usize = 4000;
 
-pub async fn run(task: String) -> Result<Verdict> {
+pub fn run(task: &str) -> Result<Verdict> {
     let root = std::env::var_os(ROOT_VARIABLE).map_or(PathBuf::from("/"), PathBuf::from);
     let is_in_pod = root == Path::new("/");
     std::panic::set_hook(Box::new(move |panic| {
@@ -22,7 +22,7 @@ pub async fn run(task: String) -> Result<Verdict> {
         let message = panic.payload_as_str().unwrap_or("no message");
         die(is_in_pod, &format!("the agent crashed{place}, which is a bug in Quorate: {message}"));
     }));
-    match work(&task, &Mounts::under(&root), is_in_pod).await {
+    match work(task, &Mounts::under(&root), is_in_pod) {
         Ok(report) if is_in_pod => std::fs::write(TERMINATION_LOG, one_line(&report)).context("write the report")?,
         Ok(report) if report.is_empty() => {}
         Ok(report) => emit(report)?,
@@ -31,18 +31,24 @@ pub async fn run(task: String) -> Result<Verdict> {
     Ok(Verdict::Yes)
 }
 
-async fn work(task: &str, mounts: &Mounts, is_in_pod: bool) -> Result<String> {
+fn work(task: &str, mounts: &Mounts, is_in_pod: bool) -> Result<String> {
     let task: Task = serde_json::from_str(task).context("the task is for another release than this image's")?;
-    let stop = interruption()?;
     if matches!(task, Task::Ship { .. }) {
-        return quorate_archive::run(task, mounts, stop).await;
+        // Handing each event from one thread to another would cost more than the work on it.
+        let runtime = tokio::runtime::Builder::new_current_thread().max_blocking_threads(16).enable_all().build()?;
+        let result = runtime.block_on(async { quorate_archive::run(task, mounts, interruption()?).await });
+        runtime.shutdown_background();
+        return result;
     }
-    // A container's first process ignores the signals that it does not handle, and this thread may be busy with a file.
-    tokio::spawn(async move {
-        stop.await;
-        die(is_in_pod, "the agent was stopped before it had finished");
-    });
-    quorate_archive::run(task, mounts, std::future::pending()).await
+    crate::block_on(async {
+        let stop = interruption()?;
+        // A container's first process ignores the signals that it does not handle, and this thread may be busy with a file.
+        tokio::spawn(async move {
+            stop.await;
+            die(is_in_pod, "the agent was stopped before it had finished");
+        });
+        quorate_archive::run(task, mounts, std::future::pending()).await
+    })
 }
 
 fn die(is_in_pod: bool, why: &str) -> ! {

@@ -56,13 +56,13 @@ fn main() -> ExitCode {
         Command::Adopt(command) => block_on(command.run()),
         Command::Backup(command) => block_on(command.run()),
         Command::Restore(command) => block_on(command.run()),
-        Command::Agent { task } => block_on(agent::run(task)),
+        Command::Agent { task } => agent::run(&task),
         Command::Policy(command) => command.run(),
         Command::Completions { shell } => completions(shell),
     })
 }
 
-fn block_on(command: impl Future<Output = Result<Verdict>>) -> Result<Verdict> {
+fn block_on<T>(command: impl Future<Output = Result<T>>) -> Result<T> {
     // More threads would only cost memory: the work waits for I/O, and policies run on the blocking ones.
     let runtime =
         tokio::runtime::Builder::new_multi_thread().worker_threads(2).max_blocking_threads(16).enable_all().build()?;

@@ -82,7 +82,7 @@ async fn a_snapshot_is_described_restorable_and_never_replaced() {
     let bytes = std::fs::read(&file).unwrap();
     assert_eq!(artifact.uri, "pvc://shelf/demo/one/snapshots/first.db");
     assert_eq!(artifact.checksum, format!("sha256:{}", hex::encode(Sha256::digest(&bytes))));
-    assert_eq!((artifact.size_bytes as usize, artifact.time), (bytes.len(), Some(record.time / 1000)));
+    assert_eq!((artifact.size_bytes as usize, artifact.time), (bytes.len(), Some(record.time.div_ceil(1000))));
     assert_eq!(artifact.incarnation, Some(INCARNATION.into()));
     assert_eq!((record.revision, record.description.etcd_version.as_str()), (revision, VERSION));
 

@@ -2,7 +2,7 @@
 
 use crate::backup::{ask, noise};
 use crate::support::{Daemon, Member, Minio, Pod, VERSION, found, loopback, origin};
-use etcd_client::Client;
+use etcd_client::{Client, CompactionOptions};
 use futures::{TryStreamExt, future::join_all};
 use quorate_api::agent::{Etcd, SHIPPER_PORT, Task};
 use quorate_api::location::Location;
@@ -174,25 +174,35 @@ async fn lag_at_a_thousand_writes_a_second() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn cost_to_write_throughput() {
-    const ROUND: Duration = Duration::from_secs(5);
+    const ROUND: Duration = Duration::from_secs(4);
+    const PAIRS: usize = 16;
     let mut bench = Bench::start().await;
-    bench.write_flat_out(ROUND).await;
+    let (_, mut last) = bench.write_flat_out(ROUND).await;
     let (mut with, mut without) = (Vec::new(), Vec::new());
-    // In this order, neither gains from the database's being smaller at first.
-    for has_agent in [false, true, true, false].repeat(3) {
-        if has_agent {
-            let agent = bench.following_agent().await;
-            let (rate, last) = bench.write_flat_out(ROUND).await;
-            agent.has_shipped(last).await;
-            with.push(rate);
-        } else {
-            without.push(bench.write_flat_out(ROUND).await.0);
+    // A machine's speed drifts, so each round is compared with its neighbour, and the two take turns to go first.
+    for has_agent in [false, true, true, false].repeat(PAIRS / 2) {
+        bench.client.compact(last.cast_signed(), Some(CompactionOptions::new().with_physical())).await.unwrap();
+        // Both kinds of round follow a snapshot, whose file the store may still be writing out.
+        let agent = bench.following_agent().await;
+        let agent = has_agent.then_some(agent);
+        let rate;
+        (rate, last) = bench.write_flat_out(ROUND).await;
+        match agent {
+            Some(agent) => {
+                agent.has_shipped(last).await;
+                with.push(rate);
+            }
+            None => without.push(rate),
         }
     }
-    let mean = |rates: &[f64]| rates.iter().sum::<f64>() / rates.len() as f64;
-    let cost = 100.0 * (1.0 - mean(&with) / mean(&without));
-    println!("writes a second from {WRITERS} writers: {without:.0?} without the agent, and {with:.0?} with it");
-    println!("cost to write throughput: {cost:.1}% (target: at most 10%)");
+    let mean = |values: &[f64]| values.iter().sum::<f64>() / values.len() as f64;
+    let costs: Vec<f64> = with.iter().zip(&without).map(|(with, without)| 100.0 * (1.0 - with / without)).collect();
+    let cost = mean(&costs);
+    let variance = costs.iter().map(|one| (one - cost).powi(2)).sum::<f64>() / (PAIRS - 1) as f64;
+    let (without, with) = (mean(&without), mean(&with));
+    println!("writes a second from {WRITERS} writers: {without:.0} without the agent, and {with:.0} with it");
+    let error = (variance / PAIRS as f64).sqrt();
+    println!("cost to write throughput: {cost:.1}%, with a standard error of {error:.1} (target: at most 10%)");
 }
 
 #[tokio::test(flavor = "multi_thread")]
