@@ -8,12 +8,12 @@ use crate::store::Store;
 use anyhow::Result;
 use bytes::Bytes;
 use std::{convert::Infallible, time::Duration};
-use tokio::time::{MissedTickBehavior, sleep};
+use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep};
 
 /// The interval cuts a segment only when all earlier ones are stored. So an outage leaves a few large ones to upload.
 pub async fn run(shipper: &Shipper<'_>, interval: Duration) -> Infallible {
     let mut kept = None;
-    let mut ticks = tokio::time::interval(interval);
+    let mut ticks = interval_at(Instant::now() + interval, interval);
     ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
     loop {
         let piece = tokio::select! {
