@@ -150,6 +150,8 @@ async fn a_large_segment_does_not_wait_for_the_interval() {
     for _ in 0..7 {
         setup.put("large", noise(1_000_000)).await;
     }
-    let shipped = agent.has_shipped(base + 1).await.shipped.unwrap();
-    setup.assert_log_is(base + 1..=shipped).await;
+    agent.has_shipped(base + 1).await;
+    // More segments may be on their way, so the log is read only once the agent has stopped.
+    agent.stop().await;
+    setup.assert_log_is(base + 1..=base + 7).await;
 }
