@@ -24,16 +24,22 @@ impl Checker {
 
     /// Gives the checksum of the whole file.
     pub fn finish(self) -> Result<String> {
-        ensure!(
-            self.size % SECTOR == TRAILER as u64,
-            "the snapshot is cut short, or is not from `etcdctl snapshot save`: it ends in no hash"
-        );
+        check_size(self.size)?;
         ensure!(
             self.body.clone().finalize()[..] == self.tail,
             "the snapshot is corrupt: it does not match its own hash"
         );
         Ok(format!("sha256:{}", hex::encode(self.body.chain_update(self.tail).finalize())))
     }
+}
+
+/// What a snapshot's size alone gives away.
+pub fn check_size(size: u64) -> Result<()> {
+    ensure!(
+        size % SECTOR == TRAILER as u64,
+        "the snapshot is cut short, or is not from `etcdctl snapshot save`: it ends in no hash"
+    );
+    Ok(())
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! Deleting a snapshot, and the log that only it needed. A run that is cut short can be repeated.
 
 use crate::Mounts;
-use crate::format::{self, Codec, SegmentName, SnapshotRecord};
+use crate::format::{self, SegmentName, SnapshotRecord};
 use crate::store::Store;
 use anyhow::Result;
 use futures::TryStreamExt;
@@ -29,7 +29,7 @@ async fn delete_snapshot(store: &Store, path: &str, size: u64) -> Result<()> {
     // A file of release 0.1 is at the top and has no record. What is named like one there is not ours.
     let has_record = path.contains('/');
     if has_record {
-        store.delete(&format!("{}{}", Codec::stem(path), SnapshotRecord::SUFFIX)).await?;
+        store.delete(&SnapshotRecord::path_beside(path)).await?;
     }
     if found.is_some() {
         store.delete(path).await?;

@@ -1,6 +1,6 @@
 //! What each file says of itself.
 
-use super::Millis;
+use super::{Codec, Millis};
 use anyhow::{Result, ensure};
 use quorate_api::agent::Origin;
 use serde::de::DeserializeOwned;
@@ -46,6 +46,11 @@ impl Description {
 
 impl SnapshotRecord {
     pub const SUFFIX: &str = ".json";
+
+    /// Where the record of the snapshot at this path is.
+    pub fn path_beside(snapshot: &str) -> String {
+        format!("{}{}", Codec::stem(snapshot), Self::SUFFIX)
+    }
 
     pub fn parse(json: &[u8]) -> Result<Self> {
         let record: Self = parse(json)?;

@@ -7,7 +7,7 @@ use super::bolt::{Reader, Tree, Writer};
 use super::database::{self, HISTORY, LEASES, Lease};
 use super::spool::{Lasting, Spool};
 use crate::format::KeyValue;
-use anyhow::{Context, Result};
+use anyhow::Result;
 use prost::Message;
 use sha2::{Digest, Sha256};
 use std::collections::BTreeMap;
@@ -37,7 +37,7 @@ pub fn apply(base: &Path, spool: &Spool, output: &Path) -> Result<()> {
 }
 
 fn write_history(base: &Reader<File>, spool: &Spool, tree: &mut Tree, ttls: &mut Ttls) -> Result<()> {
-    base.for_each(base.buckets().get(HISTORY).context("it has no keys bucket")?, |history_key, value| {
+    base.for_each(database::history(base)?, |history_key, value| {
         if spool.touches(&KeyValue::decode(value)?.key) { Ok(()) } else { tree.put(history_key, value) }
     })?;
     spool.for_each_lasting(|Lasting { change, place, is_very_last }| {

@@ -1,6 +1,6 @@
 //! What etcd keeps in its database, and where.
 
-use super::bolt::{ReadAt, Reader};
+use super::bolt::{Bucket, ReadAt, Reader};
 use anyhow::{Context, Result};
 use prost::Message;
 use quorate_core::model::Version;
@@ -64,10 +64,13 @@ pub fn open(path: &Path) -> Result<Reader<File>> {
     Reader::open(file, size)
 }
 
+pub fn history(database: &Reader<impl ReadAt>) -> Result<&Bucket> {
+    database.buckets().get(HISTORY).context("it has no keys bucket")
+}
+
 /// The revision of the last key in the file, which is the one that etcdutl raises.
 pub fn last_written(database: &Reader<impl ReadAt>) -> Result<u64> {
-    let history = database.buckets().get(HISTORY).context("it has no keys bucket")?;
-    match database.last_key(history)? {
+    match database.last_key(history(database)?)? {
         Some(last) => revision_in(&last),
         None => Ok(1),
     }

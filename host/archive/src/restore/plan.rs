@@ -7,7 +7,7 @@ use super::survey::{self, Survey};
 use super::{descent, time, words};
 use crate::Mounts;
 use crate::chain::Moment;
-use crate::format::{Codec, Identities, Millis, SnapshotRecord};
+use crate::format::{Identities, Millis, SnapshotRecord};
 use crate::store::Store;
 use anyhow::{Context, Result, bail, ensure};
 use quorate_api::agent::Source;
@@ -97,7 +97,7 @@ impl Wanted {
 async fn named(file: &Location, checksum: &Option<String>, mounts: &Mounts) -> Result<Snapshot> {
     let (store, name) = Store::open_file(file, mounts)?;
     // The file may have no record, and the credentials may be for that one file.
-    let json = store.get(&format!("{}{}", Codec::stem(&name), SnapshotRecord::SUFFIX)).await.unwrap_or_default();
+    let json = store.get(&SnapshotRecord::path_beside(&name)).await.unwrap_or_default();
     let record = SnapshotRecord::parse(&json).ok().filter(|record| record.file == name);
     Ok(Snapshot { store, path: name, record, saved_as: checksum.clone() })
 }

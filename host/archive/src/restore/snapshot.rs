@@ -3,7 +3,7 @@
 use super::bolt::{ReadAt, Reader};
 use super::database::{self, Facts};
 use super::{WRITE_VOLUME, blocking};
-use crate::checker::Checker;
+use crate::checker::{self, Checker};
 use crate::format::{Codec, Identities, SnapshotRecord};
 use crate::store::Store;
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -16,9 +16,6 @@ use std::path::Path;
 use std::sync::Arc;
 use tokio::runtime::Handle;
 
-/// A snapshot is a whole number of sectors, and then its SHA-256.
-const SECTOR: u64 = 512;
-const TRAILER: u64 = 32;
 /// Enough for an age header with the most recipients that a destination may have.
 pub const HEAD_BYTES: u64 = 16 << 10;
 const CORRUPT: &str = "the snapshot is corrupt";
@@ -133,10 +130,7 @@ impl Snapshot {
     }
 
     async fn read_pages(&self, size: u64) -> Result<Facts> {
-        ensure!(
-            size % SECTOR == TRAILER,
-            "the snapshot is cut short, or is not from `etcdctl snapshot save`: it ends in no hash"
-        );
+        checker::check_size(size)?;
         let ranges = Ranges { store: self.store.clone(), path: self.path.clone(), runtime: Handle::current() };
         match blocking(move || Facts::read(&Reader::open(ranges, size)?, size)).await {
             Err(error) if !error.is::<StoreFailure>() => Err(error.context(CORRUPT)),

@@ -7,5 +7,5 @@ mod page;
 mod reader;
 mod writer;
 
-pub use reader::{ReadAt, Reader};
+pub use reader::{Bucket, ReadAt, Reader};
 pub use writer::{Tree, Writer};

@@ -25,19 +25,16 @@ impl Past {
     pub fn read(snapshot: &Path, prefix: &[u8]) -> Result<Self> {
         let database = database::open(snapshot)?;
         let mut keys = BTreeMap::new();
-        database.for_each(
-            database.buckets().get(HISTORY).context("it has no keys bucket")?,
-            |history_key, entry| {
-                let KeyValue { key, value, lease, .. } = KeyValue::decode(entry)?;
-                if database::is_tombstone(history_key) {
-                    keys.remove(&key);
-                } else if key.starts_with(prefix) {
-                    let (value_hash, bytes) = (Sha256::digest(&value).into(), value.len() as u64);
-                    keys.insert(key, PastKey { history_key: history_key.into(), value_hash, bytes, lease });
-                }
-                Ok(())
-            },
-        )?;
+        database.for_each(database::history(&database)?, |history_key, entry| {
+            let KeyValue { key, value, lease, .. } = KeyValue::decode(entry)?;
+            if database::is_tombstone(history_key) {
+                keys.remove(&key);
+            } else if key.starts_with(prefix) {
+                let (value_hash, bytes) = (Sha256::digest(&value).into(), value.len() as u64);
+                keys.insert(key, PastKey { history_key: history_key.into(), value_hash, bytes, lease });
+            }
+            Ok(())
+        })?;
         Ok(Self { database, keys })
     }
 
