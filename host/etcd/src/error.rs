@@ -27,6 +27,8 @@ pub enum ErrorKind {
     /// The revision is compacted already.
     Compacted,
     LeaderChanged,
+    /// It has expired, or was revoked.
+    LeaseNotFound,
     /// One side did not accept the other's certificate.
     Certificate,
     Other,
@@ -47,6 +49,7 @@ const KINDS: &[(&str, ErrorKind)] = &[
     ("role name already exists", ErrorKind::AlreadyExists),
     ("required revision has been compacted", ErrorKind::Compacted),
     ("leader changed", ErrorKind::LeaderChanged),
+    ("lease not found", ErrorKind::LeaseNotFound),
     // These are rustls's words.
     ("invalid peer certificate", ErrorKind::Certificate),
     ("alert: BadCertificate", ErrorKind::Certificate),
@@ -135,6 +138,7 @@ mod tests {
             ("auth: authentication failed, password was given for no password user", ErrorKind::NoPassword),
             ("mvcc: required revision has been compacted", ErrorKind::Compacted),
             ("role name already exists", ErrorKind::AlreadyExists),
+            ("requested lease not found", ErrorKind::LeaseNotFound),
             ("Peer URLs already exists", ErrorKind::Other),
         ] {
             let error = from_etcd(&format!("etcdserver: {words}"));

@@ -77,9 +77,3 @@ impl Connection {
         Ok(within(WRITE_DEADLINE, leases.grant(ttl, None)).await?.id())
     }
 }
-
-impl Error {
-    pub fn is_lease_gone(&self) -> bool {
-        self.to_string().contains("lease not found")
-    }
-}

@@ -4,7 +4,7 @@ use super::KeysReport;
 use super::compare::{Differing, printable};
 use super::past::Past;
 use anyhow::{Context, Result};
-use quorate_etcd::{Connection, GuardedWrite};
+use quorate_etcd::{Connection, ErrorKind, GuardedWrite};
 use std::collections::HashMap;
 
 /// etcd's defaults allow 128 operations and 1.5 MiB. A larger key goes alone.
@@ -55,7 +55,7 @@ impl Writer<'_> {
         let writes = self.writes(batch).await?;
         match self.etcd.write_keys(writes).await {
             // A lease has ended since it was looked up, and etcd has refused the whole transaction.
-            Err(error) if error.is_lease_gone() => {
+            Err(error) if error.kind() == ErrorKind::LeaseNotFound => {
                 for then in batch.iter().filter_map(|key| key.then) {
                     self.forget_if_ended(then.lease).await?;
                 }
