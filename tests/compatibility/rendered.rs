@@ -164,7 +164,9 @@ fn assert_agents_last(file: &str, task: impl Fn(&Case) -> AgentTask) {
 #[test]
 fn old_tasks_give_agent_pods_that_run_as_before() {
     assert_agents_last("tasks", |case| {
-        let destination = case.file().parent();
+        let file = case.file();
+        let folder = file.path.rsplit_once('/').map_or("", |(folder, _)| folder);
+        let destination = Location { path: folder.into(), store: file.store };
         if case.0["task"]["save"].is_null() {
             return AgentTask::Prune { destination, path: "a.db".into(), size: 0, log: None };
         }

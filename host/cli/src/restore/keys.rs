@@ -83,9 +83,8 @@ fn safety_destination(subject: &Subject, backup: &Backup) -> Result<Option<Locat
 }
 
 async fn client_service(subject: &Subject) -> Result<Etcd> {
-    let names = &subject.cluster.names;
     let cluster_id = subject.ledger()?.cluster_id.context("the cluster has no ID yet")?.0;
-    let service = format!("{}.{}.svc", names.cluster, names.namespace);
+    let service = subject.cluster.names.service_host();
     let mut server_name = None;
     if subject.template()?.security().client_tls {
         server_name = Some(name_in_certificate(subject).await.unwrap_or(service.clone()));

@@ -20,9 +20,8 @@ use quorate_api::agent::Source;
 use quorate_api::backup::Target;
 use quorate_api::location::Location;
 use quorate_core::model::Restored;
-use quorate_manifests::read;
+use quorate_manifests::{read, render};
 use quorate_operator::kubernetes::{describe, dynamic, timely};
-use serde::Deserialize;
 
 /// Rolls a running cluster back, or puts back some keys. Prints the plan, and changes nothing without --apply.
 ///
@@ -112,7 +111,7 @@ impl Backup {
         let (Some(file), Some(destination)) = (snapshot.file(), &snapshot.destination) else {
             bail!("the file of {name}, {}, is not in its destination: name it with --from", shown(&artifact.uri));
         };
-        let archive = Location::deserialize(&destination.store.settings)?.at(&destination.path);
+        let archive = render::location(destination)?;
         let file = archive.at(&file.path);
         let source = Source::File { file, checksum: Some(artifact.checksum) };
         Ok(Self { source, snapshot: Some((name.into(), archive)) })

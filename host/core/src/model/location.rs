@@ -26,12 +26,6 @@ impl Location {
         Self { store: self.store.clone(), path }
     }
 
-    /// The folder that this file is in.
-    pub fn parent(&self) -> Self {
-        let folder = self.path.rsplit_once('/').map_or("", |(folder, _)| folder);
-        Self { store: self.store.clone(), path: folder.into() }
-    }
-
     pub fn uri(&self) -> String {
         format!("{}/{}", self.store.uri, self.path)
     }

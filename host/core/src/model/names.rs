@@ -71,9 +71,14 @@ impl Names {
         format!("{}-{infix}-tls", self.cluster)
     }
 
+    /// The client Service's name in DNS.
+    pub fn service_host(&self) -> String {
+        format!("{}.{}.svc", self.cluster, self.namespace)
+    }
+
     /// The names of which a member's server certificate must have one.
     pub fn server_names(&self, member_host: &str, dns_domain: &str) -> [String; 4] {
-        let service = format!("{}.{}.svc", self.cluster, self.namespace);
+        let service = self.service_host();
         [service.clone(), format!("{service}.{dns_domain}"), member_host.into(), format!("{member_host}.{dns_domain}")]
     }
 

@@ -69,7 +69,7 @@ impl Draft<'_> {
         let template = ledger.templates.get(hash).ok_or_else(not_ready)?;
         // All members have one certificate, so the name that suits this one suits whichever the Service picks.
         let server_name = observed.endpoints.get(&voter.name).and_then(|endpoint| endpoint.server_name.clone());
-        let address = format!("{}.{}.svc:{CLIENT_PORT}", names.cluster, names.namespace);
+        let address = format!("{}:{CLIENT_PORT}", names.service_host());
         let task = AgentTask::Ship {
             source: situation.data_source(address, server_name).ok_or_else(not_ready)?,
             destination: schedule.destination.clone(),

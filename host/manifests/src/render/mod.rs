@@ -12,6 +12,7 @@ mod security;
 mod services;
 mod snapshot;
 
+pub use crate::location::render as location;
 pub use agent::{agent_pod, rehearsal_pod, task_pod};
 pub use config_map::config_map;
 pub(crate) use config_map::{LEDGER_KEY, PEERS_SUFFIX, STATE_KEY};
