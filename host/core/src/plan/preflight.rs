@@ -28,15 +28,16 @@ impl Draft<'_> {
             return None;
         };
         let idle = observed.since(pod.idle_since());
-        let is_outdated = situation.checked() == Some(None) && idle > EMPTY_FOR;
+        let checked = situation.checked();
+        let is_outdated = checked == Some(None) && idle > EMPTY_FOR;
         let never_started = matches!(pod.progress, Progress::Waiting(_)) && idle > AGENT_STARTS_WITHIN;
-        let is_lost = situation.is_on_lost_node(pod) && situation.checked().is_none();
+        let is_lost = situation.is_on_lost_node(pod) && checked.is_none();
         if is_outdated || never_started || is_lost {
             self.abandon_agent(Cause::Upkeep, pod);
             self.wait(Wait::CheckingBackup(None));
             return None;
         }
-        let failure = match (&pod.progress, situation.checked()) {
+        let failure = match (&pod.progress, checked) {
             (_, Some(found)) => return Some(found),
             (Progress::Waiting(why), None) => {
                 self.wait(Wait::CheckingBackup((idle >= RETRY_AFTER).then(|| why.clone())));
@@ -89,7 +90,9 @@ impl Draft<'_> {
         let situation = Situation { ledger: next, ..self.situation };
         let name = next.members.first().map_or_else(|| situation.names().member(next.next), |first| first.name.clone());
         let mut dry_runs = vec![situation.try_pod(&name)];
-        if let Some(founder) = next.members.first().filter(|_| next.restoring) {
+        if next.restoring
+            && let Some(founder) = next.members.first()
+        {
             let (agent, task) =
                 situation.restore_order(founder).map_err(|why| self.wait(Wait::RestoreRefused(why))).ok()?;
             // An old member's place in a quota is free by then.

@@ -11,7 +11,7 @@ const FAILURES_KEPT: usize = 3;
 /// Seconds between attempts to delete a file.
 const PRUNE_AGAIN_AFTER: u64 = 300;
 
-impl<'a> Draft<'a> {
+impl Draft<'_> {
     pub(super) fn apply_retention(&mut self, schedule: &Schedule) {
         let observed = self.situation.observed;
         let has_failed = |snapshot: &&Snapshot| snapshot.is_scheduled() && snapshot.phase == SnapshotPhase::Failed;
@@ -24,19 +24,19 @@ impl<'a> Draft<'a> {
         let mut oldest_first: Vec<_> = self.situation.scheduled_snapshots().filter(|one| one.is_complete()).collect();
         oldest_first.sort_by_key(|snapshot| snapshot.age_order());
         let Some((oldest, newer)) = oldest_first.split_first() else { return };
-        let is_outlived = self.horizon(schedule, newer).is_some();
+        let is_outlived = self.includes_horizon(schedule, newer);
         let has_lost_its_file = oldest.prune_pod.as_ref().is_some_and(|pod| matches!(pod.progress, Progress::Done(_)));
         if is_outlived || has_lost_its_file {
             self.prune(oldest, schedule, newer);
         }
     }
 
-    /// None if these snapshots alone do not satisfy the retention.
-    fn horizon(&self, schedule: &Schedule, oldest_first: &[&'a Snapshot]) -> Option<&'a Snapshot> {
+    /// Whether these snapshots alone satisfy the retention.
+    fn includes_horizon(&self, schedule: &Schedule, oldest_first: &[&Snapshot]) -> bool {
         let observed = self.situation.observed;
         let slots = oldest_first.iter().copied().rev().filter(|snapshot| snapshot.trigger() == Some(Trigger::Slot));
-        let is_old_enough = |snapshot: &&Snapshot| observed.since(snapshot.taken()) >= schedule.retain_for;
-        slots.skip(schedule.retention.max(1) - 1).find(is_old_enough)
+        let is_old_enough = |snapshot: &Snapshot| observed.since(snapshot.taken()) >= schedule.retain_for;
+        slots.skip(schedule.retention.max(1) - 1).any(is_old_enough)
     }
 
     fn delete_snapshot(&mut self, snapshot: &Snapshot) {
@@ -80,7 +80,8 @@ impl<'a> Draft<'a> {
         let (destination, path) = snapshot.destination.clone().zip(snapshot.stored_path()).ok_or(unknown)?;
         let size = snapshot.artifact.as_ref().map_or(0, |artifact| artifact.size_bytes.unsigned_abs());
         // Credentials for snapshots alone may not allow the listing that this takes.
-        let through = newer.iter().map(|kept| kept.revision()).min().filter(|_| schedule.continuous.is_some());
+        let cuts_log = schedule.continuous.is_some();
+        let through = if cuts_log { newer.iter().map(|kept| kept.revision()).min() } else { None };
         let log = through.map(|through| LogCut { incarnation: situation.ledger.incarnation.clone(), through });
         let task = AgentTask::Prune { destination, path: path.into(), size, log };
         Ok(Write::StartAgent { agent: situation.agent(snapshot.prune_pod_name(), &snapshot.object, &task)?, task })

@@ -40,7 +40,7 @@ impl Draft<'_> {
     /// Why one should be taken now, and since when.
     fn snapshot_due(&self, cron: &str) -> Option<(Trigger, Timestamp)> {
         let situation @ Situation { observed, ledger } = self.situation;
-        let upgrade = ledger.upgrade.filter(|_| situation.upgrade_awaits_snapshot());
+        let upgrade = if situation.upgrade_awaits_snapshot() { ledger.upgrade } else { None };
         // Slots that were missed are not made up for: one snapshot now is as good as all of them.
         let slot = slot(cron, observed.now).ok().filter(|slot| !self.has_snapshot_for(*slot));
         let candidates = [

@@ -30,18 +30,20 @@ impl Draft<'_> {
         let suitable: Result<Vec<_>, _> = self.view.healthy_voters().map(|voter| self.shipper_like(voter)).collect();
         let suitable = match suitable {
             Ok(suitable) => suitable,
-            Err(why) => return self.plan.shipping_problem = Some(why),
+            Err(why) => {
+                self.plan.shipping_problem = Some(why);
+                return;
+            }
         };
         let is_as = |pod: &AgentPod, (agent, _): &Shipper| {
             agent.metadata.annotations.get(keys::TASK).is_some_and(|mark| situation.has_task(pod, mark))
         };
-        match (pod, suitable.first().cloned()) {
+        let is_up_to_date = pod.is_some_and(|pod| suitable.iter().any(|shipper| is_as(pod, shipper)));
+        match (pod, suitable.into_iter().next()) {
             (None, Some((agent, task))) => {
                 self.propose(Step::new(Cause::Shipping, "create the shipper", [Write::StartAgent { agent, task }]));
             }
-            (Some(pod), Some(successor)) if !suitable.iter().any(|shipper| is_as(pod, shipper)) => {
-                self.replace_shipper(pod, successor);
-            }
+            (Some(pod), Some(successor)) if !is_up_to_date => self.replace_shipper(pod, successor),
             (None, None) | (Some(_), _) => {}
         }
     }

@@ -70,7 +70,10 @@ impl Draft<'_> {
     }
 
     fn record_file(&mut self, snapshot: &Snapshot, mut artifact: Artifact) {
-        let Some(destination) = snapshot.destination.clone().filter(|_| !snapshot.object.deleting) else { return };
+        if snapshot.object.deleting {
+            return;
+        }
+        let Some(destination) = snapshot.destination.clone() else { return };
         // Retention goes by this, and the clock of the agent's node may be far out. Its time is rounded up.
         let latest = self.situation.observed.now + 1;
         artifact.time = Some(artifact.time.unwrap_or(0).min(latest).max(snapshot.object.created));

@@ -17,11 +17,17 @@ impl Draft<'_> {
         let pod = observed.verify_pod.as_ref().filter(|pod| situation.may_delete_agent(pod));
         let schedule = situation.spec().backup.as_ref();
         let Some((schedule, cron)) = schedule.and_then(|schedule| Some((schedule, schedule.verify.as_ref()?))) else {
-            return pod.into_iter().for_each(|pod| self.abandon_agent(Cause::Verification, pod));
+            if let Some(pod) = pod {
+                self.abandon_agent(Cause::Verification, pod);
+            }
+            return;
         };
         let slot = match slot(cron, observed.now) {
             Ok(slot) => slot,
-            Err(why) => return self.plan.verification = Some(Err(format!("backup.verify.schedule {why}"))),
+            Err(why) => {
+                self.plan.verification = Some(Err(format!("backup.verify.schedule {why}")));
+                return;
+            }
         };
         let Some(pod) = pod else {
             if situation.scheduled_snapshots().any(|snapshot| snapshot.is_complete()) {

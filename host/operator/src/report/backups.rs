@@ -32,7 +32,9 @@ pub fn continuous(
     now: Timestamp,
 ) -> Option<ContinuousStatus> {
     let Some(shipping) = shipping else { return before.cloned() };
-    let Some(window) = shipping.window else { return before.filter(|_| shipping.problem.is_some()).cloned() };
+    let Some(window) = shipping.window else {
+        return if shipping.problem.is_some() { before.cloned() } else { None };
+    };
     let lag_seconds = (shipping.lag_millis / 1000).cast_signed();
     let present = ContinuousStatus { from: point(window.from), to: point(window.to), lag_seconds };
     let is_near_enough = |before: &&ContinuousStatus| {

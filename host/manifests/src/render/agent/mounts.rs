@@ -47,7 +47,10 @@ impl Mounts {
     /// With the password that the spec asks for. A new cluster has no credentials of its own yet.
     pub fn restoring(self, agent: &AgentOrder, restoration: &Restoration) -> Self {
         let mounts = self.reading(restoration.source.location());
-        let Some(password) = agent.password.as_ref().filter(|_| restoration.needs_password) else { return mounts };
+        if !restoration.needs_password {
+            return mounts;
+        }
+        let Some(password) = &agent.password else { return mounts };
         let source = SecretVolumeSource {
             secret_name: Some(password.secret.clone()),
             items: Some(vec![KeyToPath { key: password.key.clone(), path: PASSWORD.into(), mode: None }]),

@@ -16,7 +16,9 @@ pub fn labels(agent: &AgentOrder) -> Result<Pairs> {
     let mut labels = agent.metadata.labels.clone();
     labels.retain(|key, _| key.starts_with(keys::PREFIX) || key == NAME || !selects_by(&rules, key));
     // The operator sees only Pods that have this one.
-    if let Some(cluster) = labels.get_mut(keys::CLUSTER).filter(|_| selects_by(&rules, keys::CLUSTER)) {
+    if selects_by(&rules, keys::CLUSTER)
+        && let Some(cluster) = labels.get_mut(keys::CLUSTER)
+    {
         cluster.push_str(keys::AGENT_SUFFIX);
     }
     Ok(labels)
