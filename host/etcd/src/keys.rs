@@ -43,7 +43,8 @@ impl Connection {
         let revision = revision.or(page.header().map(|header| header.revision()));
         let revision = revision.ok_or_else(|| Error::new("the answer has no revision"))?;
         let live = |entry: etcd_client::KeyValue| {
-            let (mod_revision, lease) = (entry.mod_revision(), entry.lease());
+            let mod_revision = entry.mod_revision();
+            let lease = entry.lease();
             let (key, value) = entry.into_key_value();
             LiveKey { key, value, mod_revision, lease }
         };

@@ -49,7 +49,8 @@ pub fn describe(mut histories: Vec<&History>) -> String {
     histories.sort_by_key(|history| std::cmp::Reverse(history.last().map(|last| last.time)));
     words::some_of(histories.iter().map(|history| match history.last() {
         Some(last) => {
-            let (cluster, time) = (&history.origin.cluster, words::to_the_second(last.time));
+            let cluster = &history.origin.cluster;
+            let time = words::to_the_second(last.time);
             format!("{} ({cluster}, revision {} at {time})", history.incarnation(), last.revision)
         }
         None => format!("{} (unreadable)", history.incarnation()),

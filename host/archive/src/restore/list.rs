@@ -59,7 +59,8 @@ fn incarnation(history: &History) -> ListedIncarnation {
 /// Nothing is missing between snapshots from before the log began, or after it ended.
 fn gaps(history: &History) -> Vec<String> {
     let (Some(first), Some((last, _))) = (history.first_segment, history.runs.end()) else { return Vec::new() };
-    let (incarnation, spans) = (history.incarnation(), history.spans());
+    let incarnation = history.incarnation();
+    let spans = history.spans();
     if spans.is_empty() {
         return vec![format!("{incarnation} has a log but no snapshot to apply it to")];
     }

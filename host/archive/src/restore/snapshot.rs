@@ -98,7 +98,9 @@ impl Snapshot {
         let chunks = self.store.download(&self.path).await?.fuse().boxed();
         let hash = (!Codec::is_plain(&self.path)).then(Sha256::new);
         let mut download = Download { chunks, chunk: Bytes::new(), runtime: Handle::current(), hash, failure: None };
-        let (snapshot, identities, into) = (self.clone(), identities.clone(), into.to_owned());
+        let snapshot = self.clone();
+        let identities = identities.clone();
+        let into = into.to_owned();
         blocking(move || {
             let checking = || format!("check {}", snapshot.uri());
             let copied = decode(&snapshot.path, &mut download, &identities, &into);

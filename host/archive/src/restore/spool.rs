@@ -99,7 +99,9 @@ impl<'a> Spool<'a> {
     pub fn for_each_lasting(&self, mut visit: impl FnMut(Lasting) -> Result<()>) -> Result<()> {
         let mut file = BufReader::new(&self.file);
         file.rewind()?;
-        let (mut number, mut revision, mut place) = (0, 0, 0);
+        let mut number = 0;
+        let mut revision = 0;
+        let mut place = 0;
         for (segment, revisions) in &self.parts {
             let mut bytes = vec![0; usize::try_from(segment.size)?];
             file.read_exact(&mut bytes)?;
@@ -118,7 +120,8 @@ impl<'a> Spool<'a> {
 
     /// The key of each change, and the time of the last. Nothing is kept until the whole segment has proved sound.
     fn scan(&self, segment: Stored, bytes: &[u8], revisions: &RangeInclusive<u64>) -> Result<(Vec<KeyHash>, Millis)> {
-        let (mut keys, mut time) = (Vec::new(), 0);
+        let mut keys = Vec::new();
+        let mut time = 0;
         self.read(segment, bytes, revisions, |change| {
             keys.push(hash(&change.entry.key));
             time = change.latest;
@@ -155,7 +158,8 @@ impl Fetches {
             && self.running.iter().map(|(segment, _)| segment.size).sum::<u64>() < MOST_BYTES_FETCHING
             && let Some(segment) = self.waiting.pop_front()
         {
-            let (store, path) = (history.store.clone(), segment.name.path(history.incarnation()));
+            let store = history.store.clone();
+            let path = segment.name.path(history.incarnation());
             self.running.push_back((segment, runtime.spawn(async move { store.get(&path).await })));
         }
         let (segment, fetch) = self.running.pop_front()?;

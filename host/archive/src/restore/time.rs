@@ -72,7 +72,8 @@ impl Search<'_> {
 
     fn learn(&mut self, segment: Stored, bytes: &[u8]) -> Result<()> {
         let mut changes = SegmentReader::open(segment.name, bytes, self.history.incarnation(), self.identities)?;
-        let (mut known, mut next) = (self.known, self.next);
+        let mut known = self.known;
+        let mut next = self.next;
         while let Some(change) = changes.read()? {
             if change.revision() > known.revision && change.latest <= self.time {
                 known = Moment { revision: change.revision(), time: change.latest };

@@ -95,7 +95,8 @@ impl Store {
 
     pub async fn download(&self, path: &str) -> Result<BoxStream<'static, Result<Bytes>>> {
         let found = self.objects.get(&self.locate(path)?).await.map_err(|error| self.failure("read", path, &error))?;
-        let (store, path) = (self.clone(), path.to_owned());
+        let store = self.clone();
+        let path = path.to_owned();
         Ok(found.into_stream().map_err(move |error| store.failure("read", &path, &error)).boxed())
     }
 
@@ -128,7 +129,8 @@ impl Store {
     /// The files in a folder that has no folders, in any order. A missing folder is empty, and a missing bucket an error.
     pub fn list(&self, folder: &str) -> Result<BoxStream<'static, Result<Listed>>> {
         let files = self.objects.list(Some(&self.locate(folder)?)).map_ok(listed);
-        let (store, folder) = (self.clone(), folder.to_owned());
+        let store = self.clone();
+        let folder = folder.to_owned();
         Ok(files.map_err(move |error| store.failure("list", &folder, &error)).boxed())
     }
 
@@ -149,7 +151,8 @@ impl Store {
         if let Some(mount) = &self.mount {
             check_mounted(&self.root, mount)?;
         }
-        let (key, uri) = (self.key(path), self.uri(path));
+        let key = self.key(path);
+        let uri = self.uri(path);
         ensure!(key.len() <= LONGEST_KEY, "{uri} is longer than {LONGEST_KEY} bytes: choose a shorter key");
         Path::parse(&key).ok().with_context(|| {
             format!("{uri:?} is not a path: it may have no control character, and no part that is empty, . or ..")

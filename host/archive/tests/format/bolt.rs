@@ -71,7 +71,8 @@ fn read_page(database: &[u8], page: usize, used: &mut Vec<usize>) -> Vec<(Vec<u8
 }
 
 fn read_node(database: &[u8], node: &[u8], used: &mut Vec<usize>) -> Vec<(Vec<u8>, Vec<u8>)> {
-    let (is_branch, count) = (number(node, 8, 2) == 1, number(node, 10, 2));
+    let is_branch = number(node, 8, 2) == 1;
+    let count = number(node, 10, 2);
     assert!(!is_branch || count >= 2, "a branch has two children at least");
     let mut entries = Vec::new();
     for element in (0..count).map(|index| &node[16 + 16 * index..]) {

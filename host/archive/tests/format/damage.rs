@@ -9,7 +9,8 @@ type Damage = fn(&Path);
 
 /// A snapshot at 5, and segments from 6 to 10, 11 to 15 and 16 to 20.
 fn logged() -> (Shelf, Model, [PathBuf; 3]) {
-    let (shelf, model) = (Shelf::new(), Model::steady(30));
+    let shelf = Shelf::new();
+    let model = Model::steady(30);
     shelf.snapshot(&model, 5);
     let segments = [6..=10, 11..=15, 16..=20].map(|revisions| shelf.segment(&model, revisions));
     (shelf, model, segments)
@@ -132,7 +133,8 @@ async fn the_revision_to_go_on_from_is_the_files_own() {
 #[tokio::test]
 async fn a_revision_that_compaction_has_taken_still_counts() {
     for mark in ["finishedCompactRev", "scheduledCompactRev"] {
-        let (shelf, mut model) = (Shelf::new(), Model::steady(3));
+        let shelf = Shelf::new();
+        let mut model = Model::steady(3);
         model.commit(START + 40_000, vec![(b"key3".into(), None)]);
         let model = model.continued(6, START + 50_000);
         let mut buckets = model.buckets(2);

@@ -6,7 +6,8 @@ use quorate_api::backup::Target;
 
 /// The incarnation `one`, with a window from 5 at 50 s to 20 at 200 s.
 fn first() -> (Shelf, Model) {
-    let (shelf, model) = (Shelf::new(), Model::steady(20));
+    let shelf = Shelf::new();
+    let model = Model::steady(20);
     shelf.snapshot(&model, 5);
     shelf.segment(&model, 6..=20);
     (shelf, model)
@@ -111,7 +112,8 @@ const TUESDAY: &str = "my-db-20250107-000000-4e5f6a7b.db";
 
 #[tokio::test]
 async fn the_newest_file_of_release_0_1_is_restored_if_nothing_speaks_against_it() {
-    let (shelf, model) = (Shelf::new(), Model::steady(20));
+    let shelf = Shelf::new();
+    let model = Model::steady(20);
     add_released(&shelf, &model, &[(MONDAY, 5), ("by-hand-11223344.db", 7), (TUESDAY, 9)]);
     assert_eq!(shelf.restores(&shelf.asking(latest()), &model, 9).await.lineage, []);
     shelf.restores(&shelf.asking(revision(7)), &model, 7).await;
@@ -140,7 +142,8 @@ async fn files_of_release_0_1_that_disagree_must_be_named() {
 
 #[tokio::test]
 async fn a_cluster_that_was_made_anew_does_not_hide_the_files_before_it() {
-    let (mut shelf, model) = (Shelf::new(), Model::steady(20));
+    let mut shelf = Shelf::new();
+    let model = Model::steady(20);
     add_released(&shelf, &model, &[(MONDAY, 15)]);
     let empty = add(&mut shelf, "empty", "shop/demo", &[], 0, 300);
     shelf.refuses(&shelf.asking(latest()), &["name the file", "set target.incarnation to empty", MONDAY]).await;

@@ -47,7 +47,8 @@ async fn a_store_that_cannot_be_read_is_not_empty() {
 
 #[tokio::test]
 async fn a_folder_above_or_within_an_archive_is_refused_with_a_hint() {
-    let (mut shelf, model) = (Shelf::new(), Model::steady(9));
+    let mut shelf = Shelf::new();
+    let model = Model::steady(9);
     shelf.location = shelf.location.at("teams/shop/demo");
     shelf.snapshot(&model, 5);
     shelf.segment(&model, 6..=9);

@@ -10,7 +10,8 @@ use std::fs;
 
 #[tokio::test]
 async fn a_file_is_restored_as_it_is_and_has_a_lineage_if_it_has_a_record() {
-    let (mut shelf, model) = (Shelf::new(), Model::steady(9));
+    let mut shelf = Shelf::new();
+    let model = Model::steady(9);
     let bare = shelf.put("any name", &model.file(9));
     assert_eq!(shelf.restores(&shelf.naming(&bare, None), &model, 9).await.lineage, []);
     shelf.switch_to("two", "shop/demo", &["one"]);
@@ -25,7 +26,8 @@ async fn a_file_is_restored_as_it_is_and_has_a_lineage_if_it_has_a_record() {
 
 #[tokio::test]
 async fn a_file_that_is_not_whole_or_not_the_one_saved_is_refused() {
-    let (mut shelf, model) = (Shelf::new(), Model::steady(9));
+    let mut shelf = Shelf::new();
+    let model = Model::steady(9);
     let file = shelf.put("one.db", &model.file(9));
     let other = Some(checksum(&model.file(8)));
     shelf
@@ -48,7 +50,8 @@ async fn a_file_that_is_not_whole_or_not_the_one_saved_is_refused() {
 
 #[tokio::test]
 async fn encrypted_files_need_their_key() {
-    let (mut shelf, model) = (Shelf::new(), Model::steady(9));
+    let mut shelf = Shelf::new();
+    let model = Model::steady(9);
     shelf.snapshot(&model, 5);
     shelf.encrypt();
     shelf.segment(&model, 6..=9);
@@ -63,7 +66,8 @@ async fn encrypted_files_need_their_key() {
 
 #[tokio::test]
 async fn finish_moves_the_data_into_place_and_reports_what_prepare_did() {
-    let (shelf, model) = (Shelf::new(), Model::steady(9));
+    let shelf = Shelf::new();
+    let model = Model::steady(9);
     shelf.snapshot(&model, 9);
     let data = shelf.mounts.scratch.join("data");
     for attempt in ["first", "second"] {

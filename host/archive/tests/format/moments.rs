@@ -7,7 +7,8 @@ use quorate_archive::restore;
 
 /// Windows from 5 to 20 and from 30 to 40, and a lone snapshot at 50.
 fn with_a_gap() -> (Shelf, Model) {
-    let (shelf, model) = (Shelf::new(), Model::steady(50));
+    let shelf = Shelf::new();
+    let model = Model::steady(50);
     for revision in [5, 30, 50] {
         shelf.snapshot(&model, revision);
     }
@@ -56,7 +57,8 @@ async fn a_time_gives_the_last_revision_written_by_then() {
 
 #[tokio::test]
 async fn the_times_that_a_listing_prints_mean_the_edges_of_its_windows() {
-    let (shelf, model) = (Shelf::new(), Model::default().continued(20, START + 20_700));
+    let shelf = Shelf::new();
+    let model = Model::default().continued(20, START + 20_700);
     shelf.snapshot(&model, 5);
     shelf.segment(&model, 6..=10);
     shelf.snapshot(&model, 20);
@@ -83,7 +85,8 @@ fn as_seen_after_an_outage(model: &Model) -> Model {
 
 #[tokio::test]
 async fn a_time_at_which_the_agent_was_not_following_is_refused_unless_a_twin_was() {
-    let (shelf, model) = (Shelf::new(), Model::steady(20));
+    let shelf = Shelf::new();
+    let model = Model::steady(20);
     shelf.snapshot(&model, 5);
     shelf.segment(&as_seen_after_an_outage(&model), 6..=20);
     let both_sides =
@@ -97,7 +100,8 @@ async fn a_time_at_which_the_agent_was_not_following_is_refused_unless_a_twin_wa
 
 #[tokio::test]
 async fn two_snapshots_of_one_revision_vouch_for_the_time_between_them() {
-    let (shelf, model) = (Shelf::new(), Model::steady(5));
+    let shelf = Shelf::new();
+    let model = Model::steady(5);
     let earlier = shelf.snapshot(&model, 5);
     shelf.snapshot_of(&model.file(5), 5, START + 900_000);
     let restored = shelf.restores(&shelf.asking(time(400_000)), &model, 5).await;
@@ -109,7 +113,8 @@ async fn two_snapshots_of_one_revision_vouch_for_the_time_between_them() {
 
 #[tokio::test]
 async fn finding_a_time_reads_only_the_segments_around_it() {
-    let (shelf, model) = (Shelf::new(), Model::steady(50));
+    let shelf = Shelf::new();
+    let model = Model::steady(50);
     shelf.snapshot(&model, 5);
     for first in (6..50).step_by(5) {
         let segment = shelf.segment(&model, first..=first + 4);

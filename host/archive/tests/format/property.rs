@@ -54,7 +54,8 @@ impl Case {
 
     /// A target within the window, and the revision that it means.
     fn target(&self, random: &mut Rng) -> (Target, u64) {
-        let (model, last) = (&self.model, self.model.revision());
+        let model = &self.model;
+        let last = self.model.revision();
         let chosen = random.u64(self.first..=last);
         if random.bool() {
             return (revision(chosen), chosen);
@@ -116,11 +117,13 @@ async fn any_revision_or_time_is_restored_exactly() {
 
 #[tokio::test]
 async fn a_damaged_archive_gives_the_right_data_or_a_refusal() {
-    let (mut refused, mut restored) = (0, 0);
+    let mut refused = 0;
+    let mut restored = 0;
     for seed in 0..3 * SEEDS {
         println!("seed {seed}");
         let mut random = Rng::with_seed(seed);
-        let (mut case, foreign) = (Case::new(&mut random, "one"), Case::new(&mut random, "other"));
+        let mut case = Case::new(&mut random, "one");
+        let foreign = Case::new(&mut random, "other");
         for _ in 0..random.u8(1..=3) {
             case.damage(&mut random, &foreign);
         }
@@ -169,7 +172,8 @@ impl Case {
 
 #[tokio::test]
 async fn a_day_of_rewrites_takes_the_room_of_its_live_keys() {
-    let (shelf, mut model) = (Shelf::new(), Model::default());
+    let shelf = Shelf::new();
+    let mut model = Model::default();
     for number in 0..2000 {
         model.commit(START, vec![(vec![b'a' + (number % 3) as u8], Some((vec![0; 2000], 0)))]);
     }
@@ -188,7 +192,8 @@ async fn a_day_of_rewrites_takes_the_room_of_its_live_keys() {
 #[tokio::test]
 async fn trees_of_any_depth_are_well_formed() {
     for count in [1, 2, 123, 124, 125, 247, 123 * 123 + 1, 123 * 124 + 1] {
-        let (shelf, mut model) = (Shelf::new(), Model::default());
+        let shelf = Shelf::new();
+        let mut model = Model::default();
         model.commit(
             START,
             (0..count).map(|number: u32| (number.to_be_bytes().into(), Some((vec![1; 3900], 0)))).collect(),

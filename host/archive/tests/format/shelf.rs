@@ -107,7 +107,8 @@ impl Shelf {
 
     /// Always optional, since that must make no difference unless the archive is empty.
     pub fn asking_as(&self, target: Target, cluster: Option<&str>, own: Option<&str>) -> Restoration {
-        let (cluster, own) = (cluster.map(String::from), own.map(String::from));
+        let cluster = cluster.map(String::from);
+        let own = own.map(String::from);
         plain(Source::Archive { archive: self.location.clone(), target, cluster, own, optional: true })
     }
 

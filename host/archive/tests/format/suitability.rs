@@ -11,7 +11,8 @@ async fn data_of_a_later_minor_version_is_refused() {
     let model = Model::steady(5);
     // Every record here says 3.6.17.
     for (cluster, storage, minor) in [(Some("3.5.0"), None, 5), (Some("3.6.0"), Some("3.7.0"), 7), (None, None, 6)] {
-        let (shelf, mut buckets) = (Shelf::new(), model.buckets(5));
+        let shelf = Shelf::new();
+        let mut buckets = model.buckets(5);
         for (bucket, key, version) in [("cluster", "clusterVersion", cluster), ("meta", "storageVersion", storage)] {
             buckets.insert(bucket.into(), version.iter().map(|version| (key.into(), (*version).into())).collect());
         }
@@ -30,7 +31,8 @@ async fn data_of_a_later_minor_version_is_refused() {
 
 #[tokio::test]
 async fn the_volume_must_hold_the_database_twice() {
-    let (mut shelf, mut model) = (Shelf::new(), Model::steady(5));
+    let mut shelf = Shelf::new();
+    let mut model = Model::steady(5);
     shelf.compress();
     shelf.snapshot(&model, 5);
     let twice = 2 * model.file(5).len() as u64;
@@ -52,7 +54,8 @@ fn with_authentication(model: &Model, hash: &str) -> Vec<u8> {
 
 #[tokio::test]
 async fn data_with_authentication_needs_its_own_root_password() {
-    let (shelf, model) = (Shelf::new(), Model::steady(5));
+    let shelf = Shelf::new();
+    let model = Model::steady(5);
     shelf.snapshot_of(&with_authentication(&model, &bcrypt::hash("right", 4).unwrap()), 5, START);
     shelf.restores(&shelf.asking(latest()), &model, 5).await;
     let restoration = Restoration { needs_password: true, ..shelf.asking(latest()) };
@@ -67,7 +70,8 @@ async fn data_with_authentication_needs_its_own_root_password() {
 
 #[tokio::test]
 async fn a_compressed_snapshot_is_judged_by_its_record_and_then_by_its_data() {
-    let (mut shelf, model) = (Shelf::new(), Model::steady(5));
+    let mut shelf = Shelf::new();
+    let model = Model::steady(5);
     shelf.compress();
     let file = shelf.snapshot_of(&with_authentication(&model, &bcrypt::hash("right", 4).unwrap()), 5, START);
     edit_record(&file, "authentication", true);

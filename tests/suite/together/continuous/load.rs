@@ -25,7 +25,8 @@ impl Load {
     pub fn start(mut client: Client) -> Self {
         let stop = Arc::new(AtomicBool::new(false));
         let acknowledged = Arc::new(AtomicU32::new(0));
-        let (stopped, count) = (stop.clone(), acknowledged.clone());
+        let stopped = stop.clone();
+        let count = acknowledged.clone();
         let write = move || {
             let started = Instant::now();
             while !stopped.load(Relaxed) && started.elapsed() < LONGEST_RUN {

@@ -94,7 +94,8 @@ pub async fn ship_at(
 impl Shipper<'_> {
     /// Stores what was written before now, as far as time allows. The next run takes up the rest.
     async fn finish(&self) {
-        let (told, told_at) = (Instant::now(), format::now());
+        let told = Instant::now();
+        let told_at = format::now();
         self.outbox.flush();
         let catch_up = async {
             let present = until(|| self.state.lock().timeline.revision_after(told_at)).await;

@@ -63,7 +63,8 @@ impl Meta {
 
     /// What follows the page's header.
     pub fn encode(&self) -> Vec<u8> {
-        let (flags, sequence) = (0, 0);
+        let flags = 0;
+        let sequence = 0;
         let mut bytes = [MAGIC, VERSION, self.page_size as u32, flags].map(u32::to_le_bytes).concat();
         bytes.extend([self.root, sequence, self.freelist, self.pages, self.transaction].map(u64::to_le_bytes).concat());
         bytes.extend(fnv1a(&bytes).to_le_bytes());

@@ -49,7 +49,8 @@ impl<F: ReadAt> Reader<F> {
         let mut buckets = BTreeMap::new();
         reader.walk(&root, &mut |entry| {
             ensure!(entry.is_bucket && buckets.len() < MOST_BUCKETS, "its root is not a list of etcd's buckets");
-            let (root, sequence) = (number(entry.value, 0, 8)?, number(entry.value, 8, 8)?);
+            let root = number(entry.value, 0, 8)?;
+            let sequence = number(entry.value, 8, 8)?;
             buckets.insert(entry.key.to_vec(), Bucket { root, sequence, inline: entry.value[BUCKET_HEADER..].into() });
             Ok(())
         })?;

@@ -65,7 +65,8 @@ impl Writer {
             tree.put(name, header.map(u64::to_le_bytes).as_flattened())?;
         }
         let root = tree.finish()?;
-        let (page_size, pages) = (self.pages.size as u64, self.pages.next);
+        let page_size = self.pages.size as u64;
+        let pages = self.pages.next;
         self.pages.file.rewind()?;
         self.pages.next = 0;
         for transaction in [0, 1] {
@@ -142,7 +143,8 @@ impl<'a> Tree<'a> {
     }
 
     fn write_branch(&mut self, mut children: Vec<Child>) -> Result<Child> {
-        let (mut elements, mut keys) = (Vec::new(), Vec::new());
+        let mut elements = Vec::new();
+        let mut keys = Vec::new();
         for (index, child) in children.iter().enumerate() {
             let position = (children.len() - index) * ELEMENT + keys.len();
             elements.extend(u32::try_from(position)?.to_le_bytes());

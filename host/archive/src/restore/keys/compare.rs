@@ -27,9 +27,12 @@ pub struct Present {
 pub async fn compare<'a>(past: &'a Past, etcd: &Connection, prefix: &[u8]) -> Result<(u64, Vec<Differing<'a>>)> {
     let missing = |(key, then): (&Vec<u8>, &'a PastKey)| Differing { key: key.clone(), then: Some(then), now: None };
     let mut backup = past.keys.iter().peekable();
-    let (mut same, mut differing) = (0, Vec::new());
-    let (mut from, end) = (prefix.to_vec(), end_of(prefix));
-    let (mut revision, mut limit) = (None, FIRST_PAGE_KEYS);
+    let mut same = 0;
+    let mut differing = Vec::new();
+    let mut from = prefix.to_vec();
+    let end = end_of(prefix);
+    let mut revision = None;
+    let mut limit = FIRST_PAGE_KEYS;
     loop {
         let page = etcd.read_keys(&from, &end, revision, limit).await.context("read the cluster's keys")?;
         revision = Some(page.revision);

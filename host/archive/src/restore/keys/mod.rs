@@ -80,7 +80,9 @@ pub async fn restore_keys(
     let (same, differing) = compare::compare(&past, &connection, request.prefix.as_bytes()).await?;
     differing.iter().take(MOST_SHOWN).for_each(|key| show(&key.difference()));
     let count = |state| differing.iter().filter(|key| key.state() == state).count() as u64;
-    let (missing, changed, newer) = (count(KeyState::Missing), count(KeyState::Changed), count(KeyState::Newer));
+    let missing = count(KeyState::Missing);
+    let changed = count(KeyState::Changed);
+    let newer = count(KeyState::Newer);
     let mut report = KeysReport { restored, same, missing, changed, newer, written: 0, overtaken: 0 };
     if request.apply {
         let wanted = differing.into_iter().filter(|key| request.delete_newer || key.state() != KeyState::Newer);

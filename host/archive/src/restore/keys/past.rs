@@ -30,7 +30,8 @@ impl Past {
             if database::is_tombstone(history_key) {
                 keys.remove(&key);
             } else if key.starts_with(prefix) {
-                let (value_hash, bytes) = (Sha256::digest(&value).into(), value.len() as u64);
+                let value_hash = Sha256::digest(&value).into();
+                let bytes = value.len() as u64;
                 keys.insert(key, PastKey { history_key: history_key.into(), value_hash, bytes, lease });
             }
             Ok(())

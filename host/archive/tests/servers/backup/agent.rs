@@ -31,7 +31,9 @@ impl Agent {
 
     pub fn with_interval(setup: &Setup, seconds: u64) -> Self {
         let address = SocketAddr::new(loopback().parse().unwrap(), SHIPPER_PORT);
-        let (etcd, destination, mounts) = (setup.etcd.clone(), setup.destination.clone(), setup.pod.mounts.clone());
+        let etcd = setup.etcd.clone();
+        let destination = setup.destination.clone();
+        let mounts = setup.pod.mounts.clone();
         let (stop, stopped) = oneshot::channel();
         let mut task = JoinSet::new();
         task.spawn(async move {

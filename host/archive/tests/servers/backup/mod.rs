@@ -39,7 +39,8 @@ impl Setup {
     }
 
     async fn of(member: Member) -> Self {
-        let (client, etcd) = (member.client().await, member.target().await);
+        let client = member.client().await;
+        let etcd = member.target().await;
         Self { member, client, etcd, pod: Pod::new(), destination: volume() }
     }
 

@@ -25,7 +25,8 @@ fn revision_by_etcdutl(version: &str, file: &Path) -> u64 {
 impl Setup {
     async fn assert_revision_is_exact(&self, name: &str) {
         let reported = self.save(name).await;
-        let (version, file) = (&self.member.version, self.file(&format!("one/snapshots/{name}.db")));
+        let version = &self.member.version;
+        let file = self.file(&format!("one/snapshots/{name}.db"));
         assert_eq!(reported, revision_by_etcdutl(version, &file), "{name}, on {version}");
     }
 
@@ -78,7 +79,8 @@ async fn a_snapshot_is_described_restorable_and_never_replaced() {
     let mut setup = Setup::start(VERSION, &[]).await;
     let revision = setup.put("key", "value").await;
     let artifact = setup.try_save("first").await.unwrap();
-    let (file, record) = (setup.file("one/snapshots/first.db"), setup.record("first"));
+    let file = setup.file("one/snapshots/first.db");
+    let record = setup.record("first");
     let bytes = std::fs::read(&file).unwrap();
     assert_eq!(artifact.uri, "pvc://shelf/demo/one/snapshots/first.db");
     assert_eq!(artifact.checksum, format!("sha256:{}", hex::encode(Sha256::digest(&bytes))));

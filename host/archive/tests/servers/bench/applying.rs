@@ -30,7 +30,8 @@ fn change(number: u64, keys: u64) -> Change {
 
 /// How long `prepare`, etcdutl and `finish` take.
 async fn restore(keys: u64) -> Duration {
-    let (empty, pod) = (Member::start(VERSION).await, Pod::new());
+    let empty = Member::start(VERSION).await;
+    let pod = Pod::new();
     backup::save(&empty.target().await, origin("one"), &volume(), "empty", &pod.mounts).await.unwrap();
     drop(empty);
     let store = Store::open(&volume(), &pod.mounts).unwrap();
@@ -62,7 +63,8 @@ async fn restore(keys: u64) -> Duration {
 async fn replay() -> (u64, Duration) {
     let member = Member::start(VERSION).await;
     let mut client = member.client().await;
-    let (started, mut replayed) = (Instant::now(), 0);
+    let started = Instant::now();
+    let mut replayed = 0;
     while replayed < REVISIONS && started.elapsed() < LONGEST_REPLAY {
         let KeyValue { key, value, .. } = change(replayed, REVISIONS).entry;
         client.put(key, value, None).await.unwrap();

@@ -36,7 +36,9 @@ impl Bench {
     async fn start() -> Self {
         let (member, minio) = tokio::join!(Member::start(VERSION), Minio::start());
         let pod = Pod::new();
-        let (client, etcd, destination) = (member.client().await, member.target().await, minio.location(&pod));
+        let client = member.client().await;
+        let etcd = member.target().await;
+        let destination = minio.location(&pod);
         Self { client, etcd, pod, destination, archives: 0, _servers: (member, minio) }
     }
 
@@ -89,7 +91,8 @@ impl Bench {
     async fn write_flat_out(&self, time: Duration) -> (f64, u64) {
         let started = Instant::now();
         let writer = async |_| {
-            let (mut writes, mut last) = (0, 0);
+            let mut writes = 0;
+            let mut last = 0;
             while started.elapsed() < time {
                 last = put(self.client.clone(), fastrand::u64(..10_000), VALUE_BYTES).await;
                 writes += 1;
@@ -178,7 +181,8 @@ async fn cost_to_write_throughput() {
     const PAIRS: usize = 16;
     let mut bench = Bench::start().await;
     let (_, mut last) = bench.write_flat_out(ROUND).await;
-    let (mut with, mut without) = (Vec::new(), Vec::new());
+    let mut with = Vec::new();
+    let mut without = Vec::new();
     // A machine's speed drifts, so each round is compared with its neighbour, and the two take turns to go first.
     for has_agent in [false, true, true, false].repeat(PAIRS / 2) {
         bench.client.compact(last.cast_signed(), Some(CompactionOptions::new().with_physical())).await.unwrap();
@@ -199,7 +203,8 @@ async fn cost_to_write_throughput() {
     let costs: Vec<f64> = with.iter().zip(&without).map(|(with, without)| 100.0 * (1.0 - with / without)).collect();
     let cost = mean(&costs);
     let variance = costs.iter().map(|one| (one - cost).powi(2)).sum::<f64>() / (PAIRS - 1) as f64;
-    let (without, with) = (mean(&without), mean(&with));
+    let without = mean(&without);
+    let with = mean(&with);
     println!("writes a second from {WRITERS} writers: {without:.0} without the agent, and {with:.0} with it");
     let error = (variance / PAIRS as f64).sqrt();
     println!("cost to write throughput: {cost:.1}%, with a standard error of {error:.1} (target: at most 10%)");

@@ -13,7 +13,8 @@ fn request(apply: bool, delete_newer: bool) -> KeysRequest {
 
 async fn run(member: &Member, pod: &Pod, revision: i64, request: KeysRequest) -> (KeysReport, Vec<Difference>) {
     let mut shown = Vec::new();
-    let (source, etcd) = (source(&volume(), Some(revision)), member.target().await);
+    let source = source(&volume(), Some(revision));
+    let etcd = member.target().await;
     let report = restore_keys(&source, &etcd, &request, &pod.mounts, |one| shown.push(one.clone())).await.unwrap();
     (report, shown)
 }
@@ -31,8 +32,10 @@ fn counts(report: &KeysReport) -> [u64; 6] {
 
 #[tokio::test]
 async fn only_the_keys_under_the_prefix_are_put_back_and_only_when_asked() {
-    let (member, pod) = (Member::start(VERSION).await, Pod::new());
-    let (mut client, etcd) = (member.client().await, member.target().await);
+    let member = Member::start(VERSION).await;
+    let pod = Pod::new();
+    let mut client = member.client().await;
+    let etcd = member.target().await;
     for key in ["/app", "/app/changed", "/app/same", "/app/gone before", "/app0"] {
         client.put(key, "then", None).await.unwrap();
     }
@@ -74,7 +77,8 @@ async fn only_the_keys_under_the_prefix_are_put_back_and_only_when_asked() {
 #[tokio::test]
 async fn many_keys_and_large_ones_stay_within_etcds_limits() {
     for version in ["3.5.36", "3.7.4"] {
-        let (member, pod) = (Member::start(version).await, Pod::new());
+        let member = Member::start(version).await;
+        let pod = Pod::new();
         let mut client = member.client().await;
         for hundred in 0..101 {
             let puts: Vec<_> = (0..100).map(|one| TxnOp::put(format!("/app/{hundred}/{one}"), "small", None)).collect();
@@ -95,7 +99,8 @@ async fn many_keys_and_large_ones_stay_within_etcds_limits() {
 
 #[tokio::test]
 async fn a_key_gets_its_lease_if_that_is_alive_and_else_a_new_one_like_it() {
-    let (member, pod) = (Member::start(VERSION).await, Pod::new());
+    let member = Member::start(VERSION).await;
+    let pod = Pod::new();
     let mut client = member.client().await;
     let alive = client.lease_grant(700, None).await.unwrap().id();
     let revoked = client.lease_grant(900, None).await.unwrap().id();
@@ -114,8 +119,10 @@ async fn a_key_gets_its_lease_if_that_is_alive_and_else_a_new_one_like_it() {
 
 #[tokio::test]
 async fn a_key_that_is_written_after_the_comparison_is_left_alone() {
-    let (member, pod) = (Member::start(VERSION).await, Pod::new());
-    let (mut client, etcd) = (member.client().await, member.target().await);
+    let member = Member::start(VERSION).await;
+    let pod = Pod::new();
+    let mut client = member.client().await;
+    let etcd = member.target().await;
     for key in ["/app/changed", "/app/missing", "/app/quiet"] {
         client.put(key, "then", None).await.unwrap();
     }

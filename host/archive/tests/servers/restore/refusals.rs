@@ -19,8 +19,10 @@ async fn both_refuse(restoration: &Restoration, pod: &Pod, words: &str) {
 #[tokio::test]
 async fn data_runs_under_any_later_version_and_is_refused_under_an_earlier_one() {
     for (place, version) in VERSIONS.into_iter().enumerate() {
-        let (original, pod) = (Member::start(version).await, Pod::new());
-        let (mut client, etcd) = (original.client().await, original.target().await);
+        let original = Member::start(version).await;
+        let pod = Pod::new();
+        let mut client = original.client().await;
+        let etcd = original.target().await;
         save(&etcd, "first", &pod).await;
         let writes = async { client.put("key", "value", None).await.unwrap().header().unwrap().revision() };
         ship_during(&etcd, &volume(), &pod, writes).await;
@@ -49,8 +51,10 @@ async fn data_runs_under_any_later_version_and_is_refused_under_an_earlier_one()
 #[tokio::test]
 async fn data_with_authentication_is_restored_only_with_its_password() {
     for version in VERSIONS {
-        let (original, pod) = (Member::start(version).await, Pod::new());
-        let (mut client, etcd) = (original.client().await, original.target().await);
+        let original = Member::start(version).await;
+        let pod = Pod::new();
+        let mut client = original.client().await;
+        let etcd = original.target().await;
         client.user_add("root", "right", None).await.unwrap();
         client.user_grant_role("root", "root").await.unwrap();
         client.auth_enable().await.unwrap();

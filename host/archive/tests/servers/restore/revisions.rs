@@ -59,8 +59,10 @@ async fn write(client: &mut Client, random: &mut Rng, steps: usize, first_lease:
 }
 
 async fn restores_equal_the_source(version: &str, seed: u64) {
-    let (original, pod) = (Member::start(version).await, Pod::new());
-    let (mut client, etcd) = (original.client().await, original.target().await);
+    let original = Member::start(version).await;
+    let pod = Pod::new();
+    let mut client = original.client().await;
+    let etcd = original.target().await;
     let mut random = Rng::with_seed(seed);
     write(&mut client, &mut random, 100, 10_000).await;
     let first = save(&etcd, "first", &pod).await;
@@ -116,9 +118,12 @@ async fn restores_equal_the_source_on_3_7() {
 #[tokio::test]
 async fn a_restored_and_compacted_cluster_is_restored_in_its_turn() {
     for version in ["3.5.36", "3.7.4"] {
-        let (mut member, mut random) = (Member::start(version).await, Rng::with_seed(2));
+        let mut member = Member::start(version).await;
+        let mut random = Rng::with_seed(2);
         for generation in 0..3 {
-            let (mut client, etcd, pod) = (member.client().await, member.target().await, Pod::new());
+            let mut client = member.client().await;
+            let etcd = member.target().await;
+            let pod = Pod::new();
             if generation != 1 {
                 write(&mut client, &mut random, 30, 10_000 + 20_000 * generation).await;
                 client.put("last", "", None).await.unwrap();
@@ -144,8 +149,10 @@ async fn a_restored_and_compacted_cluster_is_restored_in_its_turn() {
 #[tokio::test]
 async fn a_key_whose_lease_was_granted_after_the_snapshot_still_expires() {
     for version in ["3.5.36", "3.6.17", "3.7.4"] {
-        let (original, pod) = (Member::start(version).await, Pod::new());
-        let (mut client, etcd) = (original.client().await, original.target().await);
+        let original = Member::start(version).await;
+        let pod = Pod::new();
+        let mut client = original.client().await;
+        let etcd = original.target().await;
         save(&etcd, "first", &pod).await;
         let writes = async {
             client.put("lasting", "", None).await.unwrap();
@@ -171,9 +178,12 @@ async fn a_key_whose_lease_was_granted_after_the_snapshot_still_expires() {
 
 #[tokio::test]
 async fn a_compressed_archive_in_a_bucket_is_restored_to_a_file_that_bbolt_finds_sound() {
-    let (original, minio, pod) = (Member::start(VERSION).await, Minio::start().await, Pod::new());
+    let original = Member::start(VERSION).await;
+    let minio = Minio::start().await;
+    let pod = Pod::new();
     let archive = Location { compression: Some(Compression::Zstd), ..minio.location(&pod) };
-    let (mut client, etcd) = (original.client().await, original.target().await);
+    let mut client = original.client().await;
+    let etcd = original.target().await;
     let mut random = Rng::with_seed(1);
     write(&mut client, &mut random, 100, 10_000).await;
     backup::save(&etcd, origin("one"), &archive, "first", &pod.mounts).await.unwrap();

@@ -80,7 +80,8 @@ async fn the_environment_gives_an_identity_only_if_asked_and_nothing_else_ever()
     let elsewhere = StandIn::answering(|_| StatusCode::NOT_FOUND).await;
     let token_file = pod.mounts.scratch.join("token");
     std::fs::write(&token_file, "pod-token").unwrap();
-    let (key, authority) = (account_key(), format!("{}/", issuer.url));
+    let key = account_key();
+    let authority = format!("{}/", issuer.url);
     let workload = [
         ("AZURE_FEDERATED_TOKEN_FILE", token_file.to_str().unwrap()),
         ("AZURE_TENANT_ID", "tenant"),

@@ -31,7 +31,8 @@ pub fn bearer_token() -> String {
 
 impl Azurite {
     pub async fn start() -> Self {
-        let (host, folder) = (loopback(), tempfile::tempdir().unwrap());
+        let host = loopback();
+        let folder = tempfile::tempdir().unwrap();
         let authority = certify(folder.path(), &host);
         let mut azurite = Command::new(in_cache("checkers/bin/node"));
         azurite.arg(in_cache("azurite/node_modules/.bin/azurite-blob")).current_dir(&folder);

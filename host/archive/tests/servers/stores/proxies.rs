@@ -9,7 +9,8 @@ use serde_json::json;
 #[tokio::test]
 async fn https_proxy_is_used_unless_no_proxy_names_the_store() {
     let (minio, authority) = Minio::start_with_tls().await;
-    let (location, pod) = (s3_at(&format!("https://{}", minio.address), json!({})), pod_with_access_key());
+    let location = s3_at(&format!("https://{}", minio.address), json!({}));
+    let pod = pod_with_access_key();
     std::fs::write(pod.mounts.store.join("ca.crt"), authority).unwrap();
     let proxy = StandIn::proxy_to(&minio.address).await;
     round_trip(&location, &pod, &[("HTTPS_PROXY", &proxy.url)]).await.unwrap();

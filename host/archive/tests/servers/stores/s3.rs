@@ -10,7 +10,8 @@ use serde_json::json;
 #[tokio::test]
 async fn a_bucket_at_an_ip_address_keeps_files_under_any_key() {
     let minio = Minio::start().await;
-    let (user, password) = (format!(" {S3_USER}\n"), format!("{S3_PASSWORD}\r\n"));
+    let user = format!(" {S3_USER}\n");
+    let password = format!("{S3_PASSWORD}\r\n");
     let pod =
         pod_with(&[("AWS_ACCESS_KEY_ID", &user), ("AWS_SECRET_ACCESS_KEY", &password), ("AWS_SESSION_TOKEN", "\n")]);
     keeps_files(&open(&s3_at(&minio.plain_url(), json!({"key": "/é ü+%2F?#&=/demo/"})), &pod)).await;
@@ -144,7 +145,8 @@ async fn an_upload_that_lost_a_part_leaves_no_file_though_the_store_is_back() {
 #[tokio::test]
 async fn a_large_upload_holds_two_parts_in_memory() {
     let minio = Minio::start().await;
-    let (location, pod) = (s3_at(&minio.plain_url(), json!({})), pod_with_access_key());
+    let location = s3_at(&minio.plain_url(), json!({}));
+    let pod = pod_with_access_key();
     let growth = child::run(Job::Upload { mebibytes: 80 }, &location, &pod, &[]).await.unwrap();
     assert!(growth.parse::<u64>().unwrap() <= 20, "it took {growth} MiB");
     assert_eq!(open(&location, &pod).size("file").await.unwrap(), Some(80 << 20));

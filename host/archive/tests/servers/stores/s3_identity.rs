@@ -88,7 +88,8 @@ async fn the_nodes_services_give_credentials_and_are_never_asked_through_a_proxy
     .await;
     // What went to it would reach MinIO, which gives no credentials in this way.
     let proxy = StandIn::proxy_to(&minio.address).await;
-    let (location, pod) = (s3_at(&minio.plain_url(), ambient()), pod_without_secret());
+    let location = s3_at(&minio.plain_url(), ambient());
+    let pod = pod_without_secret();
     round_trip(&location, &pod, &[(METADATA, &metadata.url), ("HTTP_PROXY", &proxy.url)]).await.unwrap();
 
     let with_pod_token = async |token| {
@@ -108,7 +109,8 @@ async fn the_nodes_services_give_credentials_and_are_never_asked_through_a_proxy
 #[tokio::test]
 async fn a_metadata_service_that_gives_nothing_usable_is_named_and_not_quoted() {
     let store = StandIn::answering(|_| StatusCode::OK).await;
-    let (location, pod) = (s3_at(&store.url, ambient()), pod_without_secret());
+    let location = s3_at(&store.url, ambient());
+    let pod = pod_without_secret();
     let broken = Session { key_id: "a\nb".into(), secret_key: "s3cret".into(), token: "s3cret".into() };
     for answer in [issued(&broken), json!("s3cret").to_string()] {
         let metadata = instance_metadata(answer).await;

@@ -50,7 +50,8 @@ impl StandIn {
     pub async fn proxy_to(server: &str) -> Self {
         let (listener, url) = listen().await;
         let requests = Arc::<Mutex<Vec<String>>>::default();
-        let (seen, server) = (requests.clone(), server.to_owned());
+        let seen = requests.clone();
+        let server = server.to_owned();
         tokio::spawn(async move {
             while let Ok((client, _)) = listener.accept().await {
                 tokio::spawn(relay(client, server.clone(), seen.clone()));
