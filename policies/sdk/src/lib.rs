@@ -7,25 +7,30 @@
 //! extern crate quorate_policy;
 //!
 //! use quorate_policy::Snapshot;
-//! use quorate_policy::rollout::{Action, Decision, Policy};
+//! use quorate_policy::gate::{Action, Change, Decision, Policy};
 //!
 //! #[derive(serde::Deserialize)]
 //! #[serde(deny_unknown_fields)]
-//! struct Never {}
+//! struct BackupFirst {}
 //!
-//! impl Policy for Never {
-//!     fn decide(&self, _: &Snapshot) -> Decision {
-//!         Action::Wait.because("restarts are done by hand here")
+//! impl Policy for BackupFirst {
+//!     fn decide(&self, snapshot: &Snapshot, change: &Change) -> Decision {
+//!         if change.field("version").is_some() && snapshot.last_backup().is_none() {
+//!             return Action::Hold.because("take a backup before you upgrade");
+//!         }
+//!         Action::Allow.because("nothing is at risk")
 //!     }
 //! }
 //!
-//! export!(rollout: Never);
+//! export!(gate: BackupFirst);
 //! ```
 //!
 //! `#[macro_use]` also replaces `#[test]` with [one](macro@test) that works on wasm32. See [`testing`].
 
 #[cfg(all(target_arch = "wasm32", not(target_feature = "atomics")))]
 mod arena;
+pub mod facts;
+pub mod gate;
 mod hooks;
 mod panics;
 mod settings;
@@ -34,7 +39,7 @@ pub mod testing;
 
 pub use hooks::{adoption, discovery, disowning, maintenance, membership, rollout};
 pub use quorate_policy_macros::test;
-pub use settings::Duration;
+pub use settings::{Duration, PreciseDuration};
 pub use snapshot::{Cluster, Health, Member, Ownership, Role, Snapshot, Timestamp, quorum};
 
 /// Exports a type as the policy for a hook: `export!(rollout: MyPolicy);`

@@ -1,6 +1,7 @@
 //! Reading a policy's settings.
 
 use serde::de::{Deserialize, DeserializeOwned, Deserializer, Error};
+use std::fmt;
 
 pub(crate) fn parse<P: DeserializeOwned>(json: &str) -> Result<P, String> {
     serde_json::from_str(json).map_err(|error| {
@@ -28,9 +29,36 @@ impl Duration {
 
 impl<'de> Deserialize<'de> for Duration {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let text = String::deserialize(deserializer)?;
-        humantime::parse_duration(&text)
-            .map(|duration| Self::seconds(duration.as_secs()))
-            .map_err(|_| D::Error::custom(format_args!("`{text}` is not a duration such as 90s, 5m or 1h30m")))
+        read_duration(deserializer, "90s, 5m or 1h30m").map(|duration| Self::seconds(duration.as_secs()))
+    }
+}
+
+/// A length of time in settings that keeps fractions of a second, such as `100ms`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct PreciseDuration(pub std::time::Duration);
+
+impl<'de> Deserialize<'de> for PreciseDuration {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        read_duration(deserializer, "100ms or 2s").map(Self)
+    }
+}
+
+fn read_duration<'de, D: Deserializer<'de>>(deserializer: D, examples: &str) -> Result<std::time::Duration, D::Error> {
+    let text = String::deserialize(deserializer)?;
+    humantime::parse_duration(&text)
+        .map_err(|_| D::Error::custom(format_args!("`{text}` is not a duration such as {examples}")))
+}
+
+/// As it is written in settings.
+impl fmt::Display for Duration {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        PreciseDuration(std::time::Duration::from_secs(self.seconds)).fmt(f)
+    }
+}
+
+/// As it is written in settings.
+impl fmt::Display for PreciseDuration {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        humantime::format_duration(self.0).fmt(f)
     }
 }

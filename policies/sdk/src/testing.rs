@@ -1,8 +1,15 @@
-//! Snapshots for unit tests, in a line or two.
+//! Snapshots and changes for unit tests, in a line or two.
 //!
 //! ```
 //! let snapshot = cluster(3).replicas(2).with("demo-1", |member| member.down_for(600));
+//! let decision = gate.decide(&cluster(3).backed_up(600), &changes::upgrade("3.7.4"));
 //! ```
+
+pub mod changes;
+mod facts;
+
+pub use changes::ChangeBuilder;
+pub use facts::FactsBuilder;
 
 use crate::adoption::{Candidate, Claim, Reference};
 use crate::{Cluster, Health, Member, Ownership, Role, Snapshot, Timestamp};
