@@ -19,15 +19,21 @@ use serde::{Deserialize, Serialize};
     printcolumn(name = "Mode", type_ = "string", json_path = ".spec.mode"),
     printcolumn(name = "Ready", type_ = "string", json_path = ".status.conditions[?(@.type==\"Ready\")].status"),
     printcolumn(name = "Reason", type_ = "string", json_path = ".status.conditions[?(@.type==\"Ready\")].reason"),
+    printcolumn(name = "State", type_ = "string", json_path = ".status.conditions[?(@.type==\"Serving\")].reason"),
+    printcolumn(name = "Clusters", type_ = "integer", json_path = ".status.clusters"),
     printcolumn(name = "Differences", type_ = "integer", json_path = ".status.shadow.differences"),
     printcolumn(name = "Digest", type_ = "string", json_path = ".status.digest", priority = 1),
     printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"),
     validation = Rule::new("self.metadata.name != 'builtin'").message("the name builtin is reserved: choose another"),
+    validation = Rule::new("self.spec.hook == 'gate' || !has(self.spec.holdsRepairs) || !self.spec.holdsRepairs")
+        .message("only a gate can hold repairs: remove holdsRepairs, or use hook: gate"),
+    validation = Rule::new("self.spec.hook != 'gate' || !has(self.spec.onFailure) || self.spec.onFailure != 'FallBack'")
+        .message("a gate that fails always holds, and has nothing to fall back on: remove onFailure"),
 )]
 #[serde(rename_all = "camelCase")]
 pub struct EtcdPolicySpec {
     /// The question that it answers.
-    #[schemars(extend("enum" = ["adoption", "discovery", "disowning", "membership", "rollout", "maintenance"]))]
+    #[schemars(extend("enum" = ["adoption", "discovery", "disowning", "membership", "rollout", "maintenance", "gate"]))]
     pub hook: String,
     pub module: Module,
     /// Passed to the module, which checks them before it serves.
@@ -43,12 +49,31 @@ pub struct EtcdPolicySpec {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub namespace_selector: Option<LabelSelector>,
     /// Of several enforcing policies that select a cluster for one hook, the highest serves, and then the first by name.
+    /// Gates have no order: every one that selects a cluster is asked.
     #[serde(default)]
     pub priority: i32,
     #[serde(default)]
     pub on_failure: OnFailure,
     #[serde(default)]
     pub limits: Limits,
+    /// For a gate: it is also asked about repairs, such as replacing a member that is down, and can hold them.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub holds_repairs: bool,
+    /// Facts that are gathered only for the clusters of a policy that asks for them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 16))]
+    pub facts: Vec<OptionalFacts>,
+    /// Until its module has loaded, its hook does nothing, instead of being left to another policy. A gate is always
+    /// required.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub required: bool,
+}
+
+/// latency is each member's disk and peer latency, from etcd's metrics.
+#[derive(JsonSchema, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum OptionalFacts {
+    Latency,
 }
 
 pub(crate) fn any_object(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
@@ -128,7 +153,7 @@ pub enum Mode {
 }
 
 /// When it fails or is refused, Hold does nothing for that hook, and FallBack asks the built-in policy.
-/// Discovery always falls back.
+/// Discovery always falls back, and a gate never does.
 #[derive(JsonSchema, Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum OnFailure {
     #[default]
@@ -156,6 +181,8 @@ pub struct Limits {
 #[serde(rename_all = "camelCase")]
 pub struct EtcdPolicyStatus {
     /// Ready: the spec as it stands has been loaded. While it is False, the last good one stays in force.
+    /// Serving: it is at work on some cluster, and failing on none. The reason is Serving or Shadowing, or else
+    /// Failing, Superseded, NoClusters or NotLoaded.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
     pub conditions: Vec<Condition>,
@@ -166,6 +193,53 @@ pub struct EtcdPolicyStatus {
     pub resolved: Option<Resolved>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shadow: Option<ShadowStatus>,
+    /// How many clusters it serves or shadows, including those on which it is failing.
+    #[serde(default)]
+    pub clusters: i64,
+    /// Where it selects a cluster and another policy serves the hook. The five that take most clusters are listed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub superseded: Vec<Superseded>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failing: Option<Failing>,
+    /// Where several operators each run some of the clusters, what each has counted. The fields above are the sums.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub shards: Vec<ShardStatus>,
+}
+
+#[derive(JsonSchema, Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Superseded {
+    /// The EtcdPolicy that serves in its place.
+    pub by: String,
+    pub clusters: i64,
+    /// Up to three of them, as namespace/name.
+    #[serde(default)]
+    pub examples: Vec<String>,
+}
+
+/// The clusters on which its last answer was a failure or was refused, or for which it has no module.
+#[derive(JsonSchema, Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Failing {
+    pub clusters: i64,
+    /// One of them, as namespace/name.
+    pub example: String,
+    /// What went wrong there.
+    pub message: String,
+}
+
+#[derive(JsonSchema, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ShardStatus {
+    /// The operator's --watch-namespace.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub namespace: Option<String>,
+    /// The operator's --cluster-selector.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cluster_selector: Option<String>,
+    pub clusters: i64,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub superseded: Vec<Superseded>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failing: Option<Failing>,
 }
 
 /// What an OCI reference stood for when it first loaded.
