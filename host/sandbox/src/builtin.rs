@@ -5,7 +5,7 @@ use quorate_core::model::Hook;
 use quorate_core::policy::{Lineup, Policy};
 use std::{collections::BTreeMap, sync::Arc};
 
-/// One built-in policy for each hook, with default settings.
+/// One built-in policy for each chooser, with default settings. The built-in gate serves only where it is asked for.
 #[derive(Clone)]
 pub struct Builtins(BTreeMap<Hook, Arc<dyn Policy>>);
 
@@ -18,7 +18,7 @@ impl Builtins {
             let policy = module.policy(hook, Self::NAME, serde_json::json!({}), Limits::default())?;
             Ok((hook, Arc::new(policy) as Arc<dyn Policy>))
         };
-        Hook::ALL.iter().map(load).collect::<Result<_, _>>().map(Self)
+        Hook::CHOOSERS.iter().map(load).collect::<Result<_, _>>().map(Self)
     }
 
     pub fn bytes(hook: Hook) -> &'static [u8] {
@@ -26,6 +26,7 @@ impl Builtins {
             Hook::Adoption => include_bytes!("../../../policies/compiled/adoption.wasm"),
             Hook::Discovery => include_bytes!("../../../policies/compiled/discovery.wasm"),
             Hook::Disowning => include_bytes!("../../../policies/compiled/disowning.wasm"),
+            Hook::Gate => include_bytes!("../../../policies/compiled/gate.wasm"),
             Hook::Maintenance => include_bytes!("../../../policies/compiled/maintenance.wasm"),
             Hook::Membership => include_bytes!("../../../policies/compiled/membership.wasm"),
             Hook::Rollout => include_bytes!("../../../policies/compiled/rollout.wasm"),

@@ -5,11 +5,13 @@
 
 mod builtin;
 mod engine;
+mod interface;
 mod module;
 mod policy;
 mod run;
 pub mod unit_tests;
-mod v1;
+mod v1_0;
+mod v1_1;
 
 pub use builtin::Builtins;
 pub use engine::{Limits, Sandbox};

@@ -1,11 +1,12 @@
 //! From bytes to a compiled module, or to an error that tells its author what to do.
 
 use crate::engine::{Limits, Sandbox};
+use crate::interface::{RELEASES, Release};
 use crate::run::Meter;
-use crate::v1;
 use quorate_core::model::Hook;
 use quorate_core::text::{POLICY_TEXT_LIMIT, digest, printable};
-use std::{borrow::Cow, collections::BTreeSet};
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
 use wasmtime::component::types::ComponentItem;
 use wasmtime::component::{Component, InstancePre, Linker};
 
@@ -27,14 +28,16 @@ pub enum LoadError {
     #[error("the module exports no hook of quorate:policy: add `export!(HOOK: YourPolicy);` to its source")]
     NoHook,
     #[error(
-        "the module exports {0}, which this release does not know: upgrade Quorate, or build against quorate:policy@{v}",
-        v = v1::VERSION
+        "the module exports {0}, which this release does not know: upgrade Quorate, or build against quorate:policy@1.0.0, \
+         or for a gate, @1.1.0"
     )]
     UnknownInterface(String),
     #[error("the module is a policy for {has}, not for {wanted}: name the right hook, or use another module")]
     WrongHook { wanted: Hook, has: String },
     #[error("the policy refuses its settings: {0}")]
     Settings(String),
+    #[error("the policy wants facts that this release does not have: {0}. Correct it, or upgrade Quorate")]
+    UnknownFacts(String),
     #[error("the policy failed while checking its settings: {0}")]
     Failed(String),
 }
@@ -46,8 +49,9 @@ pub struct Module {
     pub digest: String,
     pub size: u64,
     pub hooks: BTreeSet<Hook>,
-    /// The version of `quorate:policy` that it was built against.
+    /// The latest version of `quorate:policy` that it exports a hook of.
     pub interface: &'static str,
+    pub(crate) releases: BTreeMap<Hook, &'static Release>,
     pub(crate) sandbox: Sandbox,
     pub(crate) prepared: InstancePre<Meter>,
 }
@@ -70,16 +74,12 @@ impl Sandbox {
                 return Err(LoadError::Imports(shown(name)));
             }
         }
-        let ours = shape.exports(&self.engine).map(|(name, _)| name).filter(|name| name.starts_with("quorate:policy/"));
-        let known = |name| Hook::ALL.iter().copied().find(|hook| v1::interface(*hook) == name);
-        let hooks = ours.map(|name| known(name).ok_or_else(|| LoadError::UnknownInterface(shown(name))));
-        let hooks: BTreeSet<Hook> = hooks.collect::<Result<_, _>>()?;
-        if hooks.is_empty() {
-            return Err(LoadError::NoHook);
-        }
+        let exported = shape.exports(&self.engine).map(|(name, _)| name);
+        let (interface, releases) = recognise(exported.filter(|name| name.starts_with("quorate:policy/")).collect())?;
+        let hooks = releases.keys().copied().collect();
         let prepared =
             Linker::new(&self.engine).instantiate_pre(&component).map_err(|error| invalid(error.root_cause()))?;
-        Ok(Module { digest: digest(bytes), size, hooks, interface: v1::VERSION, sandbox: self.clone(), prepared })
+        Ok(Module { digest: digest(bytes), size, hooks, interface, releases, sandbox: self.clone(), prepared })
     }
 
     /// Wraps a core module as a component, so that Rust authors need no tool but cargo. Leaves a component as it is.
@@ -100,6 +100,24 @@ impl Sandbox {
         let encoded = wit_component::ComponentEncoder::default().module(bytes).and_then(|mut encoder| encoder.encode());
         encoded.map(Cow::from).map_err(|error| invalid(error.root_cause()))
     }
+}
+
+/// The latest version among these interfaces, and that of each hook.
+fn recognise(mut names: BTreeSet<&str>) -> Result<(&'static str, BTreeMap<Hook, &'static Release>), LoadError> {
+    let mut latest = None;
+    let mut releases = BTreeMap::new();
+    for release in RELEASES {
+        for &hook in release.hooks {
+            if names.remove(release.interface(hook).as_str()) {
+                latest = Some(release.version);
+                releases.insert(hook, release);
+            }
+        }
+    }
+    if let Some(unknown) = names.first() {
+        return Err(LoadError::UnknownInterface(shown(unknown)));
+    }
+    Ok((latest.ok_or(LoadError::NoHook)?, releases))
 }
 
 /// Names and errors quote the module, which is as untrusted as anything else that it says.

@@ -2,14 +2,11 @@
 //!
 //! A released interface never changes. A later one gets a module of its own beside this.
 
-use crate::module::{LoadError, invalid};
-use crate::run::Meter;
+use crate::interface::{Call, Release};
 use exports::quorate::policy::{adoption, discovery, disowning, maintenance, membership, rollout};
-use quorate::policy::types;
+pub use quorate::policy::types;
 use quorate_core::Pairs;
 use quorate_core::model::{Action, Claim, Decision, Health, Hook, Input, MemberView, Ownership, Reference, Role, View};
-use wasmtime::Store;
-use wasmtime::component::{Component, ComponentExportIndex, ComponentNamedList, Instance, Lift, Lower};
 
 wasmtime::component::bindgen!({
     path: "../../wit",
@@ -25,86 +22,39 @@ wasmtime::component::bindgen!({
         }",
 });
 
-pub const VERSION: &str = "1.0.0";
+pub const RELEASE: Release = Release { version: "1.0.0", hooks: &Hook::CHOOSERS, has_wanted_facts: false, decide };
 
-pub fn interface(hook: Hook) -> String {
-    format!("quorate:policy/{hook}@{VERSION}")
-}
-
-/// One hook's functions in a component.
-pub struct Exports {
-    hook: Hook,
-    decide: ComponentExportIndex,
-    validate: ComponentExportIndex,
-}
-
-impl Exports {
-    pub fn find(component: &Component, hook: Hook) -> Result<Self, LoadError> {
-        let interface = component.get_export_index(None, interface(hook));
-        let function = |name| {
-            component.get_export_index(interface.as_ref(), name).ok_or_else(|| invalid(format!("it lacks `{name}`")))
-        };
-        Ok(Self { hook, decide: function("decide")?, validate: function("validate-settings")? })
-    }
-
-    pub fn validate(
-        &self,
-        store: &mut Store<Meter>,
-        instance: Instance,
-        settings: &str,
-    ) -> wasmtime::Result<Result<(), String>> {
-        call(store, instance, &self.validate, (settings,))
-    }
-
-    pub fn decide(
-        &self,
-        store: &mut Store<Meter>,
-        instance: Instance,
-        input: &Input,
-        settings: &str,
-    ) -> wasmtime::Result<Decision> {
-        let function = &self.decide;
-        let snapshot = &snapshot(&input.view);
-        let (action, reason) = match self.hook {
-            Hook::Adoption => {
-                let claim = claim(input.claim.clone().unwrap_or_default());
-                let adoption::Decision { action, reason } =
-                    call(store, instance, function, (snapshot, claim, settings))?;
-                (action.into(), reason)
-            }
-            Hook::Discovery => {
-                let arguments = (snapshot, input.subject.as_deref(), settings);
-                let discovery::Decision { action, reason } = call(store, instance, function, arguments)?;
-                (action.into(), reason)
-            }
-            Hook::Disowning => {
-                let disowning::Decision { action, reason } = call(store, instance, function, (snapshot, settings))?;
-                (action.into(), reason)
-            }
-            Hook::Membership => {
-                let membership::Decision { action, reason } = call(store, instance, function, (snapshot, settings))?;
-                (action.into(), reason)
-            }
-            Hook::Maintenance => {
-                let maintenance::Decision { action, reason } = call(store, instance, function, (snapshot, settings))?;
-                (action.into(), reason)
-            }
-            Hook::Rollout => {
-                let rollout::Decision { action, reason } = call(store, instance, function, (snapshot, settings))?;
-                (action.into(), reason)
-            }
-        };
-        Ok(Decision::from_policy(action, &reason))
-    }
-}
-
-fn call<A: ComponentNamedList + Lower, R: Lift>(
-    store: &mut Store<Meter>,
-    instance: Instance,
-    function: &ComponentExportIndex,
-    arguments: A,
-) -> wasmtime::Result<R> {
-    Ok(instance.get_typed_func::<A, (R,)>(&mut *store, function)?.call(store, arguments)?.0)
+fn decide(call: Call, hook: Hook, input: &Input, settings: &str) -> wasmtime::Result<Decision> {
+    let snapshot = &snapshot(&input.view);
+    let (action, reason) = match hook {
+        Hook::Adoption => {
+            let claim = claim(input.claim.clone().unwrap_or_default());
+            let adoption::Decision { action, reason } = call.with((snapshot, claim, settings))?;
+            (action.into(), reason)
+        }
+        Hook::Discovery => {
+            let discovery::Decision { action, reason } = call.with((snapshot, input.subject.as_deref(), settings))?;
+            (action.into(), reason)
+        }
+        Hook::Disowning => {
+            let disowning::Decision { action, reason } = call.with((snapshot, settings))?;
+            (action.into(), reason)
+        }
+        Hook::Membership => {
+            let membership::Decision { action, reason } = call.with((snapshot, settings))?;
+            (action.into(), reason)
+        }
+        Hook::Maintenance => {
+            let maintenance::Decision { action, reason } = call.with((snapshot, settings))?;
+            (action.into(), reason)
+        }
+        Hook::Rollout => {
+            let rollout::Decision { action, reason } = call.with((snapshot, settings))?;
+            (action.into(), reason)
+        }
+        Hook::Gate => wasmtime::bail!("version 1.0.0 has no gate hook"),
+    };
+    Ok(Decision::from_policy(action, &reason))
 }
 
 /// Converts each of a hook's actions to the host's action of the same name.
@@ -129,7 +79,7 @@ fn pairs(pairs: Pairs) -> types::Pairs {
     pairs.into_iter().collect()
 }
 
-fn snapshot(view: &View) -> types::Snapshot {
+pub fn snapshot(view: &View) -> types::Snapshot {
     let View { now, cluster, members, facts } = view.clone();
     let cluster = types::Cluster {
         namespace: cluster.namespace,
