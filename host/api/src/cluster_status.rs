@@ -12,9 +12,9 @@ use serde::{Deserialize, Serialize};
 pub struct EtcdClusterStatus {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub observed_generation: Option<i64>,
-    /// Initialized (it has formed), Available (a linearizable read just succeeded), Ready (it matches the whole spec)
-    /// and Stalled (it makes no progress, and why). With spec.backup, also BackedUp, and with its `verify`,
-    /// BackupVerified.
+    /// Initialized (it has formed), Available (a linearizable read just succeeded), Ready (it matches the whole spec),
+    /// Stalled (it makes no progress, and why) and Held (a gate says no). With spec.backup, also BackedUp, and with
+    /// its `verify`, BackupVerified.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
     pub conditions: Vec<Condition>,
@@ -30,6 +30,9 @@ pub struct EtcdClusterStatus {
     /// The oldest etcd version that a member runs.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub version: Option<String>,
+    /// Since when every member has run that version.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version_since: Option<Time>,
     #[serde(rename = "clusterID", skip_serializing_if = "Option::is_none")]
     pub cluster_id: Option<String>,
     /// The random ID that every object of this cluster carries.
@@ -40,13 +43,19 @@ pub struct EtcdClusterStatus {
     /// What stands between the cluster and its spec.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub waiting_for: Vec<String>,
+    /// The edit that has yet to reach every member.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pending_edit: Option<PendingEdit>,
+    /// Each gate that says no, and to what.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub holds: Vec<Hold>,
     /// Risks, and parts of the spec that have no effect.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<Warning>,
     /// The size that the smallest of the members' volumes really has.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub volume_size: Option<Quantity>,
-    /// The policy that serves each hook.
+    /// The policy that serves each hook, and each gate.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub policies: Vec<ServingPolicy>,
     /// When each certificate in use expires.
@@ -70,6 +79,33 @@ pub struct Member {
     pub name: String,
     #[serde(flatten)]
     pub status: EtcdMemberStatus,
+}
+
+#[derive(JsonSchema, Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PendingEdit {
+    pub id: String,
+    pub since: Time,
+    /// What differs from what runs.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fields: Vec<String>,
+}
+
+#[derive(JsonSchema, Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Hold {
+    /// The name of the EtcdPolicy.
+    pub gate: String,
+    /// What it holds, such as "restarting demo-1".
+    pub change: String,
+    /// The ID by which a person can approve that change.
+    #[serde(rename = "changeID")]
+    pub change_id: String,
+    pub reason: String,
+    /// When the gate expects to allow it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub until: Option<Time>,
+    /// It holds because it failed, or has not loaded.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub failed: bool,
 }
 
 #[derive(JsonSchema, Clone, Debug, PartialEq, Serialize, Deserialize)]

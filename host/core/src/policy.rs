@@ -1,7 +1,8 @@
 //! Policies as the planner knows them: something that answers, and may fail.
 
+use crate::Pairs;
 use crate::guard::{Guard, Refusal};
-use crate::model::{Action, Decision, Hook, Input};
+use crate::model::{Action, ChangeCause, Decision, Hook, Input, View, WantedFacts};
 use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -9,6 +10,11 @@ use std::{collections::BTreeMap, sync::Arc};
 pub trait Policy: Send + Sync {
     fn identity(&self) -> &Arc<Identity>;
     fn decide(&self, input: &Input) -> Answer;
+
+    /// What its module asks the host to gather.
+    fn wanted_facts(&self) -> &[WantedFacts] {
+        &[]
+    }
 }
 
 /// All that it takes, with the module, to replay a policy's decision.
@@ -36,8 +42,36 @@ impl Answer {
     }
 }
 
-/// For each hook, the policy that serves it, followed by the one to fall back on, if any.
+/// For each chooser, the policy that serves it, followed by the one to fall back on, if any.
 pub type Lineup = BTreeMap<Hook, Vec<Arc<dyn Policy>>>;
+
+/// A policy for the gate hook, on the terms on which it serves one cluster.
+#[derive(Clone)]
+pub struct Gate {
+    pub policy: Arc<dyn Policy>,
+    pub holds_repairs: bool,
+    /// Those about other clusters, which only this gate is told.
+    pub facts: Vec<Arc<Pairs>>,
+}
+
+impl Gate {
+    pub fn new(policy: Arc<dyn Policy>) -> Self {
+        Self { policy, holds_repairs: false, facts: Vec::new() }
+    }
+
+    /// None if the change is not this gate's to hold.
+    pub fn ask(&self, question: &Input) -> Option<Consultation> {
+        let is_repair = question.change.as_ref()?.cause == ChangeCause::Repair;
+        if is_repair && !self.holds_repairs {
+            return None;
+        }
+        let mut input = question.clone();
+        for facts in &self.facts {
+            Arc::<View>::make_mut(&mut input.view).facts.extend(Pairs::clone(facts));
+        }
+        Some(Consultation::new(Hook::Gate, self.policy.as_ref(), &input, Guard::default()))
+    }
+}
 
 /// One call to a policy, and what the guard made of it.
 #[derive(Clone, Debug)]
@@ -78,8 +112,8 @@ impl Consultation {
 
     /// Whether it asks for something to change.
     pub fn is_change(&self) -> bool {
-        self.allowed().is_some_and(|decision| {
-            !matches!(decision.action, Action::Wait | Action::Keep | Action::Refuse | Action::Dial(_))
-        })
+        let Some(decision) = self.allowed() else { return false };
+        let is_passive = matches!(decision.action, Action::Wait | Action::Keep | Action::Refuse | Action::Dial(_));
+        !is_passive && self.hook != Hook::Gate && !self.input.is_hypothetical()
     }
 }

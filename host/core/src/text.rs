@@ -33,6 +33,11 @@ pub fn short_hash(text: &str) -> String {
     hex::encode(&Sha256::digest(text)[..6])
 }
 
+/// As in `2024-01-01T12:00:00Z`.
+pub fn rfc3339(time: crate::Timestamp) -> String {
+    crate::plan::utc(time).format("%Y-%m-%dT%H:%M:%SZ").to_string()
+}
+
 #[cfg(test)]
 mod tests {
     use super::printable;

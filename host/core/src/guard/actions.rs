@@ -1,7 +1,7 @@
 //! The rules for what a policy may decide. They need only its input, so `quorate policy eval` can apply them too.
 
 use super::{Check, Guard, Verdict};
-use crate::model::{Action, Alarm, Claim, Health, Hook, Input, Kind, MemberView, Ownership, Role, View};
+use crate::model::{Action, Alarm, Allowance, Claim, Health, Hook, Input, Kind, MemberView, Ownership, Role, View};
 use crate::quorum;
 
 /// Defragmenting is worth it if it frees this share of the file, and this many bytes.
@@ -27,7 +27,7 @@ impl Guard {
         let view = &*input.view;
         let judge = |name, roles: &[Role], rule: MemberRule| self.judge_member(view, name, roles, rule);
         match action {
-            Action::Wait => Ok(()),
+            Action::Wait | Action::Allow | Action::Hold => Ok(()),
             Action::Keep | Action::Refuse | Action::Adopt => self.adoption(input, action),
             Action::Dial(names) => self.dial(view, names),
             Action::Disown(name) => judge(name, &[Pending, Learner, Voter], Self::disown),
@@ -41,9 +41,13 @@ impl Guard {
             Action::Compact => self.compact(view),
             Action::Disarm(name) => judge(name, &[Learner, Voter], Self::disarm),
         }?;
-        let is_affordable = view.cluster.disruptions_left > 0 || !is_unrequested(view, action);
-        self.require(Check::AllowanceIsLeft, is_affordable, || {
-            "the spec did not ask for this, and the hour's allowance of such disruptions is spent".into()
+        let (left, what) = match allowance_for(view, action) {
+            None => return Ok(()),
+            Some(Allowance::Disruptions) => (view.cluster.disruptions_left, "such disruptions"),
+            Some(Allowance::Repairs) => (view.repairs_left(), "repairs"),
+        };
+        self.require(Check::AllowanceIsLeft, left > 0, || {
+            format!("the spec did not ask for this, and the hour's allowance of {what} is spent")
         })
     }
 
@@ -232,10 +236,20 @@ fn is_provided(view: &View, Claim { claimant, candidate }: &Claim) -> bool {
     is_unclaimed_volume && member_is_new
 }
 
-/// Whether an action is a disruption that no change of spec asked for, and so counts against the hour's allowance.
+/// Which allowance pays for an action, if any must. Nothing else can spend that for replacing members that are down.
+pub(crate) fn allowance_for(view: &View, action: &Action) -> Option<Allowance> {
+    if !is_unrequested(view, action) {
+        return None;
+    }
+    let is_down = |name| view.member(name).is_some_and(|member| member.is_down(view.now));
+    let is_repair = matches!(action, Action::Disown(name) if is_down(name));
+    Some(if is_repair { Allowance::Repairs } else { Allowance::Disruptions })
+}
+
+/// Whether an action is a disruption that no change of spec asked for.
 ///
 /// Adding, promoting and retiring are free because each must follow a disowning or a change of `replicas`.
-pub(crate) fn is_unrequested(view: &View, action: &Action) -> bool {
+fn is_unrequested(view: &View, action: &Action) -> bool {
     match action {
         Action::Disown(name) => {
             let is_surplus = view.owned().count() > view.desired();
@@ -261,7 +275,9 @@ pub(crate) fn is_unrequested(view: &View, action: &Action) -> bool {
         | Action::Promote(_)
         | Action::Retire(_)
         | Action::Compact
-        | Action::Disarm(_) => false,
+        | Action::Disarm(_)
+        | Action::Allow
+        | Action::Hold => false,
     }
 }
 

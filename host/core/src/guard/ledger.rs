@@ -1,7 +1,7 @@
 //! The rules for changing the ledger. Whatever it says is later acted on with no policy asked.
 
 use super::{Check, Review, Verdict};
-use crate::model::{Action, Cause, Ledger, Member, Role, Write, keys};
+use crate::model::{Action, Cause, Ledger, Member, Role, TemplateHash, Write, keys};
 
 impl Review<'_> {
     pub(super) fn store_ledger(self, next: &Ledger, earlier: &[Write]) -> Verdict {
@@ -13,13 +13,13 @@ impl Review<'_> {
             let given = self.situation.spec().recovery.as_ref().map(|recovery| &recovery.approval);
             self.require_approval(approval.is_none() || approval.as_ref() == given)?;
             self.found_on_backup(next)?;
-            return self.require_dry_run(earlier.first(), next);
+            return self.require_dry_run(earlier.first(), &next.goal.template);
         }
         let starts_again = next.incarnation != present.incarnation || (present.formed && !next.formed);
         if starts_again {
             self.require_approval(self.situation.is_about_to_start_again())?;
             self.give_up_for_backup()?;
-            return self.require_dry_run(earlier.first(), next);
+            return self.require_dry_run(earlier.first(), &next.goal.template);
         }
         let drops_every_founder = !present.formed
             && present
@@ -39,7 +39,7 @@ impl Review<'_> {
         )?;
         let has_members_to_restart = next.members.iter().any(Member::is_in_etcd);
         if next.goal.template != present.goal.template && has_members_to_restart {
-            self.require_dry_run(earlier.first(), next)?;
+            self.require_dry_run(earlier.first(), &next.goal.template)?;
         }
         Ok(())
     }
@@ -71,8 +71,8 @@ impl Review<'_> {
     }
 
     /// Whatever must run next is tried on the API server before anything is given up for it.
-    pub(super) fn require_dry_run(self, first: Option<&Write>, ledger: &Ledger) -> Verdict {
-        let tries_the_goal = matches!(first, Some(Write::TryPod { order, .. }) if order.hash == ledger.goal.template);
-        self.require(Check::DryRunComesFirst, tries_the_goal, "the API server must first accept the Pod in a dry run")
+    pub(super) fn require_dry_run(self, first: Option<&Write>, template: &TemplateHash) -> Verdict {
+        let is_tried = matches!(first, Some(Write::TryPod { order, .. }) if order.hash == *template);
+        self.require(Check::DryRunComesFirst, is_tried, "the API server must first accept the Pod in a dry run")
     }
 }

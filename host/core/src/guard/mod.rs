@@ -21,7 +21,7 @@ mod takeover;
 mod tests;
 mod writes;
 
-pub(crate) use actions::is_unrequested;
+pub(crate) use actions::allowance_for;
 pub use checks::{Check, Rule};
 
 use crate::Timestamp;

@@ -14,9 +14,12 @@ impl Review<'_> {
 
         let needs_intent = !is_adoption && !matches!(action, Action::Compact | Action::Disarm(_));
         let mut recorded = underway;
+        let mut template = &self.situation.ledger.goal.template;
         for write in &self.step.writes {
             if let Write::StoreLedger { ledger, .. } = write {
                 recorded = ledger.intent.as_ref().map(Intent::action);
+                let added = ledger.members.iter().find(|member| self.situation.ledger.member(&member.name).is_none());
+                template = added.map_or(template, |member| &member.template);
             } else if !matches!(write, Write::TryPod { .. }) {
                 let why = format_args!("{} is no part of `{action}`", write.kind());
                 self.require(Check::WritesMatchAction, self.is_deed_of(action, write), why)?;
@@ -29,7 +32,7 @@ impl Review<'_> {
             }
         }
         if matches!(action, Action::Restart(_) | Action::AddLearner) {
-            self.require_dry_run(self.step.writes.first(), self.situation.ledger)?;
+            self.require_dry_run(self.step.writes.first(), template)?;
         }
         Ok(())
     }
@@ -69,7 +72,9 @@ impl Review<'_> {
             }
             Action::Compact => requests(self.view().revision().map(|revision| Request::Compact { revision })),
             Action::Disarm(name) => requests(id(name).map(|id| Request::Disarm { id, alarm: Alarm::NoSpace })),
-            Action::Wait | Action::Refuse | Action::Dial(_) | Action::AddLearner => false,
+            Action::Wait | Action::Refuse | Action::Dial(_) | Action::AddLearner | Action::Allow | Action::Hold => {
+                false
+            }
         }
     }
 

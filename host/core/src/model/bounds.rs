@@ -32,6 +32,7 @@ impl Ledger {
         check_count("members", self.members.len(), MOST_MEMBERS)?;
         check_count("replicas", self.goal.replicas as usize, MOST_MEMBERS)?;
         check_count("disruptions", self.disruptions.len(), MOST_ITEMS)?;
+        check_count("repairs", self.repairs.len(), MOST_ITEMS)?;
         check_count("numbers used", self.next as usize, LAST_NUMBER as usize)?;
         check_count("ancestors", self.ancestors.len(), MOST_ANCESTORS)?;
         self.ancestors.iter().try_for_each(|ancestor| check_name("incarnation", ancestor.as_str()))?;

@@ -2,7 +2,7 @@
 //!
 //! Nothing that observes a real cluster may start from these: they say that all is well.
 
-use super::{ClusterView, Health, MemberView, Ownership, Role, View};
+use super::{ChangeCause, ChangeKind, ClusterView, Health, MemberView, Ownership, ProposedChange, Role, View};
 use crate::{Pairs, Timestamp};
 
 /// Monday 2024-01-01, 12:00 UTC.
@@ -36,4 +36,16 @@ pub fn cluster() -> ClusterView {
 pub fn member() -> MemberView {
     let voter = MemberView::unknown(String::new(), Role::Voter, Ownership::Owned);
     MemberView { health: Health::Healthy, restartable: true, ..voter }
+}
+
+/// An edit that names no field.
+pub fn change() -> ProposedChange {
+    ProposedChange {
+        id: "edit-1a2b3c4d".into(),
+        kind: ChangeKind::Edit,
+        member: None,
+        cause: ChangeCause::Spec,
+        edit: None,
+        fields: Vec::new(),
+    }
 }

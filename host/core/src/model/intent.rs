@@ -95,7 +95,9 @@ impl TryFrom<Stored> for Intent {
             | Action::Dial(_)
             | Action::AddLearner
             | Action::Compact
-            | Action::Disarm(_) => return Err(format!("`{}` is never an intent", stored.action)),
+            | Action::Disarm(_)
+            | Action::Allow
+            | Action::Hold => return Err(format!("`{}` is never an intent", stored.action)),
         };
         Ok(Self { change, at: stored.at })
     }

@@ -9,8 +9,8 @@
 
 use super::bounds::{MOST_ANCESTORS, is_name};
 use super::{
-    Age, EtcdId, Incarnation, Intent, Names, PEER_PORT, Role, Source, Template, TemplateHash, Uid, Version, service_of,
-    url,
+    Age, ChangeCause, EtcdId, Incarnation, Intent, Names, PEER_PORT, Role, Source, Template, TemplateHash, Uid,
+    Version, service_of, url,
 };
 use crate::{Pairs, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -49,6 +49,9 @@ pub struct Ledger {
     /// When each recent disruption that the spec did not ask for was made.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub disruptions: Vec<Timestamp>,
+    /// When each member that was recently down was disowned. These have an allowance of their own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub repairs: Vec<Timestamp>,
     /// The revision up to which the maintenance hook last compacted.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub compacted: Option<u64>,
@@ -87,6 +90,9 @@ pub struct Ledger {
 pub struct Upgrade {
     pub minor: u32,
     pub since: Timestamp,
+    /// A gate has held it since then, so the snapshot that was taken for it may be old.
+    #[serde(default, rename = "held", skip_serializing_if = "Not::not")]
+    pub was_held: bool,
 }
 
 /// Why a stored ledger cannot be used.
@@ -113,6 +119,9 @@ pub struct Member {
     /// Tells a member that was disowned from one that lost its owner reference in a restore.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub disowned: bool,
+    /// Why, for the gates that are asked before it is retired. Release 0.1 recorded none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub disowned_for: Option<ChangeCause>,
     /// The template that its Pod is made from. Only a guarded restart changes this, so a Pod that is merely deleted
     /// comes back as it was.
     #[serde(rename = "revision")]
@@ -326,10 +335,33 @@ impl Ledger {
         self.members.push(member);
     }
 
-    /// Those of the last hour.
-    pub(crate) fn recent_disruptions(&self, now: Timestamp) -> impl Iterator<Item = Timestamp> {
-        self.disruptions.iter().copied().filter(move |at| now.saturating_sub(*at) < HOUR)
+    /// In the last hour.
+    pub(crate) fn disruptions_made(&self, now: Timestamp) -> u32 {
+        of_last_hour(&self.disruptions, now).count() as u32
     }
+
+    pub(crate) fn repairs_made(&self, now: Timestamp) -> u32 {
+        of_last_hour(&self.repairs, now).count() as u32
+    }
+
+    pub(crate) fn spend(&mut self, allowance: Allowance, now: Timestamp) {
+        let times = match allowance {
+            Allowance::Disruptions => &mut self.disruptions,
+            Allowance::Repairs => &mut self.repairs,
+        };
+        *times = of_last_hour(times, now).chain([now]).collect();
+    }
+}
+
+/// What pays for a step that no edit has asked for. Each allows `disruptions.perHour`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Allowance {
+    Disruptions,
+    Repairs,
+}
+
+fn of_last_hour(times: &[Timestamp], now: Timestamp) -> impl Iterator<Item = Timestamp> {
+    times.iter().copied().filter(move |at| now.saturating_sub(*at) < HOUR)
 }
 
 impl Member {
@@ -342,6 +374,7 @@ impl Member {
             id: None,
             started: false,
             disowned: false,
+            disowned_for: None,
             template: TemplateHash::default(),
             trusted: None,
             version: None,

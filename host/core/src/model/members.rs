@@ -49,12 +49,15 @@ pub enum Phase {
     Finished,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Node {
     pub name: String,
     pub zone: Option<String>,
     /// It is not Ready, or no longer exists.
     pub lost: bool,
+    pub cordoned: bool,
+    /// As kubectl writes them: `key=value:Effect`.
+    pub taints: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -1,11 +1,12 @@
 //! What was seen of one cluster in Kubernetes and etcd, before any judgement.
 
+use super::facts::Facts;
 use super::{
     AgentPod, Budget, ConfigMap, Credentials, Endpoint, Health, Incarnation, Kind, Ledger, LedgerError, Membership,
     Names, Object, Phase, Pod, Probe, ProbeError, Reference, RestoreSource, Security, Service, Shipping, Snapshot,
-    SourceObject, Spec, Survey, Uid, Volume,
+    SourceObject, Spec, Survey, Uid, Version, Volume,
 };
-use crate::{Pairs, Timestamp};
+use crate::Timestamp;
 use std::collections::BTreeMap;
 
 /// The finalizer with which Kubernetes orphans an object's dependents.
@@ -73,8 +74,7 @@ pub struct Surroundings {
     pub queued: bool,
     /// For a cluster with volumes and no ledger: the clusters of its name in other namespaces, by incarnation.
     pub running_elsewhere: BTreeMap<Incarnation, String>,
-    /// For policies.
-    pub facts: Pairs,
+    pub facts: Facts,
 }
 
 /// The EtcdCluster.
@@ -102,6 +102,13 @@ pub struct History {
     pub available_since: Option<Timestamp>,
     pub unavailable_since: Option<Timestamp>,
     pub unready_since: Option<Timestamp>,
+    pub held_since: Option<Timestamp>,
+    /// When the last hold ended.
+    pub released: Option<Timestamp>,
+    /// The ID of the edit that has yet to reach every member, and when it was first seen.
+    pub edit: Option<(String, Timestamp)>,
+    /// The version that every member runs, and since when.
+    pub version: Option<(Version, Timestamp)>,
 }
 
 impl Cluster {

@@ -103,11 +103,12 @@ impl Template {
         stored.unwrap_or_default()
     }
 
-    /// Adds the security to a template that has none.
     pub fn with_security(mut self, security: &Security) -> Self {
         self.peer_tls = security.peer_tls();
         if !security.is_plain() {
             self.pod[SECURITY] = serde_json::json!(security);
+        } else if let Some(pod) = self.pod.as_object_mut() {
+            pod.remove(SECURITY);
         }
         self
     }

@@ -3,10 +3,13 @@
 //! These mirror `wit/types.wit`, which documents each field. Their JSON form is part of each decision record, and the
 //! input of `quorate policy eval`, where a field that is left out is taken from the [example].
 
-use super::{Alarm, EtcdId, Incarnation, Uid, example};
+use super::{Alarm, EtcdId, Incarnation, Uid, example, facts};
 use crate::words::{open_words, words};
 use crate::{Pairs, Timestamp, quorum};
 use serde::{Deserialize, Serialize};
+
+/// Seconds for which a member may be unhealthy for no lasting reason, and not count as down.
+const DOWN_AFTER: u64 = 30;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default = "example::view", deny_unknown_fields)]
@@ -109,6 +112,11 @@ impl Problem {
         matches!(self, Self::DataLost | Self::VolumeMissing | Self::Corrupt)
     }
 
+    /// Whether it will not pass by itself, as the troubles of a Pod that is being made again do.
+    fn is_lasting(&self) -> bool {
+        self.means_data_is_gone() || matches!(self, Self::DiskFull | Self::NodeLost | Self::CrashLoop | Self::PodHeld)
+    }
+
     /// Whether etcd has yet to get going in the member's Pod, for a reason that a bad template could be.
     pub(crate) fn may_be_the_template(&self) -> bool {
         match self {
@@ -162,6 +170,12 @@ impl View {
         self.members.iter().filter(|member| matches!(member.role, Role::Pending | Role::Learner))
     }
 
+    /// Release 0.1 had one allowance for everything, and its records are judged as they were.
+    pub fn repairs_left(&self) -> u32 {
+        let left = self.facts.get(facts::REPAIRS_LEFT).and_then(|left| left.parse().ok());
+        left.unwrap_or(self.cluster.disruptions_left)
+    }
+
     /// Whether etcd refuses writes for lack of space.
     pub fn is_full(&self) -> bool {
         self.members.iter().any(|member| member.alarms.contains(&Alarm::NoSpace))
@@ -212,6 +226,17 @@ impl MemberView {
 
     pub fn is_healthy(&self) -> bool {
         self.health == Health::Healthy
+    }
+
+    /// Whether replacing it is a repair.
+    pub fn is_down(&self, now: Timestamp) -> bool {
+        let has_lasted = now.saturating_sub(self.health_since) >= DOWN_AFTER;
+        self.health == Health::Unhealthy && (has_lasted || self.problem.as_ref().is_some_and(Problem::is_lasting))
+    }
+
+    /// Whether it is to be replaced only because a restart cannot take it to the goal's template.
+    pub fn is_replaced_to_roll(&self) -> bool {
+        self.outdated && matches!(self.replace, Some(Replace::Memory | Replace::StopHook))
     }
 
     pub fn has_data(&self) -> bool {

@@ -1,6 +1,6 @@
 //! Why a cluster is not getting closer to its spec right now. Each of these reaches its status.
 
-use super::{Action, Hook, Incarnation, WriteError};
+use super::{Action, Hold, Hook, Incarnation, WriteError};
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Wait {
@@ -24,6 +24,8 @@ pub enum Wait {
     PolicyWaits { hook: Hook, policy: String, reason: String },
     #[error("the {hook} policy {policy} is on hold: {problem}")]
     PolicyHeld { hook: Hook, policy: String, problem: String, refused: bool },
+    #[error("{0}")]
+    Held(Box<Hold>),
     #[error("{step}: {refusal}")]
     StepRefused { step: String, refusal: String },
     #[error("{step}: {error}")]
@@ -86,6 +88,10 @@ pub enum Wait {
 }
 
 impl Wait {
+    pub fn hold(&self) -> Option<&Hold> {
+        if let Self::Held(hold) = self { Some(hold) } else { None }
+    }
+
     /// The reason for the Stalled condition, if this will not pass by itself.
     pub fn stall_reason(&self) -> Option<&'static str> {
         match self {
@@ -96,6 +102,7 @@ impl Wait {
             Self::NotAdopted { .. } => Some("AdoptionRefused"),
             Self::PolicyHeld { refused: true, .. } | Self::StepRefused { .. } => Some("GuardRefused"),
             Self::PolicyHeld { refused: false, .. } => Some("PolicyFailed"),
+            Self::Held(hold) => hold.is_failure.then_some("PolicyFailed"),
             Self::StepFailed { error: WriteError::Rejected(_), .. } => Some("Rejected"),
             Self::QuorumLost { .. } | Self::BadRecovery(_) => Some("QuorumLost"),
             Self::Unreachable(_) => Some("Unreachable"),

@@ -4,10 +4,11 @@ use super::Draft;
 use super::adoption::Withheld;
 use crate::model::{
     Action, Change, DecisionId, Health, Hook, Input, Intent, Member, MemberView, NOBODY, Ownership, Request, Role,
-    Step, View, Wait, disk,
+    Step, View, Wait, disk, facts,
 };
 use crate::quorum;
 use crate::situation::{Obstacle, Situation};
+use std::sync::Arc;
 
 /// An action, and the decision behind it unless the host has chosen it.
 type Choice = (Action, Option<DecisionId>);
@@ -34,7 +35,10 @@ impl Draft<'_> {
         let Some((action, decision)) = choice else { return };
         match self.held_by_backups(&action) {
             Some(wait) => self.wait(wait),
-            None => self.propose(self.begin(action, decision)),
+            None => {
+                let step = self.begin(action, decision);
+                self.propose(step);
+            }
         }
     }
 
@@ -69,6 +73,7 @@ impl Draft<'_> {
         // It has been paid for already.
         let mut view = View::clone(&self.view);
         view.cluster.disruptions_left += 1;
+        view.facts.insert(facts::REPAIRS_LEFT.into(), (self.view.repairs_left() + 1).to_string());
         let input = Input::new(view);
         if self.planner.guard.judge_action(&input, &action).is_ok() {
             self.propose_for(&input, self.repeat(action));
@@ -105,10 +110,12 @@ impl Draft<'_> {
         Some(Step::upkeep(summary, [self.etcd(Request::Disarm { id, alarm }, None)]))
     }
 
-    fn ask(&mut self, hook: Hook) -> Option<Choice> {
-        let allowed = self.consult(hook, &self.input())?;
-        if allowed.decision.action != Action::Wait {
-            return Some((allowed.decision.action, Some(allowed.id)));
+    /// None if the policy waits or a gate holds its choice. The next hook then has its turn, so repairs go on.
+    fn ask(&mut self, hook: Hook, input: &Input) -> Option<Choice> {
+        let allowed = self.consult(hook, input)?;
+        let action = allowed.decision.action;
+        if action != Action::Wait {
+            return if self.may_take(hook, &action) { Some((action, Some(allowed.id))) } else { None };
         }
         if has_work(hook, &self.view) {
             self.wait(Wait::PolicyWaits { hook, policy: allowed.policy, reason: allowed.decision.reason });
@@ -116,16 +123,37 @@ impl Draft<'_> {
         None
     }
 
+    /// While a member is down, `disruptions-left` is what is left for repairs. Modules built for 1.0 know no other.
+    fn input_for_disowning(&self) -> Input {
+        let mut input = self.input();
+        if self.view.owned().any(|member| member.is_down(self.view.now)) {
+            Arc::make_mut(&mut input.view).cluster.disruptions_left = self.view.repairs_left();
+        }
+        input
+    }
+
+    /// A policy that holds a rollout may still restart what is down, so a Pod that was merely deleted must not seem to be.
+    fn input_for_rollout(&self) -> Input {
+        let mut input = self.input();
+        for (place, member) in self.view.members.iter().enumerate() {
+            let seems_down = member.outdated && member.health == Health::Unhealthy;
+            if seems_down && self.situation.is_on_its_way_back(member, self.view.is_quorate()) {
+                Arc::make_mut(&mut input.view).members[place].health = Health::Unknown;
+            }
+        }
+        input
+    }
+
     /// A disowned voter counts as owned while none can succeed it. To disown it again would change nothing.
     fn next_disowning(&mut self) -> Option<Choice> {
-        let choice = self.ask(Hook::Disowning)?;
+        let choice = self.ask(Hook::Disowning, &self.input_for_disowning())?;
         let is_futile = matches!(&choice.0, Action::Disown(name) if self.situation.is_disowned(name));
         if is_futile { None } else { Some(choice) }
     }
 
     /// No learner is added that could not join.
     fn next_change_of_membership(&mut self) -> Option<Choice> {
-        let choice = self.ask(Hook::Membership)?;
+        let choice = self.ask(Hook::Membership, &self.input())?;
         let is_futile = choice.0 == Action::AddLearner && self.situation.obstacle_to_joining().is_some();
         if is_futile { None } else { Some(choice) }
     }
@@ -154,7 +182,7 @@ impl Draft<'_> {
     /// While a database is at its quota, writes do not even reach the log. So it stays there until etcd has deleted
     /// the log of the writes that filled it.
     fn next_maintenance(&mut self) -> Option<Choice> {
-        let choice = self.ask(Hook::Maintenance)?;
+        let choice = self.ask(Hook::Maintenance, &self.input())?;
         let situation @ Situation { observed, ledger } = self.situation;
         let has_just_filled = ledger.full_since.is_some_and(|since| observed.since(since) < disk::LOG_IS_PURGED_WITHIN);
         let room = ledger.remaining_members().filter_map(|member| situation.room(member)).min();
@@ -169,7 +197,7 @@ impl Draft<'_> {
 
     /// A repair never waits for other clusters.
     fn next_restart(&mut self) -> Option<Choice> {
-        let (action, decision) = self.ask(Hook::Rollout)?;
+        let (action, decision) = self.ask(Hook::Rollout, &self.input_for_rollout())?;
         let is_down = |name| self.view.member(name).is_some_and(|member| member.health == Health::Unhealthy);
         let is_repair = matches!(&action, Action::Restart(name) if is_down(name));
         if self.situation.observed.surroundings.queued && !is_repair && !self.plan.rollout_is_urgent {
@@ -189,6 +217,6 @@ fn has_work(hook: Hook, view: &View) -> bool {
         Hook::Membership => owned < view.desired() || view.members.iter().any(is_in_flux),
         Hook::Rollout => view.owned().any(|member| member.outdated && member.replace.is_none()),
         Hook::Maintenance => view.is_full(),
-        Hook::Adoption | Hook::Discovery => false,
+        Hook::Adoption | Hook::Discovery | Hook::Gate => false,
     }
 }

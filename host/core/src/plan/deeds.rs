@@ -1,18 +1,19 @@
 //! The writes that carry an action out. Where it has them, they are a dry run, the ledger, and the deed itself.
 
 use super::Draft;
-use crate::guard::is_unrequested;
+use crate::guard::allowance_for;
 use crate::model::{
     Action, Alarm, Cause, Change, DecisionId, Intent, Ledger, Member, MemberView, Problem, Request, Role, Step, Write,
 };
+use crate::situation::cause_of_disowning;
 
 impl Draft<'_> {
-    pub(super) fn begin(&self, action: Action, decision: Option<DecisionId>) -> Step {
+    pub(super) fn begin(&mut self, action: Action, decision: Option<DecisionId>) -> Step {
         let now = self.situation.observed.now;
         let deed = self.deed(&action);
         let mut ledger = self.ledger_after(&action);
-        if is_unrequested(&self.view, &action) {
-            ledger.disruptions = ledger.recent_disruptions(now).chain([now]).collect();
+        if let Some(allowance) = allowance_for(&self.view, &action) {
+            ledger.spend(allowance, now);
         }
         let mut writes = Vec::new();
         if matches!(action, Action::Compact | Action::Disarm(_)) {
@@ -25,7 +26,7 @@ impl Draft<'_> {
             if deed.is_some() {
                 ledger.intent = self.change_to_await(&action).map(|change| Intent { change, at: now });
             }
-            writes.extend(self.dry_run(&action));
+            writes.extend(self.dry_run(&action, &ledger));
             writes.push(self.store(ledger));
             writes.extend(deed);
         }
@@ -34,31 +35,36 @@ impl Draft<'_> {
 
     /// The same for an action that the ledger already records.
     pub(super) fn repeat(&self, action: Action) -> Step {
-        let writes = self.dry_run(&action).into_iter().chain(self.deed(&action));
+        let writes = self.dry_run(&action, self.situation.ledger).into_iter().chain(self.deed(&action));
         Step::new(Cause::Action { action: action.clone(), decision: None }, action.to_string(), writes)
     }
 
-    fn dry_run(&self, action: &Action) -> Option<Write> {
+    /// `after` is the ledger as the action leaves it.
+    fn dry_run(&self, action: &Action, after: &Ledger) -> Option<Write> {
         let situation = self.situation;
         if let Action::Restart(name) = action {
             Some(situation.try_pod(name))
         } else if *action == Action::AddLearner {
-            Some(situation.try_pod(&situation.names().member(situation.ledger.next)))
+            let added = after.members.last()?;
+            Some(situation.try_pod_from(&added.name, &added.template))
         } else {
             None
         }
     }
 
-    fn ledger_after(&self, action: &Action) -> Ledger {
+    fn ledger_after(&mut self, action: &Action) -> Ledger {
         let ledger = self.situation.ledger;
         match action {
             Action::AddLearner => {
                 let name = self.situation.names().member(ledger.next);
                 let mut next = ledger.clone();
-                next.enrol(ledger.next, Member::new(name, Role::Pending, self.situation.observed.now));
-                next
+                next.enrol(ledger.next, Member::new(name.clone(), Role::Pending, self.situation.observed.now));
+                next.with_member(&name, |member| member.template = self.template_for_new_member())
             }
-            Action::Disown(name) => ledger.with_member(name, |member| member.disowned = true),
+            Action::Disown(name) => ledger.with_member(name, |member| {
+                member.disowned = true;
+                member.disowned_for = self.view.member(name).map(|seen| cause_of_disowning(&self.view, seen));
+            }),
             Action::Retire(name) => ledger.with_member(name, |member| {
                 // etcd has never heard of it, so there is nothing to wait for.
                 if member.role == Role::Pending {
@@ -91,7 +97,9 @@ impl Draft<'_> {
             | Action::Join(_)
             | Action::Promote(_)
             | Action::TransferLeadership(_)
-            | Action::Disarm(_) => ledger.clone(),
+            | Action::Disarm(_)
+            | Action::Allow
+            | Action::Hold => ledger.clone(),
         }
     }
 
@@ -117,7 +125,14 @@ impl Draft<'_> {
             Action::Compact => Some(self.etcd(Request::Compact { revision: self.view.revision()? }, None)),
             Action::Disarm(name) => Some(self.etcd(Request::Disarm { id: id(name)?, alarm: Alarm::NoSpace }, None)),
             Action::Restart(name) => Some(Write::delete(&situation.staying_pod(name)?.object)),
-            Action::Wait | Action::Keep | Action::Adopt | Action::Refuse | Action::Dial(_) | Action::AddLearner => None,
+            Action::Wait
+            | Action::Keep
+            | Action::Adopt
+            | Action::Refuse
+            | Action::Dial(_)
+            | Action::AddLearner
+            | Action::Allow
+            | Action::Hold => None,
         }
     }
 
@@ -145,7 +160,9 @@ impl Draft<'_> {
             | Action::Dial(_)
             | Action::AddLearner
             | Action::Compact
-            | Action::Disarm(_) => None,
+            | Action::Disarm(_)
+            | Action::Allow
+            | Action::Hold => None,
         }
     }
 

@@ -1,16 +1,18 @@
-//! Taking a changed spec as the goal, once its Pod is known to be acceptable and its version safe to reach.
+//! Taking a changed spec as the goal, once the gates allow it, its Pod is acceptable and its version is safe to reach.
 //!
 //! Until then everything goes on towards the last goal, so a bad edit deletes nothing and holds up no repair.
 
 use super::Draft;
 use crate::model::{
     Cause, Goal, Ledger, Member, MemberView, Ownership, Phase, Problem, Replace, Request, Role, Step, Template,
-    Version, Wait, Write, keys,
+    Upgrade, Version, Wait, Write, keys,
 };
 use crate::situation::Situation;
 
 /// etcd 3.5 does not report the version of its on-disk format.
 const UNREPORTED_STORAGE_MINOR: u32 = 5;
+/// Seconds of being held after which an upgrade gets another snapshot.
+const UPGRADE_SNAPSHOT_KEEPS_FOR: u64 = 600;
 
 /// What stands between the running cluster and a version.
 enum VersionPath {
@@ -23,27 +25,39 @@ enum VersionPath {
 
 impl Draft<'_> {
     pub(super) fn accept_spec(&mut self) {
-        let Situation { observed, ledger } = self.situation;
-        let (goal, template) = match &self.plan.next_goal {
+        let (goal, template) = match self.plan.next_goal.clone() {
             Ok(next) => next,
-            Err(wait) => return self.wait(wait.clone()),
+            Err(wait) => return self.wait(wait),
         };
         let path = self.path_to(template.version);
-        if *goal == ledger.goal && !matches!(path, VersionPath::AskEtcd(..)) {
+        if goal == self.situation.ledger.goal && !matches!(path, VersionPath::AskEtcd(..)) {
             return;
         }
-        if let Some(member) = self.member_that_cannot_stop(goal) {
+        if !self.may_become_goal(&goal, &template) {
+            return self.keep_to_present_goal(&template, path);
+        }
+        if let Some(step) = self.renew_upgrade_snapshot() {
+            return self.propose(step);
+        }
+        if let Some(member) = self.member_that_cannot_stop(&goal) {
             return self.wait(Wait::StopPending(member));
         }
-        let (goal, template) = match &path {
+        match path {
+            VersionPath::Open => self.accept("accept the spec", goal, template, None),
+            VersionPath::AskEtcd(summary, request) => self.accept(summary, goal, template, Some(request)),
             VersionPath::AfterRepairs(wait) => {
-                let interim = self.all_but_the_version(goal.clone(), template.clone());
-                self.wait(wait.clone());
-                let Some(interim) = interim else { return };
-                interim
+                self.wait(wait);
+                if let Some((goal, template)) = self.all_but_the_version(goal, template) {
+                    self.accept("accept the spec, but for its version", goal, template, None);
+                }
             }
-            VersionPath::Open | VersionPath::AskEtcd(..) | VersionPath::Closed(_) => (goal.clone(), template.clone()),
-        };
+            VersionPath::Closed(wait) => self.wait(wait),
+        }
+    }
+
+    /// Stores the goal, or if etcd must be asked for something first, asks for that.
+    fn accept(&mut self, summary: &str, goal: Goal, template: Template, first: Option<Request>) {
+        let Situation { observed, ledger } = self.situation;
         let mut next = Ledger { progressed: observed.now, ..ledger.clone() };
         next.templates.entry(goal.template.clone()).or_insert(template);
         next.goal = goal;
@@ -51,13 +65,41 @@ impl Draft<'_> {
             return self.wait(Wait::InvalidSpec(why));
         }
         let dry_run = self.try_goal(&next);
-        let (summary, write) = match path {
-            VersionPath::Open => ("accept the spec", self.store(next)),
-            VersionPath::AfterRepairs(_) => ("accept the spec, but for its version", self.store(next)),
-            VersionPath::AskEtcd(summary, request) => (summary, self.etcd(request, None)),
-            VersionPath::Closed(wait) => return self.wait(wait),
+        let write = match first {
+            Some(request) => self.etcd(request, None),
+            None => self.store(next),
         };
         self.propose(Step::new(Cause::Goal, summary, dry_run.into_iter().chain([write])));
+    }
+
+    /// While a gate holds the edit. Only what keeps a certificate from expiring goes ahead.
+    fn keep_to_present_goal(&mut self, wanted: &Template, path: VersionPath) {
+        let ledger = self.situation.ledger;
+        // Nobody should wait for a window only to learn this.
+        if let VersionPath::Closed(wait @ Wait::UnsafeVersion(_)) = path {
+            self.wait(wait);
+        }
+        if self.plan.rollout_is_urgent
+            && let Some(present) = ledger.goal_template().filter(|present| present.security() != wanted.security())
+        {
+            let template = present.clone().with_security(&wanted.security());
+            let goal = Goal { template: template.hash(), ..ledger.goal.clone() };
+            self.accept("accept the spec's certificates alone", goal, template, None);
+        } else if let Some(upgrade) = ledger.upgrade.filter(|upgrade| !upgrade.was_held) {
+            self.propose(self.record_upgrade("note that the upgrade is held", Upgrade { was_held: true, ..upgrade }));
+        }
+    }
+
+    fn renew_upgrade_snapshot(&self) -> Option<Step> {
+        let Situation { observed, ledger } = self.situation;
+        let upgrade = ledger.upgrade?;
+        let is_stale = upgrade.was_held && observed.since(upgrade.since) >= UPGRADE_SNAPSHOT_KEEPS_FOR;
+        let renewed = Upgrade { since: observed.now, was_held: false, ..upgrade };
+        is_stale.then(|| self.record_upgrade("ask for a new snapshot before the upgrade", renewed))
+    }
+
+    fn record_upgrade(&self, summary: &str, upgrade: Upgrade) -> Step {
+        Step::upkeep(summary, [self.store(Ledger { upgrade: Some(upgrade), ..self.situation.ledger.clone() })])
     }
 
     /// None if that is the goal already. The Pod changes only if the present one is failing, to spare a rollout.

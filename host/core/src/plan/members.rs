@@ -216,7 +216,11 @@ impl Situation<'_> {
 
     /// A dry run of the Pod that the goal asks for.
     pub(crate) fn try_pod(self, member: &str) -> Write {
-        let order = Box::new(self.pod_order(member, &self.ledger.goal.template));
+        self.try_pod_from(member, &self.ledger.goal.template)
+    }
+
+    pub(super) fn try_pod_from(self, member: &str, template: &TemplateHash) -> Write {
+        let order = Box::new(self.pod_order(member, template));
         Write::TryPod { order, replaces: self.observed.pods.get(member).map(|pod| pod.usage.clone()) }
     }
 }

@@ -12,6 +12,7 @@ mod change;
 mod deeds;
 mod diagnosis;
 mod founding;
+mod gates;
 mod goal;
 mod labels;
 mod members;
@@ -36,17 +37,18 @@ pub use snapshots::SnapshotStatus;
 
 use crate::guard::{Approved, Guard, Rule};
 use crate::model::{
-    Action, Decision, DecisionId, Goal, Hook, Input, Ledger, Object, Observation, Outcome, Restored, Role, Step,
+    Action, Decision, DecisionId, Edit, Goal, Hook, Input, Ledger, Object, Observation, Outcome, Restored, Role, Step,
     Template, View, Wait, Write, WriteError,
 };
-use crate::policy::{Consultation, Lineup};
+use crate::policy::{Consultation, Gate, Lineup};
 use crate::record::{Effect, Record};
-use crate::situation::{Situation, learn};
+use crate::situation::{Situation, add_edit_facts, learn};
 use std::sync::Arc;
 
 #[derive(Clone, Default)]
 pub struct Planner {
     pub policies: Lineup,
+    pub gates: Vec<Gate>,
     /// Those that take over the changes to members while a certificate would otherwise expire.
     pub builtins: Lineup,
     pub guard: Guard,
@@ -66,6 +68,9 @@ pub struct Plan {
     pub needs_live_reads: bool,
     pub waits: Vec<Wait>,
     pub consultations: Vec<Consultation>,
+    /// Each change that was put to the gates, even if there are none.
+    pub questions: Vec<Input>,
+    pub edit: Option<Edit>,
     /// What the observation amounts to. Both are empty until the cluster is founded.
     pub ledger: Ledger,
     pub view: Arc<View>,
@@ -188,15 +193,23 @@ impl Planner {
 
 impl<'a> Draft<'a> {
     fn new(planner: &'a Planner, situation: Situation<'a>, discovery: Discovery) -> Self {
-        let view = Arc::new(situation.view());
+        let next_goal = situation.next_goal();
+        let edit = situation.pending_edit(next_goal.as_ref().ok());
+        let mut view = situation.view();
+        if let Some(edit) = &edit {
+            add_edit_facts(edit, &mut view.facts);
+        }
+        let view = Arc::new(view);
         let plan = Plan {
             approved: Vec::new(),
             needs_live_reads: false,
             waits: discovery.waits,
             consultations: discovery.consultations,
+            questions: Vec::new(),
+            edit,
             ledger: Ledger::default(),
             view: view.clone(),
-            next_goal: situation.next_goal(),
+            next_goal,
             rollout_is_urgent: situation.is_rollout_urgent(),
             snapshots: Vec::new(),
             schedule_problem: None,
@@ -214,6 +227,10 @@ impl<'a> Draft<'a> {
             self.found();
         } else if !self.is_ledger_stored() {
             self.propose(Step::upkeep("update the ledger", [self.store(ledger.clone())]));
+            // Or an edit that is held would seem to be released for this one pass.
+            if let Ok((goal, template)) = self.plan.next_goal.clone() {
+                self.may_become_goal(&goal, &template);
+            }
         } else if ledger.is_taking_over() {
             let withheld = self.settle_ownership();
             self.keep_members(&withheld);

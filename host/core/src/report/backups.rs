@@ -5,8 +5,9 @@ use crate::Timestamp;
 use crate::model::{
     Cause, Incarnation, NeedCause, Observation, Outcome, Progress, Schedule, Shipping, Snapshot, SnapshotPhase,
 };
-use crate::plan::{Plan, SnapshotStatus, slot, utc};
+use crate::plan::{Plan, SnapshotStatus, slot};
 use crate::situation::Situation;
+use crate::text::rfc3339;
 
 /// Seconds after its slot at which a snapshot is overdue, unless the next slot comes first.
 const GRACE: u64 = 3600;
@@ -122,7 +123,7 @@ fn verified(schedule: &Schedule, plan: &Plan, fault: Option<String>) -> Verified
     }
     match fault.map(Err).or(plan.verification.clone()) {
         Some(Ok(restored)) => {
-            let time = restored.time.map(|time| format!(", of {}", utc(time).format("%Y-%m-%dT%H:%M:%SZ")));
+            let time = restored.time.map(|time| format!(", of {}", rfc3339(time)));
             let message = format!("revision {}{} has been restored", restored.revision, time.unwrap_or_default());
             Verified::Now(Condition::new(true, "Restored", message))
         }

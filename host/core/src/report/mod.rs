@@ -1,13 +1,14 @@
 //! What a pass has to say. The host computes it from what it saw, so no policy can make a cluster look well.
 
 mod backups;
+mod progress;
 mod readiness;
 mod warnings;
 
 pub use backups::{Backups, Verified};
 
 use crate::Timestamp;
-use crate::model::{Alarm, History, Observation, Outcome, Wait, Warning};
+use crate::model::{Alarm, History, Hold, Observation, Outcome, Version, Wait, Warning};
 use crate::plan::{Plan, SnapshotStatus};
 use crate::situation::{Outage, Situation};
 
@@ -24,6 +25,9 @@ pub struct Report {
     pub available: Condition,
     pub ready: Condition,
     pub stalled: Condition,
+    pub held: Condition,
+    /// Each is among the waits too.
+    pub holds: Vec<Hold>,
     /// The steps that failed, and then what the plan waits for.
     pub waits: Vec<Wait>,
     pub warnings: Vec<Warning>,
@@ -49,15 +53,19 @@ impl Report {
             waits.retain(|wait| *wait != Wait::Paused);
         }
         let available = available(observed, plan);
-        let history = history(observed, plan, &available, &ready);
+        let holds: Vec<_> = waits.iter().filter_map(Wait::hold).cloned().collect();
+        let held = progress::held(&holds);
+        let history = history(observed, plan, &available, &ready, &held);
         Self {
             initialized: initialized(plan),
-            stalled: stalled(observed, plan, &waits, &ready, history.unready_since),
+            stalled: progress::stalled(observed, plan, &waits, &ready, &history),
             warnings: warnings::all(observed, plan),
             backups: Backups::new(observed, plan, outcomes),
             snapshots: backups::snapshot_statuses(plan, outcomes),
             available,
             ready,
+            held,
+            holds,
             waits,
             history,
         }
@@ -88,7 +96,7 @@ fn available(observed: &Observation, plan: &Plan) -> Condition {
     Condition::new(healthy > 0, reason, format!("{healthy} of {} voters are healthy", plan.view.voters().count()))
 }
 
-fn history(observed: &Observation, plan: &Plan, available: &Condition, ready: &Condition) -> History {
+fn history(observed: &Observation, plan: &Plan, available: &Condition, ready: &Condition, held: &Condition) -> History {
     let before = &observed.cluster.history;
     let false_since = |condition: &Condition, since: Option<Timestamp>| {
         if condition.holds { None } else { Some(since.unwrap_or(observed.now)) }
@@ -99,27 +107,21 @@ fn history(observed: &Observation, plan: &Plan, available: &Condition, ready: &C
         available_since: plan.view.cluster.available_since,
         unavailable_since: false_since(available, before.unavailable_since),
         unready_since: false_since(ready, before.unready_since),
+        held_since: held.holds.then(|| before.held_since.unwrap_or(observed.now)),
+        released: if before.held_since.is_some() && !held.holds { Some(observed.now) } else { before.released },
+        edit: plan.edit.as_ref().map(|edit| (edit.id.clone(), edit.since)),
+        version: common_version(observed, plan),
     }
 }
 
-fn stalled(
-    observed: &Observation,
-    plan: &Plan,
-    waits: &[Wait],
-    ready: &Condition,
-    unready_since: Option<Timestamp>,
-) -> Condition {
-    for wait in waits {
-        if let Some(reason) = wait.stall_reason() {
-            return Condition::new(true, reason, wait.to_string());
-        }
+/// The version that every member runs, and since when.
+fn common_version(observed: &Observation, plan: &Plan) -> Option<(Version, Timestamp)> {
+    let mut versions = plan.ledger.members.iter().filter_map(|member| member.version);
+    let version = versions.next()?;
+    let is_stopped = plan.ledger.goal.replicas == 0;
+    if is_stopped || versions.any(|other| other != version) {
+        return None;
     }
-    let Some(unready_since) = unready_since else { return Condition::new(false, "AtRest", "there is nothing to do") };
-    let deadline = observed.cluster.spec.progress_deadline;
-    if observed.since(unready_since.max(plan.ledger.progressed)) < deadline {
-        return Condition::new(false, "Progressing", "the cluster is moving towards its spec");
-    }
-    let mut causes = vec![ready.message.clone()];
-    causes.extend(waits.iter().map(Wait::to_string));
-    Condition::new(true, "NoProgress", format!("no progress for over {deadline}s: {}", causes.join("; ")))
+    let unchanged = observed.cluster.history.version.filter(|(earlier, _)| *earlier == version);
+    Some(unchanged.unwrap_or((version, observed.now)))
 }

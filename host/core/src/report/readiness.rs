@@ -69,6 +69,7 @@ fn unready_reason(wait: &Wait) -> Option<&'static str> {
         | Wait::StopPending(_)
         | Wait::PolicyWaits { .. }
         | Wait::PolicyHeld { .. }
+        | Wait::Held(_)
         | Wait::StepRefused { .. }
         | Wait::StepFailed { .. }
         | Wait::Underway(_)

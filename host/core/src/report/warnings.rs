@@ -15,7 +15,7 @@ pub(super) fn all(observed: &Observation, plan: &Plan) -> Vec<Warning> {
         return Vec::new();
     }
     let situation = Situation { observed, ledger: &plan.ledger };
-    let overruled = "a certificate expires soon, so the built-in policies are rolling out its successor's CA";
+    let overruled = "a certificate expires soon, so the built-in policies are making the rollout that prevents that, whatever gates say";
     let found = [
         (WarningReason::QuotaExceedsVolume, quota_exceeds_volume(situation)),
         (WarningReason::LogCanFillVolume, log_can_fill_volume(situation)),

@@ -8,6 +8,9 @@ use crate::model::{Alarm, Health, Member, MemberView, Phase, Pod, Problem, Repla
 const CAUGHT_UP_WITHIN: u64 = 1000;
 /// Seconds within which a new Pod is expected to have its volume and its process.
 const TIME_TO_START: u64 = 120;
+/// Seconds that a cluster which has its quorum can give a Pod to return, as from a drain. By default a member is replaced
+/// a little sooner.
+const TIME_TO_RETURN: u64 = 360;
 
 impl<'a> Situation<'a> {
     pub(super) fn diagnose(self, member: &Member, lag: Option<u64>) -> (Health, Option<Problem>) {
@@ -115,6 +118,24 @@ impl<'a> Situation<'a> {
                 Some(Problem::Starting | Problem::Unreachable | Problem::NoQuorum) => is_starting,
                 Some(_) | None => false,
             }
+    }
+
+    /// Whether its Pod is only stopping or starting, on a template that works. It then needs no newer one to recover.
+    pub fn is_on_its_way_back(self, member: &MemberView, is_quorate: bool) -> bool {
+        let Some(recorded) = self.ledger.member(&member.name) else { return false };
+        let template_works = self.ledger.members.iter().any(|other| other.trusted.as_ref() == Some(&recorded.template));
+        let patience = if is_quorate { TIME_TO_RETURN } else { TIME_TO_START };
+        let is_passing = match &member.problem {
+            Some(
+                Problem::Stopping | Problem::NoPod | Problem::Unschedulable | Problem::Starting | Problem::ImagePull,
+            ) => self.observed.since(member.health_since) < patience,
+            Some(Problem::Unreachable | Problem::NoQuorum) => {
+                self.staying_pod(&member.name).is_some_and(|pod| self.is_new(pod))
+            }
+            Some(Problem::Lagging) => true,
+            Some(_) | None => false,
+        };
+        template_works && is_passing
     }
 
     /// Whether something holds it up that is clearly not its template, and that a successor would be rid of.

@@ -56,8 +56,10 @@ fn upgrade_asked_for(Situation { observed, ledger }: Situation) -> Option<Upgrad
     if !has_data_to_back_up || ledger.goal_template()?.version.minor == minor {
         return None;
     }
-    let earlier = ledger.upgrade.filter(|upgrade| upgrade.minor == minor);
-    Some(Upgrade { minor, since: earlier.map_or(observed.now, |upgrade| upgrade.since.min(observed.now)) })
+    match ledger.upgrade {
+        Some(earlier) if earlier.minor == minor => Some(Upgrade { since: earlier.since.min(observed.now), ..earlier }),
+        Some(_) | None => Some(Upgrade { minor, since: observed.now, was_held: false }),
+    }
 }
 
 fn learn_restore(situation: Situation, ledger: &mut Ledger) {
@@ -198,6 +200,7 @@ fn learn_condition(situation: Situation, member: &mut Member) {
     let is_owned = situation.member_object(&member.name).is_some_and(|object| object.is_owned_by(cluster));
     if is_owned && underway != Some(Action::Disown(member.name.clone())) {
         member.disowned = false;
+        member.disowned_for = None;
     }
     let Some(pod) = situation.staying_pod(&member.name) else { return };
     // A restart that never happened, or that a backup tool has undone, leaves the member on its old template.

@@ -4,6 +4,8 @@
 
 mod backups;
 mod boot;
+mod changes;
+mod facts;
 mod goal;
 mod growth;
 mod health;
@@ -14,6 +16,8 @@ mod rollback;
 mod security;
 mod view;
 
+pub(crate) use changes::cause_of_disowning;
+pub(crate) use facts::add_edit_facts;
 pub(crate) use growth::Obstacle;
 pub(crate) use learn::{enrol_strays, learn};
 pub(crate) use outage::Outage;

@@ -24,15 +24,22 @@ impl Situation<'_> {
         self.running_security().iter().all(|security| self.stage(security).as_ref() == Some(&security.stage))
     }
 
-    /// Whether a certificate will soon expire unless members are restarted to load its successor's CA.
+    /// Whether a certificate will soon expire unless members are restarted: to load its successor's CA, or to do without
+    /// it, since one that the spec no longer asks for is not renewed.
     pub fn is_rollout_urgent(self) -> bool {
         let now = self.observed.now;
         let runs_out = |chain: &Chain| {
             let signer = chain.signed_by.as_ref().and_then(|signer| chain.trust.get(signer));
-            chain.trust.len() > 1
-                && chain.leaves.values().chain(signer).any(|certificate| certificate.is_running_out(now))
+            chain.leaves.values().chain(signer).any(|certificate| certificate.is_running_out(now))
         };
-        self.observed.credentials.installed.content.chains.values().any(runs_out) && !self.is_trust_settled()
+        let needs_rollout = |side: Side, chain: &Chain| {
+            let awaits_new_ca = chain.trust.len() > 1 && !self.is_trust_settled();
+            let is_given_up =
+                self.spec().credentials.as_ref().is_some_and(|spec| !spec.certificates.contains_key(&side));
+            awaits_new_ca || (is_given_up && self.is_in_use(side))
+        };
+        let mut chains = self.observed.credentials.installed.content.chains.iter();
+        chains.any(|(side, chain)| runs_out(chain) && needs_rollout(*side, chain))
     }
 
     /// Whether the order would bring back an earlier stage that a member is still recorded at.

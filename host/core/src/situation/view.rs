@@ -25,8 +25,7 @@ impl Situation<'_> {
             member.health_since = self.health_since(member);
         }
         self.halt_failing_rollout(&mut members);
-        let facts = self.observed.surroundings.facts.clone();
-        View { now: self.observed.now, cluster: self.view_cluster(healthy > 0), members, facts }
+        View { now: self.observed.now, cluster: self.view_cluster(healthy > 0), members, facts: self.facts() }
     }
 
     /// Without a majority, a voter whose etcd is running fails every check through no fault of its own. Unless its
@@ -88,7 +87,7 @@ impl Situation<'_> {
     fn view_cluster(self, available: bool) -> ClusterView {
         let Situation { observed, ledger } = self;
         let cluster = &observed.cluster;
-        let spent = ledger.recent_disruptions(observed.now).count() as u32;
+        let spent = ledger.disruptions_made(observed.now);
         let available_since = cluster.history.available_since.unwrap_or(observed.now);
         ClusterView {
             namespace: cluster.names.namespace.clone(),
@@ -131,8 +130,7 @@ impl Situation<'_> {
         };
         let goal = &self.ledger.goal.template;
         let outdated = running != *goal || member.template != *goal;
-        let pod_node = self.pod(&member.name).and_then(|pod| pod.node.as_ref());
-        let node = pod_node.or_else(|| self.volume(&member.name)?.node.as_ref());
+        let node = self.node(member);
         MemberView {
             name: member.name.clone(),
             id: member.id,

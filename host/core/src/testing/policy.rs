@@ -17,6 +17,6 @@ impl Policy for KeepOwn {
         let claim = input.claim.as_ref().unwrap();
         let is_own = claim.candidate.owner.as_ref().is_some_and(|owner| owner.uid == claim.claimant.uid);
         let action = if is_own { Action::Keep } else { Action::Refuse };
-        Answer { decision: Ok(Decision { action, reason: "by its owner".into() }), fuel: 0, memory: 0 }
+        Answer { decision: Ok(Decision::new(action, "by its owner")), fuel: 0, memory: 0 }
     }
 }

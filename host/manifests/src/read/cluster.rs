@@ -62,10 +62,15 @@ fn history(status: &EtcdClusterStatus) -> History {
             health.insert(member.name.clone(), (last, timestamp(&member.status.health_since)));
         }
     }
+    let version = status.version.as_ref().and_then(|version| version.parse().ok());
     History {
         health,
         available_since: since("Available", "True"),
         unavailable_since: since("Available", "False"),
         unready_since: since("Ready", "False"),
+        held_since: since("Held", "True"),
+        released: since("Held", "False"),
+        edit: status.pending_edit.as_ref().map(|edit| (edit.id.clone(), timestamp(&edit.since))),
+        version: version.zip(status.version_since.as_ref().map(timestamp)),
     }
 }

@@ -48,6 +48,7 @@ fn hook_of(action: &Action) -> Hook {
         Action::AddLearner | Action::Join(_) | Action::Promote(_) | Action::Retire(_) => Hook::Membership,
         Action::TransferLeadership(_) | Action::Restart(_) => Hook::Rollout,
         Action::Defragment(_) | Action::Compact | Action::Disarm(_) => Hook::Maintenance,
+        Action::Allow | Action::Hold => Hook::Gate,
     }
 }
 

@@ -158,7 +158,7 @@ fn a_check_whose_node_is_lost_makes_way_for_another() {
     observed.lose_quorum();
     observed.approve_recovery(RecoverySource::Backup(archive(false)));
     let check = observed.add_check_pod(10, Progress::Running);
-    let node = Some(Node { name: "gone".into(), zone: None, lost: true });
+    let node = Some(Node { name: "gone".into(), lost: true, ..Node::default() });
     let pod = Pod { object: check.clone(), node, ..observed.pod("demo-0").clone() };
     observed.pods.insert(check.name.clone(), pod);
     assert!(observed.writes().contains(&Write::DeleteAgent { pod: check, force: true }));

@@ -1,0 +1,50 @@
+//! The Held and Stalled conditions: whether a cluster that is not Ready waits on purpose, or is stuck.
+
+use super::Condition;
+use crate::model::{ChangeCause, History, Hold, Observation, Wait};
+use crate::plan::Plan;
+
+pub(super) fn held(holds: &[Hold]) -> Condition {
+    if holds.is_empty() {
+        return Condition::new(false, "NotHeld", "no gate holds a change");
+    }
+    let reason = if holds.iter().any(|hold| hold.is_failure) { "GateFailed" } else { "Held" };
+    let messages: Vec<_> = holds.iter().map(Hold::to_string).collect();
+    Condition::new(true, reason, messages.join("; "))
+}
+
+/// `history` is as this pass leaves it.
+pub(super) fn stalled(
+    observed: &Observation,
+    plan: &Plan,
+    waits: &[Wait],
+    ready: &Condition,
+    history: &History,
+) -> Condition {
+    for wait in waits {
+        if let Some(reason) = wait.stall_reason() {
+            return Condition::new(true, reason, wait.to_string());
+        }
+    }
+    let Some(unready_since) = history.unready_since else {
+        return Condition::new(false, "AtRest", "there is nothing to do");
+    };
+    let mut since = unready_since.max(plan.ledger.progressed).max(history.released.unwrap_or(0));
+    if history.held_since.is_some() {
+        // A hold excuses no member's trouble, unless it is the repair that is held.
+        let repair_is_held = waits.iter().filter_map(Wait::hold).any(|hold| hold.change.cause == ChangeCause::Repair);
+        let ailing = plan.view.members.iter().filter(|member| !member.is_healthy());
+        let is_stopped = plan.ledger.goal.replicas == 0;
+        match ailing.map(|member| member.health_since).min() {
+            Some(ailing_since) if !repair_is_held && !is_stopped => since = since.max(ailing_since),
+            Some(_) | None => return Condition::new(false, "Held", "the deadline does not run while a gate holds"),
+        }
+    }
+    let deadline = observed.cluster.spec.progress_deadline;
+    if observed.since(since) < deadline {
+        return Condition::new(false, "Progressing", "the cluster is moving towards its spec");
+    }
+    let mut causes = vec![ready.message.clone()];
+    causes.extend(waits.iter().map(Wait::to_string));
+    Condition::new(true, "NoProgress", format!("no progress for over {deadline}s: {}", causes.join("; ")))
+}

@@ -1,0 +1,175 @@
+//! What an edit or a step is to a gate: its cause, the fields that it brings about, and an ID that a person can approve.
+
+use super::Situation;
+use crate::model::{
+    Action, ChangeCause, ChangeKind, Differences, Edit, FieldChange, Goal, Hook, Member, MemberView, Ownership,
+    ProposedChange, Replace, Role, Template, View,
+};
+use crate::text::short_hash;
+
+impl Situation<'_> {
+    /// All that differs between what runs and the next goal, or if there is none, the present one.
+    pub fn pending_edit(self, next: Option<&(Goal, Template)>) -> Option<Edit> {
+        let ledger = self.ledger;
+        let present = ledger.goal_template()?;
+        let (goal, template) = next.map_or((&ledger.goal, present), |(goal, template)| (goal, template));
+        let mut differences = Differences::default();
+        differences.between_goals(&ledger.goal, goal);
+        for member in ledger.remaining_members().filter(|member| member.template != goal.template) {
+            self.note_differences(member, template, &mut differences);
+        }
+        if ledger.goal.template != goal.template {
+            differences.between_templates(present, template);
+        }
+        let fields = differences.into_fields();
+        if fields.is_empty() {
+            return None;
+        }
+        let id = self.edit_id();
+        let since = match &self.observed.cluster.history.edit {
+            Some((earlier, since)) if *earlier == id => *since,
+            Some(_) | None => self.observed.now,
+        };
+        Some(Edit { id, since, fields })
+    }
+
+    /// Making this the goal.
+    pub fn change_of_goal(self, goal: &Goal, template: &Template) -> ProposedChange {
+        let mut differences = Differences::default();
+        differences.between_goals(&self.ledger.goal, goal);
+        if let Some(present) = self.ledger.goal_template() {
+            differences.between_templates(present, template);
+        }
+        self.part_of_edit(ChangeKind::Edit, None, differences.into_fields())
+    }
+
+    /// Moving this member to the goal's template.
+    pub fn restart_for_edit(self, member: &str) -> ProposedChange {
+        self.part_of_edit(ChangeKind::Restart, Some(member), self.outdated_fields(member))
+    }
+
+    /// None for an action that disrupts nothing, and so is no gate's business.
+    pub fn change_for(self, view: &View, hook: Hook, action: &Action) -> Option<ProposedChange> {
+        let care = if view.is_full() { ChangeCause::Repair } else { ChangeCause::Policy };
+        match action {
+            Action::Restart(name) => {
+                let member = view.member(name)?;
+                if member.outdated {
+                    return Some(self.restart_for_edit(name));
+                }
+                let cause = if member.is_down(view.now) { ChangeCause::Repair } else { ChangeCause::Policy };
+                Some(self.lone_step(ChangeKind::Restart, name, cause))
+            }
+            Action::Disown(name) => {
+                let member = view.member(name)?;
+                Some(self.departure(view, ChangeKind::Disown, member, cause_of_disowning(view, member)))
+            }
+            Action::Retire(name) => {
+                let member = view.member(name)?;
+                if member.role == Role::Voter { Some(self.retiring(view, member)) } else { None }
+            }
+            Action::TransferLeadership(heir) => {
+                let leader = view.leader()?;
+                let kind = ChangeKind::TransferLeadership;
+                let purpose = if hook == Hook::Membership && leader.ownership == Ownership::Disowned {
+                    self.retiring(view, leader)
+                } else if hook == Hook::Rollout && leader.outdated {
+                    self.restart_for_edit(&leader.name)
+                } else {
+                    self.lone_step(kind, heir, if hook == Hook::Maintenance { care } else { ChangeCause::Policy })
+                };
+                Some(ProposedChange { kind, member: Some(heir.clone()), ..purpose })
+            }
+            Action::Defragment(name) => Some(self.lone_step(ChangeKind::Defragment, name, care)),
+            Action::Wait
+            | Action::Keep
+            | Action::Adopt
+            | Action::Refuse
+            | Action::Dial(_)
+            | Action::AddLearner
+            | Action::Join(_)
+            | Action::Promote(_)
+            | Action::Compact
+            | Action::Disarm(_)
+            | Action::Allow
+            | Action::Hold => None,
+        }
+    }
+
+    fn retiring(self, view: &View, member: &MemberView) -> ProposedChange {
+        let recorded = self.ledger.member(&member.name).and_then(|member| member.disowned_for);
+        let cause = if member.is_down(view.now) { ChangeCause::Repair } else { recorded.unwrap_or(ChangeCause::Spec) };
+        self.departure(view, ChangeKind::Retire, member, cause)
+    }
+
+    /// Disowning a member, or retiring it. No name is used twice, so that alone sets the ID apart.
+    fn departure(self, view: &View, kind: ChangeKind, member: &MemberView, cause: ChangeCause) -> ProposedChange {
+        let name = &member.name;
+        let id = format!("disown-{name}-{}", self.id_suffix(name));
+        if cause != ChangeCause::Spec {
+            return ProposedChange { id, kind, member: Some(name.clone()), cause, edit: None, fields: Vec::new() };
+        }
+        let mut differences = Differences::default();
+        let wanted = &self.ledger.goal.storage;
+        if member.is_replaced_to_roll() {
+            return ProposedChange { id, kind, ..self.restart_for_edit(name) };
+        } else if let Some(volume) = self.volume(name).filter(|volume| self.is_misfit(volume)) {
+            differences.compare("storage.size", volume.capacity, volume.capacity.max(Some(wanted.bytes)));
+            let class = volume.class.as_ref();
+            differences.compare("storage.storageClassName", class, wanted.class.as_ref().or(class));
+        } else {
+            differences.compare("replicas", Some(view.voters().count()), Some(view.desired()));
+        }
+        ProposedChange { id, ..self.part_of_edit(kind, Some(name), differences.into_fields()) }
+    }
+
+    /// Taking any step stores the ledger, so the next one of the same kind has another ID.
+    fn lone_step(self, kind: ChangeKind, member: &str, cause: ChangeCause) -> ProposedChange {
+        let id = format!("{kind}-{member}-{}", self.id_suffix(self.ledger.serial.unwrap_or(0)));
+        ProposedChange { id, kind, member: Some(member.into()), cause, edit: None, fields: Vec::new() }
+    }
+
+    fn part_of_edit(self, kind: ChangeKind, member: Option<&str>, fields: Vec<FieldChange>) -> ProposedChange {
+        let id = self.edit_id();
+        let member = member.map(String::from);
+        ProposedChange { edit: Some(id.clone()), id, kind, member, cause: ChangeCause::Spec, fields }
+    }
+
+    /// One for all the goals that a spec comes to. A spec that is put back later has another generation.
+    fn edit_id(self) -> String {
+        format!("edit-{}", self.id_suffix(self.observed.cluster.generation))
+    }
+
+    fn id_suffix(self, distinction: impl std::fmt::Display) -> String {
+        short_hash(&format!("{} {distinction}", self.observed.cluster.uid()))
+    }
+
+    fn outdated_fields(self, member: &str) -> Vec<FieldChange> {
+        let mut differences = Differences::default();
+        if let (Some(member), Some(goal)) = (self.ledger.member(member), self.ledger.goal_template()) {
+            self.note_differences(member, goal, &mut differences);
+        }
+        differences.into_fields()
+    }
+
+    fn note_differences(self, member: &Member, wanted: &Template, differences: &mut Differences) {
+        let running = self.staying_pod(&member.name).and_then(|pod| pod.template());
+        match self.ledger.templates.get(running.as_ref().unwrap_or(&member.template)) {
+            Some(template) => differences.between_templates(template, wanted),
+            // The ledger was lost, and the Pod's template with it.
+            None => differences.compare("version", member.version, Some(wanted.version)),
+        }
+    }
+}
+
+pub(crate) fn cause_of_disowning(view: &View, member: &MemberView) -> ChangeCause {
+    let is_surplus = view.owned().count() > view.desired();
+    match &member.replace {
+        _ if member.is_down(view.now) => ChangeCause::Repair,
+        Some(Replace::VolumeDeleted | Replace::Corrupt | Replace::PeerUrl) => ChangeCause::Repair,
+        Some(Replace::Requested) => ChangeCause::Request,
+        Some(Replace::Storage | Replace::Memory | Replace::StopHook) => ChangeCause::Spec,
+        None if is_surplus => ChangeCause::Spec,
+        Some(Replace::Other(_)) | None => ChangeCause::Policy,
+    }
+}
