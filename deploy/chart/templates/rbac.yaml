@@ -18,7 +18,8 @@ rules:
   - apiGroups: [etcd.quorate.dev]
     resources: [etcdclusters/status, etcdmembers/status, etcdpolicies/status, etcdsnapshots/status]
     verbs: [update]
-  # Changing an object's owner, as adoption does, takes the permission to delete it.
+  # Changing an object's owner, as adoption does, takes the permission to delete it. The ConfigMap quorate-facts is
+  # watched in the operator's own namespace, whatever watchNamespace is.
   - {apiGroups: [""], resources: [pods, persistentvolumeclaims, services, configmaps], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [""], resources: [nodes, namespaces], verbs: [list, watch]}
@@ -49,6 +50,8 @@ metadata:
 rules:
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ $name }}], verbs: [get, update]}
+  # The index of the module cache.
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [{{ $name }}-modules], verbs: [update]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -59,5 +59,19 @@ pub fn node(name: &str, found: Option<&k8s::Node>) -> Node {
     let conditions = found.and_then(|node| node.status.as_ref()?.conditions.as_ref());
     let is_ready =
         conditions.into_iter().flatten().any(|condition| condition.type_ == "Ready" && condition.status == "True");
-    Node { name: name.into(), lost: !is_ready, zone: found.and_then(|node| node.labels().get(ZONE).cloned()) }
+    let spec = found.and_then(|node| node.spec.as_ref());
+    Node {
+        name: name.into(),
+        lost: !is_ready,
+        zone: found.and_then(|node| node.labels().get(ZONE).cloned()),
+        cordoned: spec.is_some_and(|spec| spec.unschedulable == Some(true)),
+        taints: spec.and_then(|spec| spec.taints.as_ref()).into_iter().flatten().map(taint).collect(),
+    }
+}
+
+fn taint(k8s::Taint { key, value, effect, .. }: &k8s::Taint) -> String {
+    match value.as_deref() {
+        None | Some("") => format!("{key}:{effect}"),
+        Some(value) => format!("{key}={value}:{effect}"),
+    }
 }

@@ -1,6 +1,9 @@
 //! One cache for each kind that a pass reads.
 
+use super::other_clusters::OtherClusters;
+use super::platform::PlatformFacts;
 use super::store::Cache;
+use super::zones::Zones;
 use k8s_openapi::api::core::v1::{ConfigMap, Namespace, Node, PersistentVolumeClaim, Pod, Service};
 use k8s_openapi::api::{policy::v1::PodDisruptionBudget, storage::v1::StorageClass};
 use kube::api::DynamicObject;
@@ -22,6 +25,10 @@ pub struct Caches {
     pub nodes: Cache<Node>,
     pub namespaces: Cache<Namespace>,
     pub classes: Cache<StorageClass>,
+    pub platform: PlatformFacts,
+    /// These two are worked out from the others once, for every cluster.
+    pub zones: Zones,
+    pub other_clusters: OtherClusters,
     /// Notified when an EtcdPolicy comes, goes, or changes in more than its status.
     pub policies_changed: Notify,
 }
@@ -41,6 +48,7 @@ impl Caches {
         self.nodes.filled().await;
         self.namespaces.filled().await;
         self.classes.filled().await;
+        self.platform.config_map.filled().await;
     }
 
     /// The kinds whose caches have been trying to fill for too long.
@@ -58,6 +66,7 @@ impl Caches {
             ("Nodes", self.nodes.is_overdue(now)),
             ("Namespaces", self.namespaces.is_overdue(now)),
             ("StorageClasses", self.classes.is_overdue(now)),
+            ("the ConfigMap quorate-facts", self.platform.config_map.is_overdue(now)),
         ];
         kinds.into_iter().filter(|(_, is_overdue)| *is_overdue).map(|(kind, _)| kind).collect()
     }

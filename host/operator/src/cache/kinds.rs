@@ -1,7 +1,7 @@
 //! How much of each kind is cached, and how an object names its cluster.
 
 use k8s_openapi::api::core::v1::{
-    ConfigMap, Namespace, Node, NodeCondition, NodeStatus, PersistentVolumeClaim, Pod, PodSpec, Service,
+    ConfigMap, Namespace, Node, NodeCondition, NodeSpec, NodeStatus, PersistentVolumeClaim, Pod, PodSpec, Service,
 };
 use k8s_openapi::api::{policy::v1::PodDisruptionBudget, storage::v1::StorageClass};
 use kube::api::{DynamicObject, ObjectMeta};
@@ -67,7 +67,7 @@ impl Cached for Node {
         Some(Self { metadata, spec: None, status: Some(status) })
     }
 
-    /// Keeps only the zone and the Ready condition.
+    /// Keeps only the zone, the Ready condition, the cordon and the taints.
     fn trim(&mut self) {
         let mut conditions = self.status.take().and_then(|status| status.conditions);
         if let Some(conditions) = &mut conditions {
@@ -76,7 +76,8 @@ impl Cached for Node {
         self.status = Some(NodeStatus { conditions, ..NodeStatus::default() });
         self.labels_mut().retain(|key, _| key == ZONE);
         self.metadata.annotations = None;
-        self.spec = None;
+        let NodeSpec { unschedulable, taints, .. } = self.spec.take().unwrap_or_default();
+        self.spec = Some(NodeSpec { unschedulable, taints, ..NodeSpec::default() });
     }
 }
 
@@ -84,6 +85,12 @@ impl Cached for Namespace {
     /// Its labels choose its clusters' policies.
     fn placeholder(metadata: ObjectMeta) -> Option<Self> {
         Some(Self { metadata, ..Self::default() })
+    }
+
+    /// Keeps only the name and the labels.
+    fn trim(&mut self) {
+        let ObjectMeta { name, labels, .. } = std::mem::take(&mut self.metadata);
+        *self = Self { metadata: ObjectMeta { name, labels, ..ObjectMeta::default() }, ..Self::default() };
     }
 }
 

@@ -2,10 +2,13 @@
 
 mod caches;
 mod kinds;
+mod other_clusters;
+mod platform;
 mod store;
 #[cfg(test)]
 mod tests;
 mod watches;
+mod zones;
 
 pub use caches::Caches;
 pub use watches::{check_installed, follow_all};

@@ -75,6 +75,20 @@ impl<K: Cached> Cache<K> {
         self.objects.read().values().filter_map(Packed::unpack).collect()
     }
 
+    /// In order of name. Each is decoded only when it is reached, and with no lock held.
+    pub(super) fn in_namespace(&self, namespace: &str) -> impl Iterator<Item = K> {
+        let objects = self.objects.read();
+        let first: Key = (namespace.into(), String::new());
+        let within = objects.range(first..).take_while(|(key, _)| key.0 == namespace);
+        let packed: Vec<_> = within.map(|(_, object)| object.clone()).collect();
+        packed.into_iter().filter_map(|object| object.unpack())
+    }
+
+    /// Every object, undecoded. Comparing two of these is a cheap way to learn whether anything has changed.
+    pub fn texts(&self) -> Vec<Arc<str>> {
+        self.objects.read().values().map(|object| object.json.clone()).collect()
+    }
+
     /// The cluster's objects whose names start with the prefix.
     pub fn children(&self, names: &Names, prefix: &str) -> Vec<K> {
         let objects = self.objects.read();
@@ -103,9 +117,17 @@ impl<K: Cached> Cache<K> {
 
     /// Never returns. `changed` hears of each change after the cache holds it.
     pub(super) async fn follow(&self, api: Api<K>, selector: &str, changed: impl Fn(Change<K>)) {
+        self.watch(api, watcher::Config::default().labels(selector), changed).await;
+    }
+
+    /// The same, for the one object that has this name.
+    pub(super) async fn follow_named(&self, api: Api<K>, name: &str, changed: impl Fn(Change<K>)) {
+        self.watch(api, watcher::Config::default().fields(&format!("metadata.name={name}")), changed).await;
+    }
+
+    async fn watch(&self, api: Api<K>, config: watcher::Config, changed: impl Fn(Change<K>)) {
         let path = api.resource_url().to_owned();
-        let config = watcher::Config::default().labels(selector).page_size(PAGE_SIZE);
-        let mut events = watcher(undecoded(&api), config).default_backoff().boxed();
+        let mut events = watcher(undecoded(&api), config.page_size(PAGE_SIZE)).default_backoff().boxed();
         // Readers go on seeing the last listing until the next one is whole.
         let mut listing = BTreeMap::new();
         while let Some(event) = events.next().await {
@@ -146,7 +168,6 @@ impl<K: Cached> Cache<K> {
 
     fn replace_all(&self, listing: BTreeMap<Key, Packed<K>>, changed: impl Fn(Change<K>)) {
         let mut before = std::mem::replace(&mut *self.objects.write(), listing.clone());
-        self.is_filled.send_replace(true);
         *self.listing_since.lock() = None;
         for (key, new) in listing {
             let old = before.remove(&key);
@@ -155,6 +176,8 @@ impl<K: Cached> Cache<K> {
         for deleted in before.into_values() {
             changed(Change { old: deleted.unpack(), new: None });
         }
+        // Last, so that whatever `changed` works out is there for the first pass.
+        self.is_filled.send_replace(true);
     }
 }
 

@@ -10,6 +10,7 @@ use kube::api::DynamicObject;
 use kube::{Api, Resource, ResourceExt};
 use quorate_api::EtcdPolicy;
 use quorate_manifests::read;
+use serde_json::{from_value, json};
 use std::time::{Duration, Instant};
 use tokio::sync::Notify;
 
@@ -90,6 +91,37 @@ async fn a_node_that_cannot_be_decoded_is_not_lost() {
     let listing = page("", &[object("odd", OUT_OF_RANGE), object("last", "")]);
     let cache = followed(Api::<Node>::all(replaying([listing]))).await;
     assert!(!read::node("odd", cache.get("", "odd").as_ref()).lost);
+}
+
+#[test]
+fn a_cached_node_keeps_its_cordon_and_its_taints() {
+    let taints = json!([
+        {"key": "dedicated", "value": "etcd", "effect": "NoSchedule"},
+        {"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule"},
+    ]);
+    let cache = Cache::<Node>::default();
+    cache.insert(from_value(json!({"metadata": {"name": "plain"}})).unwrap());
+    let spec = json!({"unschedulable": true, "taints": taints});
+    cache.insert(from_value(json!({"metadata": {"name": "drained"}, "spec": spec})).unwrap());
+    let node = |name| read::node(name, cache.get("", name).as_ref());
+
+    assert!(node("drained").cordoned);
+    assert_eq!(node("drained").taints, ["dedicated=etcd:NoSchedule", "node.kubernetes.io/unschedulable:NoSchedule"]);
+    for name in ["plain", "gone"] {
+        assert!(!node(name).cordoned && node(name).taints.is_empty());
+    }
+}
+
+/// Or a gate that gave a new reason at every call would keep its cluster's worker awake.
+#[test]
+fn a_new_reason_for_a_hold_is_a_change_of_status_only() {
+    let cache = Cache::<DynamicObject>::default();
+    let held = |version: &str| {
+        let metadata = json!({"name": "demo", "resourceVersion": version, "managedFields": [{"manager": version}]});
+        from_value(json!({"metadata": metadata, "status": {"holds": [{"reason": version}]}})).unwrap()
+    };
+    assert!(!cache.insert(held("1")).is_status_only());
+    assert!(cache.insert(held("2")).is_status_only());
 }
 
 #[tokio::test]

@@ -1,7 +1,10 @@
 //! Building an [`Observation`] from Kubernetes objects and etcd's answers. Nothing here writes.
 
 mod credentials;
+mod facts;
+mod http;
 mod last_reading;
+mod latency;
 mod objects;
 mod password;
 mod secrets;
@@ -9,6 +12,7 @@ mod shipper;
 mod source;
 mod translate;
 
+pub use facts::{fleet_facts, platform_facts_problem};
 pub use objects::Statuses;
 pub use source::answer;
 
@@ -17,6 +21,7 @@ use crate::dialer::{self, Dialer, Route};
 use anyhow::Result;
 use credentials::CredentialsReader;
 use k8s_openapi::api::core::v1::Pod;
+use latency::LatencyWatch;
 use objects::Objects;
 use password::PasswordCheck;
 use quorate_core::model::{Names, Observation, Reads};
@@ -33,6 +38,7 @@ const LOOK_FOR_PODS_EVERY: Duration = Duration::from_millis(100);
 pub struct Observer {
     pub dialer: Dialer,
     credentials: CredentialsReader,
+    latency: LatencyWatch,
     password: PasswordCheck,
     source: SourceWatch,
 }
@@ -75,6 +81,14 @@ impl Observer {
             observed.survey = Some(survey.map_err(|why| format!("{why:#}")));
         }
         observed.surroundings.queued = is_rolling(&observed) && !context.turns.reserve(names);
+        let labels = &observed.cluster.object.metadata.labels;
+        if context.catalog.wants_latency(&context.caches, &names.namespace, labels) {
+            let pods = observed.pods_to_probe().filter_map(|pod| objects.pods.get(&pod.object.name));
+            self.latency.follow(pods);
+        } else {
+            self.latency.stop();
+        }
+        observed.surroundings.facts.latency = self.latency.latest();
         Ok(Some((observed, objects)))
     }
 

@@ -1,9 +1,9 @@
 //! From Kubernetes objects to the planner's model, with what the caches know of nodes and storage classes.
 
+use super::facts;
 use super::objects::Objects;
 use crate::context::Context;
 use kube::ResourceExt;
-use quorate_core::Pairs;
 use quorate_core::model::{Incarnation, Kind, Names, Node, Observation, Reads, Surroundings, Volume};
 use quorate_manifests::read;
 use std::collections::BTreeMap;
@@ -43,7 +43,7 @@ pub fn observation(context: &Context, objects: &Objects, reads: Reads) -> Observ
     observed.check_pod = agent_pod(&objects.cluster.names.check_pod());
     observed.verify_pod = agent_pod(&objects.cluster.names.verify_pod());
     observed.shipper_pod = agent_pod(&objects.cluster.names.shipper_pod());
-    observed.surroundings = surroundings(context);
+    observed.surroundings = surroundings(context, &objects.cluster.names);
     observed.recall_ledger();
     let mut memos = observed.volumes.values().filter_map(Volume::memo);
     if observed.cluster.ledger.is_none() && memos.any(|memo| memo.cluster.is_none()) {
@@ -67,19 +67,15 @@ fn running_elsewhere(context: &Context, names: &Names) -> BTreeMap<Incarnation, 
     found
 }
 
-fn surroundings(context: &Context) -> Surroundings {
+fn surroundings(context: &Context, names: &Names) -> Surroundings {
     let options = &context.options;
-    let mut facts = Pairs::new();
-    if let Some(zone) = options.node.as_ref().and_then(|name| node(context, name).zone) {
-        facts.insert("operator.zone".into(), zone);
-    }
     Surroundings {
         unused_incarnation: random_incarnation(),
         dns_domain: options.cluster_domain.clone(),
         agent_image: options.agent_image.clone(),
         queued: false,
         running_elsewhere: BTreeMap::new(),
-        facts,
+        facts: facts::around(context, &names.namespace),
     }
 }
 
