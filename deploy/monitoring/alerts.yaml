@@ -7,11 +7,13 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations: {summary: "No Quorate operator is leading, so no cluster is being healed or watched."}
+      # A stopped cluster is Ready, unless a gate holds an edit of it.
       - alert: EtcdClusterUnavailable
         expr: |
           quorate_cluster_condition{condition="Available"} == 0
           and ignoring(condition) quorate_cluster_condition{condition="Initialized"} == 1
           and ignoring(condition) quorate_cluster_condition{condition="Ready"} == 0
+          unless ignoring(condition) (quorate_cluster_condition{condition="Held"} == 1 and ignoring(condition) quorate_cluster_stopped)
         for: 1m
         labels: {severity: critical}
         annotations: {summary: "{{ $labels.namespace }}/{{ $labels.cluster }} has no quorum, or the operator cannot reach it."}
@@ -20,6 +22,10 @@ groups:
         for: 10m
         labels: {severity: warning}
         annotations: {summary: "{{ $labels.namespace }}/{{ $labels.cluster }} makes no progress: run quorate explain."}
+      - alert: EtcdChangeHeldForLong
+        expr: time() - quorate_cluster_held_since_timestamp_seconds > 14 * 86400
+        labels: {severity: info}
+        annotations: {summary: "Gates have held a change to {{ $labels.namespace }}/{{ $labels.cluster }} for two weeks: run quorate explain."}
       - alert: EtcdDatabaseNearlyFull
         expr: quorate_cluster_database_bytes{kind="in-use"} / ignoring(kind) quorate_cluster_database_bytes{kind="quota"} > 0.8
         for: 15m

@@ -1,13 +1,18 @@
 //! Prometheus metrics. docs/monitoring.md lists them.
 
+mod census;
 #[cfg(test)]
 mod tests;
 
+use census::{Census, Served};
+use parking_lot::Mutex;
 use prometheus_client::metrics::{counter::Counter, family::Family, gauge::Gauge, histogram::Histogram};
 use prometheus_client::registry::{Metric, Registry};
 use quorate_api::cluster_status::EtcdClusterStatus;
 use quorate_core::model::{Health, Hook, Names, Shipping, View};
 use quorate_core::record::Record;
+use quorate_sandbox::Builtins;
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 const PASS_SECONDS_BUCKETS: [f64; 6] = [0.005, 0.02, 0.1, 0.5, 2.5, 10.0];
@@ -22,6 +27,10 @@ pub struct Metrics {
     pass_duration: Histogram,
     pass_errors: Counter,
     conditions: Gauges,
+    stopped: Gauges,
+    held_since: Gauges,
+    holds: Gauges,
+    hold_until: Gauges,
     voters: Gauges,
     database_bytes: Gauges,
     certificate_expiry: Gauges,
@@ -34,6 +43,10 @@ pub struct Metrics {
     refusals: Counters,
     comparisons: Counters,
     policy_ready: Gauges,
+    cluster_policies: Gauges,
+    /// Each scrape fills it from the census, and keeps it locked until it has been written out.
+    policy_clusters: Mutex<Gauges>,
+    census: Census,
 }
 
 impl Default for Metrics {
@@ -49,6 +62,14 @@ impl Default for Metrics {
             pass_duration,
             pass_errors: register(registry, "pass_errors", "Passes that could not observe or report"),
             conditions: register(registry, "cluster_condition", "Whether a cluster's condition is true"),
+            stopped: register(registry, "cluster_stopped", "A cluster that is meant to run no member"),
+            held_since: register(registry, "cluster_held_since_timestamp_seconds", "Since when a cluster is Held"),
+            holds: register(registry, "cluster_hold", "A gate that holds a change to a cluster"),
+            hold_until: register(
+                registry,
+                "cluster_hold_until_timestamp_seconds",
+                "When that gate expects to allow the change",
+            ),
             voters: register(registry, "cluster_voters", "A cluster's voters, by health"),
             database_bytes: register(
                 registry,
@@ -73,6 +94,9 @@ impl Default for Metrics {
             refusals: register(registry, "guard_refusals", "Decisions that the guard refused, by rule"),
             comparisons: register(registry, "shadow_comparisons", "A shadow policy's agreements and differences"),
             policy_ready: register(registry, "policy_ready", "Whether an EtcdPolicy's present spec is loaded"),
+            cluster_policies: register(registry, "cluster_policy", "A policy that serves a cluster, unless by default"),
+            policy_clusters: Mutex::new(register(registry, "policy_clusters", "How many clusters a policy serves")),
+            census: Census::default(),
             registry: metrics,
         }
     }
@@ -86,6 +110,12 @@ fn register<M: Metric + Clone + Default>(registry: &mut Registry, name: &str, he
 
 impl Metrics {
     pub fn encode(&self) -> Result<String, std::fmt::Error> {
+        let policy_clusters = self.policy_clusters.lock();
+        policy_clusters.clear();
+        for (policy, clusters) in self.census.counts() {
+            let labels = digest_labels(&policy.hook, &policy.name, &policy.digest);
+            policy_clusters.get_or_create(&labels).set(clusters as i64);
+        }
         let mut text = String::new();
         prometheus_client::encoding::text::encode(&mut text, &self.registry)?;
         Ok(text)
@@ -113,11 +143,18 @@ impl Metrics {
         shipping: Option<&Shipping>,
     ) {
         let cluster: Labels = vec![("namespace", names.namespace.clone()), ("cluster", names.cluster.clone())];
-        let mut current = Series::default();
+        let mut current = ClusterGauges::default();
         for condition in &status.conditions {
             let is_true = condition.status == "True";
             current.set(&self.conditions, with(&cluster, "condition", &condition.type_), is_true.into());
+            if is_true && condition.type_ == "Held" {
+                current.set(&self.held_since, cluster.clone(), condition.last_transition_time.0.as_second());
+            }
         }
+        if view.desired() == 0 {
+            current.set(&self.stopped, cluster.clone(), 1);
+        }
+        self.observe_policies(&mut current, &cluster, status);
         for health in Health::ALL {
             let count = view.voters().filter(|voter| voter.health == *health).count();
             current.set(&self.voters, with(&cluster, "health", health.as_str()), count as i64);
@@ -144,11 +181,37 @@ impl Metrics {
         if let Some(backup) = &status.last_backup {
             current.set(&self.last_backup, cluster, backup.time.0.as_second());
         }
-        series.replace_with(current);
+        series.gauges.replace_with(current);
+        self.census.update(&mut series.served, &status.policies);
+    }
+
+    fn observe_policies(&self, current: &mut ClusterGauges, cluster: &Labels, status: &EtcdClusterStatus) {
+        // A gate that holds several changes has one series, with the latest of its times.
+        let mut gates = BTreeMap::new();
+        for hold in &status.holds {
+            let until = hold.until.as_ref().map(|until| until.0.as_second());
+            let latest = gates.entry(&hold.gate).or_insert(until);
+            *latest = until.max(*latest);
+        }
+        for (gate, until) in gates {
+            let labels = with(cluster, "gate", gate);
+            current.set(&self.holds, labels.clone(), 1);
+            if let Some(until) = until {
+                current.set(&self.hold_until, labels, until);
+            }
+        }
+        for policy in &status.policies {
+            // Those would be six series for every cluster, and all alike.
+            let is_default = policy.name == Builtins::NAME && policy.hook != Hook::Gate.as_str();
+            if !is_default {
+                let labels = [cluster.clone(), digest_labels(&policy.hook, &policy.name, &policy.digest)].concat();
+                current.set(&self.cluster_policies, labels, 1);
+            }
+        }
     }
 
     pub fn decided(&self, record: &Record) {
-        let policy = policy_labels(record.hook, &record.policy.name);
+        let policy = policy_labels(record.hook.as_str(), &record.policy.name);
         self.decisions.get_or_create(&with(&policy, "outcome", record.outcome.as_str())).inc();
         self.fuel.get_or_create(&policy).inc_by(record.fuel);
         if let Some(refusal) = &record.refusal {
@@ -158,7 +221,7 @@ impl Metrics {
 
     pub fn compared(&self, hook: Hook, policy: &str, agreed: bool) {
         let result = if agreed { "agreement" } else { "difference" };
-        self.comparisons.get_or_create(&with(&policy_labels(hook, policy), "result", result)).inc();
+        self.comparisons.get_or_create(&with(&policy_labels(hook.as_str(), policy), "result", result)).inc();
     }
 
     pub fn set_policy_ready(&self, policy: &str, is_ready: bool) {
@@ -172,9 +235,15 @@ impl Metrics {
 
 /// The series that one cluster has now. Dropping this removes them.
 #[derive(Default)]
-pub struct Series(Vec<(Gauges, Labels, Gauge)>);
+pub struct Series {
+    gauges: ClusterGauges,
+    served: Served,
+}
 
-impl Series {
+#[derive(Default)]
+struct ClusterGauges(Vec<(Gauges, Labels, Gauge)>);
+
+impl ClusterGauges {
     fn set(&mut self, family: &Gauges, labels: Labels, value: i64) {
         let gauge = family.get_or_create(&labels).clone();
         gauge.set(value);
@@ -190,7 +259,7 @@ impl Series {
     }
 }
 
-impl Drop for Series {
+impl Drop for ClusterGauges {
     fn drop(&mut self) {
         for (family, labels, _) in &self.0 {
             family.remove(labels);
@@ -198,10 +267,14 @@ impl Drop for Series {
     }
 }
 
-fn policy_labels(hook: Hook, policy: &str) -> Labels {
+fn policy_labels(hook: &str, policy: &str) -> Labels {
     // The one label whose value can be a file's name, which the encoder would not escape.
     let policy = policy.replace(['"', '\\', '\n'], "_");
     vec![("hook", hook.to_string()), ("policy", policy)]
+}
+
+fn digest_labels(hook: &str, policy: &str, digest: &str) -> Labels {
+    with(&policy_labels(hook, policy), "digest", digest)
 }
 
 fn with(labels: &Labels, name: &'static str, value: &str) -> Labels {

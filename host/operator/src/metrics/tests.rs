@@ -97,3 +97,78 @@ fn a_series_lasts_as_long_as_its_cluster_has_it() {
     drop(series);
     assert!(!shows("demo"));
 }
+
+/// The lines of a scrape that start with this, without it.
+fn lines(metrics: &Metrics, name: &str) -> BTreeSet<String> {
+    metrics.encode().unwrap().lines().filter_map(|line| line.strip_prefix(name)).map(String::from).collect()
+}
+
+#[test]
+fn each_gate_that_holds_has_a_series_and_perhaps_a_time() {
+    let hold = |gate, until| json!({"gate": gate, "change": "", "changeID": "", "reason": "", "until": until});
+    let holds = [hold("hours", Some(TIME)), hold("freeze", None), hold("hours", Some("2025-01-01T00:00:00Z"))];
+    let mut held = EtcdClusterStatus { holds: from_value(json!(holds)).unwrap(), ..status() };
+    held.conditions[0].type_ = "Held".into();
+    let metrics = Metrics::default();
+    let names = Names::new("a", "b");
+    let mut series = Series::default();
+
+    metrics.observe(&mut series, &names, &view(), &held, None);
+    let expected = [
+        r#"{namespace="a",cluster="b",gate="freeze"} 1"#,
+        r#"{namespace="a",cluster="b",gate="hours"} 1"#,
+        r#"_until_timestamp_seconds{namespace="a",cluster="b",gate="hours"} 1767225600"#,
+    ];
+    assert_eq!(lines(&metrics, "quorate_cluster_hold"), expected.map(String::from).into());
+    let since = lines(&metrics, "quorate_cluster_held_since_timestamp_seconds");
+    assert_eq!(since, [r#"{namespace="a",cluster="b"} 1767225600"#.into()].into());
+
+    metrics.observe(&mut series, &names, &view(), &status(), None);
+    assert_eq!(lines(&metrics, "quorate_cluster_hold"), BTreeSet::new());
+    assert_eq!(lines(&metrics, "quorate_cluster_held"), BTreeSet::new());
+}
+
+#[test]
+fn only_a_cluster_that_is_meant_to_run_no_member_is_stopped() {
+    let metrics = Metrics::default();
+    let mut series = Series::default();
+    let mut view = view();
+    for (replicas, expected) in [(0, 1), (1, 0)] {
+        view.cluster.replicas = replicas;
+        metrics.observe(&mut series, &Names::new("a", "b"), &view, &status(), None);
+        assert_eq!(lines(&metrics, "quorate_cluster_stopped").len(), expected);
+    }
+}
+
+#[test]
+fn each_digest_is_counted_and_only_those_that_are_not_defaults_name_their_clusters() {
+    let metrics = Metrics::default();
+    let serve = |series: &mut Series, cluster: &str, gate_digest: &str| {
+        let default = json!({"hook": "rollout", "name": "builtin", "digest": "d0"});
+        let gate = json!({"hook": "gate", "name": "hours", "digest": gate_digest});
+        let status = EtcdClusterStatus { policies: from_value(json!([default, gate])).unwrap(), ..status() };
+        metrics.observe(series, &Names::new("a", cluster), &view(), &status, None);
+    };
+    let mut one = Series::default();
+    let mut two = Series::default();
+    serve(&mut one, "one", "d1");
+    serve(&mut two, "two", "d1");
+    serve(&mut two, "two", "d1");
+    serve(&mut one, "one", "d2");
+    let counts = [
+        r#"{hook="rollout",policy="builtin",digest="d0"} 2"#,
+        r#"{hook="gate",policy="hours",digest="d1"} 1"#,
+        r#"{hook="gate",policy="hours",digest="d2"} 1"#,
+    ];
+    assert_eq!(lines(&metrics, "quorate_policy_clusters"), counts.map(String::from).into());
+    let places = [
+        r#"{namespace="a",cluster="one",hook="gate",policy="hours",digest="d2"} 1"#,
+        r#"{namespace="a",cluster="two",hook="gate",policy="hours",digest="d1"} 1"#,
+    ];
+    assert_eq!(lines(&metrics, "quorate_cluster_policy"), places.map(String::from).into());
+
+    drop(two);
+    assert!(!metrics.encode().unwrap().contains("d1"));
+    drop(one);
+    assert!(!metrics.encode().unwrap().contains("digest="));
+}

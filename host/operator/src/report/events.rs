@@ -16,15 +16,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 /// A policy can make up a new complaint in every pass.
-const WARN_AT_MOST_EVERY: Duration = Duration::from_secs(60);
+pub const WARN_AT_MOST_EVERY: Duration = Duration::from_secs(60);
 const LONGEST_NOTE: usize = 1000;
 /// The API server's limit.
 const LONGEST_NOTE_BYTES: usize = 1024;
 
 pub struct Event {
-    warning: bool,
-    reason: &'static str,
-    note: String,
+    pub warning: bool,
+    pub reason: &'static str,
+    pub note: String,
 }
 
 pub fn steps(plan: &Plan, outcomes: &[Outcome]) -> Vec<Event> {
@@ -59,7 +59,9 @@ fn reason(step: &Step) -> Option<&'static str> {
         Some(Action::Compact) => Some("Compacted"),
         Some(Action::Disarm(_)) => Some("Disarmed"),
         // The last write that has a reason, since a dry run only leads up to the others.
-        Some(Action::Wait | Action::Refuse | Action::Dial(_)) | None => step.writes.iter().rev().find_map(write_reason),
+        Some(Action::Wait | Action::Refuse | Action::Dial(_) | Action::Allow | Action::Hold) | None => {
+            step.writes.iter().rev().find_map(write_reason)
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 mod backups;
 mod events;
 mod findings;
+mod holds;
 mod status;
 
 pub use findings::Findings;
@@ -11,11 +12,14 @@ use crate::context::Context;
 use crate::metrics::Series;
 use anyhow::Result;
 use events::Warnings;
+use holds::Announcements;
+use std::time::Instant;
 
 /// What has been published of one cluster.
 #[derive(Default)]
 pub struct Reporter {
     warnings: Warnings,
+    holds: Announcements,
     series: Series,
 }
 
@@ -37,7 +41,13 @@ impl Reporter {
         context.journal.note(&cluster.names, plan, outcomes, &context.metrics);
         let shipping = report.backups.as_ref().and_then(|backups| backups.shipping.as_ref());
         context.metrics.observe(&mut self.series, &cluster.names, &plan.view, &status, shipping);
-        let mut events = events::steps(plan, outcomes);
+        let mut events = Vec::new();
+        // A pass that is busy with other work, such as making a Pod again, may have asked no gate.
+        let tells_what_is_held = outcomes.is_empty() || !plan.questions.is_empty();
+        if tells_what_is_held {
+            events.extend(self.holds.fresh(&report.holds, Instant::now()));
+        }
+        events.extend(events::steps(plan, outcomes));
         events.extend(self.warnings.fresh(report));
         let publish_status =
             async { if write_status { status::publish(context, findings, &status).await } else { Ok(false) } };

@@ -1,7 +1,7 @@
 //! The status of the EtcdCluster, its EtcdMembers and its EtcdSnapshots. Each is written only when it has changed.
 
-use super::backups;
 use super::findings::Findings;
+use super::{backups, holds};
 use crate::clock::time;
 use crate::conditions::{self, LONGEST_MESSAGE};
 use crate::context::Context;
@@ -31,6 +31,7 @@ pub fn compose(context: &Context, findings: Findings) -> EtcdClusterStatus {
         ("Available", &report.available),
         ("Ready", &report.ready),
         ("Stalled", &report.stalled),
+        ("Held", &report.held),
     ];
     let before = &statuses.of_cluster.conditions;
     let mut conditions = Vec::from(all.map(|(kind, new)| conditions::condition(before, kind, new, generation)));
@@ -45,10 +46,13 @@ pub fn compose(context: &Context, findings: Findings) -> EtcdClusterStatus {
         ready_members: plan.view.healthy_voters().count() as i32,
         selector: Some(format!("{}={}", keys::CLUSTER, observed.cluster.names.cluster)),
         version: ledger.members.iter().filter_map(|member| member.version).min().map(String::from),
+        version_since: report.history.version.map(|(_, since)| time(since)),
         cluster_id: ledger.cluster_id.map(String::from),
         incarnation: observed.cluster.ledger.as_ref().map(|stored| stored.incarnation.to_string()),
         members: plan.view.members.iter().map(|member| member_status(member, ledger)).collect(),
         waiting_for: waits.map(|wait| printable(&wait.to_string(), LONGEST_MESSAGE)).collect(),
+        pending_edit: plan.edit.as_ref().map(holds::pending_edit),
+        holds: holds::status(&report.holds),
         warnings: report.warnings.iter().map(warning).collect(),
         volume_size: plan.volume_size(observed).map(Quantity::from_units),
         policies: assignment.status(&plan.consultations),
