@@ -1,6 +1,8 @@
 //! Losing nodes, on purpose and not.
 
 use crate::support::*;
+use quorate_core::model::{Action, Decision};
+use quorate_core::record::Record;
 
 /// Undoes its command when the test ends, however it ends.
 struct Undo(String);
@@ -39,6 +41,27 @@ fn draining_the_leaders_node_never_breaks_quorum() {
     let demo = space.demo(json!({}));
     let node = text(&demo.leader()["node"]);
     drain_in_turn(&demo, &[node.trim_start_matches("node-").parse().unwrap()]);
+}
+
+#[test]
+fn the_leader_can_be_kept_off_a_cordoned_node() {
+    let space = Space::new("cordon");
+    space.policy("maintenance", "builtin", json!({"leaderAvoidsCordonedNodes": true}));
+    let demo = space.demo(json!({}));
+    let writer = demo.writer();
+    let pods = demo.processes();
+    let former = demo.leader();
+    let node = text(&former["node"]);
+    let _undo = Undo(format!("kubectl uncordon {node}"));
+    run(&format!("kubectl cordon {node}"));
+    until("the leader is on another node", || demo.leader()["node"] != node);
+    writer.finish();
+    assert_eq!(demo.processes(), pods);
+
+    let is_transfer =
+        |record: &Record| matches!(&record.decision, Some(Decision { action: Action::TransferLeadership(_), .. }));
+    let transfer = found("the transfer is recorded", || demo.decisions().into_iter().rfind(is_transfer));
+    assert_eq!(transfer.input.view.facts[&format!("member.{}.node.cordoned", text(&former["name"]))], "true");
 }
 
 #[test]
