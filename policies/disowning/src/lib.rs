@@ -1,10 +1,11 @@
-//! Disowns a member when too many are owned, when one has died, or to make way for its replacement.
+//! Disowns a member when too many are owned, when one has died, to make way for its replacement or, if asked, when
+//! its disk is slow.
 
 #[macro_use]
 extern crate quorate_policy;
 
 use quorate_policy::disowning::{Action, Decision, Policy};
-use quorate_policy::{Duration, Health, Member, Snapshot};
+use quorate_policy::{Duration, Health, Member, PreciseDuration, Snapshot};
 use serde::Deserialize;
 use std::cmp::Reverse;
 
@@ -13,11 +14,13 @@ use std::cmp::Reverse;
 struct Disowning {
     /// How long a member may be unhealthy before it is replaced.
     unhealthy_after: Duration,
+    /// A member whose log syncs take longer is replaced, if those of all the others take at most half of this.
+    slow_disk_above: Option<PreciseDuration>,
 }
 
 impl Default for Disowning {
     fn default() -> Self {
-        Self { unhealthy_after: Duration::minutes(5) }
+        Self { unhealthy_after: Duration::minutes(5), slow_disk_above: None }
     }
 }
 
@@ -43,18 +46,49 @@ impl Policy for Disowning {
             return disown(member, format!("it is dead ({})", member.problem.as_deref().unwrap_or("unhealthy")));
         }
         let Some(member) = self.least_wanted(snapshot, |member| member.replace.is_some()) else {
-            return Action::Wait.because("every owned member is wanted");
+            return self
+                .replace_slow_disk(snapshot)
+                .unwrap_or_else(|| Action::Wait.because("every owned member is wanted"));
         };
-        let settled = snapshot.disowned().count() == 0 && snapshot.owned().all(|m| m.is_voter() && m.is_healthy());
-        if owned >= desired && settled {
+        if is_settled(snapshot) {
             disown(member, format!("it must be replaced ({})", member.replace.as_deref().unwrap_or_default()))
         } else {
             Action::Wait.because(format!("{} is replaced once the other members have settled", member.name))
         }
     }
+
+    fn validate(&self) -> Result<(), String> {
+        if self.slow_disk_above.is_some_and(|limit| limit.0.is_zero()) {
+            return Err("slowDiskAbove must be more than zero, such as 100ms".into());
+        }
+        Ok(())
+    }
+}
+
+fn is_settled(snapshot: &Snapshot) -> bool {
+    let is_complete = snapshot.owned().count() >= snapshot.desired() && snapshot.disowned().count() == 0;
+    is_complete && snapshot.owned().all(|member| member.is_voter() && member.is_healthy())
 }
 
 impl Disowning {
+    fn replace_slow_disk(&self, snapshot: &Snapshot) -> Option<Decision> {
+        let limit = self.slow_disk_above?;
+        let fsync = |member: &Member| snapshot.latency_of(member).fsync;
+        let slow = snapshot.owned().find(|member| fsync(member).is_some_and(|latency| latency > limit.0))?;
+        // Unless the others are fast, the load or the kind of disk may be to blame, and a successor no better.
+        let mut others = snapshot.voters().filter(|voter| voter.name != slow.name).peekable();
+        let stands_out =
+            others.peek().is_some() && others.all(|other| fsync(other).is_some_and(|latency| latency <= limit.0 / 2));
+        if !stands_out || !is_settled(snapshot) {
+            return None;
+        }
+        Some(if snapshot.cluster.disruptions_left > 0 {
+            Action::Disown(slow.name.clone()).because(format!("its disk is slow: syncs take over {limit}"))
+        } else {
+            Action::Wait.because(format!("{} has a slow disk, but this hour's disruptions are spent", slow.name))
+        })
+    }
+
     fn is_dead(&self, snapshot: &Snapshot, member: &Member) -> bool {
         // Time spent in an outage of the majority is not held against a member.
         let since = member.health_since.max(snapshot.cluster.available_since.unwrap_or(snapshot.now));
@@ -146,6 +180,43 @@ mod tests {
         assert_eq!(answer(failing("crash-loop").with("demo-2", |_| member("demo-2"))), disown("demo-1"));
         assert_eq!(answer(failing("crash-loop")), Action::Wait);
         assert_eq!(answer(failing("node-lost")), disown("demo-1"));
+    }
+
+    /// One member for each latency, in milliseconds.
+    fn syncing_in(latencies: &[u64]) -> Snapshot {
+        latencies.iter().enumerate().fold(cluster(latencies.len() as u32), |snapshot, (n, latency)| {
+            snapshot.with_fsync_latency(&format!("demo-{n}"), std::time::Duration::from_millis(*latency))
+        })
+    }
+
+    fn minding_disks(snapshot: Snapshot) -> Action {
+        settings::<Disowning>(r#"{"slowDiskAbove": "100ms"}"#).decide(&snapshot).action
+    }
+
+    #[test]
+    fn replaces_a_slow_disk_only_if_asked() {
+        assert_eq!(answer(syncing_in(&[4, 101, 50])), Action::Wait);
+        assert_eq!(minding_disks(syncing_in(&[4, 101, 50])), disown("demo-1"));
+        assert_eq!(minding_disks(syncing_in(&[4, 100, 50])), Action::Wait);
+    }
+
+    #[test]
+    fn keeps_a_slow_disk_unless_all_the_others_are_known_to_be_fast() {
+        assert_eq!(minding_disks(syncing_in(&[4, 500, 51])), Action::Wait);
+        assert_eq!(minding_disks(syncing_in(&[500])), Action::Wait);
+        assert_eq!(
+            minding_disks(syncing_in(&[4, 500]).replicas(3).with("demo-2", |unmeasured| unmeasured)),
+            Action::Wait
+        );
+    }
+
+    #[test]
+    fn keeps_a_slow_disk_until_the_cluster_has_settled_and_a_disruption_is_left() {
+        let mut snapshot = syncing_in(&[4, 500, 4]);
+        assert_eq!(minding_disks(snapshot.clone().with("demo-2", |member| member.down_for(1))), Action::Wait);
+        assert_eq!(minding_disks(snapshot.clone().replicas(5)), Action::Wait);
+        snapshot.cluster.disruptions_left = 0;
+        assert_eq!(minding_disks(snapshot), Action::Wait);
     }
 
     #[test]

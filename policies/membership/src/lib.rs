@@ -55,7 +55,8 @@ fn retire(snapshot: &Snapshot, leaving: &Member, why: &str) -> Decision {
     if !leaving.leader {
         return Action::Retire(leaving.name.clone()).because(why);
     }
-    match snapshot.healthy_voters().filter(|voter| voter.is_owned()).min_by_key(|voter| voter.is_due()) {
+    let heirs = snapshot.healthy_voters().filter(|voter| voter.is_owned());
+    match heirs.min_by_key(|heir| (heir.is_due(), snapshot.is_on_cordoned_node(heir))) {
         Some(heir) if !heir.is_due() || snapshot.cluster.disruptions_left > 0 => {
             Action::TransferLeadership(heir.name.clone()).because(format!("{} is about to be retired", leaving.name))
         }
@@ -104,6 +105,12 @@ mod tests {
     fn hands_over_before_retiring_the_leader() {
         let snapshot = cluster(2).replicas(1).with("demo-0", Member::disowned);
         assert_eq!(answer(snapshot), Action::TransferLeadership("demo-1".into()));
+    }
+
+    #[test]
+    fn prefers_an_heir_whose_node_is_not_cordoned() {
+        let snapshot = cluster(3).replicas(2).with("demo-0", Member::disowned).with_node_cordoned("demo-1");
+        assert_eq!(answer(snapshot), Action::TransferLeadership("demo-2".into()));
     }
 
     #[test]

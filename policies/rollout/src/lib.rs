@@ -42,7 +42,8 @@ impl Policy for Rollout {
         if !next.leader || snapshot.members.len() == 1 {
             return Action::Restart(next.name.clone()).because("it is outdated and all members are healthy");
         }
-        match snapshot.owned().find(|member| !member.is_due()) {
+        let heirs = snapshot.owned().filter(|member| !member.is_due());
+        match heirs.min_by_key(|heir| snapshot.is_on_cordoned_node(heir)) {
             Some(heir) => Action::TransferLeadership(heir.name.clone())
                 .because(format!("the leader {} is the last outdated member", next.name)),
             None => Action::Wait.because(format!("no member is up to date to take over from {}", next.name)),
@@ -99,6 +100,13 @@ mod tests {
     fn hands_over_before_restarting_the_leader() {
         assert_eq!(answer(cluster(3).with("demo-0", Member::outdated)), Action::TransferLeadership("demo-1".into()));
         assert_eq!(answer(outdated(1)), Action::Restart("demo-0".into()));
+    }
+
+    #[test]
+    fn hands_over_to_a_cordoned_node_only_if_there_is_no_other() {
+        let snapshot = cluster(3).with("demo-0", Member::outdated).with_node_cordoned("demo-1");
+        assert_eq!(answer(snapshot.clone()), Action::TransferLeadership("demo-2".into()));
+        assert_eq!(answer(snapshot.with_node_cordoned("demo-2")), Action::TransferLeadership("demo-1".into()));
     }
 
     #[test]

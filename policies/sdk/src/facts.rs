@@ -204,3 +204,88 @@ fn taint(text: &str) -> Taint {
     let (key, value) = pair.split_once('=').map_or((pair, None), |(key, value)| (key, Some(value.into())));
     Taint { key: key.into(), value, effect: effect.into() }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{Backup, Latency, Node, OtherCluster, PendingEdit, RestorableWindow, Taint};
+    use crate::testing::*;
+    use std::time::Duration;
+
+    #[test]
+    fn without_facts_nothing_is_known() {
+        let snapshot = cluster(1);
+        let member = member("demo-0");
+        assert_eq!((snapshot.last_backup(), snapshot.restorable_window()), (None, None));
+        assert_eq!((snapshot.node_of(&member), snapshot.pending_edit()), (None, None));
+        assert_eq!(snapshot.latency_of(&member), Latency { fsync: None, commit: None, peer: None });
+        assert_eq!((snapshot.zones().count(), snapshot.other_clusters().count()), (0, 0));
+        assert!(!snapshot.is_hypothetical() && !snapshot.other_clusters_truncated());
+        assert_eq!(snapshot.repairs_left(), snapshot.cluster.disruptions_left);
+    }
+
+    #[test]
+    fn reads_backups() {
+        let snapshot = cluster(1).backed_up(60).restorable(600, 5);
+        let backup = Backup { name: Some("demo-backup".into()), time: NOW - 60, revision: Some(1000) };
+        assert_eq!(snapshot.last_backup(), Some(backup));
+        assert_eq!(snapshot.restorable_window(), Some(RestorableWindow { from: NOW - 600, to: NOW - 5 }));
+    }
+
+    #[test]
+    fn reads_each_members_own_node_and_latency() {
+        let [fsync, commit, peer] = [1500, 20_000, 300].map(Duration::from_micros);
+        let snapshot = cluster(2)
+            .with_node_ready("demo-1", false)
+            .with_node_cordoned("demo-1")
+            .with_node_taint("demo-1", "dedicated=etcd:NoSchedule")
+            .with_node_taint("demo-1", "example.com/old:NoExecute")
+            .with_fsync_latency("demo-1", fsync)
+            .with_commit_latency("demo-1", commit)
+            .with_peer_latency("demo-1", peer);
+        let taints = vec![
+            Taint { key: "dedicated".into(), value: Some("etcd".into()), effect: "NoSchedule".into() },
+            Taint { key: "example.com/old".into(), value: None, effect: "NoExecute".into() },
+        ];
+        assert_eq!(snapshot.node_of(&member("demo-1")), Some(Node { ready: false, cordoned: true, taints }));
+        assert_eq!(snapshot.node_of(&member("demo-0")), None);
+        let latency = Latency { fsync: Some(fsync), commit: Some(commit), peer: Some(peer) };
+        assert_eq!(snapshot.latency_of(&member("demo-1")), latency);
+        assert_eq!(snapshot.fact("member.demo-1.latency.fsync"), Some("1500"));
+    }
+
+    #[test]
+    fn reads_the_pending_edit() {
+        let edit = changes::edit(&["resources"]).changing("storage.size", "1", "2");
+        let pending = cluster(1).with_pending_edit(&edit, 60).pending_edit();
+        assert_eq!(pending, Some(PendingEdit { id: edit.id, since: NOW - 60, fields: edit.fields }));
+    }
+
+    #[test]
+    fn reads_other_clusters_even_with_dots_in_their_names() {
+        let snapshot = cluster(1).with_other_cluster("a/b.version", "3.7.4", 60).with_other_cluster_unhealthy("c/new");
+        let running = OtherCluster {
+            namespace: "a".into(),
+            name: "b.version".into(),
+            version: Some("3.7.4".into()),
+            since: Some(NOW - 60),
+            healthy: true,
+        };
+        let new =
+            OtherCluster { namespace: "c".into(), name: "new".into(), version: None, since: None, healthy: false };
+        assert_eq!(snapshot.other_clusters().collect::<Vec<_>>(), [running, new]);
+    }
+
+    #[test]
+    fn reads_the_surroundings() {
+        let snapshot = cluster(1)
+            .with_zones(&["a", "b"])
+            .with_operator_zone("b")
+            .with_namespace_label("tier", "gold")
+            .with_platform_fact("tier", "lead")
+            .with_repairs_left(2)
+            .hypothetical();
+        assert_eq!((snapshot.zones().collect(), snapshot.operator_zone()), (vec!["a", "b"], Some("b")));
+        assert_eq!((snapshot.namespace_label("tier"), snapshot.platform_fact("tier")), (Some("gold"), Some("lead")));
+        assert_eq!((snapshot.repairs_left(), snapshot.is_hypothetical()), (2, true));
+    }
+}

@@ -82,27 +82,41 @@ pub enum Cause {
     Other,
 }
 
+impl Kind {
+    /// The kind with this name in the contract, such as `transfer-leadership`, if this SDK knows it.
+    pub fn named(name: &str) -> Option<Self> {
+        match name {
+            "edit" => Some(Self::Edit),
+            "restart" => Some(Self::Restart),
+            "disown" => Some(Self::Disown),
+            "retire" => Some(Self::Retire),
+            "transfer-leadership" => Some(Self::TransferLeadership),
+            "defragment" => Some(Self::Defragment),
+            _ => None,
+        }
+    }
+}
+
+impl Cause {
+    /// The cause with this name in the contract, such as `repair`, if this SDK knows it.
+    pub fn named(name: &str) -> Option<Self> {
+        match name {
+            "spec" => Some(Self::Spec),
+            "request" => Some(Self::Request),
+            "policy" => Some(Self::Policy),
+            "repair" => Some(Self::Repair),
+            _ => None,
+        }
+    }
+}
+
 impl Change {
     pub fn kind(&self) -> Kind {
-        match self.kind.as_str() {
-            "edit" => Kind::Edit,
-            "restart" => Kind::Restart,
-            "disown" => Kind::Disown,
-            "retire" => Kind::Retire,
-            "transfer-leadership" => Kind::TransferLeadership,
-            "defragment" => Kind::Defragment,
-            _ => Kind::Other,
-        }
+        Kind::named(&self.kind).unwrap_or(Kind::Other)
     }
 
     pub fn cause(&self) -> Cause {
-        match self.cause.as_str() {
-            "spec" => Cause::Spec,
-            "request" => Cause::Request,
-            "policy" => Cause::Policy,
-            "repair" => Cause::Repair,
-            _ => Cause::Other,
-        }
+        Cause::named(&self.cause).unwrap_or(Cause::Other)
     }
 
     /// The part of the spec with this name, such as `version` or `storage.size`, if the change alters it.

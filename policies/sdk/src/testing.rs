@@ -29,6 +29,11 @@ pub fn settings<P: DeserializeOwned>(json: &str) -> P {
     }
 }
 
+/// As [`settings`], but returns the message with which they are refused.
+pub fn try_settings<P: DeserializeOwned>(json: &str) -> Result<P, String> {
+    crate::settings::parse(json)
+}
+
 /// A settled cluster named `demo`, of healthy voters `demo-0`, `demo-1` and so on. `demo-0` leads.
 pub fn cluster(voters: u32) -> Snapshot {
     let mut members: Vec<_> = (0..voters).map(|n| member(&format!("demo-{n}"))).collect();
