@@ -1,12 +1,13 @@
-# First store the module:
-#   kubectl -n quorate create configmap change-freeze --from-file=policy.wasm=policies/compiled/change-freeze.wasm
+# Holds every change to a cluster that has the label tier=canary, other than a repair, while it is frozen:
+#   kubectl annotate etcdcluster demo example.com/freeze="year-end close"
 apiVersion: etcd.quorate.dev/v1alpha1
 kind: EtcdPolicy
 metadata:
   name: change-freeze
 spec:
-  hook: rollout
-  module:
-    configMap: {namespace: quorate, name: change-freeze, key: policy.wasm}
+  hook: gate
+  module: {builtin: {}}
+  settings:
+    freezeAnnotation: example.com/freeze
   clusterSelector:
     matchLabels: {tier: canary}

@@ -30,7 +30,7 @@ fn the_reason_names_every_rule_that_holds() {
 
 #[test]
 fn a_long_reason_loses_detail_but_no_rule_and_not_the_id() {
-    let id = "f".repeat(64);
+    let id = "f".repeat(100);
     let change = Change { id: id.clone(), edit: Some(id.clone()), ..changes::upgrade("3.7.4") };
     for length in 1..=63 {
         let mut snapshot = cluster(3).annotated("freeze", &"why\u{202e}".repeat(length));

@@ -208,6 +208,7 @@ fn taint(text: &str) -> Taint {
 #[cfg(test)]
 mod tests {
     use super::{Backup, Latency, Node, OtherCluster, PendingEdit, RestorableWindow, Taint};
+    use crate::test;
     use crate::testing::*;
     use std::time::Duration;
 

@@ -172,6 +172,7 @@ fn validated<P: Policy>(settings: &str) -> P {
 #[cfg(test)]
 mod tests {
     use super::{Cause, Change, Kind, WantedFacts};
+    use crate::test;
     use crate::testing::changes;
 
     #[test]

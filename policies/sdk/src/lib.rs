@@ -27,6 +27,10 @@
 //!
 //! `#[macro_use]` also replaces `#[test]` with [one](macro@test) that works on wasm32. See [`testing`].
 
+// The `test` attribute names this crate, and its own tests use that attribute.
+#[cfg(test)]
+extern crate self as quorate_policy;
+
 #[cfg(all(target_arch = "wasm32", not(target_feature = "atomics")))]
 mod arena;
 pub mod facts;
