@@ -3,7 +3,8 @@
 use crate::metrics::Metrics;
 use anyhow::{Context, Result};
 use parking_lot::Mutex;
-use quorate_core::model::{DecisionId, Names, Outcome, View};
+use quorate_core::Timestamp;
+use quorate_core::model::{DecisionId, Hook, Names, Outcome, View};
 use quorate_core::plan::Plan;
 use quorate_core::policy::{Consultation, Identity};
 use quorate_core::record::{Effect, Record};
@@ -15,6 +16,8 @@ const BYTES_PER_CLUSTER: usize = 1 << 20;
 const BYTES_IN_ALL: usize = 16 << 20;
 /// How many lines may wait to be written to the file.
 const FILE_BACKLOG: usize = 1024;
+/// For how long an answer counts as a repeat though its figures have changed.
+const SAME_GIST_FOR_SECONDS: u64 = 600;
 
 #[derive(Default)]
 pub struct Journal {
@@ -45,12 +48,13 @@ struct Entry {
 }
 
 /// As much of a record as it takes to tell whether another repeats it.
-#[derive(PartialEq)]
 struct Summary {
     /// Who was asked, and about what.
     question: String,
     policy: Arc<Identity>,
     answer: String,
+    until: Option<Timestamp>,
+    time: Timestamp,
 }
 
 /// The part that a policy had in a decision. Several can answer one question, and each repeats only itself.
@@ -126,17 +130,50 @@ impl Journal {
 impl Summary {
     fn new(record: &Record, part: Part) -> Self {
         let object = record.input.claim.as_ref().map(|claim| (&claim.candidate.kind, &claim.candidate.name));
+        let change = record.input.change.as_ref().map(|change| (&change.id, change.kind, &change.member, change.cause));
         let (speaker, against) = match part {
+            // Several gates are in force at once.
+            Part::InForce if record.hook == Hook::Gate => (record.policy.name.as_str(), ""),
             Part::InForce => ("", ""),
             Part::Fallback => ("(fallback)", ""),
             Part::Shadow { against } => (record.policy.name.as_str(), against),
         };
         Self {
-            question: format!("{} {object:?} {speaker}", record.hook),
+            question: format!("{} {object:?} {change:?} {} {speaker}", record.hook, record.input.is_hypothetical()),
             policy: record.policy.clone(),
             answer: format!("{} {:?} {} {:?} {against}", record.answer(), record.refusal, record.outcome, record.error),
+            until: record.decision.as_ref().and_then(|decision| decision.until),
+            time: record.time,
         }
     }
+
+    fn repeats(&self, earlier: &Self) -> bool {
+        if self.policy != earlier.policy {
+            return false;
+        }
+        let is_same = self.answer == earlier.answer && self.until == earlier.until;
+        let is_recent = self.time < earlier.time.saturating_add(SAME_GIST_FOR_SECONDS);
+        is_same || (is_recent && without_figures(&self.answer) == without_figures(&earlier.answer))
+    }
+}
+
+/// The text with `#` for each figure, such as `12`, `0.5ms` or `2024-01-01`. A name such as `demo-1` stays as it is.
+pub fn without_figures(text: &str) -> String {
+    let ends_word = |character: char| !character.is_alphanumeric() && !matches!(character, '-' | '_' | '.');
+    let mut gist = String::new();
+    for piece in text.split_inclusive(ends_word) {
+        let word = piece.trim_end_matches(ends_word);
+        gist.push_str(if is_figure(word) { "#" } else { word });
+        gist.push_str(&piece[word.len()..]);
+    }
+    gist
+}
+
+fn is_figure(word: &str) -> bool {
+    let starts_with_digit = word.trim_start_matches('-').starts_with(|first: char| first.is_ascii_digit());
+    // A cluster's name can start with a digit too, as in `2nd-1`.
+    let is_numbered_name = word.rsplit_once('-').is_some_and(|(name, _)| name.contains(char::is_lowercase));
+    starts_with_digit && !is_numbered_name
 }
 
 impl Logs {
@@ -160,7 +197,7 @@ impl Log {
     /// Whether the latest record about the same question says the same.
     fn last_said(&self, summary: &Summary) -> bool {
         let latest = self.entries.iter().rev().find(|entry| entry.summary.question == summary.question);
-        latest.is_some_and(|entry| entry.summary == *summary)
+        latest.is_some_and(|entry| summary.repeats(&entry.summary))
     }
 
     /// Gives the bytes that this frees.
@@ -197,14 +234,19 @@ pub fn was_called(asked: &Consultation) -> bool {
     asked.answer.fuel > 0
 }
 
+/// What the policy did wrong, if anything. An answer about a made-up view is never carried out, so may be refused.
+pub fn fault(asked: &Consultation) -> Option<String> {
+    if asked.input.is_hypothetical() && asked.answer.decision.is_ok() { None } else { asked.problem() }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
-    use quorate_core::model::{Action, Decision, Hook, Input};
+    use quorate_core::model::{Action, Decision, Input, ProposedChange, example, facts};
     use quorate_core::policy::Answer;
 
     fn wait(reason: String) -> Record {
-        let answer = Answer { decision: Ok(Decision { action: Action::Wait, reason }), fuel: 1, memory: 0 };
+        let answer = Answer { decision: Ok(Decision::new(Action::Wait, reason)), fuel: 1, memory: 0 };
         let asked = Consultation {
             hook: Hook::Rollout,
             policy: Arc::default(),
@@ -224,6 +266,55 @@ mod tests {
         assert_eq!(added, [true, false, true, true]);
     }
 
+    fn hold(gate: &str, change: &str) -> Record {
+        let mut record = wait(String::new());
+        record.hook = Hook::Gate;
+        record.policy = Arc::new(Identity { name: gate.into(), ..Identity::default() });
+        record.decision = Some(Decision::new(Action::Hold, format!("{gate} is against {change}")));
+        record.input.change = Some(ProposedChange { id: change.into(), ..example::change() });
+        record
+    }
+
+    #[test]
+    fn each_gate_each_change_and_a_made_up_view_are_questions_of_their_own() {
+        let journal = Journal::default();
+        let names = Names::new("default", "demo");
+        let mut made_up = wait("if it were so".into());
+        Arc::make_mut(&mut made_up.input.view).facts.insert(facts::HYPOTHETICAL.into(), "true".into());
+        let pass = [hold("a", "x"), hold("b", "x"), hold("a", "y"), wait("as it is".into()), made_up];
+
+        let add_all = || pass.each_ref().map(|record| journal.add(&names, record, Part::InForce));
+
+        assert_eq!([add_all(), add_all()], [[true; 5], [false; 5]]);
+    }
+
+    #[test]
+    fn an_answer_that_differs_only_in_figures_is_recorded_every_ten_minutes() {
+        let journal = Journal::default();
+        let names = Names::new("default", "demo");
+        let is_added = |time: &u64| {
+            let decision = Decision::new(Action::Hold, format!("demo-1 takes {time}.5ms")).until(Some(time + 60));
+            let record = Record { time: *time, decision: Some(decision), ..hold("slow", "x") };
+            journal.add(&names, &record, Part::InForce)
+        };
+        assert_eq!(Vec::from_iter((0..1500).filter(is_added)), [0, 600, 1200]);
+    }
+
+    #[test]
+    fn a_step_that_was_taken_is_never_a_repeat() {
+        let journal = Journal::default();
+        let done = Record { outcome: Effect::Done, ..wait("3 are left".into()) };
+        assert_eq!([(); 2].map(|()| journal.add(&Names::new("default", "demo"), &done, Part::InForce)), [true; 2]);
+    }
+
+    #[test]
+    fn the_digits_of_a_name_are_no_figure() {
+        assert_eq!(
+            without_figures("demo-1 and 2nd-0 (edit-1a2b): 97% of 1.5GiB, -3 since 2024-01-01T12:00:00Z, größe=7"),
+            "demo-1 and 2nd-0 (edit-1a2b): #% of #, # since #:#:#, größe=#"
+        );
+    }
+
     #[test]
     fn noisy_clusters_stay_within_bounds_and_push_out_no_quiet_one() {
         let journal = Journal::default();
@@ -231,7 +322,7 @@ mod tests {
         journal.add(&quiet, &wait("once".into()), Part::InForce);
         for round in 0..1000 {
             let noisy = Names::new("default", format!("noisy-{}", round % 40));
-            journal.add(&noisy, &wait(format!("{round}{}", "x".repeat(30_000))), Part::InForce);
+            journal.add(&noisy, &wait(format!("round-{round} {}", "x".repeat(30_000))), Part::InForce);
             assert!(journal.records(&noisy).unwrap().len() <= BYTES_PER_CLUSTER);
         }
         assert!((BYTES_IN_ALL - 40_000..=BYTES_IN_ALL).contains(&journal.logs.lock().bytes));
