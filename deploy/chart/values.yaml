@@ -28,6 +28,13 @@ adoption:
   # Grants the rights to adopt StatefulSets and other operators' clusters, and guards adopted volumes.
   enabled: true
 
+# Policy modules of up to 1 MiB are cached in ConfigMaps. Larger ones need a volume.
+moduleCache:
+  # An emptyDir, which outlives the container but not the Pod. `kubectl drain` then needs --delete-emptydir-data.
+  volume: true
+  # A claim to use instead. During an upgrade two Pods mount it, perhaps on different nodes.
+  claimName: ""
+
 log:
   level: info
   # text or json

@@ -1,3 +1,18 @@
+{{- /* An upgrade with --reuse-values has no moduleCache. */ -}}
+{{- $cache := .Values.moduleCache | default (dict "volume" true) -}}
+{{- $volumes := .Values.extraVolumes | default list -}}
+{{- $mounts := .Values.extraVolumeMounts | default list -}}
+{{- $annotations := .Values.podAnnotations | default dict | deepCopy -}}
+{{- if $cache.claimName -}}
+  {{- $volumes = append $volumes (dict "name" "module-cache" "persistentVolumeClaim" (dict "claimName" $cache.claimName)) -}}
+{{- else if $cache.volume -}}
+  {{- $volumes = append $volumes (dict "name" "module-cache" "emptyDir" dict) -}}
+  {{- $annotations = merge $annotations (dict "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes" "module-cache") -}}
+{{- end -}}
+{{- $hasCache := or $cache.claimName $cache.volume -}}
+{{- if $hasCache -}}
+  {{- $mounts = append $mounts (dict "name" "module-cache" "mountPath" "/var/cache/quorate") -}}
+{{- end -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -11,7 +26,7 @@ spec:
     metadata:
       labels:
         {{- merge (include "quorate.labels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
-      {{- with .Values.podAnnotations }}
+      {{- with $annotations }}
       annotations: {{ toJson . }}
       {{- end }}
     spec:
@@ -20,6 +35,9 @@ spec:
         runAsNonRoot: true
         runAsUser: 65532
         runAsGroup: 65532
+        {{- if $cache.claimName }}
+        fsGroup: 65532
+        {{- end }}
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: operator
@@ -37,6 +55,9 @@ spec:
             {{- end }}
             {{- with .Values.watch.clusterSelector }}
             - {{ print "--cluster-selector=" . | quote }}
+            {{- end }}
+            {{- if $hasCache }}
+            - --module-cache=/var/cache/quorate
             {{- end }}
             - --log-level={{ .Values.log.level }}
             - --log-format={{ .Values.log.format }}
@@ -59,7 +80,7 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
-          {{- with .Values.extraVolumeMounts }}
+          {{- with $mounts }}
           volumeMounts: {{ toJson . }}
           {{- end }}
       {{- with .Values.affinity }}
@@ -80,6 +101,6 @@ spec:
       {{ $key }}: {{ toJson . }}
       {{- end }}
       {{- end }}
-      {{- with .Values.extraVolumes }}
+      {{- with $volumes }}
       volumes: {{ toJson . }}
       {{- end }}

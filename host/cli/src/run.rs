@@ -13,14 +13,17 @@ use tracing_subscriber::EnvFilter;
 
 /// Runs the operator, with the in-cluster config or a kubeconfig. It must be able to reach Pod IPs.
 ///
-/// --namespace is its own, which holds its Lease and the registries' pull secrets.
+/// --namespace is its own, which holds its Lease, its cached modules and the registries' pull secrets.
 #[derive(clap::Args)]
 pub struct Run {
     #[command(flatten)]
     access: Access,
-    /// Replaces a built-in policy for every cluster. May be repeated.
+    /// Replaces a built-in policy for every cluster, or with gate=FILE adds a gate. May be repeated.
     #[arg(long = "policy", value_name = "HOOK=FILE", value_parser = hook_and_file)]
     policies: Vec<(Hook, PathBuf)>,
+    /// A folder in which to cache policy modules. Without it, only those that fit a ConfigMap are cached.
+    #[arg(long, value_name = "DIR")]
+    module_cache: Option<PathBuf>,
     /// The Lease that replicas of this operator elect their leader on.
     #[arg(long, default_value = "quorate")]
     lease: String,
@@ -83,11 +86,15 @@ impl Run {
         self.start_logging()?;
         let mut overrides: Vec<Override> = Vec::new();
         for (hook, path) in self.policies {
-            if overrides.iter().any(|earlier| earlier.hook == hook) {
+            let name = crate::policy::name_of(&path);
+            if hook == Hook::Gate && overrides.iter().any(|earlier| earlier.hook == hook && earlier.name == name) {
+                return Err(Usage(format!("--policy names two gates {name}: rename one of the files")).into());
+            }
+            if hook != Hook::Gate && overrides.iter().any(|earlier| earlier.hook == hook) {
                 return Err(Usage(format!("--policy names the {hook} hook twice: keep one")).into());
             }
             let bytes = document::bytes(&path, Limits::default().module_bytes)?;
-            overrides.push(Override { hook, name: crate::policy::name_of(&path), bytes });
+            overrides.push(Override { hook, name, bytes });
         }
         let config = self.access.config().await?;
         let options = Options {
@@ -96,6 +103,7 @@ impl Run {
             pod: self.pod_name,
             node: self.node_name,
             overrides,
+            module_cache: self.module_cache,
             metrics_address: self.metrics_address,
             decision_log: self.decision_log,
             agent_image: self.agent_image,

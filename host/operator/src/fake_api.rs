@@ -1,4 +1,4 @@
-//! An API server in memory, for unit tests. It gets, creates and replaces objects by path, and checks resource versions.
+//! An API server in memory, for unit tests. It gets, creates, replaces and deletes objects by path, and checks resource versions.
 //!
 //! It has no lists, watches, schemas or admission. What depends on those is tested in the lab, or with [`replaying`].
 
@@ -72,6 +72,9 @@ impl FakeApi {
         let path = head.uri.path();
         if head.method == Method::GET {
             return Ok(respond(self.get(path).ok_or(StatusCode::NOT_FOUND)));
+        }
+        if head.method == Method::DELETE {
+            return Ok(respond(self.delete(path).ok_or(StatusCode::NOT_FOUND)));
         }
         let object: Value = serde_json::from_slice(&body.collect_bytes().await?)?;
         let path = match head.method {

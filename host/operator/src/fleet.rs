@@ -36,8 +36,12 @@ impl Fleet {
     async fn supervise(&mut self) -> Result<()> {
         let context = self.context.clone();
         context.caches.filled().await;
+        let options = &context.options;
+        let folder = options.module_cache.as_deref();
         let mut loaders = Loaders::new(policies::Environment {
-            sources: policies::Sources::new(context.client.clone(), &context.options.namespace),
+            sources: policies::Sources::new(context.client.clone(), &options.namespace),
+            modules: policies::ModuleCache::new(context.client.clone(), &options.namespace, &options.lease, folder),
+            shard: policies::Shard::new(options.watch_namespace.as_deref(), &options.cluster_selector),
             client: context.client.clone(),
             caches: context.caches.clone(),
             catalog: context.catalog.clone(),

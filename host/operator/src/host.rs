@@ -5,10 +5,10 @@ use crate::blocking;
 use crate::clock;
 use crate::context::Context;
 use crate::fair::{self, FairQueue, Slot};
-use crate::observe::{Observer, Statuses};
+use crate::observe::{Observer, Statuses, fleet_facts, platform_facts_problem};
 use crate::policies::Assignment;
 use crate::report::{Findings, Reporter};
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
 use quorate_core::Timestamp;
 use quorate_core::guard::Permit;
 use quorate_core::model::{Action, Membership, Names, Observation, Outcome, Reads, Wait, WriteError};
@@ -72,6 +72,12 @@ impl Host for ClusterHost<'_> {
         let Some((observed, statuses)) = self.memory.observer.observe(self.context, self.names, reads).await? else {
             return Ok(None);
         };
+        let namespace = &self.names.namespace;
+        let labels = &observed.cluster.object.metadata.labels;
+        ensure!(
+            observed.cluster.gone || self.context.catalog.can_assign(&self.context.caches, namespace, labels),
+            "the namespace {namespace} has not been seen yet, and its labels choose this cluster's policies"
+        );
         self.statuses = statuses;
         self.memory.next_renewal = observed.credentials.installed.content.next_renewal(observed.now);
         Ok(Some(observed))
@@ -82,11 +88,13 @@ impl Host for ClusterHost<'_> {
     }
 
     fn planner(&mut self, observed: &Observation) -> Planner {
-        let assignment = self.context.catalog.assign(
-            &self.context.caches,
-            &self.names.namespace,
-            &observed.cluster.object.metadata.labels,
-        );
+        let context = self.context;
+        let labels = &observed.cluster.object.metadata.labels;
+        let mut assignment = context.catalog.assign(&context.caches, &self.names.namespace, labels);
+        assignment.inform_gates(|namespace, labels| fleet_facts(context, namespace, labels));
+        if let Some(why) = platform_facts_problem(context) {
+            assignment.fail_gates(&why);
+        }
         self.assignment.insert(assignment).planner.clone()
     }
 
@@ -123,8 +131,12 @@ impl Host for ClusterHost<'_> {
         self.memory.is_queued = plan.waits.iter().any(|wait| matches!(wait, Wait::Queued));
         let findings = Findings { observed, statuses: &self.statuses, assignment: &assignment, plan, outcomes, report };
         let write_status = taken.is_empty() || self.status_is_overdue;
-        let status_is_current = self.memory.reporter.report(context, findings, write_status).await?;
-        assignment.run_shadows(&context.journal, &context.metrics, self.names, &plan.consultations).await?;
-        Ok(status_is_current)
+        let status_is_current = self.memory.reporter.report(context, findings, write_status).await;
+        let Plan { consultations, questions, .. } = plan;
+        let shadowed =
+            assignment.run_shadows(&context.journal, &context.metrics, self.names, consultations, questions).await?;
+        let is_idle = plan.waits.is_empty() && plan.approved().is_empty();
+        context.catalog.note(self.names, &assignment, consultations.iter().chain(&shadowed).collect(), is_idle);
+        status_is_current
     }
 }

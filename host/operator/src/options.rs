@@ -6,13 +6,15 @@ use quorate_core::model::Hook;
 use std::{net::SocketAddr, path::PathBuf};
 
 pub struct Options {
-    /// Where its Lease and the registries' pull secrets are.
+    /// Where its Lease, its cached modules and the registries' pull secrets are.
     pub namespace: String,
     pub lease: String,
     /// Its own Pod and node, when it runs in the cluster.
     pub pod: Option<String>,
     pub node: Option<String>,
     pub overrides: Vec<Override>,
+    /// A folder in which to keep the modules that have loaded.
+    pub module_cache: Option<PathBuf>,
     pub metrics_address: Option<SocketAddr>,
     /// A file to append decision records to, or `-` for standard output.
     pub decision_log: Option<PathBuf>,
@@ -27,7 +29,7 @@ pub struct Options {
     pub most_rolling: usize,
 }
 
-/// A module given on the command line, which takes a built-in policy's place for every cluster.
+/// A module given on the command line, for every cluster. It takes a built-in policy's place, or is one more gate.
 pub struct Override {
     pub hook: Hook,
     pub name: String,

@@ -52,6 +52,7 @@ pub async fn run(context: Arc<Context>, names: Names, wakeup: Arc<Notify>) {
         let pause = match ending {
             Ok(Ending::Gone) => {
                 worker.context.journal.forget(&worker.names);
+                worker.context.catalog.forget(&worker.names);
                 if worker.context.wakeups.retire(&worker.names, &wakeup) {
                     return;
                 }

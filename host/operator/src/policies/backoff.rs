@@ -1,7 +1,7 @@
-//! Policies that do not run: one that keeps failing on a cluster, and one whose module cannot be had.
+//! Policies that do not run: one that keeps failing on a cluster, and one that lacks its module or its facts.
 
 use parking_lot::Mutex;
-use quorate_core::model::{Input, Uid};
+use quorate_core::model::{Input, Uid, WantedFacts};
 use quorate_core::policy::{Answer, Identity, Policy};
 use quorate_sandbox::Module;
 use std::{collections::BTreeMap, sync::Arc};
@@ -40,6 +40,10 @@ impl<P: Policy> Policy for Backoff<P> {
         self.policy.identity()
     }
 
+    fn wanted_facts(&self) -> &[WantedFacts] {
+        self.policy.wanted_facts()
+    }
+
     fn decide(&self, input: &Input) -> Answer {
         let cluster = &input.view.cluster.uid;
         let now = input.view.now;
@@ -68,19 +72,19 @@ fn pause_seconds(failures: u32) -> u64 {
     2_u64.saturating_pow(failures - FIRST_PAUSE_AT).min(LONGEST_PAUSE_SECONDS)
 }
 
-/// Stands in for a policy that served before the operator restarted, so that no other takes its place unasked.
-pub struct Unloaded {
+/// Fails in the place of a policy that cannot be asked, so that nothing goes ahead without it.
+pub struct StandIn {
     pub identity: Arc<Identity>,
     pub why: String,
 }
 
-impl Policy for Unloaded {
+impl Policy for StandIn {
     fn identity(&self) -> &Arc<Identity> {
         &self.identity
     }
 
     fn decide(&self, _: &Input) -> Answer {
-        Answer::failed(format!("its module is not loaded: {}", self.why))
+        Answer::failed(self.why.clone())
     }
 }
 

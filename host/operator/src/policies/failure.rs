@@ -42,7 +42,7 @@ impl From<LoadError> for Failure {
         let reason = match error {
             LoadError::TooLarge { .. } => Reason::ModuleTooLarge,
             LoadError::WrongHook { .. } => Reason::WrongHook,
-            LoadError::Settings(_) | LoadError::Failed(_) => Reason::InvalidSettings,
+            LoadError::Settings(_) | LoadError::Failed(_) | LoadError::UnknownFacts(_) => Reason::InvalidSettings,
             LoadError::Engine(_)
             | LoadError::NotWasm
             | LoadError::Invalid(_)

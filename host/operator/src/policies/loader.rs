@@ -3,12 +3,16 @@
 //! A spec takes effect whole, once its module has compiled and accepted its settings. Until then the last good one
 //! stays in force.
 
-use super::backoff::{Backoff, Unloaded};
-use super::catalog::{Catalog, Entry, State};
+use super::backoff::Backoff;
+use super::catalog::Catalog;
+use super::entry::{Entry, Loaded, Version};
 use super::failure::{Failure, Reason};
+use super::module_cache::{ModuleCache, Origin};
+use super::obtain::{Obtained, obtain};
 use super::shadow::Score;
-use super::source::{Fetched, Sources};
+use super::source::Sources;
 use super::spec::Spec;
+use super::status::{self, Findings, Shard};
 use crate::cache::Caches;
 use crate::conditions;
 use crate::kubernetes::{dynamic, timely};
@@ -18,8 +22,8 @@ use futures::StreamExt;
 use kube::ResourceExt;
 use kube::api::DynamicObject;
 use quorate_api::EtcdPolicy;
-use quorate_api::policy::{EtcdPolicyStatus, Mode, ShadowStatus};
-use quorate_core::policy::{Identity, Policy};
+use quorate_api::policy::{EtcdPolicyStatus, Failing, Mode, Resolved, ShadowStatus};
+use quorate_core::policy::Policy;
 use quorate_core::report::Condition;
 use quorate_core::text::printable;
 use serde::Deserialize;
@@ -37,6 +41,8 @@ const LONGEST_CAUSE: usize = 600;
 pub struct Environment {
     pub client: kube::Client,
     pub sources: Sources,
+    pub modules: ModuleCache,
+    pub shard: Shard,
     pub caches: Arc<Caches>,
     pub catalog: Arc<Catalog>,
     pub metrics: Arc<Metrics>,
@@ -46,29 +52,34 @@ pub struct Environment {
 pub struct Loader {
     environment: Arc<Environment>,
     name: String,
-    uid: Option<String>,
-    generation: Option<i64>,
+    version: Version,
     /// Or why it is invalid.
     spec: Result<Spec, String>,
+    /// The status as this loader found it, with the digest and the resolved reference of what it has loaded since.
     status: EtcdPolicyStatus,
-    /// The digest that this loader has put in force.
-    loaded: Option<String>,
+    /// Whether this loader has put that digest in force.
+    has_loaded: bool,
+    /// Where the same spec and module were failing when the last operator stopped.
+    failing_before_restart: Option<Failing>,
+    /// Why the module that is in force could not be cached.
+    caching_problem: Option<String>,
+    /// What this loader last put in the status.
+    written: Option<Findings>,
 }
 
 impl Loader {
-    /// Fills the policy's place in the catalog at once, before any cluster can be planned without it.
     pub fn new(environment: Arc<Environment>, object: &DynamicObject) -> Self {
-        let loader = Self {
+        Self {
             environment,
             name: object.name_any(),
-            uid: object.uid(),
-            generation: object.metadata.generation,
+            version: Version::of(object),
             spec: Spec::parse(object),
-            status: EtcdPolicyStatus::deserialize(&object.data["status"]).unwrap_or_default(),
-            loaded: None,
-        };
-        loader.stand_in("it is still loading");
-        loader
+            status: stored_status(object),
+            has_loaded: false,
+            failing_before_restart: None,
+            caching_problem: None,
+            written: None,
+        }
     }
 
     /// Loads the module, and again whenever it may have changed. Never returns.
@@ -78,49 +89,49 @@ impl Loader {
             Err(_) => futures::stream::pending().boxed(),
         };
         let mut result = self.load().await;
+        let mut ready = self.conclude(&result);
         // Nobody waits for this, except at start-up.
         let _ = first_attempt.send(());
         let mut retry_after = FIRST_RETRY;
         loop {
-            let is_worth_retrying = result.as_ref().is_err_and(Failure::is_transient);
-            self.conclude(result);
+            let is_worth_retrying = result.as_ref().is_err_and(Failure::is_transient) || self.caching_problem.is_some();
             tokio::select! {
                 _ = changes.next() => {}
                 () = sleep(retry_after), if is_worth_retrying => {}
-                () = self.keep_status() => {}
+                () = self.keep_status(&ready) => {}
             }
             retry_after = if is_worth_retrying { (retry_after * 2).min(LONGEST_RETRY) } else { FIRST_RETRY };
             result = self.load().await;
+            ready = self.conclude(&result);
         }
     }
 
     /// Fetches and compiles the module, and puts it in force. A failure changes nothing.
-    pub async fn load(&mut self) -> Result<(), Failure> {
+    ///
+    /// If the module had to come from the cache, this gives what was wrong with its source.
+    pub async fn load(&mut self) -> Result<Option<String>, Failure> {
         let spec = self.spec.clone().map_err(|why| Failure::new(Reason::InvalidSpec, why))?;
-        let fetched = self.environment.sources.fetch(&spec, self.status.resolved.as_ref()).await;
-        let Fetched { bytes, resolved } = fetched.map_err(Failure::of_fetch)?;
-        let digest = quorate_sandbox::digest(&bytes);
-        if let Some(pinned) = &spec.module.digest
-            && *pinned != digest
+        let environment = self.environment.clone();
+        let obtained = obtain(&environment.sources, &environment.modules, &spec, &self.status).await?;
+        let Obtained { bytes, digest, resolved, source_problem } = obtained;
+        let bytes = Arc::<[u8]>::from(bytes);
+        let is_other_module = self.status.digest.as_ref() != Some(&digest);
+        let is_to_be_installed = is_other_module || !self.has_loaded;
+        if is_to_be_installed {
+            let policy = self.compile(spec.clone(), bytes.clone()).await?;
+            self.install(&spec, policy, resolved.clone());
+        }
+        if let Some(origin) = Origin::new(&spec.module, &digest, resolved.as_ref())
+            && (is_to_be_installed || self.caching_problem.is_some())
         {
-            let message = format!("the module has the digest {digest}, and module.digest pins {pinned}");
-            return Err(Failure::new(Reason::WrongDigest, message));
+            let in_use = || environment.catalog.digests_in_use(&environment.caches);
+            let kept = environment.modules.keep(&bytes, origin, is_other_module, in_use).await;
+            self.caching_problem = kept.err().map(|error| format!("{error:#}"));
         }
-        if self.loaded.as_ref() == Some(&digest) {
-            return Ok(());
-        }
-
-        let policy = self.compile(spec.clone(), bytes).await?;
-        let score = self.take_stored_score(&digest);
-        self.enter(&spec, State::Loaded(policy), score);
-        tracing::info!("the {} policy {} is loaded: {digest}", spec.scope.hook, self.name);
-        self.status.digest = Some(digest.clone());
-        self.status.resolved = resolved;
-        self.loaded = Some(digest);
-        Ok(())
+        Ok(source_problem)
     }
 
-    async fn compile(&self, spec: Spec, bytes: Vec<u8>) -> Result<Arc<dyn Policy>, Failure> {
+    async fn compile(&self, spec: Spec, bytes: Arc<[u8]>) -> Result<Arc<dyn Policy>, Failure> {
         let catalog = self.environment.catalog.clone();
         let name = self.name.clone();
         let compile = move || -> Result<Arc<dyn Policy>, Failure> {
@@ -131,89 +142,128 @@ impl Loader {
         tokio::task::spawn_blocking(compile).await.map_err(|panic| Failure::new(Reason::InvalidModule, panic))?
     }
 
-    /// A score goes on across an operator restart, and starts again for another module or spec.
-    fn take_stored_score(&mut self, digest: &str) -> ShadowStatus {
-        let stored = self.status.shadow.take().unwrap_or_default();
-        let is_same_module = self.status.digest.as_deref() == Some(digest);
-        let is_same_spec = (self.status.conditions.iter())
-            .any(|ready| ready.observed_generation == self.generation && ready.status == "True");
-        if is_same_module && is_same_spec { stored } else { ShadowStatus::default() }
+    /// What the status has counted goes on across an operator restart, and starts again for another module or spec.
+    fn install(&mut self, spec: &Spec, policy: Arc<dyn Policy>, resolved: Option<Resolved>) {
+        let digest = policy.identity().digest.clone();
+        let is_resumed = !self.has_loaded && status::has_loaded(&self.status, self.version.generation, &digest);
+        let counted = if is_resumed { self.status.clone() } else { EtcdPolicyStatus::default() };
+        self.failing_before_restart = self.environment.shard.failing_in(&counted);
+        let score = match spec.scope.mode {
+            Mode::Enforce => None,
+            Mode::Shadow => Some(Arc::new(Score::starting_from(counted.shadow.unwrap_or_default()))),
+        };
+        self.edit_entry(|entry| {
+            entry.loaded = Some(Loaded { scope: spec.scope.clone(), policy, score });
+            entry.pending = None;
+        });
+        self.environment.wakeups.wake_all();
+        tracing::info!("the {} policy {} is loaded: {digest}", spec.scope.hook, self.name);
+        self.status.digest = Some(digest);
+        self.status.resolved = resolved;
+        self.has_loaded = true;
     }
 
-    /// Sets the Ready condition and its metric.
-    fn conclude(&mut self, result: Result<(), Failure>) {
+    /// Gives the Ready condition, and sets its metric.
+    fn conclude(&self, result: &Result<Option<String>, Failure>) -> Condition {
         self.environment.metrics.set_policy_ready(&self.name, result.is_ok());
-        let ready = match result {
-            Ok(()) => {
-                Condition { holds: true, reason: "Loaded", message: "the module has accepted its settings".into() }
+        match result {
+            Ok(source_problem) => {
+                let mut message = String::from("the module has accepted its settings");
+                if let Some(problem) = source_problem {
+                    message += &format!(". It came from the operator's cache: {problem}");
+                }
+                if let Some(problem) = &self.caching_problem {
+                    message += &format!(". It could not be cached: {problem}");
+                }
+                Condition { holds: true, reason: "Loaded", message }
             }
             Err(failure) => {
                 let why = printable(&failure.message, LONGEST_CAUSE);
                 tracing::warn!("load the policy {}: {why}", self.name);
-                let consequence = self.stand_in(&why);
+                let consequence = self.note_failure(&why);
                 Condition { holds: false, reason: failure.reason.as_str(), message: format!("{why}. {consequence}") }
             }
-        };
-        self.status.conditions = vec![conditions::condition(&self.status.conditions, "Ready", &ready, self.generation)];
-    }
-
-    /// Fills the policy's place while it has no module, and says what that means for its clusters.
-    fn stand_in(&self, why: &str) -> &'static str {
-        if self.environment.catalog.is_loaded(&self.name) {
-            return "The last good module is still serving";
-        }
-        let Ok(spec) = &self.spec else { return "It is not in force" };
-        let has_ever_loaded = self.status.digest.is_some();
-        if !has_ever_loaded {
-            self.enter(spec, State::NeverLoaded { why: why.into() }, ShadowStatus::default());
-            return "It has never loaded, so it is not in force";
-        }
-        let identity = Arc::new(Identity { name: self.name.clone(), ..Identity::default() });
-        let unloaded = Arc::new(Unloaded { identity, why: why.into() });
-        self.enter(spec, State::Failing(unloaded), ShadowStatus::default());
-        "It served before the operator restarted, so for its clusters it counts as failing until it loads"
-    }
-
-    /// Puts the policy in the catalog, unless it has been changed or deleted meanwhile.
-    fn enter(&self, spec: &Spec, state: State, score: ShadowStatus) {
-        let score = match spec.mode {
-            Mode::Enforce => None,
-            Mode::Shadow => Some(Arc::new(Score::starting_from(score))),
-        };
-        let entry = Entry { scope: spec.scope.clone(), state, score };
-        if self.environment.catalog.insert_if(&self.name, entry, || self.is_current()) {
-            self.environment.wakeups.wake_all();
         }
     }
 
-    fn is_current(&self) -> bool {
-        let Some(cached) = self.environment.caches.policies.get("", &self.name) else { return false };
-        cached.uid() == self.uid && cached.metadata.generation == self.generation
+    /// Tells the policy's clusters why it has not loaded, and gives what that means for them.
+    fn note_failure(&self, why: &str) -> &'static str {
+        let consequence = self.edit_entry(|entry| {
+            if let Some(pending) = &mut entry.pending
+                && pending.why != why
+            {
+                pending.why = why.into();
+                self.environment.wakeups.wake_all();
+            }
+            entry.consequence()
+        });
+        consequence.unwrap_or("It has been changed since")
     }
 
-    /// Writes the status, and again whenever a shadow's score changes. Never returns.
-    async fn keep_status(&self) {
+    fn edit_entry<T>(&self, edit: impl FnOnce(&mut Entry) -> T) -> Option<T> {
+        self.environment.catalog.edit(&self.environment.caches, &self.name, &self.version, edit)
+    }
+
+    /// Writes the status whenever this operator has something new to say. Never returns.
+    async fn keep_status(&mut self, ready: &Condition) {
+        let mut changes = self.environment.catalog.changes();
         loop {
+            changes.mark_unchanged();
             let score = self.environment.catalog.score(&self.name);
-            let is_stored = self.write_status(score.as_deref()).await.unwrap_or_else(|error| {
-                tracing::warn!("{error:#}");
-                false
-            });
+            let findings = self.findings(ready, score.as_deref());
+            if self.written.as_ref() != Some(&findings) {
+                // If this is cancelled, it is not known what the status says.
+                self.written = None;
+                match self.write_status(&findings).await {
+                    Ok(true) => self.written = Some(findings),
+                    Ok(false) => {}
+                    Err(error) => tracing::warn!("{error:#}"),
+                }
+            }
             sleep(STATUS_AT_MOST_EVERY).await;
-            if !is_stored {
+            if self.written.is_none() {
                 continue;
             }
-            match score {
-                Some(score) => score.changed().await,
-                None => std::future::pending().await,
+            let score_changed = async {
+                match &score {
+                    Some(score) => score.changed().await,
+                    None => std::future::pending().await,
+                }
+            };
+            tokio::select! {
+                _ = changes.changed() => {}
+                () = score_changed => {}
             }
         }
     }
 
-    async fn write_status(&self, score: Option<&Score>) -> anyhow::Result<bool> {
-        let status = EtcdPolicyStatus { shadow: score.map(Score::status), ..self.status.clone() };
-        let api = dynamic::<EtcdPolicy>(&self.environment.client, None);
-        let stored = timely(api.get(&self.name)).await?;
-        conditions::update(&api, &stored, serde_json::json!(status)).await
+    fn findings(&self, ready: &Condition, score: Option<&Score>) -> Findings {
+        let Environment { catalog, caches, .. } = &*self.environment;
+        let has_module = catalog.is_loaded(&self.name);
+        let is_unloaded_shadow = !has_module && self.spec.as_ref().is_ok_and(|spec| spec.scope.mode == Mode::Shadow);
+        Findings {
+            generation: self.version.generation,
+            ready: ready.clone(),
+            digest: self.status.digest.clone(),
+            resolved: self.status.resolved.clone(),
+            shadow: if is_unloaded_shadow { Some(ShadowStatus::default()) } else { score.map(Score::status) },
+            has_module,
+            count: catalog.count(caches, &self.name, self.failing_before_restart.as_ref()),
+        }
     }
+
+    /// Gives false if the object has changed meanwhile.
+    async fn write_status(&self, findings: &Findings) -> anyhow::Result<bool> {
+        let api = dynamic::<EtcdPolicy>(&self.environment.client, None);
+        let object = timely(api.get(&self.name)).await?;
+        if Version::of(&object) != self.version {
+            return Ok(false);
+        }
+        let status = self.environment.shard.compose(&stored_status(&object), findings);
+        conditions::update(&api, &object, serde_json::json!(status)).await
+    }
+}
+
+fn stored_status(object: &DynamicObject) -> EtcdPolicyStatus {
+    EtcdPolicyStatus::deserialize(&object.data["status"]).unwrap_or_default()
 }

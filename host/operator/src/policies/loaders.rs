@@ -26,7 +26,9 @@ struct Running {
 }
 
 impl Loaders {
+    /// The caches must have been filled.
     pub fn new(environment: Environment) -> Self {
+        environment.catalog.expect_clusters(&environment.caches);
         Self { environment: Arc::new(environment), running: BTreeMap::new(), tasks: JoinSet::new() }
     }
 
@@ -44,12 +46,17 @@ impl Loaders {
     /// Gives, for each new task, word of its first attempt.
     fn replace_tasks(&mut self) -> Vec<oneshot::Receiver<()>> {
         let objects = self.environment.caches.policies.all();
+        self.environment.catalog.refresh(&self.environment.caches);
         self.stop_outdated(&objects);
         let mut first_attempts = Vec::new();
         for object in objects {
             if !self.running.contains_key(&object.name_any()) {
                 first_attempts.push(self.spawn(object));
             }
+        }
+        if !first_attempts.is_empty() {
+            // A policy can be in force before it has loaded.
+            self.environment.wakeups.wake_all();
         }
         first_attempts
     }
@@ -65,7 +72,6 @@ impl Loaders {
                 Some(_) => running.task.abort(),
                 None => {
                     running.task.abort();
-                    self.environment.catalog.remove(&name);
                     self.environment.metrics.forget_policy(&name);
                     self.environment.wakeups.wake_all();
                 }

@@ -1,13 +1,13 @@
 //! Shadow policies: asked what the policy in force was asked, after the fact, and never acted on.
 
 use crate::clock;
-use crate::journal::{Journal, Part, was_called};
+use crate::journal::{Journal, Part, fault, was_called};
 use crate::metrics::Metrics;
 use parking_lot::Mutex;
 use quorate_api::policy::{Difference, ShadowStatus};
 use quorate_core::guard::Guard;
-use quorate_core::model::{Hook, Names};
-use quorate_core::policy::{Consultation, Policy};
+use quorate_core::model::{Action, Hook, Input, Names};
+use quorate_core::policy::{Consultation, Gate, Policy};
 use quorate_core::record::{Effect, Record};
 use std::sync::Arc;
 use tokio::sync::Notify;
@@ -15,9 +15,16 @@ use tokio::sync::Notify;
 /// How many of the latest differences a status shows.
 const EXAMPLES: usize = 5;
 
+#[derive(Clone)]
 pub struct Shadow {
     pub hook: Hook,
     pub policy: Arc<dyn Policy>,
+    pub score: Arc<Score>,
+}
+
+#[derive(Clone)]
+pub struct ShadowGate {
+    pub gate: Gate,
     pub score: Arc<Score>,
 }
 
@@ -28,31 +35,38 @@ pub struct Score {
     changed: Notify,
 }
 
+/// Where the comparisons for one cluster are written down.
+pub struct Books<'a> {
+    pub journal: &'a Journal,
+    pub metrics: &'a Metrics,
+    pub names: &'a Names,
+}
+
 impl Shadow {
-    pub fn compare(&self, journal: &Journal, metrics: &Metrics, names: &Names, enforced: &Consultation) {
+    /// Gives its own answer.
+    pub fn compare(&self, books: &Books, enforced: &Consultation) -> Consultation {
         let candidate = Consultation::new(self.hook, self.policy.as_ref(), &enforced.input, Guard::default());
-        if !was_called(&candidate) {
-            return;
-        }
-        let record = Record::new(&candidate, Effect::Shadow, None);
         let enforced_answer = Record::new(enforced, Effect::Noted, None).answer();
-        let is_news = journal.add(names, &record, Part::Shadow { against: &enforced_answer });
-        if !is_news {
-            // Counting repeats would write status at rest.
-            return;
-        }
-        let agreed = chose_alike(&candidate, enforced);
-        metrics.compared(self.hook, &record.policy.name, agreed);
-        if agreed {
-            self.score.add_agreement();
-        } else {
-            self.score.add_difference(Difference {
-                time: clock::time(record.time),
-                enforced: enforced_answer,
-                shadow: candidate.problem().unwrap_or_else(|| record.answer()),
-                cluster: record.cluster,
-            });
-        }
+        self.score.count(books, &candidate, enforced_answer, chose_alike(&candidate, enforced));
+        candidate
+    }
+}
+
+impl ShadowGate {
+    /// Compares it with the enforced gates taken together. Gives its own answer, unless the change is not its to hold.
+    pub fn compare(&self, books: &Books, question: &Input, enforced: &[Consultation]) -> Option<Consultation> {
+        let candidate = self.gate.ask(question)?;
+        let is_same_question = |asked: &&Consultation| {
+            asked.input.change == question.change && asked.input.is_hypothetical() == question.is_hypothetical()
+        };
+        let holds = |asked: &&Consultation| asked.allowed().is_none_or(|decision| decision.action != Action::Allow);
+        let (action, reason) = match enforced.iter().filter(is_same_question).find(holds) {
+            Some(holder) => (Action::Hold, format!("the gate {} holds it", holder.policy.name)),
+            None => (Action::Allow, "no gate holds it".into()),
+        };
+        let agreed = candidate.allowed().is_some_and(|decision| decision.action == action);
+        self.score.count(books, &candidate, format!("{}: {reason}", question.describe(&action)), agreed);
+        Some(candidate)
     }
 }
 
@@ -78,6 +92,29 @@ impl Score {
         self.changed.notified().await;
     }
 
+    fn count(&self, books: &Books, candidate: &Consultation, enforced_answer: String, agreed: bool) {
+        if !was_called(candidate) {
+            return;
+        }
+        let record = Record::new(candidate, Effect::Shadow, None);
+        let is_news = books.journal.add(books.names, &record, Part::Shadow { against: &enforced_answer });
+        if !is_news {
+            // Counting repeats would write status at rest.
+            return;
+        }
+        books.metrics.compared(candidate.hook, &record.policy.name, agreed);
+        if agreed {
+            self.add_agreement();
+        } else {
+            self.add_difference(Difference {
+                time: clock::time(record.time),
+                enforced: enforced_answer,
+                shadow: fault(candidate).unwrap_or_else(|| record.answer()),
+                cluster: record.cluster,
+            });
+        }
+    }
+
     fn add_agreement(&self) {
         self.status.lock().agreements += 1;
         self.changed.notify_one();
@@ -95,7 +132,7 @@ impl Score {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use quorate_core::model::{Action, Decision, Input, example};
+    use quorate_core::model::{ChangeCause, Decision, ProposedChange, example};
     use quorate_core::policy::{Answer, Identity};
 
     /// Always decides the same.
@@ -107,7 +144,7 @@ mod tests {
         }
 
         fn decide(&self, _: &Input) -> Answer {
-            Answer { decision: Ok(Decision { action: self.1.clone(), reason: "why".into() }), fuel: 1, memory: 0 }
+            Answer { decision: Ok(Decision::new(self.1.clone(), "why")), fuel: 1, memory: 0 }
         }
     }
 
@@ -118,12 +155,13 @@ mod tests {
         let shadow = Shadow { hook, policy: Arc::new(Fixed(trial, Action::Wait)), score: Arc::default() };
         let journal = Journal::default();
         let metrics = Metrics::default();
+        let books = Books { journal: &journal, metrics: &metrics, names: &Names::new("default", "demo") };
         let input = Input::new(example::view());
 
         for action in [Action::Wait, Action::AddLearner, Action::Promote("demo-1".into())] {
             let enforced = Consultation::new(hook, &Fixed(Arc::default(), action), &input, Guard::default());
             for _pass in 0..3 {
-                shadow.compare(&journal, &metrics, &Names::new("default", "demo"), &enforced);
+                shadow.compare(&books, &enforced);
             }
         }
 
@@ -131,5 +169,34 @@ mod tests {
         assert_eq!((status.agreements, status.differences), (1, 2));
         assert_eq!(status.examples[0].enforced, "promote demo-1: why");
         assert!(metrics.encode().unwrap().contains("policy=\"trial\",result=\"difference\"} 2\n"));
+    }
+
+    #[test]
+    fn a_shadow_gate_is_compared_with_all_the_enforced_gates_together() {
+        let gate = |name: &str, action| {
+            Gate::new(Arc::new(Fixed(Arc::new(Identity { name: name.into(), ..Identity::default() }), action)))
+        };
+        let question = |id: &str, cause| {
+            let change = ProposedChange { id: id.into(), cause, ..example::change() };
+            Input { change: Some(change), ..Input::new(example::view()) }
+        };
+        let shadow = ShadowGate { gate: gate("trial", Action::Hold), score: Arc::default() };
+        let journal = Journal::default();
+        let books = Books { journal: &journal, metrics: &Metrics::default(), names: &Names::new("default", "demo") };
+        let held = question("held", ChangeCause::Spec);
+        let free = question("free", ChangeCause::Spec);
+        let repair = question("repair", ChangeCause::Repair);
+        let enforced = [gate("a", Action::Allow), gate("b", Action::Hold)].map(|gate| gate.ask(&held).unwrap());
+
+        for _pass in 0..3 {
+            let was_asked =
+                [&held, &free, &repair].map(|question| shadow.compare(&books, question, &enforced).is_some());
+            assert_eq!(was_asked, [true, true, false]);
+        }
+
+        let status = shadow.score.status();
+        assert_eq!((status.agreements, status.differences), (1, 1));
+        assert_eq!(status.examples[0].enforced, "allow the edit of the spec: no gate holds it");
+        assert_eq!(status.examples[0].shadow, "hold the edit of the spec: why");
     }
 }

@@ -1,21 +1,17 @@
 //! What an EtcdPolicy's author sees: its status, and which policy then serves a cluster.
 
+mod cached;
+mod gates;
 mod operator;
+mod registry;
+mod serving;
 
 use super::loader::Loader;
 use super::spec::Spec;
-use operator::{HOOK, Operator};
-use quorate_api::policy::EtcdPolicyStatus;
+use operator::{HOOK, Operator, assert_not_ready};
 use quorate_core::model::{Hook, Input};
 use quorate_sandbox::{Builtins, Limits, digest};
 use serde_json::{Value, from_value, json};
-
-#[track_caller]
-fn assert_not_ready(status: &EtcdPolicyStatus, reason: &str, consequence: &str) {
-    let ready = &status.conditions[0];
-    assert_eq!((ready.status.as_str(), ready.reason.as_str()), ("False", reason), "{}", ready.message);
-    assert!(ready.message.ends_with(consequence), "{}", ready.message);
-}
 
 /// What a cluster's status says is wrong with the hook.
 fn problem(operator: &Operator) -> Option<String> {
@@ -103,6 +99,34 @@ async fn a_policy_that_served_before_a_restart_fails_until_it_loads_again() {
 
     let status = operator.apply("freeze", json!({})).await;
     assert_eq!(Some(&operator.serving().identity().digest), status.digest.as_ref());
+}
+
+#[tokio::test]
+async fn a_required_policy_fails_until_it_has_loaded_and_meanwhile_does_not_fall_back() {
+    let mut operator = Operator::new();
+    let missing = json!({"configMap": {"namespace": "system", "name": "missing"}});
+
+    let status = operator.apply("freeze", json!({"module": missing, "required": true, "onFailure": "FallBack"})).await;
+
+    assert_not_ready(&status, "FetchFailed", "It is required, so for its clusters it counts as failing until it loads");
+    assert_eq!(operator.lineup("default", json!({})), ["freeze"]);
+    let answer = operator.serving().decide(&Input::new(quorate_core::model::example::view()));
+    assert!(answer.decision.unwrap_err().starts_with("its module is not loaded: read ConfigMap system/missing"));
+
+    operator.apply("freeze", json!({"required": true, "onFailure": "FallBack"})).await;
+    assert_eq!(operator.lineup("default", json!({})), ["freeze", "builtin"]);
+}
+
+#[tokio::test]
+async fn latency_is_wanted_only_where_a_policy_that_asks_for_it_selects() {
+    let mut operator = Operator::new();
+    let slow = json!({"disks": "slow"});
+    operator.apply("plain", json!({})).await;
+    let asking = json!({"mode": "Shadow", "facts": ["latency"], "clusterSelector": {"matchLabels": slow}});
+    operator.apply("trial", asking).await;
+
+    let wants = |labels| operator.catalog.wants_latency(&operator.caches, "default", &from_value(labels).unwrap());
+    assert_eq!([wants(slow), wants(json!({}))], [true, false]);
 }
 
 #[tokio::test]

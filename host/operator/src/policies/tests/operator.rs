@@ -3,16 +3,17 @@
 use crate::cache::Caches;
 use crate::fake_api::FakeApi;
 use crate::metrics::Metrics;
-use crate::policies::{Assignment, Catalog, Environment, Loaders, Sources};
+use crate::policies::{Assignment, Catalog, Environment, Loaders, ModuleCache, Override, Shard, Sources};
 use k8s_openapi::ByteString;
 use quorate_api::policy::EtcdPolicyStatus;
-use quorate_core::model::Hook;
-use quorate_core::policy::Policy;
+use quorate_core::model::{Hook, Input, example};
+use quorate_core::policy::{Consultation, Policy};
 use quorate_sandbox::{Builtins, Sandbox};
 use serde_json::{Value, from_value, json};
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-/// The hook of every policy in these tests.
+/// The hook of a policy that names none.
 pub const HOOK: Hook = Hook::Disowning;
 
 /// Compiled once, since that is most of what a test would cost.
@@ -23,9 +24,10 @@ static COMPILED: LazyLock<(Sandbox, Builtins)> = LazyLock::new(|| {
 });
 
 pub struct Operator {
-    api: FakeApi,
+    pub api: FakeApi,
     pub caches: Arc<Caches>,
-    catalog: Arc<Catalog>,
+    pub catalog: Arc<Catalog>,
+    folder: Option<PathBuf>,
     pub metrics: Arc<Metrics>,
     loaders: Loaders,
 }
@@ -34,10 +36,30 @@ fn path(policy: &str) -> String {
     format!("/apis/etcd.quorate.dev/v1alpha1/etcdpolicies/{policy}")
 }
 
-fn environment(api: &FakeApi, caches: &Arc<Caches>, catalog: &Arc<Catalog>, metrics: &Arc<Metrics>) -> Environment {
+#[track_caller]
+pub fn assert_not_ready(status: &EtcdPolicyStatus, reason: &str, consequence: &str) {
+    let ready = &status.conditions[0];
+    assert_eq!((ready.status.as_str(), ready.reason.as_str()), ("False", reason), "{}", ready.message);
+    assert!(ready.message.ends_with(consequence), "{}", ready.message);
+}
+
+/// A gate's question about an edit.
+pub fn question() -> Input {
+    Input { change: Some(example::change()), ..Input::new(example::view()) }
+}
+
+fn environment(
+    api: &FakeApi,
+    caches: &Arc<Caches>,
+    catalog: &Arc<Catalog>,
+    metrics: &Arc<Metrics>,
+    folder: Option<&Path>,
+) -> Environment {
     Environment {
         client: api.client(),
         sources: Sources::new(api.client(), "system"),
+        modules: ModuleCache::new(api.client(), "system", "quorate", folder),
+        shard: Shard::default(),
         caches: caches.clone(),
         catalog: catalog.clone(),
         metrics: metrics.clone(),
@@ -47,27 +69,34 @@ fn environment(api: &FakeApi, caches: &Arc<Caches>, catalog: &Arc<Catalog>, metr
 
 impl Operator {
     pub fn new() -> Self {
-        Self::on(FakeApi::default())
+        Self::on(FakeApi::default(), Arc::default(), None, &[])
     }
 
-    fn on(api: FakeApi) -> Self {
+    /// As it starts with these flags, once these caches are filled.
+    pub fn on(api: FakeApi, caches: Arc<Caches>, folder: Option<PathBuf>, overrides: &[Override]) -> Self {
         let (sandbox, builtins) = COMPILED.clone();
-        let catalog = Arc::new(Catalog::of_builtins(sandbox, builtins));
-        let caches = Arc::default();
+        let catalog = Arc::new(Catalog::of_builtins(sandbox, builtins).with(overrides).unwrap());
         let metrics = Arc::default();
-        let loaders = Loaders::new(environment(&api, &caches, &catalog, &metrics));
-        Self { api, caches, catalog, metrics, loaders }
+        let loaders = Loaders::new(environment(&api, &caches, &catalog, &metrics, folder.as_deref()));
+        Self { api, caches, catalog, folder, metrics, loaders }
     }
 
-    /// Another process, which has cached the policy and has not yet looked at it.
+    /// Another process, which has cached the policy and the clusters, and has not yet looked at them.
     pub fn restart(self, policy: &str) -> Self {
-        let restarted = Self::on(self.api);
-        restarted.caches.policies.insert(from_value(restarted.api.get(&path(policy)).unwrap()).unwrap());
-        restarted
+        let caches = Caches::default();
+        caches.policies.insert(from_value(self.stored(policy)).unwrap());
+        for cluster in self.caches.clusters.all() {
+            caches.clusters.insert(cluster);
+        }
+        Self::on(self.api, Arc::new(caches), self.folder, &[])
+    }
+
+    pub fn stored(&self, policy: &str) -> Value {
+        self.api.get(&path(policy)).unwrap()
     }
 
     pub fn environment(&self) -> Arc<Environment> {
-        Arc::new(environment(&self.api, &self.caches, &self.catalog, &self.metrics))
+        Arc::new(environment(&self.api, &self.caches, &self.catalog, &self.metrics, self.folder.as_deref()))
     }
 
     /// Stores a module, and gives the `spec.module` that names it.
@@ -77,9 +106,17 @@ impl Operator {
         json!({"configMap": {"namespace": "system", "name": name}})
     }
 
-    /// Creates or changes an EtcdPolicy, and gives its status once it has been tried. The module defaults to the built-in.
-    pub async fn apply(&mut self, policy: &str, mut spec: Value) -> EtcdPolicyStatus {
-        spec["hook"] = HOOK.as_str().into();
+    /// Creates or changes an EtcdPolicy, and gives its status once it has been tried.
+    pub async fn apply(&mut self, policy: &str, spec: Value) -> EtcdPolicyStatus {
+        self.store(policy, spec);
+        self.next_status(policy).await
+    }
+
+    /// Leaves the loaders to find out at their next sync. The module defaults to the built-in one.
+    pub fn store(&self, policy: &str, mut spec: Value) {
+        if spec["hook"].is_null() {
+            spec["hook"] = HOOK.as_str().into();
+        }
         if spec["module"].is_null() {
             spec["module"] = json!({"builtin": {}});
         }
@@ -91,7 +128,21 @@ impl Operator {
         object["spec"] = spec;
         self.api.put(&path(policy), object.clone());
         self.caches.policies.insert(from_value(object).unwrap());
-        self.next_status(policy).await
+    }
+
+    /// Waits for each new loader's first attempt.
+    pub async fn start(&mut self) {
+        self.loaders.start().await;
+    }
+
+    pub async fn status_when(&self, policy: &str, is_wanted: impl Fn(&EtcdPolicyStatus) -> bool) -> EtcdPolicyStatus {
+        let status = |object: &Value| from_value(object["status"].clone()).unwrap();
+        status(&self.api.wait_for(&path(policy), |object| is_wanted(&status(object))).await)
+    }
+
+    /// What each gate says to an edit of a cluster with these labels.
+    pub fn ask_gates(&self, labels: Value) -> Vec<Consultation> {
+        self.assign("default", labels).planner.gates.iter().filter_map(|gate| gate.ask(&question())).collect()
     }
 
     pub fn sync(&mut self) {

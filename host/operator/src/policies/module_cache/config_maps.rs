@@ -1,0 +1,120 @@
+//! Cached modules, and their index, as ConfigMaps in the operator's namespace.
+
+use super::index::Index;
+use crate::kubernetes::{NOT_FOUND, as_report, describe, timely};
+use anyhow::{Result, anyhow};
+use k8s_openapi::ByteString;
+use k8s_openapi::api::core::v1::ConfigMap;
+use kube::Api;
+use kube::api::{DeleteParams, ObjectMeta, PostParams};
+
+/// For a person to find them by.
+const LABEL: &str = "etcd.quorate.dev/module-cache";
+const MODULE: &str = "policy.wasm";
+const INDEX: &str = "index.json";
+/// All that a ConfigMap can hold.
+const LARGEST_MODULE: usize = 1 << 20;
+
+pub struct ConfigMaps {
+    api: Api<ConfigMap>,
+    namespace: String,
+    lease: String,
+}
+
+pub struct StoredIndex {
+    /// Empty if it is missing or damaged.
+    pub index: Index,
+    object: Option<ConfigMap>,
+}
+
+impl ConfigMaps {
+    pub fn new(client: kube::Client, namespace: &str, lease: &str) -> Self {
+        Self { api: Api::namespaced(client, namespace), namespace: namespace.into(), lease: lease.into() }
+    }
+
+    pub async fn read(&self, key: &str) -> Result<Option<Vec<u8>>> {
+        Ok(self.get(&self.module_name(key)).await?.and_then(module_in))
+    }
+
+    /// Does nothing for a module that is too large, or is already there.
+    pub async fn write(&self, key: &str, bytes: &[u8]) -> Result<()> {
+        if bytes.len() > LARGEST_MODULE {
+            return Ok(());
+        }
+        let name = self.module_name(key);
+        if let Some(stored) = self.get(&name).await? {
+            if module_in(stored).as_deref() == Some(bytes) {
+                return Ok(());
+            }
+            self.delete(key).await?;
+        }
+        let binary_data = Some([(MODULE.into(), ByteString(bytes.into()))].into());
+        self.create(&name, ConfigMap { binary_data, immutable: Some(true), ..ConfigMap::default() }).await
+    }
+
+    pub async fn delete(&self, key: &str) -> Result<()> {
+        let name = self.module_name(key);
+        let params = DeleteParams::default();
+        #[expect(clippy::disallowed_methods, reason = "the module cache is the operator's own, and no cluster's")]
+        let delete = self.api.delete(&name, &params);
+        match as_report(delete).await {
+            Ok(_) => Ok(()),
+            Err(kube::Error::Api(refusal)) if refusal.code == NOT_FOUND => Ok(()),
+            Err(error) => Err(self.failed("delete", &name, &error)),
+        }
+    }
+
+    pub async fn read_index(&self) -> Result<StoredIndex> {
+        let object = self.get(&self.index_name()).await?;
+        let json = object.as_ref().and_then(|object| object.data.as_ref()?.get(INDEX));
+        let index = json.and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
+        Ok(StoredIndex { index, object })
+    }
+
+    /// Does nothing if the index is as it was read.
+    pub async fn write_index(&self, stored: StoredIndex, index: &Index) -> Result<()> {
+        if stored.index == *index {
+            return Ok(());
+        }
+        let name = self.index_name();
+        let data = Some([(INDEX.into(), serde_json::to_string(index)?)].into());
+        let Some(object) = stored.object else {
+            return self.create(&name, ConfigMap { data, ..ConfigMap::default() }).await;
+        };
+        let updated = ConfigMap { data, ..object };
+        let params = PostParams::default();
+        #[expect(clippy::disallowed_methods, reason = "the module cache is the operator's own, and no cluster's")]
+        let replace = self.api.replace(&name, &params, &updated);
+        as_report(replace).await.map(drop).map_err(|error| self.failed("update", &name, &error))
+    }
+
+    async fn get(&self, name: &str) -> Result<Option<ConfigMap>> {
+        timely(self.api.get_opt(name)).await.map_err(|error| self.failed("read", name, &error))
+    }
+
+    async fn create(&self, name: &str, content: ConfigMap) -> Result<()> {
+        let labels = Some([(LABEL.into(), "true".into())].into());
+        let object =
+            ConfigMap { metadata: ObjectMeta { name: Some(name.into()), labels, ..ObjectMeta::default() }, ..content };
+        let params = PostParams::default();
+        #[expect(clippy::disallowed_methods, reason = "the module cache is the operator's own, and no cluster's")]
+        let create = self.api.create(&params, &object);
+        as_report(create).await.map(drop).map_err(|error| self.failed("create", name, &error))
+    }
+
+    fn index_name(&self) -> String {
+        format!("{}-modules", self.lease)
+    }
+
+    fn module_name(&self, key: &str) -> String {
+        format!("{}-module-{key}", self.lease)
+    }
+
+    fn failed(&self, verb: &str, name: &str, error: &kube::Error) -> anyhow::Error {
+        anyhow!("{verb} ConfigMap {}/{name}: {}", self.namespace, describe(error))
+    }
+}
+
+fn module_in(config_map: ConfigMap) -> Option<Vec<u8>> {
+    Some(config_map.binary_data?.remove(MODULE)?.0)
+}

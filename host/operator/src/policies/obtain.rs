@@ -1,0 +1,101 @@
+//! Getting the module that a spec names, from its source or from the cache.
+//!
+//! The cache comes first where the answer cannot have changed, which is for a known manifest in a registry. Otherwise
+//! it is only the way out when the source fails.
+
+use super::failure::{Failure, Reason};
+use super::module_cache::{ModuleCache, Origin, source_of};
+use super::source::{Fetched, Sources};
+use super::spec::Spec;
+use quorate_api::policy::{EtcdPolicyStatus, Module, Resolved};
+
+pub struct Obtained {
+    pub bytes: Vec<u8>,
+    pub digest: String,
+    /// What an OCI reference stood for.
+    pub resolved: Option<Resolved>,
+    /// What was wrong with the source, if the cache has made up for it.
+    pub source_problem: Option<String>,
+}
+
+pub async fn obtain(
+    sources: &Sources,
+    cache: &ModuleCache,
+    spec: &Spec,
+    status: &EtcdPolicyStatus,
+) -> Result<Obtained, Failure> {
+    if let Some(obtained) = cached_by_manifest(cache, &spec.module, status).await {
+        return Ok(obtained);
+    }
+    let failure = match fetch(sources, spec, status).await {
+        Ok(obtained) => return Ok(obtained),
+        Err(failure) => failure,
+    };
+    match cached_after_failure(cache, &spec.module, status, failure.reason).await {
+        Some(obtained) => Ok(Obtained { source_problem: Some(failure.message), ..obtained }),
+        None => Err(failure),
+    }
+}
+
+async fn fetch(sources: &Sources, spec: &Spec, status: &EtcdPolicyStatus) -> Result<Obtained, Failure> {
+    let Fetched { bytes, resolved } = sources.fetch(spec, status.resolved.as_ref()).await.map_err(Failure::of_fetch)?;
+    let digest = quorate_sandbox::digest(&bytes);
+    if let Some(pinned) = &spec.module.digest
+        && *pinned != digest
+    {
+        let message = format!("the module has the digest {digest}, and module.digest pins {pinned}");
+        return Err(Failure::new(Reason::WrongDigest, message));
+    }
+    Ok(Obtained { bytes, digest, resolved, source_problem: None })
+}
+
+/// The manifest that the reference pins, or that its tag has been resolved to.
+fn known_manifest(module: &Module, status: &EtcdPolicyStatus) -> Option<Resolved> {
+    let reference = &module.oci.as_ref()?.reference;
+    if let Some((_repository, manifest_digest)) = reference.split_once('@') {
+        return Some(Resolved { reference: reference.clone(), manifest_digest: manifest_digest.into() });
+    }
+    status.resolved.clone().filter(|resolved| resolved.reference == *reference)
+}
+
+async fn cached_by_manifest(cache: &ModuleCache, module: &Module, status: &EtcdPolicyStatus) -> Option<Obtained> {
+    let resolved = known_manifest(module, status)?;
+    let digest = if status.resolved.as_ref() == Some(&resolved) {
+        status.digest.clone()?
+    } else {
+        cache.find(|origin| origin.manifest_digest.as_ref() == Some(&resolved.manifest_digest)).await?.digest
+    };
+    if module.digest.as_ref().is_some_and(|pinned| *pinned != digest) {
+        return None;
+    }
+    cached(cache, digest, Some(resolved)).await
+}
+
+async fn cached_after_failure(
+    cache: &ModuleCache,
+    module: &Module,
+    status: &EtcdPolicyStatus,
+    reason: Reason,
+) -> Option<Obtained> {
+    let source = source_of(module)?;
+    let is_unreachable = reason == Reason::FetchFailed;
+    let Some(pinned) = &module.digest else {
+        let is_unresolved_tag = module.oci.is_some() && known_manifest(module, status).is_none();
+        if !(is_unreachable && is_unresolved_tag) {
+            return None;
+        }
+        let latest = cache.find(|origin| origin.source == source).await?;
+        return cached(cache, latest.digest.clone(), latest.resolved()).await;
+    };
+    let origin = cache.find(|origin| origin.source == source && origin.digest == *pinned).await;
+    // A pin that the source has never matched is a mistake, such as a new reference beside an old digest.
+    let is_rollback = reason == Reason::WrongDigest && origin.is_some();
+    if !(is_unreachable || is_rollback) {
+        return None;
+    }
+    cached(cache, pinned.clone(), origin.as_ref().and_then(Origin::resolved)).await
+}
+
+async fn cached(cache: &ModuleCache, digest: String, resolved: Option<Resolved>) -> Option<Obtained> {
+    Some(Obtained { bytes: cache.get(&digest).await?, digest, resolved, source_problem: None })
+}
