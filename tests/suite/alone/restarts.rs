@@ -4,7 +4,7 @@ use crate::support::*;
 use crate::together::sources::Registry;
 
 #[test]
-fn after_a_restart_a_policy_that_cannot_be_fetched_holds_its_hook() {
+fn after_a_restart_a_policy_that_is_neither_fetched_nor_cached_holds_its_hook() {
     let space = Space::new("unfetched");
     let registry = Registry::start(5002);
     let demo = space.demo(json!({"replicas": 1}));
@@ -15,6 +15,7 @@ fn after_a_restart_a_policy_that_cannot_be_fetched_holds_its_hook() {
     let pods = demo.processes();
     let stopped = operator::stop();
     drop(registry);
+    run("kubectl -n quorate delete configmaps -l etcd.quorate.dev/module-cache");
     demo.edit(json!({"options": {"snapshotCount": 9}}));
     drop(stopped);
     contains(
@@ -23,6 +24,34 @@ fn after_a_restart_a_policy_that_cannot_be_fetched_holds_its_hook() {
     );
     contains(&operator::policy_is(&policy, "FetchFailed"), "It served before the operator restarted");
     assert_eq!(demo.processes(), pods);
+}
+
+#[test]
+fn with_the_registry_down_a_policy_survives_a_new_operator_pod_and_rolls_back() {
+    let space = Space::new("cached");
+    let registry = Registry::start(5003);
+    let demo = space.demo(json!({"replicas": 1}));
+    let tagged = |tag: &str| format!("{}/policy:{tag}", registry.host);
+    let [first, second] = ["v1", "v2"].map(tagged);
+    let digest = |module| quorate_sandbox::digest(&std::fs::read(compiled(module)).unwrap());
+    registry.push("change-freeze", "v1");
+    registry.push("rollout", "v2");
+    let policy = space.create_policy("rollout", json!({"module": registry.source(&first)}));
+    operator::policy_is(&policy, "Loaded");
+    let change_to = |reference: &str| {
+        api::all("EtcdPolicy").patch(&policy, json!({"spec": {"module": {"oci": {"reference": reference}}}}));
+        operator::policy_is(&policy, "Loaded")
+    };
+    change_to(&second);
+
+    drop(registry);
+    operator::restart();
+    // An edit, so that status is known to be from the new operator.
+    demo.change(json!({"progressDeadlineSeconds": 601}));
+    assert_eq!(demo.serving("rollout"), json!({"hook": "rollout", "name": policy, "digest": digest("rollout")}));
+
+    contains(&change_to(&first), "It came from the operator's cache");
+    until("the earlier module serves", || demo.serving("rollout")["digest"] == digest("change-freeze"));
 }
 
 #[test]

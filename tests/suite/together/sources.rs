@@ -86,8 +86,9 @@ fn a_tag_is_resolved_once_and_a_digest_pins() {
     operator::policy_is(&policy, "Loaded");
     assert_ne!(status()["digest"], first["digest"]);
 
+    let never_cached = registry.push("maintenance", "v2");
     for without in ["pullSecret", "caBundle"] {
-        let module = merged(registry.source(&pinned), json!({"oci": {without: null}}));
+        let module = merged(registry.source(&never_cached), json!({"oci": {without: null}}));
         operator::policy_is(&space.create_policy("discovery", json!({"module": module})), "FetchFailed");
     }
 }
