@@ -21,7 +21,7 @@ use std::process::ExitCode;
 #[derive(Parser)]
 #[command(name = "quorate", version, after_help = "Exit codes: 0 success, 1 a negative result, 2 wrong usage.")]
 enum Command {
-    Run(run::Run),
+    Run(Box<run::Run>),
     /// Prints the CustomResourceDefinitions, for `kubectl apply --server-side -f -`.
     Crds,
     Status(cluster::Status),
@@ -32,7 +32,7 @@ enum Command {
     #[command(subcommand)]
     Backup(backup::Command),
     Restore(Box<restore::Restore>),
-    /// Writes, tests and ships policies.
+    /// Writes, tests, ships and lists policies.
     #[command(subcommand)]
     Policy(policy::Command),
     /// Prints a completion script for a shell.

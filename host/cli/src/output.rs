@@ -1,7 +1,7 @@
 //! What every command prints with, and how it ends.
 
 use anyhow::Result;
-use quorate_core::Timestamp;
+use quorate_core::{Timestamp, record::Record};
 use std::io::{ErrorKind, Write};
 use std::{fmt::Display, process::ExitCode};
 
@@ -98,4 +98,16 @@ pub fn size(bytes: u64) -> String {
 pub fn time(seconds: Timestamp) -> String {
     let time = i64::try_from(seconds).ok().and_then(|seconds| jiff::Timestamp::from_second(seconds).ok());
     time.map_or(seconds.to_string(), |time| time.to_string())
+}
+
+/// A recorded answer, with the end of a hold, and marked if it was about a made-up snapshot.
+pub fn answer(record: &Record) -> String {
+    let mut text = record.answer();
+    if let Some(until) = record.decision.as_ref().and_then(|decision| decision.until) {
+        text += &format!(" [until {}]", time(until));
+    }
+    if record.input.is_hypothetical() {
+        text += " [hypothetical]";
+    }
+    text
 }

@@ -2,6 +2,8 @@
 
 #![allow(clippy::unwrap_used)]
 
+use serde_json::{Value, json};
+use std::path::Path;
 use std::process::Command;
 
 const INPUT: &str =
@@ -136,4 +138,134 @@ fn wrong_usage_exits_with_two_and_changes_nothing() {
     expect(quorate("policy new fine --hook restart", &[]), 2, "is not one of adoption");
     expect(quorate("policy build", &[]), 2, "there is no Cargo.toml here");
     expect(quorate("run --policy rollout", &[]), 2, "HOOK=FILE");
+}
+
+#[test]
+fn a_new_crate_gets_every_file_of_the_sdk() {
+    fn assert_copied(original: &Path, copy: &Path) {
+        if original.is_dir() {
+            for entry in original.read_dir().unwrap().map(Result::unwrap).filter(|entry| entry.file_name() != "target")
+            {
+                assert_copied(&entry.path(), &copy.join(entry.file_name()));
+            }
+        } else {
+            let is_same = std::fs::read(copy).is_ok_and(|bytes| bytes == std::fs::read(original).unwrap());
+            assert!(is_same, "{} is not embedded: add it to src/policy/new.rs", original.display());
+        }
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let mut new = Command::new(env!("CARGO_BIN_EXE_quorate"));
+    assert!(
+        new.args(["policy", "new", "mine", "--hook", "gate"]).current_dir(&folder).output().unwrap().status.success()
+    );
+    assert_copied(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../policies/sdk"), &folder.path().join("mine/sdk"));
+}
+
+const FREEZE: &[u8] = include_bytes!("../../../policies/compiled/freeze.wasm");
+const HOSTILE: &[u8] = include_bytes!("../../../policies/compiled/hostile.wasm");
+
+/// The example's time is 13:00 in Berlin.
+fn berlin_window(start: &str) -> Value {
+    json!({"windows": [{"start": start, "duration": "1h", "timeZone": "Europe/Berlin"}]})
+}
+
+fn eval_gate(settings: Value, input: &str) -> (i32, String) {
+    let settings = settings.to_string();
+    let files = [("input", input.as_bytes()), ("settings", settings.as_bytes())];
+    quorate("policy eval builtin:gate input --settings settings", &files)
+}
+
+#[test]
+fn a_hold_is_a_valid_decision_and_shows_its_end() {
+    let held = eval_gate(berlin_window("15:00"), "{}");
+    expect(held.clone(), 0, "decision:  hold the edit of version");
+    expect(held.clone(), 0, "until:     2024-01-01T14:00:00Z");
+    assert!(!held.1.contains("allowed"), "{}", held.1);
+    let restart = "change: {kind: restart, member: demo-1}";
+    expect(eval_gate(berlin_window("12:30"), restart), 0, "decision:  allow restarting demo-1");
+}
+
+#[test]
+fn a_fact_may_be_written_as_a_number() {
+    let within_an_hour = || json!({"backupWithin": "1h"});
+    expect(eval_gate(within_an_hour(), "facts: {backup.time: 1704110000}"), 0, "decision:  allow");
+    expect(eval_gate(within_an_hour(), "facts: {backup.time: 1704010000}"), 0, "decision:  hold");
+    expect(eval("facts: {zones: [a, b]}"), 2, "facts.zones: invalid type");
+}
+
+#[test]
+fn a_change_that_no_policy_would_be_asked_about_is_refused() {
+    let ask = |change: &str| eval_gate(berlin_window("15:00"), &format!("change: {change}"));
+    expect(ask("{kind: restart, member: demo-7}"), 2, "there is no member demo-7: use demo-0 or demo-1 or demo-2");
+    expect(ask("{kind: disown}"), 2, "change.member: the kind disown needs one");
+    expect(ask("{member: demo-0}"), 2, "an edit names no member");
+    expect(ask("{kind: reboot}"), 2, "change.kind: unknown variant `reboot`");
+    expect(ask("{kind: disown, member: demo-0, cause: repair}"), 0, "holdsRepairs");
+    expect(eval("change: {}"), 2, "only a gate is asked about a `change`: remove it for the rollout hook");
+}
+
+#[test]
+fn the_built_in_gate_needs_settings_only_to_decide() {
+    expect(quorate("policy inspect builtin:gate", &[]), 0, "quorate:policy@1.1.0");
+    expect(quorate("policy eval builtin:gate input", &[("input", b"{}")]), 1, "give them with --settings FILE");
+}
+
+#[test]
+fn check_passes_a_gate_that_holds_and_fails_one_that_panics() {
+    let check = |attack: &str| {
+        let settings = format!("attack: {attack}");
+        let files = [("module", HOSTILE), ("settings", settings.as_bytes())];
+        quorate("policy check module --hook gate --settings settings --histories 5", &files)
+    };
+    let holding = check("wait");
+    expect(holding.clone(), 0, "gate allowed:     0 times");
+    assert!(!holding.1.contains("gate held:        0 times"), "{}", holding.1);
+    expect(check("panic"), 1, "members are too many");
+}
+
+/// A log in which the gates `hours` and `audit` have each held an edit.
+fn gate_log() -> String {
+    let record = |gate: &str, settings: Value, until: Option<u64>| {
+        json!({
+            "format": 1, "time": 1_704_110_400, "cluster": "default/demo", "hook": "gate", "outcome": "noted", "fuel": 1,
+            "policy": {"name": gate, "digest": "sha256:older", "settings": settings},
+            "decision": {"action": {"type": "hold"}, "reason": "not now", "until": until},
+            "input": {"cluster": {"annotations": {"example.com/freeze": "audit"}}, "change": {}},
+        })
+    };
+    let hours = record("hours", berlin_window("15:00"), Some(1_704_117_600));
+    let audit = record("audit", json!({"freezeAnnotation": "example.com/freeze"}), None);
+    format!("{hours}\n{audit}\n")
+}
+
+#[test]
+fn replay_asks_with_each_gates_own_settings_and_compares_the_ends_of_holds() {
+    let log = gate_log();
+    let later = berlin_window("16:00").to_string();
+    let files = [("log", log.as_bytes()), ("later", later.as_bytes()), ("none", b"{}"), ("freeze", FREEZE)];
+    let replay = |arguments: &str| quorate(&format!("policy replay {arguments}"), &files);
+    expect(replay("builtin:gate log"), 0, "2 decisions replayed, 0 differ");
+
+    let moved = replay("builtin:gate log --policy hours --settings later");
+    for words in ["[until 2024-01-01T14:00:00Z]", "[until 2024-01-01T15:00:00Z]", "1 decisions replayed, 1 differ"] {
+        expect(moved.clone(), 1, words);
+    }
+    // This gate gives no time, so it contradicts none.
+    expect(replay("freeze log --settings none"), 0, "2 decisions replayed, 0 differ");
+
+    expect(replay("freeze log"), 1, "line 1, of the gate hours (--policy chooses one gate's records");
+    expect(replay("builtin:gate log --policy huors"), 1, "give --policy audit or hours");
+}
+
+#[test]
+fn a_gates_record_is_an_input_for_eval() {
+    let log = gate_log();
+    let record = log.lines().next().unwrap();
+    expect(quorate("policy eval builtin:gate record", &[("record", record.as_bytes())]), 0, "2024-01-01T14:00:00Z");
+}
+
+#[test]
+fn eval_names_the_facts_that_a_gate_wants() {
+    let after = json!({"after": {"namespaces": ["staging"], "matchLabels": {"tier": "canary"}, "for": "1d"}});
+    expect(eval_gate(after, "{}"), 0, "wants:     clusters:staging:tier=canary");
 }

@@ -4,10 +4,10 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod stand_in;
+
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{BufRead, BufReader, Write};
-use std::net::{TcpListener, TcpStream};
 use std::path::Path;
 use std::process::{Command, Output};
 
@@ -225,34 +225,15 @@ fn explain_prints_the_json_that_it_did() {
     assert_repeated_in_a_cluster("cli/explain.jsonl");
 }
 
-/// One server on loopback stands in for both the API server and the released operator.
 fn assert_repeated_in_a_cluster(file: &str) {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let kubeconfig = tempfile::NamedTempFile::new().unwrap();
-    let config = json!({
-        "current-context": "stand-in",
-        "contexts": [{"name": "stand-in", "context": {"cluster": "stand-in"}}],
-        "clusters": [{"name": "stand-in", "cluster": {"server": format!("http://{}", listener.local_addr().unwrap())}}],
-    });
-    std::fs::write(&kubeconfig, config.to_string()).unwrap();
-    std::thread::spawn(move || listener.incoming().for_each(|stream| serve(&stream.unwrap())));
+    let kubeconfig = stand_in::start(|path| answer(path).ok_or(404));
     for run in Run::all_in(file) {
         run.assert_repeated_by(&quorate(&run.arguments).env("KUBECONFIG", kubeconfig.path()).output().unwrap());
     }
 }
 
-fn serve(mut stream: &TcpStream) {
-    let head: Vec<_> = BufReader::new(stream).lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
-    let Some(request) = head.first() else { return };
-    let path = request.split([' ', '?']).nth(1).unwrap();
-    let (status, body) = match answer(path, stream.local_addr().unwrap().port()) {
-        Some(body) => ("200 OK", body),
-        None => ("404 Not Found", json!({"status": "Failure", "reason": "NotFound", "code": 404}).to_string()),
-    };
-    write!(stream, "HTTP/1.1 {status}\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{body}", body.len()).unwrap();
-}
-
-fn answer(path: &str, port: u16) -> Option<String> {
+/// As the API server and the released operator did.
+fn answer(path: &[&str]) -> Option<String> {
     let stored = |namespace: &str, plural: &str| {
         let mut resources = json_lines("resources.jsonl");
         resources.retain(|resource| {
@@ -261,18 +242,12 @@ fn answer(path: &str, port: u16) -> Option<String> {
         });
         resources
     };
-    match path.split('/').skip(1).collect::<Vec<_>>()[..] {
+    match *path {
         ["apis", "etcd.quorate.dev", _, "namespaces", namespace, plural] => {
             Some(json!({"metadata": {}, "items": stored(namespace, plural)}).to_string())
         }
         ["apis", "etcd.quorate.dev", _, "namespaces", namespace, plural, name] => {
             stored(namespace, plural).iter().find(|resource| resource["metadata"]["name"] == name).map(Value::to_string)
-        }
-        ["apis", "coordination.k8s.io", "v1", "namespaces", namespace, "leases", name] => {
-            let address = json!({"pod": null, "port": port, "key": "any"});
-            let annotations = json!({"etcd.quorate.dev/inspection": address.to_string()});
-            let metadata = json!({"namespace": namespace, "name": name, "annotations": annotations});
-            Some(json!({"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": metadata}).to_string())
         }
         ["v1", _namespace, _cluster, "decisions"] => Some(read("decisions.jsonl")),
         ["v1", _namespace, _cluster, "snapshot"] => Some(read("cli/snapshot.json")),

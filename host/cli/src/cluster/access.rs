@@ -65,19 +65,13 @@ impl Access {
     pub async fn clusters(&self, name: Option<&str>) -> Result<Vec<Cluster>> {
         let client = self.client().await?;
         let namespace = client.default_namespace();
-        let listed = timely(dynamic::<EtcdCluster>(&client, Some(namespace)).list(&ListParams::default())).await;
-        let objects = listed.map_err(|error| match &error {
-            kube::Error::Api(status) if status.code == 404 => {
-                anyhow!("Quorate is not installed in this Kubernetes cluster")
-            }
-            _ => anyhow!("list the EtcdClusters in {namespace}: {}", describe(&error)),
-        })?;
+        let all = Cluster::list(&client, Some(namespace)).await?;
         let (wanted, others): (Vec<_>, Vec<_>) =
-            objects.into_iter().partition(|object| name.is_none_or(|name| object.name_any() == name));
+            all.into_iter().partition(|cluster| name.is_none_or(|name| cluster.name == name));
         match (name, others.first()) {
-            _ if !wanted.is_empty() => Ok(wanted.iter().map(|object| Cluster::new(&client, object)).collect()),
+            _ if !wanted.is_empty() => Ok(wanted),
             (Some(name), Some(other)) => {
-                bail!("there is no EtcdCluster {name} in {namespace}, but there is {}", other.name_any())
+                bail!("there is no EtcdCluster {name} in {namespace}, but there is {}", other.name)
             }
             _ => bail!("there is no EtcdCluster in {namespace}: name another namespace with -n"),
         }
@@ -89,6 +83,18 @@ impl Access {
 }
 
 impl Cluster {
+    /// Those of one namespace, or of all.
+    pub async fn list(client: &Client, namespace: Option<&str>) -> Result<Vec<Self>> {
+        let listed = timely(dynamic::<EtcdCluster>(client, namespace).list(&ListParams::default())).await;
+        let objects = listed.map_err(|error| match &error {
+            kube::Error::Api(status) if status.code == 404 => {
+                anyhow!("Quorate is not installed in this Kubernetes cluster")
+            }
+            _ => anyhow!("list the EtcdClusters in {}: {}", namespace.unwrap_or("all namespaces"), describe(&error)),
+        })?;
+        Ok(objects.iter().map(|object| Self::new(client, object)).collect())
+    }
+
     fn new(client: &Client, object: &DynamicObject) -> Self {
         let status = EtcdClusterStatus::deserialize(&object.data["status"]).unwrap_or_default();
         let current = status.observed_generation == object.metadata.generation;

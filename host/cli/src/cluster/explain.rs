@@ -1,13 +1,15 @@
 //! `quorate explain`.
 
-use super::{Access, shown, summary, waits};
-use crate::output::{Output, Verdict, table, time};
+use super::summary::{summary, waits};
+use super::{Access, shown};
+use crate::output::{Output, Verdict, answer, table, time};
 use anyhow::Result;
 use quorate_api::cluster_status::ServingPolicy;
+use quorate_core::model::Hook;
 use quorate_core::record::{Effect, Record};
 use serde_json::json;
 
-/// Says what was last decided for a cluster, by which policy and why, and what the operator is waiting for.
+/// Says what was last decided for a cluster, by which policy and why, and what holds it or what it waits for.
 #[derive(clap::Args)]
 pub struct Explain {
     cluster: String,
@@ -25,13 +27,12 @@ impl Explain {
         let cluster = self.access.cluster(&self.cluster).await?;
         let status = &cluster.status;
         let records = cluster.records().await?;
-        let is_step = |record: &&Record| matches!(record.outcome, Effect::Done | Effect::Failed | Effect::Held);
-        let mut steps: Vec<_> = records.iter().rev().filter(is_step).take(self.last).collect();
+        let mut steps: Vec<_> = records.iter().rev().filter(|record| is_step(record)).take(self.last).collect();
         steps.reverse();
         let latest = |policy: &ServingPolicy| {
             let was_served_by_policy = |record: &&Record| {
                 let same_policy = record.hook.as_str() == policy.hook && record.policy.name == policy.name;
-                same_policy && record.outcome != Effect::Shadow
+                same_policy && record.outcome != Effect::Shadow && !record.input.is_hypothetical()
             };
             records.iter().rev().find(was_served_by_policy)
         };
@@ -42,14 +43,16 @@ impl Explain {
             "name": cluster.name,
             "conditions": status.conditions,
             "waitingFor": status.waiting_for,
+            "holds": status.holds,
+            "pendingEdit": status.pending_edit,
             "steps": steps,
             "policies": policies,
         });
         let text = || {
             let answers = status.policies.iter().map(|policy| {
-                let answer = policy.problem.clone().or(latest(policy).map(Record::answer));
+                let said = policy.problem.clone().or(latest(policy).map(answer));
                 let cells =
-                    [format!("  {}", policy.hook), policy.name.clone(), answer.unwrap_or("(not asked yet)".into())];
+                    [format!("  {}", policy.hook), policy.name.clone(), said.unwrap_or("(not asked yet)".into())];
                 cells.iter().map(|cell| shown(cell)).collect()
             });
             let steps: String = steps.iter().map(|record| format!("  {}\n", line(record))).collect();
@@ -65,6 +68,13 @@ impl Explain {
     }
 }
 
+/// Whether a step was taken or tried, or a policy's failure kept one from being chosen.
+fn is_step(record: &Record) -> bool {
+    let is_gates_answer = record.hook == Hook::Gate && record.decision.is_some();
+    let had_an_effect = matches!(record.outcome, Effect::Done | Effect::Failed | Effect::Held);
+    had_an_effect && !is_gates_answer && !record.input.is_hypothetical()
+}
+
 pub fn line(record: &Record) -> String {
     let ending = match (&record.refusal, &record.error, record.outcome) {
         (Some(refusal), ..) => format!(" [{refusal}]"),
@@ -72,5 +82,5 @@ pub fn line(record: &Record) -> String {
         (.., Effect::Overtaken | Effect::Shadow) => format!(" [{}]", record.outcome),
         _ => String::new(),
     };
-    shown(&format!("{}  {} policy {}: {}{ending}", time(record.time), record.hook, record.policy.name, record.answer()))
+    shown(&format!("{}  {} policy {}: {}{ending}", time(record.time), record.hook, record.policy.name, answer(record)))
 }

@@ -1,7 +1,8 @@
 //! `quorate status`.
 
 use super::access::Cluster;
-use super::{Access, holds, shown, summary, waits};
+use super::summary::{summary, waits};
+use super::{Access, holds, shown};
 use crate::output::{Output, Verdict, note, size, table};
 use anyhow::Result;
 use quorate_api::cluster_status::EtcdClusterStatus;
@@ -10,7 +11,7 @@ use serde_json::{Value, json};
 
 /// Shows a cluster's members, and what the operator is waiting for. Exits 1 unless it is Ready.
 ///
-/// It also exits 1 if the backup schedule cannot be understood.
+/// A cluster whose edit a gate holds is not Ready. It also exits 1 if the backup schedule cannot be understood.
 #[derive(clap::Args)]
 pub struct Status {
     /// Default: every cluster in the namespace.

@@ -1,21 +1,20 @@
 //! `quorate policy eval`.
 
+use super::input;
 use super::load::Candidate;
 use crate::document;
-use crate::output::{Output, Usage, Verdict, size, table};
+use crate::output::{Output, Usage, Verdict, note, size, table, time};
 use anyhow::Result;
 use quorate_core::guard::Guard;
-use quorate_core::model::{Claim, ClusterView, Hook, Input, MemberView, View, example};
-use quorate_core::policy::Consultation;
-use quorate_core::record::Record;
+use quorate_core::model::{ChangeCause, Hook, WantedFacts};
+use quorate_core::policy::{Consultation, Policy};
 use quorate_sandbox::Sandbox;
-use serde_json::{Value, json};
-use std::path::{Path, PathBuf};
-
-/// How many members are made up, at most, for an input that lists none.
-const MOST_DEFAULT_MEMBERS: u32 = 100;
+use serde_json::json;
+use std::path::PathBuf;
 
 /// Asks a module for one decision, and the guard for its verdict. Exits 1 if the policy fails or is refused.
+///
+/// A gate's hold is a decision like any other, and exits 0.
 #[derive(clap::Args)]
 pub struct Eval {
     #[command(flatten)]
@@ -28,28 +27,19 @@ pub struct Eval {
 
 impl Eval {
     pub fn run(self) -> Result<Verdict> {
-        let document = document::mapping(&self.input)?;
+        let file = input::read(&self.input)?;
         let settings = self.candidate.settings()?;
-        let (input, recorded) = match document.get("format") {
-            Some(_) => Record::parse(&document.to_string())
-                .map(|record| (record.input, Some((record.hook, record.policy.settings.clone()))))
-                .map_err(|why| document::problem(&self.input, why))?,
-            None => (read_input(&self.input, document)?, None),
-        };
-        let (recorded_hook, recorded_settings) = recorded.unzip();
         let module = self.candidate.file.compile(&Sandbox::new()?)?;
-        let hook = match (self.candidate.hook.or(recorded_hook), &self.candidate.hooks(&module)[..]) {
+        let hook = match (self.candidate.hook.or(file.hook), &self.candidate.hooks(&module)[..]) {
             (Some(hook), _) | (None, &[hook]) => hook,
             _ => return Err(Usage("the module exports several hooks: choose one with --hook".into()).into()),
         };
-        if hook == Hook::Adoption && input.claim.is_none() {
-            return Err(document::problem(
-                &self.input,
-                "the adoption hook needs a `claim`, with a `claimant` and a `candidate`",
-            )
-            .into());
+        let input = input::fit_to_hook(file.input, hook).map_err(|why| document::problem(&self.input, why))?;
+        let policy = self.candidate.policy(&module, hook, settings.or(file.settings))?;
+        if input.change.as_ref().is_some_and(|change| change.cause == ChangeCause::Repair) {
+            note("note: the operator asks a gate about a repair only if its EtcdPolicy has holdsRepairs: true");
         }
-        let policy = self.candidate.policy(&module, hook, settings.or(recorded_settings))?;
+        let wanted: Vec<_> = policy.wanted_facts().iter().map(in_words).collect();
         let asked = Consultation::new(hook, &policy, &input, Guard::default());
         let answer = &asked.answer;
         let json = json!({
@@ -58,51 +48,43 @@ impl Eval {
             "failure": answer.decision.as_ref().err(),
             "allowed": asked.allowed().is_some(),
             "refusal": asked.refusal,
+            "wantedFacts": wanted,
             "fuel": answer.fuel,
             "memory": answer.memory,
         });
-        self.output.emit(&json, || text(&asked))?;
+        self.output.emit(&json, || text(&asked, &wanted))?;
         Ok(asked.allowed().is_some().into())
     }
 }
 
-fn text(asked: &Consultation) -> String {
-    let mut rows = match &asked.answer.decision {
-        Ok(decision) => vec![
-            ("decision:", asked.input.describe(&decision.action)),
-            ("reason:", decision.reason.clone()),
-            ("guard:", asked.refusal.as_ref().map_or("allowed".into(), ToString::to_string)),
-        ],
-        Err(failure) => vec![("failed:", failure.clone())],
-    };
+/// As the module asks for them.
+fn in_words(wanted: &WantedFacts) -> String {
+    match wanted {
+        WantedFacts::Latency => "latency".into(),
+        WantedFacts::Clusters { namespace, labels } => {
+            let terms: Vec<_> = labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
+            format!("clusters:{namespace}:{}", terms.join(","))
+        }
+    }
+}
+
+fn text(asked: &Consultation, wanted_facts: &[String]) -> String {
+    let mut rows = Vec::new();
+    match &asked.answer.decision {
+        Ok(decision) => {
+            rows.push(("decision:", asked.input.describe(&decision.action)));
+            rows.push(("reason:", decision.reason.clone()));
+            rows.extend(decision.until.map(|until| ("until:", time(until))));
+            match &asked.refusal {
+                Some(refusal) => rows.push(("guard:", refusal.to_string())),
+                // A gate takes no step for the guard to allow, and "allowed" would read as the opposite of a hold.
+                None if asked.hook == Hook::Gate => {}
+                None => rows.push(("guard:", "allowed".into())),
+            }
+        }
+        Err(failure) => rows.push(("failed:", failure.clone())),
+    }
+    rows.extend(wanted_facts.iter().map(|facts| ("wants:", facts.clone())));
     rows.extend([("fuel:", asked.answer.fuel.to_string()), ("memory:", size(asked.answer.memory))]);
     table(rows.into_iter().map(|(label, value)| vec![label.into(), quorate_core::text::printable(&value, 600)]))
-}
-
-/// The keys of an input file. [`Input`] flattens its snapshot, and serde cannot name an unknown key through that.
-#[derive(serde::Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Keys {
-    now: Option<quorate_core::Timestamp>,
-    cluster: Option<ClusterView>,
-    members: Option<Vec<MemberView>>,
-    facts: Option<quorate_core::Pairs>,
-    subject: Option<String>,
-    claim: Option<Claim>,
-}
-
-fn read_input(path: &Path, document: Value) -> Result<Input, Usage> {
-    let Keys { now, cluster, members, facts, subject, claim } = document::typed(path, document)?;
-    let cluster = cluster.unwrap_or_else(example::cluster);
-    let settled = |number| MemberView { leader: number == 0, ..example::member() };
-    let mut members = members.unwrap_or_else(|| (0..cluster.replicas.min(MOST_DEFAULT_MEMBERS)).map(settled).collect());
-    for (number, member) in members.iter_mut().enumerate().filter(|(_, member)| member.name.is_empty()) {
-        member.name = format!("{}-{number}", cluster.name);
-    }
-    let mut names = std::collections::BTreeSet::new();
-    if let Some(twice) = members.iter().find(|member| !names.insert(&member.name)) {
-        return Err(document::problem(path, format!("members: two are named {}", twice.name)));
-    }
-    let view = View { now: now.unwrap_or(example::NOW), cluster, members, facts: facts.unwrap_or_default() };
-    Ok(Input { view: view.into(), subject, claim })
 }

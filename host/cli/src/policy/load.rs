@@ -4,7 +4,7 @@ use crate::document;
 use crate::output::Usage;
 use anyhow::{Context, Result};
 use quorate_core::model::Hook;
-use quorate_sandbox::{Builtins, Limits, Module, Sandbox, WasmPolicy};
+use quorate_sandbox::{Builtins, Limits, LoadError, Module, Sandbox, WasmPolicy};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 
@@ -59,7 +59,10 @@ impl Candidate {
     pub fn policy(&self, module: &Module, hook: Hook, settings: Option<Value>) -> Result<WasmPolicy> {
         let path = &self.file.module;
         let limits = Limits { fuel: self.fuel, ..Limits::default() };
+        let has_settings = settings.is_some();
         let policy = module.policy(hook, &name_of(path), settings.unwrap_or(serde_json::json!({})), limits);
-        policy.with_context(|| format!("load {}", path.display()))
+        let needs_settings = !has_settings && matches!(policy, Err(LoadError::Settings(_)));
+        let hint = if needs_settings { " with no settings (give them with --settings FILE)" } else { "" };
+        policy.with_context(|| format!("load {}{hint}", path.display()))
     }
 }

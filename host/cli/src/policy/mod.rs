@@ -1,10 +1,12 @@
-//! `quorate policy`: from an empty folder to a module in a registry. Only `push` uses the network itself.
+//! `quorate policy`: from an empty folder to a module in a registry. Only `push` and `list` use the network.
 
 mod cargo;
 mod check;
 mod eval;
 mod harness;
+mod input;
 mod inspect;
+mod list;
 mod load;
 mod new;
 mod push;
@@ -24,6 +26,7 @@ pub enum Command {
     Check(check::Check),
     Replay(replay::Replay),
     Push(push::Push),
+    List(list::List),
     #[command(hide = true)]
     RunTests(harness::RunTests),
 }
@@ -39,6 +42,7 @@ impl Command {
             Self::Check(command) => command.run(),
             Self::Replay(command) => command.run(),
             Self::Push(command) => crate::block_on(command.run()),
+            Self::List(command) => crate::block_on(command.run()),
             Self::RunTests(command) => command.run(),
         }
     }

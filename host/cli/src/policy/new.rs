@@ -5,12 +5,12 @@ use anyhow::{Context, Result, bail};
 use quorate_core::model::Hook;
 use std::path::{Path, PathBuf};
 
-/// Makes a Rust crate for a policy, starting from the built-in one's logic and tests.
+/// Makes a Rust crate for a policy, starting from the built-in one's logic and tests, or from a short gate.
 #[derive(clap::Args)]
 pub struct New {
     /// The folder to make. Its last part names the crate.
     name: PathBuf,
-    /// adoption, discovery, disowning, membership, rollout or maintenance.
+    /// gate, adoption, discovery, disowning, membership, rollout or maintenance.
     #[arg(long)]
     hook: Hook,
 }
@@ -24,11 +24,13 @@ macro_rules! embed {
     };
 }
 
-const SHARED: [Files; 4] = [
+const SHARED: [Files; 6] = [
     embed!("policies/", "": "Cargo.lock", ".cargo/config.toml"),
     embed!("policies/", "": "sdk/Cargo.toml", "sdk/macros/Cargo.toml", "sdk/macros/src/lib.rs"),
-    embed!("policies/sdk/src/", "sdk/src/": "arena.rs", "hooks.rs", "lib.rs", "panics.rs", "settings.rs", "snapshot.rs", "testing.rs"),
-    embed!("", "sdk/": "wit/hooks.wit", "wit/types.wit"),
+    embed!("policies/sdk/src/", "sdk/src/": "arena.rs", "facts.rs", "gate.rs", "hooks.rs", "lib.rs", "panics.rs"),
+    embed!("policies/sdk/src/", "sdk/src/": "settings.rs", "snapshot.rs", "testing.rs"),
+    embed!("policies/sdk/src/", "sdk/src/": "testing/changes.rs", "testing/facts.rs"),
+    embed!("", "sdk/": "wit/hooks.wit", "wit/types.wit", "wit/1.1/gate.wit", "wit/1.1/deps/1.0/types.wit"),
 ];
 
 fn source(hook: Hook) -> Files {
@@ -39,10 +41,11 @@ fn source(hook: Hook) -> Files {
         Hook::Maintenance => embed!("policies/maintenance/", "": "src/lib.rs"),
         Hook::Membership => embed!("policies/membership/", "": "src/lib.rs"),
         Hook::Rollout => embed!("policies/rollout/", "": "src/lib.rs", "src/window.rs"),
+        Hook::Gate => embed!("policies/examples/freeze/", "": "src/lib.rs"),
     }
 }
 
-/// An input on which the built-in logic has something to decide.
+/// An input on which the new crate has something to decide.
 fn sample(hook: Hook) -> &'static str {
     match hook {
         Hook::Adoption => include_str!("../../templates/adoption.yaml"),
@@ -51,6 +54,7 @@ fn sample(hook: Hook) -> &'static str {
         Hook::Maintenance => include_str!("../../templates/maintenance.yaml"),
         Hook::Membership => include_str!("../../templates/membership.yaml"),
         Hook::Rollout => include_str!("../../templates/rollout.yaml"),
+        Hook::Gate => include_str!("../../templates/gate.yaml"),
     }
 }
 

@@ -2,14 +2,16 @@
 
 use super::load::Candidate;
 use crate::document;
-use crate::output::{Output, Verdict, time};
-use anyhow::{Context, Result};
+use crate::output::{Output, Verdict, answer, time};
+use anyhow::{Context, Result, bail};
 use quorate_core::guard::Guard;
+use quorate_core::model::Hook;
 use quorate_core::policy::Consultation;
 use quorate_core::record::{Effect, Record};
 use quorate_core::text::printable;
 use quorate_sandbox::Sandbox;
 use serde_json::json;
+use std::collections::BTreeSet;
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::path::PathBuf;
 
@@ -17,14 +19,17 @@ const MOST_BYTES: u64 = 512 << 20;
 
 /// Shows where a module would have decided otherwise than a decision log says. Exits 1 if it would anywhere.
 ///
-/// Actions are compared, and for the very module and settings that made a record, the reason too. Each record's own
-/// settings are used unless --settings gives others.
+/// Actions are compared, and the ends of two holds if both have one. For the very module and settings that made a
+/// record, the whole decision is. Each record's own settings are used unless --settings gives others.
 #[derive(clap::Args)]
 pub struct Replay {
     #[command(flatten)]
     candidate: Candidate,
     /// JSON Lines from `quorate decisions`, or - for standard input.
     file: PathBuf,
+    /// Replays only the records of the policy with this name, such as one of a cluster's gates.
+    #[arg(long, value_name = "NAME")]
+    policy: Option<String>,
     /// Saves each record that differs as FOLDER/LINE.json, which `quorate policy eval` takes as its input.
     #[arg(long, value_name = "FOLDER")]
     save: Option<PathBuf>,
@@ -47,6 +52,7 @@ impl Replay {
         let hooks = self.candidate.hooks(&module);
         let mut policies = BTreeMap::new();
         let mut differences = Vec::new();
+        let mut other_policies = BTreeSet::new();
         let mut replayed = 0;
         let mut skipped = 0;
         for (text, line) in log.lines().zip(1..).filter(|(text, _)| !text.trim().is_empty()) {
@@ -56,12 +62,17 @@ impl Replay {
                 skipped += 1;
                 continue;
             }
+            if self.policy.as_ref().is_some_and(|chosen| *chosen != recorded.policy.name) {
+                other_policies.insert(recorded.policy.name.clone());
+                skipped += 1;
+                continue;
+            }
             let settings = settings.as_ref().unwrap_or(&recorded.policy.settings);
             let policy = match policies.entry((recorded.hook, settings.to_string())) {
                 Entry::Occupied(known) => known.into_mut(),
                 Entry::Vacant(new) => new.insert(
                     (self.candidate.policy(&module, recorded.hook, Some(settings.clone())))
-                        .with_context(|| format!("replay line {line} (--settings replaces the recorded settings)"))?,
+                        .with_context(|| cannot_replay(line, &recorded))?,
                 ),
             };
             let again = Record::new(
@@ -74,17 +85,26 @@ impl Replay {
                 differences.push(Difference { line, recorded, replayed: again });
             }
         }
-        anyhow::ensure!(
-            replayed > 0,
-            "{} holds no decision of this module's hook, so nothing was compared",
-            self.file.display()
-        );
+        if replayed == 0 {
+            bail!("{} {}", self.file.display(), self.why_nothing_was_compared(other_policies));
+        }
         self.save(&differences)?;
         let json = json!({"replayed": replayed, "skipped": skipped, "differences": differences});
+        let others = if self.policy.is_some() { "other hooks and policies" } else { "other hooks" };
         let total =
-            format!("{replayed} decisions replayed, {} differ; {skipped} of other hooks skipped", differences.len());
+            format!("{replayed} decisions replayed, {} differ; {skipped} of {others} skipped", differences.len());
         self.output.emit(&json, || differences.iter().map(describe).chain([total]).collect())?;
         Ok(differences.is_empty().into())
+    }
+
+    fn why_nothing_was_compared(&self, other_policies: BTreeSet<String>) -> String {
+        match &self.policy {
+            Some(chosen) if !other_policies.is_empty() => {
+                let others = printable(&Vec::from_iter(other_policies).join(" or "), 600);
+                format!("holds no decision of {chosen} for this module's hook: give --policy {others}")
+            }
+            _ => "holds no decision of this module's hook, so nothing was compared".into(),
+        }
     }
 
     fn save(&self, differences: &[Difference]) -> Result<()> {
@@ -98,28 +118,40 @@ impl Replay {
     }
 }
 
+fn cannot_replay(line: usize, recorded: &Record) -> String {
+    let fix = "--settings replaces the recorded settings";
+    if recorded.hook != Hook::Gate {
+        return format!("replay line {line} ({fix})");
+    }
+    let gate = printable(&recorded.policy.name, 253);
+    format!("replay line {line}, of the gate {gate} (--policy chooses one gate's records, and {fix})")
+}
+
 fn differ(recorded: &Record, replayed: &Record) -> bool {
-    let action = |record: &Record| record.decision.as_ref().map(|decision| decision.action.clone());
     let same_module = recorded.policy.digest == replayed.policy.digest;
     let same_settings = recorded.policy.settings == replayed.policy.settings;
     if same_module && same_settings {
-        recorded.decision != replayed.decision
-    } else {
-        action(recorded) != action(replayed)
+        return recorded.decision != replayed.decision;
     }
+    let (Some(was), Some(now)) = (&recorded.decision, &replayed.decision) else {
+        return recorded.decision.is_some() != replayed.decision.is_some();
+    };
+    // A gate need not say when its hold ends, so only two times can disagree.
+    let end_differs = was.until.zip(now.until).is_some_and(|(was, now)| was != now);
+    was.action != now.action || end_differs
 }
 
 fn describe(Difference { line, recorded, replayed }: &Difference) -> String {
-    let answer = |record: &Record| {
+    let said = |record: &Record| {
         let refusal = record.refusal.as_ref().map(|refusal| format!(" [{refusal}]")).unwrap_or_default();
-        printable(&format!("{} by {}{refusal}", record.answer(), record.policy.name), 800)
+        printable(&format!("{} by {}{refusal}", answer(record), record.policy.name), 800)
     };
     let when = time(recorded.time);
     let cluster = printable(&recorded.cluster, 130);
     format!(
         "line {line}, {when}, {cluster}, {}:\n  was  {}\n  now  {}\n\n",
         recorded.hook,
-        answer(recorded),
-        answer(replayed)
+        said(recorded),
+        said(replayed)
     )
 }
