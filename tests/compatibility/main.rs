@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod rendered;
+mod simulated;
 
 use quorate_api::{EtcdCluster, EtcdMember, EtcdPolicy, EtcdSnapshot};
 use quorate_core::model::{Ledger, Names, keys};

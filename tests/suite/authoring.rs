@@ -45,8 +45,52 @@ fn every_hook_gets_a_crate_that_passes_its_tests_and_its_sample() {
             "quorate policy new my-{hook} --hook {hook}; cd my-{hook}; quorate policy test; quorate policy eval \"$(quorate policy build)\" input.yaml"
         );
         let printed = desk.shell(&script).exited(0);
-        ["test result: ok", "guard:     allowed"].iter().for_each(|words| contains(&printed, words));
+        contains(&printed, "test result: ok");
+        contains(&printed, if *hook == Hook::Gate { "decision:  hold the edit" } else { "guard:     allowed" });
     }
+}
+
+/// The fixture is what the released `quorate policy new scaffold --hook rollout` wrote.
+#[test]
+fn a_crate_that_the_released_command_made_works_with_its_own_sdk_and_with_todays() {
+    let desk = Desk::new();
+    let copy = format!("cp -r {} released", in_checkout("tests/compatibility/0.1/scaffold"));
+    let update = "quorate policy new today --hook rollout; rm -r released/sdk; mv today/sdk released/sdk";
+    let work = r#"cd released
+        quorate policy test
+        module=$(quorate policy build)
+        quorate policy inspect "$module"
+        quorate policy eval "$module" input.yaml
+        quorate policy check "$module" --histories 50"#;
+    for preparation in [copy.as_str(), update] {
+        let printed = desk.shell(&format!("{preparation}; {work}")).exited(0);
+        for words in [
+            "test tests::restarts_followers_before_the_leader ... ok",
+            "interface:  quorate:policy@1.0.0",
+            "decision:  restart demo-2",
+            "50 of 50 histories",
+        ] {
+            contains(&printed, words);
+        }
+    }
+}
+
+#[test]
+fn check_finds_a_gate_that_panics_only_on_repairs() {
+    let desk = Desk::new();
+    desk.shell("quorate policy new careless --hook gate").exited(0);
+    let source = r#"use quorate_policy::{Snapshot, export, gate::*};
+        #[derive(serde::Deserialize)] struct Careless {}
+        export!(gate: Careless);
+        impl Policy for Careless {
+            fn decide(&self, _: &Snapshot, change: &Change) -> Decision {
+                assert!(change.cause() != Cause::Repair, "nobody thought of repairs");
+                Action::Allow.because("why not")
+            }
+        }"#;
+    std::fs::write(desk.0.path().join("careless/src/lib.rs"), source).unwrap();
+    let story = desk.shell(r#"cd careless; quorate policy check "$(quorate policy build)""#).exited(1);
+    contains(&story, "nobody thought of repairs");
 }
 
 #[test]
@@ -96,7 +140,7 @@ fn a_missing_wasm32_target_is_named_with_its_fix() {
 
 #[test]
 fn check_passes_the_examples() {
-    for module in ["change-freeze", "same-zone"] {
+    for module in ["freeze", "same-zone"] {
         contains(&run(&format!("{} policy check {}", binary(), compiled(module))), "500 of 500 histories");
     }
 }
@@ -129,7 +173,7 @@ fn random_input(dice: &mut fastrand::Rng) -> Input {
     members.truncate(dice.usize(..8));
     let facts = zone(dice).map(|zone| ("operator.zone".into(), zone)).into_iter().collect();
     let subject = dice.bool().then(|| format!("demo-{}", dice.u8(..4)));
-    Input { view: View { members, facts, ..example::view() }.into(), subject, claim: None }
+    Input { subject, ..Input::new(View { members, facts, ..example::view() }) }
 }
 
 #[test]
