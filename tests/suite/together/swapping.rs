@@ -57,6 +57,12 @@ fn only_the_canary_changes_and_it_changes_back() {
     stable.ready_with(&[0, 1]);
     canary.waits_for(&format!("the membership policy {policy} waits: because I can"));
     contains(&canary.quorate("explain").exited(0), &format!("{policy} waits"));
+    let list = || run(&format!("quorate policy list -n {} -o json", space.name)).parse::<Value>().unwrap();
+    let is_counted = |listed: &Value| listed["name"] == policy && listed["clusters"] == 1;
+    until("it is listed with its one cluster", || items(&list()["policies"]).iter().any(is_counted));
+    let module = items(&list()["running"]).iter().find(|module| module["policy"] == policy).cloned().unwrap();
+    assert_eq!(module["digest"], quorate_sandbox::digest(&bytes));
+    assert_eq!(module["clusters"], json!([format!("{}/canary", space.name)]));
     assert_eq!(running(), before);
 
     [&policy, &outranked].iter().for_each(|name| api::all("EtcdPolicy").delete(name));
