@@ -28,9 +28,11 @@ impl Policy for Gate {
             return Action::Allow.because("its rules do not apply to this change");
         }
         let schedule = self.schedule();
+        let closed = schedule.objection(snapshot.now);
+        let opens = closed.as_ref().and_then(|closed| closed.until);
         let objections = [
             self.freeze_annotation.as_ref().and_then(|freeze| freeze.objection(snapshot)),
-            schedule.objection(snapshot.now),
+            closed,
             self.backup_within.as_ref().and_then(|backup| backup.objection(snapshot)),
             self.after.as_ref().and_then(|after| after.objection(snapshot, change)),
             // This comes last, since its reason ends in a command to copy.
@@ -40,8 +42,9 @@ impl Policy for Gate {
         if objections.is_empty() {
             return Action::Allow.because("every rule allows it");
         }
-        // When the last objection ends, the window may have closed again.
-        let until = objection::last_end(&objections).and_then(|end| schedule.next_opening(end));
+        // If another rule holds for longer than the schedule does, the window may have closed again by then.
+        let end = objection::last_end(&objections);
+        let until = if end == opens { end } else { end.and_then(|end| schedule.next_opening(end)) };
         Decision { action: Action::Hold, reason: objection::reason(&objections), until }
     }
 
