@@ -120,22 +120,21 @@ impl<'a> Situation<'a> {
             }
     }
 
-    /// Whether its Pod is only stopping or starting, on a template that works. It then needs no newer one to recover.
+    /// Whether its Pod is only stopping or starting, so that nothing says that it needs a newer template to recover.
     pub fn is_on_its_way_back(self, member: &MemberView, is_quorate: bool) -> bool {
         let Some(recorded) = self.ledger.member(&member.name) else { return false };
         let template_works = self.ledger.members.iter().any(|other| other.trusted.as_ref() == Some(&recorded.template));
-        let patience = if is_quorate { TIME_TO_RETURN } else { TIME_TO_START };
-        let is_passing = match &member.problem {
-            Some(
-                Problem::Stopping | Problem::NoPod | Problem::Unschedulable | Problem::Starting | Problem::ImagePull,
-            ) => self.observed.since(member.health_since) < patience,
+        let patience = if is_quorate && template_works { TIME_TO_RETURN } else { TIME_TO_START };
+        let is_recent = self.observed.since(member.health_since) < patience;
+        match &member.problem {
+            Some(Problem::Stopping | Problem::NoPod | Problem::Starting) => is_recent,
+            Some(Problem::Unschedulable | Problem::ImagePull) => template_works && is_recent,
             Some(Problem::Unreachable | Problem::NoQuorum) => {
-                self.staying_pod(&member.name).is_some_and(|pod| self.is_new(pod))
+                template_works && self.staying_pod(&member.name).is_some_and(|pod| self.is_new(pod))
             }
             Some(Problem::Lagging) => true,
             Some(_) | None => false,
-        };
-        template_works && is_passing
+        }
     }
 
     /// Whether something holds it up that is clearly not its template, and that a successor would be rid of.
