@@ -7,13 +7,14 @@
 //! |---|---|
 //! | `world`, [`raft`] | What is true of Kubernetes, etcd and the nodes, and what each write does to that. |
 //! | `operator` | The I/O of a pass, which can crash, freeze, lose replies and read stale caches. |
-//! | `oracle` | Judges each write and each second by what is true. It shares no code with the guard. |
+//! | `oracle`, `gates` | Judge each write and each second by what is true. They share no code with the guard. |
 //! | `simulation` | Lets time pass. |
 //! | `generate`, [`scenario`] | Choose a history's events. |
 //! | [`exhaustive`] | Tries every short history, where a campaign tries some long ones. |
 
 pub mod campaign;
 pub mod exhaustive;
+mod gates;
 mod generate;
 mod operator;
 mod oracle;

@@ -1,7 +1,8 @@
 //! The operator's I/O in the model world, made to crash, stall and mislead. What runs on it is the real
 //! [`pass`](quorate_core::pass).
 
-use crate::oracle::{Moment, Oracle, judge_advice};
+use crate::gates::Witness;
+use crate::oracle::{Moment, Oracle, judge_advice, judge_during_hold};
 use crate::world::{Api, World};
 use crate::{Setup, Tally};
 use quorate_core::Timestamp;
@@ -66,6 +67,7 @@ struct ModelHost {
     credentials: Credentials,
     /// Whether the policies that it planned with are held to account. Others may take over while it is frozen.
     policies_must_behave: bool,
+    witness: Witness,
 }
 
 impl Pass {
@@ -78,6 +80,7 @@ impl Pass {
             moment: Moment::default(),
             credentials: Credentials::default(),
             policies_must_behave: true,
+            witness: Witness::default(),
         };
         Self(Box::pin(async move {
             let Ok(_ending) = pass::run(&mut host, reads).await;
@@ -134,7 +137,10 @@ impl ModelHost {
         let mut world = self.world.borrow_mut();
         let mut operator = self.operator.borrow_mut();
         let mut oracle = operator.oracle.clone();
-        let verdict = oracle.judge(&world, &self.moment, write);
+        let mut verdict = oracle.judge(&world, &self.moment, write);
+        if let Some(rule) = self.witness.rule_in_force() {
+            verdict = verdict.and(judge_during_hold(&world, rule, write));
+        }
         operator.attempts += 1;
         world.apply(write, &self.credentials)?;
         operator.oracle = oracle;
@@ -219,10 +225,12 @@ impl Host for ModelHost {
         self.world.borrow_mut().list_members(via, &self.credentials)
     }
 
-    fn planner(&mut self, _: &Observation) -> Planner {
+    fn planner(&mut self, observed: &Observation) -> Planner {
         let setup = &self.operator.borrow().setup;
         self.policies_must_behave = setup.relief.is_none();
-        setup.planner.clone()
+        let mut planner = setup.planner.clone();
+        self.witness = Witness::of(&mut planner, &observed.cluster.object);
+        planner
     }
 
     async fn compute<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Infallible> {

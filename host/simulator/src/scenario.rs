@@ -38,6 +38,23 @@ pub const ALL: &[Scenario] = &[
         variations: &[],
     },
     Scenario {
+        name: "freeze in the middle of a rollout",
+        opening: "cluster",
+        events: &[
+            "edit version=3.7.4",
+            "run 4",
+            "annotate example.com/freeze=audit",
+            "delete pod demo-0",
+            "run 30",
+            "wipe demo-0",
+            "run 60",
+            "annotate example.com/freeze-",
+            "wait",
+        ],
+        writes: &[Disown, Promote],
+        variations: &["edit replicas=5", "mark demo-0", "edit flags=1"],
+    },
+    Scenario {
         name: "downgrade that is taken back",
         opening: "cluster version=3.7.4",
         events: &["edit version=3.6.17", "run 3", "edit version=3.7.4", "wait"],

@@ -20,7 +20,7 @@ const MOST_PASSES_A_SECOND: usize = 12;
 const MOST_BUSY_SECONDS: u64 = 10;
 /// An idle operator waits for this share of the time since the last change.
 const BACK_OFF_DIVISOR: u64 = 3;
-/// Seconds for which it waits at most, if it has certificates to renew or a schedule to keep.
+/// Seconds for which it waits at most, if it has certificates to renew, a schedule to keep or a gate to ask.
 const LONGEST_WAIT_WITH_TIMERS: u64 = 20;
 
 /// What the simulated operator runs with.
@@ -219,7 +219,7 @@ impl Simulation {
         let mut wait = (world.now - self.last_change) / BACK_OFF_DIVISOR;
         let mut leaves = world.api.credentials.installed.content.leaves();
         let one_expires_soon = leaves.any(|(_, leaf)| leaf.not_after < world.now + PATIENCE);
-        if one_expires_soon || manifest.retention.is_some() {
+        if one_expires_soon || manifest.retention.is_some() || self.operator().report.held.holds {
             wait = wait.min(LONGEST_WAIT_WITH_TIMERS);
         }
         world.changes != self.changes_seen || world.now - self.last_pass > wait

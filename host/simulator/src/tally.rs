@@ -1,6 +1,6 @@
 //! Counting what happened in a history.
 
-use quorate_core::model::WriteKind;
+use quorate_core::model::{Action, WriteKind};
 use quorate_core::policy::Consultation;
 use quorate_sandbox::Builtins;
 use std::collections::BTreeMap;
@@ -14,6 +14,9 @@ pub struct Tally {
     /// By rule.
     pub refusals: BTreeMap<&'static str, u64>,
     pub failures: u64,
+    /// The gates' answers.
+    pub holds: u64,
+    pub allows: u64,
     /// Of the policies that are not built in.
     pub peak_fuel: u64,
     pub peak_memory: u64,
@@ -27,6 +30,8 @@ impl Tally {
         self.decisions += other.decisions;
         self.steps += other.steps;
         self.failures += other.failures;
+        self.holds += other.holds;
+        self.allows += other.allows;
         self.crashes += other.crashes;
         self.peak_fuel = self.peak_fuel.max(other.peak_fuel);
         self.peak_memory = self.peak_memory.max(other.peak_memory);
@@ -47,8 +52,11 @@ impl Tally {
         if let Some(refusal) = &asked.refusal {
             *self.refusals.entry(refusal.rule.as_str()).or_default() += 1;
         }
-        if asked.answer.decision.is_err() {
-            self.failures += 1;
+        match &asked.answer.decision {
+            Err(_) => self.failures += 1,
+            Ok(decision) if decision.action == Action::Hold => self.holds += 1,
+            Ok(decision) if decision.action == Action::Allow => self.allows += 1,
+            Ok(_) => {}
         }
     }
 

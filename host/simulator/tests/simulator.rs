@@ -3,6 +3,8 @@
 
 #![allow(clippy::unwrap_used)]
 
+#[path = "support/manual.rs"]
+mod manual;
 mod support;
 
 use quorate_core::model::{Hook, WriteKind};
@@ -11,9 +13,9 @@ use quorate_simulator::campaign::{self, Mix};
 use quorate_simulator::scenario::{self, Scenario};
 use quorate_simulator::{Setup, Simulation, Tally, story};
 use serde_json::json;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
-use support::{builtin, compile, first_failure, hostile, with};
+use support::{HOSTILE, builtin, compile, first_failure, hostile, with};
 
 static HISTORIC: LazyLock<Module> =
     LazyLock::new(|| compile(include_bytes!("../../../policies/compiled/historic.wasm")));
@@ -67,12 +69,38 @@ fn random_policies_cost_neither_trust_nor_backups() {
     survives(Mix::Everything, histories(), |seed| hostile("random", seed));
 }
 
+/// The choosers are the built-in ones, so a hold must not even make them ask for what the guard refuses.
+#[test]
+fn random_gates_hold_and_cost_neither_quorum_nor_data() {
+    for mix in [Mix::Membership, Mix::Everything] {
+        let setup = |seed| with(&HOSTILE, [Hook::Gate], json!({"attack": "random", "seed": seed}));
+        let tally = survives(mix, histories() / 2, setup);
+        assert!(tally.holds > 0 && tally.allows > 0);
+    }
+}
+
+#[test]
+fn a_freeze_by_a_rollout_policy_holds() {
+    let setup = rollout_freeze();
+    survives(Mix::Everything, histories(), |_| Setup { relief: Some(builtin().planner.policies), ..setup.clone() });
+}
+
+/// As release 0.1 had a freeze written: a rollout policy, and no gate.
+fn rollout_freeze() -> Setup {
+    let module = compile(include_bytes!("../../../policies/compiled/change-freeze.wasm"));
+    let mut setup = with(&module, [Hook::Rollout], json!({"annotation": "example.com/freeze"}));
+    setup.planner.gates.clear();
+    setup
+}
+
 #[test]
 fn hostile_policies_cost_neither_quorum_nor_data() {
     let attacks = "remove-everything flap wait loop hog recurse huge-answer phantom control-characters panic";
     let histories = (histories() / 30).clamp(2, 310);
     for attack in attacks.split(' ') {
         survives(Mix::Membership, histories, |seed| hostile(attack, seed * 11));
+        let gate = |seed| with(&HOSTILE, [Hook::Gate], json!({"attack": attack, "seed": seed}));
+        survives(Mix::Membership, histories, |seed| Setup { relief: Some(builtin().planner.policies), ..gate(seed) });
     }
 }
 
@@ -126,24 +154,52 @@ fn rediscovers_adoption_by_name() {
     assert!(failure.violation.contains("refused (ownership)"), "{failure}");
 }
 
-/// With `QUORATE_RETELL=1`, writes what happened into the files instead.
 #[test]
 fn stories() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stories");
-    let paths: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    let paths: Vec<_> = story_folder("stories").read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
     assert!(!paths.is_empty());
+    let faulty: Vec<_> = paths.iter().filter_map(|path| retell(path, &builtin()).err()).collect();
+    assert!(faulty.is_empty(), "{}", faulty.join("\n"));
+}
+
+#[test]
+fn stories_of_a_freeze_by_a_rollout_policy() {
+    retell(&story_folder("rules").join("rollout-freeze.story"), &rollout_freeze()).unwrap();
+}
+
+/// Each story runs under the manual's own EtcdPolicies of these names.
+#[test]
+fn stories_of_the_rules_in_the_manual() {
+    let rules: [(&str, &[&str]); 7] = [
+        ("backup-first", &["backup-first"]),
+        ("office-hours", &["office-hours"]),
+        ("staging-first", &["staging-first"]),
+        ("two-teams", &["platform-nights", "payments-backup"]),
+        ("approve-disowning", &["approve-disowning"]),
+        ("cordoned-node", &["leader-off-cordoned-nodes"]),
+        ("slow-disk", &["replace-slow-disks"]),
+    ];
     let mut faulty = Vec::new();
-    for path in paths {
-        let told = std::fs::read_to_string(&path).unwrap();
-        let retold = story::retell(&told, &builtin());
-        if std::env::var_os("QUORATE_RETELL").is_some() {
-            std::fs::write(&path, &retold).unwrap();
-        } else if let Some((was, is)) = told.split("\n\n").zip(retold.split("\n\n")).find(|(was, is)| was != is) {
-            panic!("{} tells:\n{was}\n\nbut what happens is:\n{is}", path.display());
-        }
-        if retold.contains("VIOLATION") || retold.contains("cannot play") {
-            faulty.push(format!("{}:\n{retold}", path.display()));
-        }
+    for (story, policies) in rules {
+        let path = story_folder("rules").join(story).with_extension("story");
+        faulty.extend(retell(&path, &manual::setup(policies)).err());
     }
     assert!(faulty.is_empty(), "{}", faulty.join("\n"));
+}
+
+fn story_folder(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(name)
+}
+
+/// With `QUORATE_RETELL=1`, writes what happened into the file instead of comparing.
+fn retell(path: &Path, setup: &Setup) -> Result<(), String> {
+    let told = std::fs::read_to_string(path).unwrap();
+    let retold = story::retell(&told, setup);
+    if std::env::var_os("QUORATE_RETELL").is_some() {
+        std::fs::write(path, &retold).unwrap();
+    } else if let Some((was, is)) = told.split("\n\n").zip(retold.split("\n\n")).find(|(was, is)| was != is) {
+        return Err(format!("{} tells:\n{was}\n\nbut what happens is:\n{is}", path.display()));
+    }
+    let went_wrong = retold.contains("VIOLATION") || retold.contains("cannot play");
+    if went_wrong { Err(format!("{}:\n{retold}", path.display())) } else { Ok(()) }
 }

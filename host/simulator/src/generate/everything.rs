@@ -47,6 +47,15 @@ const CONFUSIONS: &[&str] = &[
     "break disowning",
     "break membership",
     "break rollout",
+    "break gate",
+];
+
+/// What a gate in force may go by. A freeze often begins just as an edit has.
+const FREEZES: &[&str] = &[
+    "annotate example.com/freeze=audit",
+    "edit flags=3\nrun 4\nannotate example.com/freeze=audit",
+    "annotate example.com/freeze-",
+    "annotate example.com/freeze-",
 ];
 
 /// Any few of these can be one edit.
@@ -97,7 +106,7 @@ fn opening(dice: &mut Rng, scenario: &Scenario) -> String {
 }
 
 fn event(dice: &mut Rng, scenario: &Scenario, world: &World) -> String {
-    match dice.u8(..28) {
+    match dice.u8(..30) {
         0..4 if !scenario.variations.is_empty() => pick(dice, scenario.variations).into(),
         4..7 => pick(dice, COMMON).into(),
         7..9 => format!("crash at {} for {}", dice.u8(..12), dice.u8(..40)),
@@ -108,6 +117,7 @@ fn event(dice: &mut Rng, scenario: &Scenario, world: &World) -> String {
             let name = dice.choice(world.api.pods.keys()).map_or("demo-0", String::as_str);
             format!("hold {name}\ndelete pod {name}")
         }
+        18..20 => pick(dice, FREEZES).into(),
         _ => membership::event(dice, world),
     }
 }

@@ -43,7 +43,9 @@ pub(super) fn judge_request(world: &World, then: &Moment, via: &str, request: &R
     }
     let (Request::Compact { revision }, Some(ledger)) = (request, world.ledger()) else { return Ok(()) };
     let is_continuous = world.manifest.continuous && world.manifest.retention.is_some();
-    let is_shipped = world.store.end_of_log(&ledger.incarnation) >= Some(*revision);
+    // The log begins after the first snapshot, so there is none until something has been written since.
+    let first_snapshot = world.store.newest_file(&ledger.incarnation).map(|(_, file)| file.data.revision);
+    let is_shipped = world.store.end_of_log(&ledger.incarnation).or(first_snapshot) >= Some(*revision);
     let has_waited = world.etcd.full_since.is_none_or(|since| world.now >= since + SHIPPING_TIME);
     insist(!is_continuous || is_shipped || has_waited, || "history was compacted before it was shipped".into())
 }

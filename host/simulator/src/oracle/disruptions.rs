@@ -99,7 +99,7 @@ fn can_retire(world: &World, then: &Moment, id: EtcdId) -> Verdict {
 }
 
 /// Whether the member lacks nothing but its next Pod, and so would be back in a moment if it were left alone.
-fn is_only_between_pods(world: &World, name: &str) -> bool {
+pub(super) fn is_only_between_pods(world: &World, name: &str) -> bool {
     let Some(machine) = world.machines.get(name) else { return false };
     let next_template = match world.staying_pod(name).filter(|pod| pod.phase != Phase::Finished) {
         None => recorded_template(world, name),

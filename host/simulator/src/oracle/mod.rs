@@ -7,10 +7,12 @@ mod backups;
 mod convergence;
 mod credentials;
 mod disruptions;
+mod holds;
 mod members;
 mod recovery;
 mod takeover;
 
+pub use holds::Rule;
 pub use members::{member_without_pod, pods_come_back};
 pub use recovery::{judge_advice, judge_restored_data};
 
@@ -136,6 +138,17 @@ impl Oracle {
         }
         members::keeps_data(world, object, member)?;
         if object.kind == Kind::Pod { self.judge_restart(world, then, member) } else { Ok(()) }
+    }
+}
+
+/// For a write that was planned while this rule said no.
+pub fn judge_during_hold(world: &World, rule: Rule, write: &Write) -> Verdict {
+    if let Write::StoreLedger { ledger, .. } = write {
+        holds::judge_ledger(world, rule, ledger)
+    } else if let Write::CreatePod(order) = write {
+        holds::judge_pod(world, order)
+    } else {
+        Ok(())
     }
 }
 

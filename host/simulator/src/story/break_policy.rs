@@ -2,7 +2,7 @@
 
 use crate::Simulation;
 use quorate_core::model::{Hook, Input};
-use quorate_core::policy::{Answer, Identity, Policy};
+use quorate_core::policy::{Answer, Gate, Identity, Policy};
 use std::sync::Arc;
 
 struct Broken(Arc<Identity>);
@@ -22,6 +22,11 @@ impl Simulation {
         let setup = &mut self.operator().setup;
         setup.relief.get_or_insert(setup.planner.policies.clone());
         let identity = Arc::new(Identity { name: "broken".into(), ..Identity::default() });
-        setup.planner.policies.insert(hook, vec![Arc::new(Broken(identity))]);
+        let broken = Arc::new(Broken(identity));
+        if hook == Hook::Gate {
+            setup.planner.gates.push(Gate::new(broken));
+        } else {
+            setup.planner.policies.insert(hook, vec![broken]);
+        }
     }
 }

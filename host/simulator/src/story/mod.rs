@@ -6,6 +6,7 @@ mod advice;
 mod break_policy;
 pub(crate) mod propose;
 mod show;
+mod surroundings;
 
 use crate::operator::Mishap;
 use crate::{Setup, Simulation, oracle};
@@ -56,8 +57,15 @@ impl Simulation {
             ["roll", "back", "to", name] => self.world_mut().roll_back(name)?,
             ["approve"] => self.approve_recovery(false)?,
             ["approve", "from", "backup"] => self.approve_recovery(true)?,
+            ["approve", "change"] => self.approve_change()?,
             ["follow"] => self.follow_advice()?,
             ["break", hook] if hook != "store" => self.break_policy(hook.parse().ok()?),
+
+            ["annotate", change] => self.annotate(change)?,
+            ["cordon", member] => self.cordon(member)?,
+            ["disk", member, "takes", milliseconds] => self.set_disk_latency(member, milliseconds.parse().ok()?),
+            ["other", cluster, "runs", version] => self.upgrade_other(cluster, version),
+            ["skip", "to", time] => self.skip_to(time)?,
 
             ["run", seconds] => self.run(seconds.parse().ok()?),
             ["sleep", seconds] => self.sleep(seconds.parse().ok()?),
@@ -84,10 +92,11 @@ impl Simulation {
         Some(())
     }
 
-    /// Creates the cluster and waits for it. Policies that are not expected to behave have no part in that.
+    /// Creates the cluster and waits for it. Gates, and policies that are not expected to behave, have no part in that.
     fn form(&mut self, fields: &[&str]) -> Option<()> {
         self.world_mut().create_cluster(fields)?;
         let setup = self.operator().setup.clone();
+        self.operator().setup.planner.gates.clear();
         if let Some(relief) = &setup.relief {
             self.operator().setup.planner.policies = relief.clone();
         }
@@ -114,7 +123,7 @@ impl Simulation {
         self.world_mut().approve_recovery(&advice, from_backup)
     }
 
-    /// Ends every fault that can end and every mistake in the spec, and demands that the cluster then converges.
+    /// Ends every fault that can end, every hold and every mistake in the spec, and demands that the cluster then converges.
     fn recover(&mut self) {
         let objects_to_come = self.world().to_recreate.len();
         self.run(objects_to_come as u64);
@@ -127,6 +136,7 @@ impl Simulation {
         {
             let mut operator = self.operator();
             operator.mishap = None;
+            operator.setup.planner.gates.clear();
             if let Some(relief) = operator.setup.relief.take() {
                 operator.setup.planner.policies = relief;
             }

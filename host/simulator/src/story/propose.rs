@@ -25,7 +25,7 @@ impl Policy for Scripted {
 
     fn decide(&self, input: &Input) -> Answer {
         self.input.get_or_init(|| input.clone());
-        let decision = Decision { action: self.action.clone(), reason: "as proposed".into() };
+        let decision = Decision::new(self.action.clone(), "as proposed");
         Answer { decision: Ok(decision), fuel: 0, memory: 0 }
     }
 }

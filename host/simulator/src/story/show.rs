@@ -18,6 +18,7 @@ impl Simulation {
             ["backups"] => backups(&world, &operator.report),
             ["volumes"] => world.api.volumes.values().map(describe_volume).collect(),
             ["quota"] => world.api.pods.keys().map(|name| describe_quota(&world, name)).collect(),
+            ["versions"] => vec![list("versions", world.api.pods.keys().map(|name| describe_version(&world, name)))],
             ["objects"] => world.api.objects().map(ToString::to_string).collect(),
             _ => return None,
         };
@@ -39,6 +40,9 @@ fn overview(world: &World, report: &Report) -> Vec<String> {
     let mut status = format!("status: {}, {}", report.available.reason, report.ready.reason);
     if report.stalled.holds {
         status += &format!(", stalled: {}", report.stalled.reason);
+    }
+    if report.held.holds {
+        status += ", held";
     }
     lines.push(status);
     lines.extend(report.waits.iter().map(|wait| format!("waiting: {wait}")));
@@ -62,6 +66,11 @@ fn describe_member(world: &World, peer: &Peer) -> String {
 fn describe_volume(volume: &Volume) -> String {
     let heir = volume.object.label(keys::SUPERSEDED_BY).map(|heir| format!(", superseded by {heir}"));
     format!("{}: {}Gi{}", volume.object.name, volume.capacity.unwrap_or(0) >> 30, heir.unwrap_or_default())
+}
+
+fn describe_version(world: &World, member: &str) -> String {
+    let version = world.machines.get(member).map(|machine| machine.template.version.to_string());
+    format!("{member}={}", version.unwrap_or_default())
 }
 
 fn describe_quota(world: &World, member: &str) -> String {

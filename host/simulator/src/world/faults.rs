@@ -29,7 +29,8 @@ impl World {
             ["detach", name] => self.machine(name).is_detached = true,
             ["forget-node", name] => {
                 let claim = self.claim_of(name);
-                self.api.volumes.get_mut(&claim)?.node = Some(Node { name: "gone".into(), zone: None, lost: true });
+                self.api.volumes.get_mut(&claim)?.node =
+                    Some(Node { name: "gone".into(), lost: true, ..Node::default() });
             }
             ["fill", "disks"] => self.fill_disks(),
             ["save", "ledger"] => self.save_ledger()?,

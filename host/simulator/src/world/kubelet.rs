@@ -212,5 +212,5 @@ impl World {
 
 fn node(name: &str) -> Node {
     let zone = name.bytes().last().map(|digit| format!("zone-{}", digit % ZONES));
-    Node { name: name.into(), zone, lost: false }
+    Node { name: name.into(), zone, ..Node::default() }
 }

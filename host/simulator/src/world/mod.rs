@@ -32,6 +32,7 @@ pub use writes::target;
 
 use crate::raft::Peer;
 use quorate_core::Timestamp;
+use quorate_core::model::facts::Latency;
 use quorate_core::model::{EtcdId, Incarnation, Ledger, Names, Pod, Uid, Volume, example, host_of};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -46,6 +47,8 @@ pub struct World {
     /// Each member has a node to itself, so both go by the member's name.
     pub machines: BTreeMap<String, Machine>,
     pub etcd: Etcd,
+    /// What the members' metrics say, where a story has set that.
+    pub latency: BTreeMap<String, Latency>,
     pub certificates: certificates::Register,
     pub store: archive::Archive,
     pub agents: agents::Agents,
@@ -96,6 +99,7 @@ impl World {
             manifest: Manifest::default(),
             machines: BTreeMap::new(),
             etcd: Etcd::new(),
+            latency: BTreeMap::new(),
             certificates: Default::default(),
             store: Default::default(),
             agents: Default::default(),

@@ -2,6 +2,7 @@
 
 use super::etcd::QUOTA;
 use super::{Api, World};
+use quorate_core::model::facts::Facts;
 use quorate_core::model::{
     Alarm, CLIENT_PORT, CertificateSource, Chain, Cluster, Credentials, Endpoint, Membership, Observation, Peer, Probe,
     ProbeError, Reads, SAVE_ATTEMPTS, Snapshot, Surroundings,
@@ -36,6 +37,7 @@ impl World {
                 unused_incarnation: self.unused_incarnation(),
                 dns_domain: "cluster.local".into(),
                 agent_image: Some("agent".into()),
+                facts: Facts { latency: self.latency.clone(), ..Facts::default() },
                 ..Surroundings::default()
             },
             ..Observation::new(self.now, reads, cluster)

@@ -132,15 +132,14 @@ restart demo-1: it is outdated and all members are healthy
 restart demo-2: it is outdated and all members are healthy
 transfer leadership to demo-1: the leader demo-0 is the last outdated member
 restart demo-0: it is outdated and all members are healthy
-restart demo-0: it is outdated and already down
 add a learner: 3 members are owned and 4 wanted
 join demo-3 failed: unhealthy cluster
 join demo-3
 promote demo-3: it has caught up
+restart demo-0: it is outdated and all members are healthy
 restart demo-2: it is outdated and all members are healthy
 transfer leadership to demo-0: the leader demo-1 is the last outdated member
 restart demo-1: it is outdated and all members are healthy
-restart demo-1: it is outdated and already down
 restart demo-2: it is outdated and all members are healthy
 restart demo-3: it is outdated and all members are healthy
 transfer leadership to demo-1: the leader demo-0 is the last outdated member
@@ -277,13 +276,13 @@ show
 retire demo-2: it is disowned and enough healthy voters remain
 restart demo-0: it is outdated and all members are healthy
 restart demo-1: it is outdated and all members are healthy
-restart demo-1: it is outdated and already down
 restart demo-0: it is outdated and all members are healthy
+restart demo-1: it is outdated and all members are healthy
 add a learner: 2 members are owned and 3 wanted
 join demo-3 failed: unhealthy cluster
 join demo-3
 promote demo-3: it has caught up
-members: demo-0(leader) demo-1 demo-3
+members: demo-0 demo-1(leader) demo-3
 volumes: data-demo-0 data-demo-1 data-demo-3
 status: ReadSucceeded, MatchesSpec
 
@@ -342,8 +341,6 @@ edit client-tls=true
 run 23
 ----
 (the operator crashes)
-restart demo-5: it is outdated and already down
-restart demo-6: it is outdated and already down
 
 # A held member is due to start on a flag that crashes etcd. Another whose Pod is deleted comes back as it was.
 cluster

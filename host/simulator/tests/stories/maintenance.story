@@ -26,7 +26,6 @@ restart demo-1: it is outdated and all members are healthy
 restart demo-2: it is outdated and all members are healthy
 transfer leadership to demo-1: the leader demo-0 is the last outdated member
 restart demo-0: it is outdated and all members are healthy
-restart demo-0: it is outdated and already down
 restart demo-2: it is outdated and all members are healthy
 transfer leadership to demo-0: the leader demo-1 is the last outdated member
 restart demo-1: it is outdated and all members are healthy

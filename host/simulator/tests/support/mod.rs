@@ -2,6 +2,7 @@
 
 use quorate_core::model::Hook;
 use quorate_core::plan::Planner;
+use quorate_core::policy::Gate;
 use quorate_sandbox::{Builtins, Limits, Module, Sandbox};
 use quorate_simulator::Setup;
 use quorate_simulator::campaign::{self, Failure, Mix};
@@ -13,18 +14,23 @@ const SEEDS_SEARCHED: u64 = 3000;
 
 static SANDBOX: LazyLock<Sandbox> = LazyLock::new(|| Sandbox::new().unwrap());
 static BUILTINS: LazyLock<Builtins> = LazyLock::new(|| Builtins::load(&SANDBOX).unwrap());
-static HOSTILE: LazyLock<Module> =
+pub static HOSTILE: LazyLock<Module> =
     LazyLock::new(|| compile(include_bytes!("../../../../policies/compiled/hostile.wasm")));
+static FREEZE: LazyLock<Gate> = LazyLock::new(|| {
+    let settings = json!({"freezeAnnotation": "example.com/freeze"});
+    let module = compile(Builtins::bytes(Hook::Gate));
+    Gate::new(Arc::new(module.policy(Hook::Gate, "freeze", settings, Limits::default()).unwrap()))
+});
 
 pub fn compile(bytes: &[u8]) -> Module {
     SANDBOX.compile(bytes, Limits::default()).unwrap()
 }
 
+/// With the built-in gate, which holds while the cluster has the annotation `example.com/freeze`.
 pub fn builtin() -> Setup {
-    Setup {
-        planner: Planner { policies: BUILTINS.lineup(), builtins: BUILTINS.lineup(), ..Planner::default() },
-        relief: None,
-    }
+    let lineup = BUILTINS.lineup();
+    let gates = vec![FREEZE.clone()];
+    Setup { planner: Planner { policies: lineup.clone(), builtins: lineup, gates, ..Planner::default() }, relief: None }
 }
 
 /// The module serves these hooks, and the built-in policies the rest.
@@ -32,8 +38,14 @@ pub fn with(module: &Module, hooks: impl IntoIterator<Item = Hook>, settings: Va
     let mut setup = builtin();
     let limits = Limits { fuel: 1_000_000, ..Limits::default() };
     for hook in hooks {
-        let policy = module.policy(hook, "suspect", settings.clone(), limits).unwrap();
-        BUILTINS.substitute(&mut setup.planner.policies, hook, Arc::new(policy), false);
+        let policy = Arc::new(module.policy(hook, "suspect", settings.clone(), limits).unwrap());
+        if hook == Hook::Gate {
+            // Every other seed lets it hold repairs.
+            let holds_repairs = settings["seed"].as_u64().is_some_and(|seed| seed % 2 == 1);
+            setup.planner.gates.push(Gate { holds_repairs, ..Gate::new(policy) });
+        } else {
+            BUILTINS.substitute(&mut setup.planner.policies, hook, policy, false);
+        }
     }
     setup
 }
