@@ -27,7 +27,8 @@ rules:
   - apiGroups: [etcd.quorate.dev]
     resources: [etcdclusters/status, etcdmembers/status, etcdpolicies/status, etcdsnapshots/status]
     verbs: [update]
-  # Changing an object's owner, as adoption does, takes the permission to delete it.
+  # Changing an object's owner, as adoption does, takes the permission to delete it. The ConfigMap quorate-facts is
+  # watched in the operator's own namespace, whatever watchNamespace is.
   - {apiGroups: [""], resources: [pods, persistentvolumeclaims, services, configmaps], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [""], resources: [nodes, namespaces], verbs: [list, watch]}
@@ -63,6 +64,8 @@ metadata:
 rules:
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [quorate], verbs: [get, update]}
+  # The index of the module cache.
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [quorate-modules], verbs: [update]}
 ---
 # Bind this to those who may run `quorate explain` and `quorate decisions`. It opens every cluster's log.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -128,6 +131,7 @@ spec:
         app.kubernetes.io/instance: quorate
         app.kubernetes.io/name: quorate
         app.kubernetes.io/version: 0.1.0
+      annotations: {"cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes":"module-cache"}
     spec:
       serviceAccountName: quorate
       securityContext:
@@ -146,6 +150,7 @@ spec:
             - --agent-image=localhost/quorate:0.1.0
             - --cluster-domain=cluster.local
             - --max-concurrent-rollouts=10
+            - --module-cache=/var/cache/quorate
             - --log-level=info
             - --log-format=json
           env:
@@ -161,6 +166,7 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
+          volumeMounts: [{"mountPath":"/var/cache/quorate","name":"module-cache"}]
       affinity:
         podAntiAffinity:
           preferredDuringSchedulingIgnoredDuringExecution:
@@ -171,6 +177,7 @@ spec:
                   matchLabels:
                     app.kubernetes.io/name: quorate
                     app.kubernetes.io/instance: quorate
+      volumes: [{"emptyDir":{},"name":"module-cache"}]
 ---
 # If GitOps brings an adopted cluster's StatefulSet back, it must not start a second etcd on a member's volume.
 apiVersion: admissionregistration.k8s.io/v1

@@ -2569,9 +2569,9 @@ spec:
                 type: string
               conditions:
                 description: |-
-                  Initialized (it has formed), Available (a linearizable read just succeeded), Ready (it matches the whole spec)
-                  and Stalled (it makes no progress, and why). With spec.backup, also BackedUp, and with its `verify`,
-                  BackupVerified.
+                  Initialized (it has formed), Available (a linearizable read just succeeded), Ready (it matches the whole spec),
+                  Stalled (it makes no progress, and why) and Held (a gate says no). With spec.backup, also BackedUp, and with
+                  its `verify`, BackupVerified.
                 items:
                   description: >-
                     Condition contains details for one aspect of the current state of this API
@@ -2669,6 +2669,36 @@ spec:
                 - lagSeconds
                 - to
                 type: object
+              holds:
+                description: Each gate that says no, and to what.
+                items:
+                  properties:
+                    change:
+                      description: What it holds, such as "restarting demo-1".
+                      type: string
+                    changeID:
+                      description: The ID by which a person can approve that change.
+                      type: string
+                    failed:
+                      description: It holds because it failed, or has not loaded.
+                      type: boolean
+                    gate:
+                      description: The name of the EtcdPolicy.
+                      type: string
+                    reason:
+                      type: string
+                    until:
+                      description: When the gate expects to allow it.
+                      format: date-time
+                      nullable: true
+                      type: string
+                  required:
+                  - change
+                  - changeID
+                  - gate
+                  - reason
+                  type: object
+                type: array
               incarnation:
                 description: The random ID that every object of this cluster carries.
                 nullable: true
@@ -2754,8 +2784,30 @@ spec:
                 description: The namespace and name of the Lease of the operator that runs this cluster.
                 nullable: true
                 type: string
+              pendingEdit:
+                description: The edit that has yet to reach every member.
+                nullable: true
+                properties:
+                  fields:
+                    description: What differs from what runs.
+                    items:
+                      type: string
+                    type: array
+                  id:
+                    type: string
+                  since:
+                    description: >-
+                      Time is a wrapper around time.Time which supports correct marshaling to YAML
+                      and JSON.  Wrappers are provided for many of the factory methods that the time
+                      package offers.
+                    format: date-time
+                    type: string
+                required:
+                - id
+                - since
+                type: object
               policies:
-                description: The policy that serves each hook.
+                description: The policy that serves each hook, and each gate.
                 items:
                   properties:
                     digest:
@@ -2792,6 +2844,11 @@ spec:
                 type: string
               version:
                 description: The oldest etcd version that a member runs.
+                nullable: true
+                type: string
+              versionSince:
+                description: Since when every member has run that version.
+                format: date-time
                 nullable: true
                 type: string
               volumeSize:
@@ -3000,6 +3057,12 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Ready")].reason
       name: Reason
       type: string
+    - jsonPath: .status.conditions[?(@.type=="Serving")].reason
+      name: State
+      type: string
+    - jsonPath: .status.clusters
+      name: Clusters
+      type: integer
     - jsonPath: .status.shadow.differences
       name: Differences
       type: integer
@@ -3063,6 +3126,18 @@ spec:
                       requirements are ANDed.
                     type: object
                 type: object
+              facts:
+                description: Facts that are gathered only for the clusters of a policy that asks for them.
+                items:
+                  description: latency is each member's disk and peer latency, from etcd's metrics.
+                  enum:
+                  - latency
+                  type: string
+                maxItems: 16
+                type: array
+              holdsRepairs:
+                description: "For a gate: it is also asked about repairs, such as replacing a member that is down, and can hold them."
+                type: boolean
               hook:
                 description: The question that it answers.
                 enum:
@@ -3072,6 +3147,7 @@ spec:
                 - membership
                 - rollout
                 - maintenance
+                - gate
                 type: string
               limits:
                 default: {}
@@ -3226,18 +3302,23 @@ spec:
                 default: Hold
                 description: |-
                   When it fails or is refused, Hold does nothing for that hook, and FallBack asks the built-in policy.
-                  Discovery always falls back.
+                  Discovery always falls back, and a gate never does.
                 enum:
                 - Hold
                 - FallBack
                 type: string
               priority:
                 default: 0
-                description: >-
-                  Of several enforcing policies that select a cluster for one hook, the highest
-                  serves, and then the first by name.
+                description: |-
+                  Of several enforcing policies that select a cluster for one hook, the highest serves, and then the first by name.
+                  Gates have no order: every one that selects a cluster is asked.
                 format: int32
                 type: integer
+              required:
+                description: |-
+                  Until its module has loaded, its hook does nothing, instead of being left to another policy. A gate is always
+                  required.
+                type: boolean
               settings:
                 description: Passed to the module, which checks them before it serves.
                 type: object
@@ -3249,8 +3330,16 @@ spec:
           status:
             nullable: true
             properties:
+              clusters:
+                default: 0
+                description: How many clusters it serves or shadows, including those on which it is failing.
+                format: int64
+                type: integer
               conditions:
-                description: "Ready: the spec as it stands has been loaded. While it is False, the last good one stays in force."
+                description: |-
+                  Ready: the spec as it stands has been loaded. While it is False, the last good one stays in force.
+                  Serving: it is at work on some cluster, and failing on none. The reason is Serving or Shadowing, or else
+                  Failing, Superseded, NoClusters or NotLoaded.
                 items:
                   description: >-
                     Condition contains details for one aspect of the current state of this API
@@ -3304,6 +3393,26 @@ spec:
                 description: That of the last module that was loaded.
                 nullable: true
                 type: string
+              failing:
+                description: >-
+                  The clusters on which its last answer was a failure or was refused, or for
+                  which it has no module.
+                nullable: true
+                properties:
+                  clusters:
+                    format: int64
+                    type: integer
+                  example:
+                    description: One of them, as namespace/name.
+                    type: string
+                  message:
+                    description: What went wrong there.
+                    type: string
+                required:
+                - clusters
+                - example
+                - message
+                type: object
               resolved:
                 description: What an OCI reference stood for when it first loaded.
                 nullable: true
@@ -3356,6 +3465,90 @@ spec:
                 - agreements
                 - differences
                 type: object
+              shards:
+                description: >-
+                  Where several operators each run some of the clusters, what each has counted.
+                  The fields above are the sums.
+                items:
+                  properties:
+                    clusterSelector:
+                      description: The operator's --cluster-selector.
+                      nullable: true
+                      type: string
+                    clusters:
+                      format: int64
+                      type: integer
+                    failing:
+                      description: >-
+                        The clusters on which its last answer was a failure or was refused, or for
+                        which it has no module.
+                      nullable: true
+                      properties:
+                        clusters:
+                          format: int64
+                          type: integer
+                        example:
+                          description: One of them, as namespace/name.
+                          type: string
+                        message:
+                          description: What went wrong there.
+                          type: string
+                      required:
+                      - clusters
+                      - example
+                      - message
+                      type: object
+                    namespace:
+                      description: The operator's --watch-namespace.
+                      nullable: true
+                      type: string
+                    superseded:
+                      items:
+                        properties:
+                          by:
+                            description: The EtcdPolicy that serves in its place.
+                            type: string
+                          clusters:
+                            format: int64
+                            type: integer
+                          examples:
+                            default: []
+                            description: Up to three of them, as namespace/name.
+                            items:
+                              type: string
+                            type: array
+                        required:
+                        - by
+                        - clusters
+                        type: object
+                      type: array
+                  required:
+                  - clusters
+                  type: object
+                type: array
+              superseded:
+                description: >-
+                  Where it selects a cluster and another policy serves the hook. The five that
+                  take most clusters are listed.
+                items:
+                  properties:
+                    by:
+                      description: The EtcdPolicy that serves in its place.
+                      type: string
+                    clusters:
+                      format: int64
+                      type: integer
+                    examples:
+                      default: []
+                      description: Up to three of them, as namespace/name.
+                      items:
+                        type: string
+                      type: array
+                  required:
+                  - by
+                  - clusters
+                  type: object
+                type: array
             type: object
         required:
         - spec
@@ -3364,6 +3557,14 @@ spec:
         x-kubernetes-validations:
         - message: "the name builtin is reserved: choose another"
           rule: self.metadata.name != 'builtin'
+        - message: "only a gate can hold repairs: remove holdsRepairs, or use hook: gate"
+          rule: >-
+            self.spec.hook == 'gate' || !has(self.spec.holdsRepairs) ||
+            !self.spec.holdsRepairs
+        - message: "a gate that fails always holds, and has nothing to fall back on: remove onFailure"
+          rule: >-
+            self.spec.hook != 'gate' || !has(self.spec.onFailure) || self.spec.onFailure !=
+            'FallBack'
     served: true
     storage: true
     subresources:
