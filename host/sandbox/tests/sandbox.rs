@@ -92,3 +92,17 @@ fn refuses_the_wrong_hook_and_bad_settings() {
     assert!(error(Hook::Disowning, json!({"unhealthyAftr": "1m"})).contains("unknown field `unhealthyAftr`"));
     assert!(error(Hook::Disowning, json!({"unhealthyAfter": "soon"})).contains("`soon` is not a duration"));
 }
+
+#[test]
+fn one_module_serves_hooks_of_both_versions() {
+    assert_eq!(HOSTILE.hooks.len(), Hook::ALL.len());
+    assert_eq!((HOSTILE.interface, compile(Builtins::bytes(Hook::Rollout)).unwrap().interface), ("1.1.0", "1.0.0"));
+}
+
+#[test]
+fn a_gate_says_which_facts_its_settings_need() {
+    let settings = json!({"after": {"namespaces": ["staging"], "matchLabels": {"tier": "a"}, "for": "1h"}});
+    let module = compile(Builtins::bytes(Hook::Gate)).unwrap();
+    let gate = module.policy(Hook::Gate, "", settings, Limits::default()).unwrap();
+    assert_eq!(gate.wanted_facts(), ["clusters:staging:tier=a".parse().unwrap()]);
+}

@@ -18,6 +18,9 @@ impl Differences {
         if before.labels != after.labels || before.annotations != after.annotations {
             self.note("additionalMetadata");
         }
+        if before.authentication != after.authentication {
+            self.note("auth");
+        }
     }
 
     pub fn between_templates(&mut self, before: &Template, after: &Template) {

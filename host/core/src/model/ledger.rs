@@ -179,6 +179,9 @@ pub struct Goal {
     pub labels: Pairs,
     #[serde(default, skip_serializing_if = "Pairs::is_empty")]
     pub annotations: Pairs,
+    /// Whether authentication is to be on.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub authentication: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -118,6 +118,10 @@ impl Spec {
         }
     }
 
+    pub fn wants_authentication(&self) -> bool {
+        self.credentials.as_ref().is_some_and(|credentials| credentials.password.is_some())
+    }
+
     /// The member that a recovery should start from.
     pub fn survivor(&self) -> Option<&str> {
         match &self.recovery.as_ref()?.from {
@@ -167,7 +171,7 @@ impl RestoreSource {
 }
 
 impl Wanted {
-    /// The goal and its template, for members that run with this security.
+    /// The goal and its template, for members that run with this security and no authentication.
     pub fn goal(&self, security: &Security) -> (Goal, Template) {
         let template = self.template.clone().with_security(security);
         let goal = Goal {
@@ -176,6 +180,7 @@ impl Wanted {
             storage: self.storage.clone(),
             labels: self.labels.clone(),
             annotations: self.annotations.clone(),
+            authentication: false,
         };
         (goal, template)
     }

@@ -22,6 +22,10 @@ impl Draft<'_> {
         if recorded == finished && !credentials.recorded_password_fails {
             return;
         }
+        let would_begin_a_switch = ledger.goal.authentication != wanted.is_some() && recorded.next.is_none();
+        if would_begin_a_switch && self.is_anything_held() {
+            return;
+        }
         self.wait(Wait::CredentialsPending("authentication does not match the spec yet".into()));
         if !self.view.is_quorate() || !self.is_ledger_stored() || ledger.is_taking_over() {
             return;

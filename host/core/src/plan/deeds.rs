@@ -5,7 +5,6 @@ use crate::guard::allowance_for;
 use crate::model::{
     Action, Alarm, Cause, Change, DecisionId, Intent, Ledger, Member, MemberView, Problem, Request, Role, Step, Write,
 };
-use crate::situation::cause_of_disowning;
 
 impl Draft<'_> {
     pub(super) fn begin(&mut self, action: Action, decision: Option<DecisionId>) -> Step {
@@ -63,7 +62,8 @@ impl Draft<'_> {
             }
             Action::Disown(name) => ledger.with_member(name, |member| {
                 member.disowned = true;
-                member.disowned_for = self.view.member(name).map(|seen| cause_of_disowning(&self.view, seen));
+                member.disowned_for =
+                    self.view.member(name).map(|seen| self.situation.cause_of_disowning(&self.view, seen));
             }),
             Action::Retire(name) => ledger.with_member(name, |member| {
                 // etcd has never heard of it, so there is nothing to wait for.

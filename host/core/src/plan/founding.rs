@@ -71,7 +71,8 @@ impl Draft<'_> {
 
     /// The ledger of the source as it runs.
     fn take_over(&self, survey: Survey, incarnation: Incarnation) -> Result<Ledger, Wait> {
-        let (goal, template) = survey.running.goal(&self.situation.next_security(&survey.running)?);
+        let (mut goal, template) = survey.running.goal(&self.situation.next_security(&survey.running)?);
+        goal.authentication = self.situation.spec().wants_authentication();
         let mut members = survey.members;
         for member in &mut members {
             member.template = goal.template.clone();

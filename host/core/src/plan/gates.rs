@@ -100,7 +100,7 @@ impl Draft<'_> {
         all_allow
     }
 
-    fn is_anything_held(&self) -> bool {
+    pub(super) fn is_anything_held(&self) -> bool {
         self.plan.waits.iter().any(|wait| matches!(wait, Wait::Held(_)))
     }
 

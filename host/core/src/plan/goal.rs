@@ -79,15 +79,22 @@ impl Draft<'_> {
         if let VersionPath::Closed(wait @ Wait::UnsafeVersion(_)) = path {
             self.wait(wait);
         }
-        if self.plan.rollout_is_urgent
-            && let Some(present) = ledger.goal_template().filter(|present| present.security() != wanted.security())
-        {
-            let template = present.clone().with_security(&wanted.security());
+        if let Some(template) = self.template_to_avert_expiry(wanted) {
             let goal = Goal { template: template.hash(), ..ledger.goal.clone() };
             self.accept("accept the spec's certificates alone", goal, template, None);
         } else if let Some(upgrade) = ledger.upgrade.filter(|upgrade| !upgrade.was_held) {
             self.propose(self.record_upgrade("note that the upgrade is held", Upgrade { was_held: true, ..upgrade }));
         }
+    }
+
+    /// None unless a certificate is running out, and the goal's template would not save it.
+    fn template_to_avert_expiry(&self, wanted: &Template) -> Option<Template> {
+        let present = self.situation.ledger.goal_template()?;
+        if !self.plan.rollout_is_urgent {
+            return None;
+        }
+        let security = self.situation.security_to_avert_expiry(present.security(), wanted.security());
+        (security != present.security()).then(|| present.clone().with_security(&security))
     }
 
     fn renew_upgrade_snapshot(&self) -> Option<Step> {

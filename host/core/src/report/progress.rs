@@ -1,7 +1,8 @@
 //! The Held and Stalled conditions: whether a cluster that is not Ready waits on purpose, or is stuck.
 
 use super::Condition;
-use crate::model::{ChangeCause, History, Hold, Observation, Wait};
+use crate::Timestamp;
+use crate::model::{ChangeCause, ChangeKind, History, Hold, Observation, Wait};
 use crate::plan::Plan;
 
 pub(super) fn held(holds: &[Hold]) -> Condition {
@@ -29,17 +30,15 @@ pub(super) fn stalled(
     let Some(unready_since) = history.unready_since else {
         return Condition::new(false, "AtRest", "there is nothing to do");
     };
-    let mut since = unready_since.max(plan.ledger.progressed).max(history.released.unwrap_or(0));
-    if history.held_since.is_some() {
-        // A hold excuses no member's trouble, unless it is the repair that is held.
-        let repair_is_held = waits.iter().filter_map(Wait::hold).any(|hold| hold.change.cause == ChangeCause::Repair);
-        let ailing = plan.view.members.iter().filter(|member| !member.is_healthy());
-        let is_stopped = plan.ledger.goal.replicas == 0;
-        match ailing.map(|member| member.health_since).min() {
-            Some(ailing_since) if !repair_is_held && !is_stopped => since = since.max(ailing_since),
-            Some(_) | None => return Condition::new(false, "Held", "the deadline does not run while a gate holds"),
-        }
-    }
+    let since = unready_since.max(plan.ledger.progressed);
+    let holds: Vec<_> = waits.iter().filter_map(Wait::hold).filter(|hold| !is_of_routine_care(hold)).collect();
+    let since = if holds.is_empty() {
+        since.max(history.released.unwrap_or(0))
+    } else if let Some(trouble) = trouble_despite(&holds, plan) {
+        since.max(trouble)
+    } else {
+        return Condition::new(false, "Held", "the deadline does not run while a gate holds");
+    };
     let deadline = observed.cluster.spec.progress_deadline;
     if observed.since(since) < deadline {
         return Condition::new(false, "Progressing", "the cluster is moving towards its spec");
@@ -47,4 +46,22 @@ pub(super) fn stalled(
     let mut causes = vec![ready.message.clone()];
     causes.extend(waits.iter().map(Wait::to_string));
     Condition::new(true, "NoProgress", format!("no progress for over {deadline}s: {}", causes.join("; ")))
+}
+
+/// Holding that keeps no cluster from being Ready, and so excuses nothing.
+fn is_of_routine_care(hold: &Hold) -> bool {
+    hold.change.cause == ChangeCause::Policy && hold.change.kind != ChangeKind::Retire
+}
+
+/// Since when a member has been unhealthy or missing, unless it is the repair that is held.
+fn trouble_despite(holds: &[&Hold], plan: &Plan) -> Option<Timestamp> {
+    let view = &plan.view;
+    let repair_is_held = holds.iter().any(|hold| hold.change.cause == ChangeCause::Repair);
+    let is_stopped = plan.ledger.goal.replicas == 0;
+    if repair_is_held || is_stopped {
+        return None;
+    }
+    let ailing = view.members.iter().filter(|member| !member.is_healthy());
+    let missing = (view.voters().count() < view.desired()).then_some(plan.ledger.progressed);
+    ailing.map(|member| member.health_since).chain(missing).min()
 }

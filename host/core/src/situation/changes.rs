@@ -62,7 +62,7 @@ impl Situation<'_> {
             }
             Action::Disown(name) => {
                 let member = view.member(name)?;
-                Some(self.departure(view, ChangeKind::Disown, member, cause_of_disowning(view, member)))
+                Some(self.departure(view, ChangeKind::Disown, member, self.cause_of_disowning(view, member)))
             }
             Action::Retire(name) => {
                 let member = view.member(name)?;
@@ -94,6 +94,24 @@ impl Situation<'_> {
             | Action::Allow
             | Action::Hold => None,
         }
+    }
+
+    pub fn cause_of_disowning(self, view: &View, member: &MemberView) -> ChangeCause {
+        let is_surplus = view.owned().count() > view.desired();
+        match &member.replace {
+            _ if self.needs_repair(view, member) => ChangeCause::Repair,
+            Some(Replace::VolumeDeleted | Replace::Corrupt | Replace::PeerUrl) => ChangeCause::Repair,
+            Some(Replace::Requested) => ChangeCause::Request,
+            Some(Replace::Storage | Replace::Memory | Replace::StopHook) => ChangeCause::Spec,
+            None if is_surplus => ChangeCause::Spec,
+            Some(Replace::Other(_)) | None => ChangeCause::Policy,
+        }
+    }
+
+    /// Policies give up at once on a member that is to go anyway, so a slow eviction must not pass for its death.
+    fn needs_repair(self, view: &View, member: &MemberView) -> bool {
+        let is_to_go = member.replace.is_some() || view.owned().count() > view.desired();
+        member.is_down(view.now) && !(is_to_go && self.is_on_its_way_back(member, view.is_quorate()))
     }
 
     fn retiring(self, view: &View, member: &MemberView) -> ProposedChange {
@@ -135,9 +153,12 @@ impl Situation<'_> {
         ProposedChange { edit: Some(id.clone()), id, kind, member, cause: ChangeCause::Spec, fields }
     }
 
-    /// One for all the goals that a spec comes to. A spec that is put back later has another generation.
+    /// One for all the goals that a spec comes to. A spec that is put back later has another generation. A change of CA
+    /// needs no edit, so each of its stages has an ID of its own.
     fn edit_id(self) -> String {
-        format!("edit-{}", self.id_suffix(self.observed.cluster.generation))
+        let chains = self.observed.credentials.installed.content.chains.values();
+        let stages: String = chains.map(|chain| chain.stage.as_str()).collect();
+        format!("edit-{}", self.id_suffix(format_args!("{}{stages}", self.observed.cluster.generation)))
     }
 
     fn id_suffix(self, distinction: impl std::fmt::Display) -> String {
@@ -159,17 +180,5 @@ impl Situation<'_> {
             // The ledger was lost, and the Pod's template with it.
             None => differences.compare("version", member.version, Some(wanted.version)),
         }
-    }
-}
-
-pub(crate) fn cause_of_disowning(view: &View, member: &MemberView) -> ChangeCause {
-    let is_surplus = view.owned().count() > view.desired();
-    match &member.replace {
-        _ if member.is_down(view.now) => ChangeCause::Repair,
-        Some(Replace::VolumeDeleted | Replace::Corrupt | Replace::PeerUrl) => ChangeCause::Repair,
-        Some(Replace::Requested) => ChangeCause::Request,
-        Some(Replace::Storage | Replace::Memory | Replace::StopHook) => ChangeCause::Spec,
-        None if is_surplus => ChangeCause::Spec,
-        Some(Replace::Other(_)) | None => ChangeCause::Policy,
     }
 }

@@ -15,6 +15,7 @@ impl Situation<'_> {
         }
         let (mut goal, mut template) = wanted.goal(&self.next_security(&wanted)?);
         goal.replicas = self.replicas_to_accept(goal.replicas);
+        goal.authentication = self.spec().wants_authentication();
         // A template that is in use keeps the defaults that its Pods were made with.
         template.log_entries = match self.ledger.templates.get(&goal.template) {
             Some(recorded) => recorded.log_entries,

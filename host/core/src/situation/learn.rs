@@ -21,6 +21,9 @@ pub(crate) fn learn(observed: &Observation, stored: &Ledger) -> Ledger {
     }
     ledger.downgrading = before.is_downgrading();
     ledger.upgrade = upgrade_asked_for(before);
+    // Release 0.1 did not record it, and what is on already is no edit.
+    let has_password = observed.credentials.installed.content.passwords.current.is_some();
+    ledger.goal.authentication |= has_password && before.spec().wants_authentication();
     learn_restore(before, &mut ledger);
     learn_from_objects(before, &mut ledger);
     let is_reviving = stored.formed && stored.cluster_id.is_none();
@@ -37,6 +40,7 @@ pub(crate) fn learn(observed: &Observation, stored: &Ledger) -> Ledger {
         }
         learn_condition(before, member);
     }
+    keep_newcomer_able_to_join(&mut ledger);
     forget_erased_members(observed, &mut ledger);
     forget_unused_templates(before, &mut ledger);
     let after = Situation { observed, ledger: &ledger };
@@ -224,6 +228,22 @@ fn learn_condition(situation: Situation, member: &mut Member) {
         if probe.read && pod.runs(&member.template) {
             member.trusted = Some(member.template.clone());
         }
+    }
+}
+
+/// A member that is added during a hold has an older template. If the last that ran it leaves first, etcd may move on
+/// to a version that turns the newcomer away. So it follows the others.
+fn keep_newcomer_able_to_join(ledger: &mut Ledger) {
+    let minor = |member: &Member| ledger.templates.get(&member.template).map(|template| template.version.minor);
+    let in_etcd = ledger.members.iter().filter(|member| member.is_in_etcd());
+    let Some(oldest) = in_etcd.min_by_key(|member| (minor(member), member.template == ledger.goal.template)) else {
+        return;
+    };
+    let is_left_behind = |member: &Member| {
+        member.role == Role::Pending && member.template != ledger.goal.template && minor(member) < minor(oldest)
+    };
+    if let Some(place) = ledger.members.iter().position(is_left_behind) {
+        ledger.members[place].template = oldest.template.clone();
     }
 }
 

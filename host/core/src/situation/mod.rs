@@ -16,7 +16,6 @@ mod rollback;
 mod security;
 mod view;
 
-pub(crate) use changes::cause_of_disowning;
 pub(crate) use facts::add_edit_facts;
 pub(crate) use growth::Obstacle;
 pub(crate) use learn::{enrol_strays, learn};

@@ -7,7 +7,7 @@ use crate::model::{
 use crate::text::short_hash;
 use std::collections::BTreeSet;
 
-impl Situation<'_> {
+impl<'a> Situation<'a> {
     /// How each member runs, and how each would if its Pod were made again.
     pub fn running_security(self) -> BTreeSet<Security> {
         let templates = self.ledger.members.iter().filter_map(|member| self.ledger.templates.get(&member.template));
@@ -24,22 +24,32 @@ impl Situation<'_> {
         self.running_security().iter().all(|security| self.stage(security).as_ref() == Some(&security.stage))
     }
 
-    /// Whether a certificate will soon expire unless members are restarted: to load its successor's CA, or to do without
-    /// it, since one that the spec no longer asks for is not renewed.
+    /// Whether a certificate will soon expire unless members are restarted: to load its successor's CA, or to do without it.
     pub fn is_rollout_urgent(self) -> bool {
+        let has_successor = self.chains_running_out().any(|(_, chain)| chain.trust.len() > 1);
+        (has_successor && !self.is_trust_settled()) || self.given_up_certificate_runs_out()
+    }
+
+    /// The least change to the present security that keeps a certificate from expiring in use.
+    pub fn security_to_avert_expiry(self, present: Security, wanted: Security) -> Security {
+        match self.stage(&present) {
+            Some(stage) if !self.given_up_certificate_runs_out() => Security { stage, ..present },
+            Some(_) | None => Security { jwt: present.jwt, ..wanted },
+        }
+    }
+
+    /// One that the spec no longer asks for is not renewed.
+    fn given_up_certificate_runs_out(self) -> bool {
+        let Some(spec) = &self.spec().credentials else { return false };
+        self.chains_running_out().any(|(side, _)| !spec.certificates.contains_key(side) && self.is_in_use(*side))
+    }
+
+    fn chains_running_out(self) -> impl Iterator<Item = (&'a Side, &'a Chain)> {
         let now = self.observed.now;
-        let runs_out = |chain: &Chain| {
+        self.observed.credentials.installed.content.chains.iter().filter(move |(_, chain)| {
             let signer = chain.signed_by.as_ref().and_then(|signer| chain.trust.get(signer));
             chain.leaves.values().chain(signer).any(|certificate| certificate.is_running_out(now))
-        };
-        let needs_rollout = |side: Side, chain: &Chain| {
-            let awaits_new_ca = chain.trust.len() > 1 && !self.is_trust_settled();
-            let is_given_up =
-                self.spec().credentials.as_ref().is_some_and(|spec| !spec.certificates.contains_key(&side));
-            awaits_new_ca || (is_given_up && self.is_in_use(side))
-        };
-        let mut chains = self.observed.credentials.installed.content.chains.iter();
-        chains.any(|(side, chain)| runs_out(chain) && needs_rollout(*side, chain))
+        })
     }
 
     /// Whether the order would bring back an earlier stage that a member is still recorded at.

@@ -79,6 +79,7 @@ impl Observation {
     pub fn ask_for_password(&mut self, password: PasswordId) {
         self.credentials_spec().password = Some(SecretKey { secret: "root".into(), key: "password".into() });
         self.credentials.password = Some(Ok(password));
+        self.ledger_mut().goal.authentication = true;
     }
 
     /// Makes the planned writes to the cluster's Secrets until there are no more, and gives each step's summary.

@@ -9,6 +9,7 @@ mod takeover;
 pub use backups::{RESTORABLE, agent_pod, archive, artifact, folder};
 pub use credentials::{CA_LIFETIME, LIFETIME, NEW_PASSWORD, OLD_PASSWORD, OVERLAP, certificate, chain, issuer};
 pub use example::NOW;
+pub use policy::Fixed;
 
 use crate::model::*;
 use crate::plan::{Discovery, Plan, Planner};

@@ -1,10 +1,10 @@
-//! The one policy without which a new member never gets its volume.
+//! Policies for unit tests, which have no sandbox.
 
 use crate::model::{Action, Decision, Input};
 use crate::policy::{Answer, Identity, Policy};
 use std::sync::Arc;
 
-/// For the adoption hook. It keeps what is the claimant's already, and adopts nothing.
+/// For the adoption hook. It keeps what is the claimant's already, without which a new member never gets its volume.
 #[derive(Default)]
 pub struct KeepOwn(Arc<Identity>);
 
@@ -18,5 +18,18 @@ impl Policy for KeepOwn {
         let is_own = claim.candidate.owner.as_ref().is_some_and(|owner| owner.uid == claim.claimant.uid);
         let action = if is_own { Action::Keep } else { Action::Refuse };
         Answer { decision: Ok(Decision::new(action, "by its owner")), fuel: 0, memory: 0 }
+    }
+}
+
+/// Always decides the same.
+pub struct Fixed(pub Arc<Identity>, pub Action);
+
+impl Policy for Fixed {
+    fn identity(&self) -> &Arc<Identity> {
+        &self.0
+    }
+
+    fn decide(&self, _: &Input) -> Answer {
+        Answer { decision: Ok(Decision::new(self.1.clone(), "as always")), fuel: 0, memory: 0 }
     }
 }

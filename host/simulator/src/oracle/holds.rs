@@ -5,7 +5,7 @@
 use super::disruptions::is_only_between_pods;
 use super::{Verdict, insist};
 use crate::world::World;
-use quorate_core::model::{Goal, Ledger, Member, PodOrder, Role, Template};
+use quorate_core::model::{Goal, Ledger, Member, PodOrder, Role, Template, TemplateHash};
 
 /// What stood in the way when an operator planned.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,6 +38,8 @@ pub(super) fn judge_ledger(world: &World, rule: Rule, next: &Ledger) -> Verdict 
     for member in &next.members {
         let name = &member.name;
         match present.member(name) {
+            // It has no Pod yet, and nobody is left whose template it could share.
+            Some(before) if before.role == Role::Pending && !is_run_by_a_peer(world, &before.template) => {}
             Some(before) if before.template != member.template && !runs_its_template(world, member) => {
                 let is_spared =
                     rule == Rule::RolloutFreeze && !is_only_between_pods(world, name) && !is_up(world, name);
@@ -67,6 +69,10 @@ pub(super) fn judge_pod(world: &World, order: &PodOrder) -> Verdict {
 
 fn runs_its_template(world: &World, member: &Member) -> bool {
     world.api.pods.get(&member.name).is_some_and(|pod| pod.runs(&member.template))
+}
+
+fn is_run_by_a_peer(world: &World, template: &TemplateHash) -> bool {
+    world.api.pods.iter().any(|(name, pod)| pod.runs(template) && world.peer_of(name).is_some())
 }
 
 fn is_up(world: &World, member: &str) -> bool {

@@ -235,3 +235,59 @@ promote demo-3: it has caught up
 members: demo-0(leader) demo-1 demo-3
 volumes: data-demo-0 data-demo-1 data-demo-3
 status: ReadSucceeded, MatchesSpec
+
+# Turning authentication on is an edit like any other.
+cluster
+annotate example.com/freeze=audit
+edit password=1
+run 60
+show password
+show
+annotate example.com/freeze-
+settle
+show password
+----
+password: none in etcd, none recorded, none next
+members: demo-0(leader) demo-1 demo-2
+volumes: data-demo-0 data-demo-1 data-demo-2
+status: ReadSucceeded, SpecPending, held
+waiting: the gate freeze holds the edit of auth: changes are frozen: audit (annotation example.com/freeze)
+password: 1 in etcd, 1 recorded, none next
+
+# A new password is not.
+annotate example.com/freeze=audit
+edit password=2
+settle
+show password
+----
+password: 2 in etcd, 2 recorded, none next
+
+# A slow eviction does not turn a replacement that is held into a repair.
+cluster
+annotate example.com/freeze=audit
+mark demo-1
+detach demo-1
+delete pod demo-1
+run 120
+show
+----
+members: demo-0(leader) demo-1(down) demo-2
+volumes: data-demo-0 data-demo-1 data-demo-2
+status: ReadSucceeded, MemberUnhealthy, held
+waiting: the gate freeze holds disowning demo-1: changes are frozen: audit (annotation example.com/freeze)
+
+# A CA that runs out takes no other edit of TLS along.
+cluster tls=true lifetime=600 ca-lifetime=1800
+annotate example.com/freeze=audit
+edit client-tls=true
+run 2400
+show
+----
+restart demo-1: it is outdated and all members are healthy
+restart demo-2: it is outdated and all members are healthy
+transfer leadership to demo-1: the leader demo-0 is the last outdated member
+restart demo-0: it is outdated and all members are healthy
+members: demo-0 demo-1(leader) demo-2
+volumes: data-demo-0 data-demo-1 data-demo-2
+status: ReadSucceeded, SpecPending, held
+waiting: the gate freeze holds the edit of tls: changes are frozen: audit (annotation example.com/freeze)

@@ -85,6 +85,11 @@ pub fn allowance_is_left() -> Vec<Case> {
         spent("a voter that is needed is disowned", on(Action::Disown, 1)),
         spent("a voter that is compact is defragmented", on(Action::Defragment, 1)),
         spent("leadership moves for no reason", on(Action::TransferLeadership, 1)),
+        decision("the repairs are spent, and a voter that is down is disowned", on(Action::Disown, 1), |view| {
+            view.facts.insert(facts::REPAIRS_LEFT.into(), "0".into());
+            view.members[1].health = Health::Unhealthy;
+            view.members[1].problem = Some(Problem::NodeLost);
+        }),
         decision("leadership moves to a voter that must restart too", on(Action::TransferLeadership, 1), |view| {
             view.cluster.disruptions_left = 0;
             view.members[0].outdated = true;

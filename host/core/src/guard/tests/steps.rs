@@ -168,6 +168,14 @@ pub fn dry_run_comes_first() -> Vec<Case> {
         acting("a Pod is deleted before its successor is tried", on(Action::Restart, 1), |observed| {
             vec![Write::delete(&observed.pod("demo-1").object), begin_restart(observed, "demo-1")]
         }),
+        acting("a learner is recorded on another template than was tried", Action::AddLearner, |observed| {
+            observed.ledger_mut().goal.replicas = 4;
+            let add = |ledger: &mut Ledger| {
+                ledger.enrol(3, Member::new("demo-3".into(), Role::Pending, 0));
+                ledger.members[3].template = add_newer_template(ledger);
+            };
+            vec![observed.situation().try_pod("demo-3"), store(observed, add)]
+        }),
         acting("a learner is recorded untried", Action::AddLearner, |observed| {
             observed.ledger_mut().goal.replicas = 4;
             vec![store(observed, |ledger| ledger.enrol(3, Member::new("demo-3".into(), Role::Pending, 0)))]

@@ -4,6 +4,7 @@ mod authentication;
 mod backups;
 mod certificates;
 mod diagnosis;
+mod gates;
 mod ledger;
 mod restore;
 mod services;
