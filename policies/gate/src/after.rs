@@ -39,14 +39,14 @@ impl After {
         let object = |reason: String| Objection::new(reason, "other clusters must run the version first");
         if snapshot.other_clusters_truncated() {
             return Some(object(
-                "too many clusters match `after` to check them all: narrow it with matchLabels".into(),
+                "the clusters of `after` cannot be listed, or are too many: if this lasts, narrow it with matchLabels"
+                    .into(),
             ));
         }
-        if others.is_empty() {
-            let namespaces = self.namespaces.join(", ");
-            return Some(object(format!(
-                "no cluster in {namespaces} matches `after`, so none has run {version} first"
-            )));
+        // It may be misspelt.
+        let has_no_match = |namespace: &&String| others.iter().all(|other| other.namespace != **namespace);
+        if let Some(namespace) = self.namespaces.iter().find(has_no_match) {
+            return Some(object(format!("no cluster in {namespace} matches `after`, so none has run {version} first")));
         }
         let proven_at = |other: &OtherCluster| self.proven_at(other, version);
         if let Some(other) = others.iter().find(|other| proven_at(other).is_none_or(|time| time > snapshot.now)) {
@@ -129,8 +129,16 @@ mod tests {
         let elsewhere = cluster(3).with_other_cluster("tenant/a", "3.7.4", 99 * HOUR);
         let none = "no cluster in staging matches `after`, so none has run 3.7.4 first";
         assert_eq!(answer(elsewhere), Action::Hold.because(none));
-        let too_many = "too many clusters match `after` to check them all: narrow it with matchLabels";
+        let too_many =
+            "the clusters of `after` cannot be listed, or are too many: if this lasts, narrow it with matchLabels";
         assert_eq!(answer(proven().with_other_clusters_truncated()), Action::Hold.because(too_many));
+    }
+
+    #[test]
+    fn holds_when_one_of_its_namespaces_has_no_match() {
+        let settings = r#"{"after": {"namespaces": ["staging", "canry"], "for": "1h"}}"#;
+        let decision = decide(settings, &proven(), &changes::upgrade("3.7.4"));
+        assert_eq!(decision, Action::Hold.because("no cluster in canry matches `after`, so none has run 3.7.4 first"));
     }
 
     #[test]

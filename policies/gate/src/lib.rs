@@ -33,7 +33,7 @@ impl Policy for Gate {
         let objections = [
             self.freeze_annotation.as_ref().and_then(|freeze| freeze.objection(snapshot)),
             closed,
-            self.backup_within.as_ref().and_then(|backup| backup.objection(snapshot)),
+            self.backup_within.as_ref().and_then(|backup| backup.objection(snapshot, change)),
             self.after.as_ref().and_then(|after| after.objection(snapshot, change)),
             // This comes last, since its reason ends in a command to copy.
             self.approval.as_ref().and_then(|approval| approval.objection(snapshot, change, &self.only)),
