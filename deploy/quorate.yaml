@@ -131,7 +131,6 @@ spec:
         app.kubernetes.io/instance: quorate
         app.kubernetes.io/name: quorate
         app.kubernetes.io/version: 0.1.0
-      annotations: {"cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes":"module-cache"}
     spec:
       serviceAccountName: quorate
       securityContext:
@@ -150,7 +149,6 @@ spec:
             - --agent-image=localhost/quorate:0.1.0
             - --cluster-domain=cluster.local
             - --max-concurrent-rollouts=10
-            - --module-cache=/var/cache/quorate
             - --log-level=info
             - --log-format=json
           env:
@@ -166,7 +164,6 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
-          volumeMounts: [{"mountPath":"/var/cache/quorate","name":"module-cache"}]
       affinity:
         podAntiAffinity:
           preferredDuringSchedulingIgnoredDuringExecution:
@@ -177,7 +174,6 @@ spec:
                   matchLabels:
                     app.kubernetes.io/name: quorate
                     app.kubernetes.io/instance: quorate
-      volumes: [{"emptyDir":{},"name":"module-cache"}]
 ---
 # If GitOps brings an adopted cluster's StatefulSet back, it must not start a second etcd on a member's volume.
 apiVersion: admissionregistration.k8s.io/v1

@@ -31,7 +31,7 @@ adoption:
 # Policy modules of up to 1 MiB are cached in ConfigMaps. Larger ones need a volume.
 moduleCache:
   # An emptyDir, which outlives the container but not the Pod. `kubectl drain` then needs --delete-emptydir-data.
-  volume: true
+  volume: false
   # A claim to use instead. During an upgrade two Pods mount it, perhaps on different nodes.
   claimName: ""
 

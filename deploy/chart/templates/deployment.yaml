@@ -1,5 +1,5 @@
 {{- /* An upgrade with --reuse-values has no moduleCache. */ -}}
-{{- $cache := .Values.moduleCache | default (dict "volume" true) -}}
+{{- $cache := .Values.moduleCache | default dict -}}
 {{- $volumes := .Values.extraVolumes | default list -}}
 {{- $mounts := .Values.extraVolumeMounts | default list -}}
 {{- $annotations := .Values.podAnnotations | default dict | deepCopy -}}

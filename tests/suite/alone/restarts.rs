@@ -33,25 +33,28 @@ fn with_the_registry_down_a_policy_survives_a_new_operator_pod_and_rolls_back() 
     let demo = space.demo(json!({"replicas": 1}));
     let tagged = |tag: &str| format!("{}/policy:{tag}", registry.host);
     let [first, second] = ["v1", "v2"].map(tagged);
-    let digest = |module| quorate_sandbox::digest(&std::fs::read(compiled(module)).unwrap());
     registry.push("change-freeze", "v1");
     registry.push("rollout", "v2");
     let policy = space.create_policy("rollout", json!({"module": registry.source(&first)}));
     operator::policy_is(&policy, "Loaded");
+    let loaded_digest = || api::all("EtcdPolicy").get(&policy)["status"]["digest"].clone();
+    let first_digest = loaded_digest();
     let change_to = |reference: &str| {
         api::all("EtcdPolicy").patch(&policy, json!({"spec": {"module": {"oci": {"reference": reference}}}}));
         operator::policy_is(&policy, "Loaded")
     };
     change_to(&second);
+    let second_digest = loaded_digest();
+    assert_ne!(first_digest, second_digest);
 
     drop(registry);
     operator::restart();
     // An edit, so that status is known to be from the new operator.
     demo.change(json!({"progressDeadlineSeconds": 601}));
-    assert_eq!(demo.serving("rollout"), json!({"hook": "rollout", "name": policy, "digest": digest("rollout")}));
+    assert_eq!(demo.serving("rollout"), json!({"hook": "rollout", "name": policy, "digest": second_digest}));
 
     contains(&change_to(&first), "It came from the operator's cache");
-    until("the earlier module serves", || demo.serving("rollout")["digest"] == digest("change-freeze"));
+    until("the earlier module serves", || demo.serving("rollout")["digest"] == first_digest);
 }
 
 #[test]

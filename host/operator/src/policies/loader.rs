@@ -22,7 +22,7 @@ use futures::StreamExt;
 use kube::ResourceExt;
 use kube::api::DynamicObject;
 use quorate_api::EtcdPolicy;
-use quorate_api::policy::{EtcdPolicyStatus, Failing, Mode, Resolved, ShadowStatus};
+use quorate_api::policy::{EtcdPolicyStatus, Failing, Mode, ShadowStatus};
 use quorate_core::policy::Policy;
 use quorate_core::report::Condition;
 use quorate_core::text::printable;
@@ -59,6 +59,8 @@ pub struct Loader {
     status: EtcdPolicyStatus,
     /// Whether this loader has put that digest in force.
     has_loaded: bool,
+    /// Whether its source has given this loader a module.
+    has_fetched: bool,
     /// Where the same spec and module were failing when the last operator stopped.
     failing_before_restart: Option<Failing>,
     /// Why the module that is in force could not be cached.
@@ -76,6 +78,7 @@ impl Loader {
             spec: Spec::parse(object),
             status: stored_status(object),
             has_loaded: false,
+            has_fetched: false,
             failing_before_restart: None,
             caching_problem: None,
             written: None,
@@ -94,7 +97,8 @@ impl Loader {
         let _ = first_attempt.send(());
         let mut retry_after = FIRST_RETRY;
         loop {
-            let is_worth_retrying = result.as_ref().is_err_and(Failure::is_transient) || self.caching_problem.is_some();
+            let source_may_return = matches!(&result, Ok(Some(failure)) | Err(failure) if failure.is_transient());
+            let is_worth_retrying = source_may_return || self.caching_problem.is_some();
             tokio::select! {
                 _ = changes.next() => {}
                 () = sleep(retry_after), if is_worth_retrying => {}
@@ -109,18 +113,26 @@ impl Loader {
     /// Fetches and compiles the module, and puts it in force. A failure changes nothing.
     ///
     /// If the module had to come from the cache, this gives what was wrong with its source.
-    pub async fn load(&mut self) -> Result<Option<String>, Failure> {
+    pub async fn load(&mut self) -> Result<Option<Failure>, Failure> {
         let spec = self.spec.clone().map_err(|why| Failure::new(Reason::InvalidSpec, why))?;
         let environment = self.environment.clone();
         let obtained = obtain(&environment.sources, &environment.modules, &spec, &self.status).await?;
         let Obtained { bytes, digest, resolved, source_problem } = obtained;
+        // The cache has nothing to make up for while the module is in force. Someone should look at the source.
+        if self.has_fetched
+            && let Some(failure) = source_problem
+        {
+            return Err(failure);
+        }
         let bytes = Arc::<[u8]>::from(bytes);
         let is_other_module = self.status.digest.as_ref() != Some(&digest);
         let is_to_be_installed = is_other_module || !self.has_loaded;
         if is_to_be_installed {
             let policy = self.compile(spec.clone(), bytes.clone()).await?;
-            self.install(&spec, policy, resolved.clone());
+            self.install(&spec, policy);
         }
+        self.status.resolved = resolved.clone();
+        self.has_fetched = source_problem.is_none();
         if let Some(origin) = Origin::new(&spec.module, &digest, resolved.as_ref())
             && (is_to_be_installed || self.caching_problem.is_some())
         {
@@ -143,7 +155,7 @@ impl Loader {
     }
 
     /// What the status has counted goes on across an operator restart, and starts again for another module or spec.
-    fn install(&mut self, spec: &Spec, policy: Arc<dyn Policy>, resolved: Option<Resolved>) {
+    fn install(&mut self, spec: &Spec, policy: Arc<dyn Policy>) {
         let digest = policy.identity().digest.clone();
         let is_resumed = !self.has_loaded && status::has_loaded(&self.status, self.version.generation, &digest);
         let counted = if is_resumed { self.status.clone() } else { EtcdPolicyStatus::default() };
@@ -159,18 +171,18 @@ impl Loader {
         self.environment.wakeups.wake_all();
         tracing::info!("the {} policy {} is loaded: {digest}", spec.scope.hook, self.name);
         self.status.digest = Some(digest);
-        self.status.resolved = resolved;
         self.has_loaded = true;
     }
 
     /// Gives the Ready condition, and sets its metric.
-    fn conclude(&self, result: &Result<Option<String>, Failure>) -> Condition {
+    fn conclude(&self, result: &Result<Option<Failure>, Failure>) -> Condition {
         self.environment.metrics.set_policy_ready(&self.name, result.is_ok());
         match result {
             Ok(source_problem) => {
                 let mut message = String::from("the module has accepted its settings");
                 if let Some(problem) = source_problem {
-                    message += &format!(". It came from the operator's cache: {problem}");
+                    message +=
+                        &format!(". It came from the operator's cache: {}", printable(&problem.message, LONGEST_CAUSE));
                 }
                 if let Some(problem) = &self.caching_problem {
                     message += &format!(". It could not be cached: {problem}");

@@ -15,7 +15,7 @@ pub struct Obtained {
     /// What an OCI reference stood for.
     pub resolved: Option<Resolved>,
     /// What was wrong with the source, if the cache has made up for it.
-    pub source_problem: Option<String>,
+    pub source_problem: Option<Failure>,
 }
 
 pub async fn obtain(
@@ -32,7 +32,7 @@ pub async fn obtain(
         Err(failure) => failure,
     };
     match cached_after_failure(cache, &spec.module, status, failure.reason).await {
-        Some(obtained) => Ok(Obtained { source_problem: Some(failure.message), ..obtained }),
+        Some(obtained) => Ok(Obtained { source_problem: Some(failure), ..obtained }),
         None => Err(failure),
     }
 }
@@ -85,7 +85,8 @@ async fn cached_after_failure(
             return None;
         }
         let latest = cache.find(|origin| origin.source == source).await?;
-        return cached(cache, latest.digest.clone(), latest.resolved()).await;
+        // The tag may have moved since, so it stays to be resolved.
+        return cached(cache, latest.digest, None).await;
     };
     let origin = cache.find(|origin| origin.source == source && origin.digest == *pinned).await;
     // A pin that the source has never matched is a mistake, such as a new reference beside an old digest.

@@ -4,6 +4,8 @@ use super::operator::{HOOK, Operator, assert_not_ready};
 use super::registry::Registry;
 use crate::fake_api::FakeApi;
 use crate::policies::ModuleCache;
+use crate::policies::failure::Reason;
+use crate::policies::loader::Loader;
 use crate::policies::module_cache::Origin;
 use k8s_openapi::ByteString;
 use quorate_sandbox::{Builtins, digest};
@@ -65,13 +67,13 @@ async fn a_new_policy_gets_what_a_tag_says_now_or_else_what_it_last_said() {
     let spec = json!({"module": registry.module(":latest")});
     registry.push("latest", &version(1));
     operator.apply("first", spec.clone()).await;
-    let manifest = registry.push("latest", &version(2));
+    registry.push("latest", &version(2));
 
     assert_eq!(operator.apply("second", spec.clone()).await.digest, Some(digest(&version(2))));
 
     registry.go_down();
     let status = operator.apply("third", spec).await;
-    assert_eq!((status.digest, status.resolved.unwrap().manifest_digest), (Some(digest(&version(2))), manifest));
+    assert_eq!((status.digest, status.resolved), (Some(digest(&version(2))), None));
 }
 
 #[tokio::test]
@@ -91,6 +93,20 @@ async fn a_digest_rolls_back_a_source_that_was_overwritten_but_not_one_that_neve
 
     let status = operator.apply("freeze", pinned_to_first(&operator, "module")).await;
     assert!(status.conditions[0].message.contains("It came from the operator's cache"));
+    assert_eq!(operator.serving().identity().digest, digest(&version(1)));
+}
+
+#[tokio::test]
+async fn a_pinned_source_that_is_overwritten_while_in_force_is_reported() {
+    let mut operator = Operator::new();
+    let mut module = operator.config_map("module", &version(1));
+    module["digest"] = digest(&version(1)).into();
+    operator.apply("freeze", json!({"module": module})).await;
+    let mut loader = Loader::new(operator.environment(), &operator.caches.policies.get("", "freeze").unwrap());
+    assert!(loader.load().await.is_ok());
+
+    operator.config_map("module", &version(2));
+    assert!(loader.load().await.is_err_and(|failure| failure.reason == Reason::WrongDigest));
     assert_eq!(operator.serving().identity().digest, digest(&version(1)));
 }
 
