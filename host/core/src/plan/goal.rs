@@ -179,7 +179,12 @@ impl Draft<'_> {
         };
         let ran: Vec<Version> =
             in_etcd.filter(|member| !is_refused(member)).filter_map(|member| member.version).collect();
-        if let Some(why) = ran.iter().find_map(|version| version.check_path(to).err()) {
+        // A founder that is being restored has run nothing yet, but its data will be of its template's version.
+        let ledger = self.situation.ledger;
+        let founder = if ledger.restoring { ledger.members.first() } else { None };
+        let restored =
+            founder.and_then(|founder| ledger.templates.get(&founder.template)).map(|template| template.version);
+        if let Some(why) = ran.iter().chain(&restored).find_map(|version| version.check_path(to).err()) {
             return VersionPath::Closed(Wait::UnsafeVersion(why));
         }
         // While one member has never run a later minor, the cluster has not moved on, and going back needs no leave.

@@ -441,3 +441,24 @@ members: demo-0 demo-1(leader) demo-2(down)
 volumes: data-demo-0 data-demo-1 data-demo-2
 status: ReadSucceeded, MemberUnhealthy
 waiting: the rollout policy builtin waits: demo-0 is outdated, but demo-2 is not healthy
+
+# A version that cannot be reached is not taken up while a recovery has no member that has run.
+cluster version=3.7.4
+lose majority
+edit version=3.5.36
+wait
+approve
+wait
+show
+----
+add a learner: 1 members are owned and 3 wanted
+join demo-4
+promote demo-4: it has caught up
+add a learner: 2 members are owned and 3 wanted
+join demo-5 failed: unhealthy cluster
+join demo-5
+promote demo-5: it has caught up
+members: demo-3(leader) demo-4 demo-5
+volumes: data-demo-0 data-demo-1 data-demo-2 data-demo-3 data-demo-4 data-demo-5
+status: ReadSucceeded, SpecPending, stalled: UnsafeVersionChange
+waiting: etcd cannot go from 3.7.4 straight to 3.5.36: roll out 3.6 first
