@@ -55,6 +55,8 @@ pub(super) fn is_survivable(line: &str, simulation: &Simulation) -> bool {
         ["renew", "for", "members"] => is_calm && world.shortfall().is_none(),
         ["copy", ..] => is_calm && !in_memory && world.shortfall().is_none(),
         ["lock-out" | "unlock" | "fill" | "hold" | "renew", ..] if source_is_on_its_own => false,
+        // A restore needs the password as it was then, and this user keeps only the latest.
+        ["lock-out"] if has_manual_backup(world) && manifest.password.is_some() => false,
         ["lock-out" | "unlock"] => {
             is_calm
                 && world.api.credentials.installed.content.passwords.next.is_none()
