@@ -1,5 +1,5 @@
 # Holds every change to a cluster that has the label tier=canary, other than a repair, while it is frozen:
-#   kubectl annotate etcdcluster demo example.com/freeze="year-end close"
+#   kubectl annotate qcluster demo example.com/freeze="year-end close"
 apiVersion: etcd.quorate.dev/v1alpha1
 kind: EtcdPolicy
 metadata:

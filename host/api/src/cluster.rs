@@ -28,6 +28,8 @@ const SIZE_KEEPS_THE_DATA: &str = "quantity(string(self.spec.storage.size)).comp
     version = "v1alpha1",
     kind = "EtcdCluster",
     shortname = "etcd",
+    shortname = "qcluster",
+    shortname = "qclusters",
     category = "quorate",
     namespaced,
     doc = "An etcd cluster that Quorate runs.",

@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
     group = "etcd.quorate.dev",
     version = "v1alpha1",
     kind = "EtcdMember",
+    shortname = "qmember",
+    shortname = "qmembers",
     category = "quorate",
     namespaced,
     doc = "One member of an EtcdCluster. Annotate it with etcd.quorate.dev/replace to have it replaced. Deleting it changes nothing.",

@@ -12,6 +12,8 @@ use serde::{Deserialize, Serialize};
     version = "v1alpha1",
     kind = "EtcdPolicy",
     plural = "etcdpolicies",
+    shortname = "qpolicy",
+    shortname = "qpolicies",
     category = "quorate",
     doc = "A WebAssembly policy for one of Quorate's hooks. It is cluster-scoped, so that tenants cannot load code.",
     status = "EtcdPolicyStatus",

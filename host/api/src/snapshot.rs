@@ -12,6 +12,8 @@ use serde::{Deserialize, Serialize};
     group = "etcd.quorate.dev",
     version = "v1alpha1",
     kind = "EtcdSnapshot",
+    shortname = "qsnapshot",
+    shortname = "qsnapshots",
     category = "quorate",
     namespaced,
     doc = "One snapshot of an EtcdCluster. Deleting it leaves its file alone.",

@@ -43,7 +43,7 @@ impl Approval {
                     Some(_) | None => id.into(),
                 };
                 let (namespace, name, key) = (&snapshot.cluster.namespace, &snapshot.cluster.name, self.annotation());
-                format!("it needs approval: kubectl -n {namespace} annotate --overwrite etcdcluster {name} {key}={ids}")
+                format!("it needs approval: kubectl -n {namespace} annotate --overwrite qcluster {name} {key}={ids}")
             }
         };
         Some(Objection::new(reason, format!("it needs approval of the ID {id}")))
@@ -102,7 +102,7 @@ mod tests {
     }
 
     fn asks_for(ids: &str) -> Decision {
-        let command = "kubectl -n default annotate --overwrite etcdcluster demo etcd.quorate.dev/approve";
+        let command = "kubectl -n default annotate --overwrite qcluster demo etcd.quorate.dev/approve";
         Action::Hold.because(format!("it needs approval: {command}={ids}"))
     }
 

@@ -24,7 +24,7 @@ fn the_reason_names_every_rule_that_holds() {
     let snapshot = cluster(3).annotated("freeze", "audit").with_other_cluster("staging/a", "3.7.4", 99 * HOUR);
     let reason = "changes are frozen: audit (annotation freeze); no window is open, or the date is excepted; \
         there is no backup from the last 1h: create an EtcdSnapshot; \
-        it needs approval: kubectl -n default annotate --overwrite etcdcluster demo etcd.quorate.dev/approve=edit-1";
+        it needs approval: kubectl -n default annotate --overwrite qcluster demo etcd.quorate.dev/approve=edit-1";
     assert_eq!(decide(EVERY_RULE, &snapshot, &changes::upgrade("3.7.4")), Action::Hold.because(reason));
 }
 

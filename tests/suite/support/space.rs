@@ -114,7 +114,7 @@ pub fn secret(secrets: &Objects, name: &str) -> BTreeMap<String, String> {
 impl Drop for Space {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            let state = try_run(&format!("kubectl -n {} get etcd,pods,pvc -o wide", self.name)).out;
+            let state = try_run(&format!("kubectl -n {} get qcluster,pods,pvc -o wide", self.name)).out;
             eprintln!("{state}\n{}\n{}", try_run(&format!("quorate status -n {}", self.name)).out, self.events());
             if std::env::var_os("KEEP_FAILED").is_some() {
                 return;

@@ -34,7 +34,7 @@ fn a_policy_says_that_it_selects_nothing_is_superseded_or_fails() {
     operator::policy_is(&high, "Loaded");
     demo.edit(json!({"options": {"snapshotCount": 9}}));
     assert_eq!(state_is(&high, "Failing")["failing"]["example"], cluster);
-    let table = run(&format!("kubectl get etcdpolicies {low} {high}"));
+    let table = run(&format!("kubectl get qpolicies {low} {high}"));
     ["STATE", "CLUSTERS", "Superseded", "Failing"].iter().for_each(|word| contains(&table, word));
 
     api::all("EtcdPolicy").delete(&high);

@@ -7,7 +7,7 @@ fn scales_up_through_learners_and_down_through_disowning() {
     let space = Space::new("scale");
     let demo = space.demo(json!({"replicas": 1}));
     let writer = demo.writer();
-    run(&format!("kubectl -n {} scale etcd/demo --replicas 3", space.name));
+    run(&format!("kubectl -n {} scale qcluster/demo --replicas 3", space.name));
     demo.ready_with(&[0, 1, 2]);
     assert_eq!(space.of("PodDisruptionBudget").get("demo")["spec"]["minAvailable"], 2);
     assert_eq!(space.of("EtcdCluster").get("demo/scale")["status"]["replicas"], 3);

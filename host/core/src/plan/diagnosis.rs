@@ -198,7 +198,7 @@ impl Draft<'_> {
         // A network disk outlives the node that it was first used on, so only a person can tell the causes apart.
         let volume_node = situation.volume(name).and_then(|volume| volume.node.as_ref());
         if let Some(node) = volume_node.filter(|node| node.lost && pod.phase == Phase::Unschedulable) {
-            let command = format!("kubectl annotate etcdmember {name} {}=true", keys::REPLACE);
+            let command = format!("kubectl annotate qmember {name} {}=true", keys::REPLACE);
             advice += &format!(". If its disk went with the node {}, run `{command}`", node.name);
         }
         Some(advice)

@@ -23,7 +23,7 @@ impl Simulation {
             // The user knows better than to start from someone else's data.
             return if incarnation == PLANTED_INCARNATION { None } else { Some(format!("edit reuse={incarnation}")) };
         }
-        if let Some(command) = value_after(message, "kubectl annotate etcdmember ") {
+        if let Some(command) = value_after(message, "kubectl annotate qmember ") {
             return Some(format!("mark {}", command.split(' ').next()?));
         }
         if let Some(rest) = value_after(message, "the volumes hold etcd ") {

@@ -75,7 +75,7 @@ members: demo-0(leader) demo-1(down) demo-2
 volumes: data-demo-0 data-demo-1 data-demo-2
 status: ReadSucceeded, MemberUnhealthy
 waiting: the rollout policy builtin waits: demo-2 is outdated, but demo-1 is not healthy
-waiting: demo-1 is down (unschedulable). If the last edit is the cause, take it back. If its disk went with the node gone, run `kubectl annotate etcdmember demo-1 etcd.quorate.dev/replace=true`
+waiting: demo-1 is down (unschedulable). If the last edit is the cause, take it back. If its disk went with the node gone, run `kubectl annotate qmember demo-1 etcd.quorate.dev/replace=true`
 
 edit flaw=none
 settle

@@ -1,7 +1,7 @@
 //! A gate that holds every change to a cluster while it has an annotation.
 //!
 //! ```sh
-//! kubectl annotate etcdcluster demo example.com/freeze="year-end close"
+//! kubectl annotate qcluster demo example.com/freeze="year-end close"
 //! ```
 
 #[macro_use]
