@@ -2,7 +2,9 @@
 
 use crate::Quantity;
 use crate::backup::{Agent, Backup, Recovery, Restore};
+use crate::budget::Budget;
 use crate::cluster_status::EtcdClusterStatus;
+use crate::network::{ClientService, NetworkPolicy};
 use crate::security::{Auth, Tls};
 use k8s_openapi::api::core::v1::{Affinity, LocalObjectReference, Toleration, TopologySpreadConstraint};
 use kube::{CustomResource, KubeSchema};
@@ -110,6 +112,11 @@ pub struct EtcdClusterSpec {
     pub tls: Option<Tls>,
     #[serde(default)]
     pub auth: Auth,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub service: Option<ClientService>,
+    /// Default: there is no NetworkPolicy.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub network_policy: Option<NetworkPolicy>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub backup: Option<Backup>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -260,11 +267,13 @@ pub struct Disruptions {
     pub per_hour: i32,
     /// Whether one member more than replicas may run during a replacement. Without, the old member goes first.
     pub room_for_spare: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub budget: Option<Budget>,
 }
 
 impl Default for Disruptions {
     fn default() -> Self {
-        Self { per_hour: 6, room_for_spare: true }
+        Self { per_hour: 6, room_for_spare: true, budget: None }
     }
 }
 

@@ -7,10 +7,12 @@
 
 pub mod agent;
 pub mod backup;
+pub mod budget;
 pub mod cluster;
 pub mod cluster_status;
 pub mod location;
 pub mod member;
+pub mod network;
 pub mod policy;
 mod quantity;
 pub mod security;
