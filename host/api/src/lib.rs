@@ -8,8 +8,10 @@
 pub mod agent;
 pub mod backup;
 pub mod budget;
+pub mod cert_manager;
 pub mod cluster;
 pub mod cluster_status;
+pub mod extra_names;
 pub mod location;
 pub mod member;
 pub mod network;

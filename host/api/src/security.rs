@@ -1,5 +1,7 @@
 //! The TLS and authentication parts of an EtcdCluster's spec.
 
+use crate::cert_manager::{ClientIssuers, PeerIssuer};
+use crate::extra_names::ExtraNames;
 use k8s_openapi::api::core::v1::LocalObjectReference;
 use kube::KubeSchema;
 use schemars::JsonSchema;
@@ -79,7 +81,7 @@ pub struct Managed {
     pub ca_generation: i32,
 }
 
-fn at_least(duration: &str) -> serde_json::Value {
+pub(crate) fn at_least(duration: &str) -> serde_json::Value {
     let message = format!("must be a duration in h, m or s of at least {duration}, such as 720h");
     serde_json::json!([{"rule": format!("duration(self) >= duration('{duration}')"), "message": message}])
 }
@@ -99,6 +101,8 @@ pub struct ManagedClient {
     #[serde(default = "client")]
     #[schemars(length(min = 1, max = 64))]
     pub client_name: String,
+    #[serde(flatten)]
+    pub extra_names: ExtraNames,
 }
 
 fn client() -> String {
@@ -124,38 +128,6 @@ pub struct CertificateRef {
     /// The key to read in place of ca.crt.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ca_key: Option<String>,
-}
-
-/// Has cert-manager issue the certificates. The issuers must fill in ca.crt.
-#[derive(JsonSchema, Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct ClientIssuers {
-    pub server_issuer_ref: IssuerRef,
-    /// Issues the operator's certificate and <cluster>-client-tls. With it, every client needs a certificate.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub operator_client_issuer_ref: Option<IssuerRef>,
-}
-
-/// Has cert-manager issue the certificate. The issuer must fill in ca.crt.
-#[derive(JsonSchema, Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct PeerIssuer {
-    pub issuer_ref: IssuerRef,
-}
-
-#[derive(JsonSchema, Clone, Debug, Serialize, Deserialize)]
-pub struct IssuerRef {
-    #[schemars(length(min = 1))]
-    pub name: String,
-    #[serde(default)]
-    pub kind: IssuerKind,
-}
-
-#[derive(JsonSchema, Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub enum IssuerKind {
-    #[default]
-    Issuer,
-    ClusterIssuer,
 }
 
 /// etcd's own authentication. The operator keeps the user root, and touches no other user or role.

@@ -2,8 +2,9 @@
 
 use k8s_openapi::api::core::v1::Secret;
 use kube::core::DynamicObject;
+use quorate_api::cert_manager::IssuerRef;
 use quorate_api::cluster::EtcdClusterSpec;
-use quorate_api::security::{Auth, CertificateRef, ClientTls, IssuerKind, IssuerRef, Managed, PeerTls};
+use quorate_api::security::{Auth, CertificateRef, ClientTls, Managed, PeerTls};
 use quorate_core::Pairs;
 use quorate_core::model::{
     CertManagerCertificate, CertificateKeys, CertificateSource, CredentialsSpec, Issuer, PeerMode, SecretKey, Security,
@@ -121,11 +122,7 @@ fn secret_key(secret: &str, key: &Option<String>, default: &str) -> SecretKey {
 }
 
 fn from_issuer(issuer: &IssuerRef) -> CertificateSource {
-    let kind = match issuer.kind {
-        IssuerKind::Issuer => "Issuer",
-        IssuerKind::ClusterIssuer => "ClusterIssuer",
-    };
-    CertificateSource::CertManager(Issuer { name: issuer.name.clone(), kind: kind.into() })
+    CertificateSource::CertManager(Issuer { name: issuer.name.clone(), kind: issuer.kind.clone() })
 }
 
 /// Its values that are text.
