@@ -5,6 +5,7 @@ use crate::backup::{Agent, Backup, Recovery, Restore};
 use crate::budget::Budget;
 use crate::cluster_status::EtcdClusterStatus;
 use crate::network::{ClientService, NetworkPolicy};
+use crate::pod_template::PodTemplate;
 use crate::security::{Auth, Tls};
 use k8s_openapi::api::core::v1::{Affinity, LocalObjectReference, Toleration, TopologySpreadConstraint};
 use kube::{CustomResource, KubeSchema};
@@ -108,6 +109,10 @@ pub struct EtcdClusterSpec {
     /// Default: user, group and fsGroup 65532.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub security_context: Option<User>,
+    /// Merged into each member's Pod, with lists merged by name. etcd's container is named etcd. Changing it restarts
+    /// the members one by one. Fields that keep members safe are refused.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pod_template: Option<PodTemplate>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tls: Option<Tls>,
     #[serde(default)]
@@ -170,6 +175,15 @@ fn ten_minutes() -> i32 {
 #[serde(rename_all = "camelCase")]
 #[x_kube(validation = Rule::new("self.medium != 'Memory' || !has(self.storageClassName)")
     .message("a cluster in Memory has no volumes: remove storageClassName"))]
+#[x_kube(
+    validation = Rule::new("!has(self.accessModes) || !('ReadOnlyMany' in self.accessModes)").field_path(".accessModes")
+        .message("etcd must write to its volume: remove ReadOnlyMany"),
+    validation = Rule::new("!has(self.accessModes) || size(self.accessModes) == 1 || !('ReadWriteOncePod' in self.accessModes)")
+        .field_path(".accessModes").message("Kubernetes allows no other mode beside ReadWriteOncePod: give it alone"),
+    validation = Rule::new("(!has(self.labels) || self.labels.all(key, !key.startsWith('etcd.quorate.dev/'))) && \
+            (!has(self.annotations) || self.annotations.all(key, !key.startsWith('etcd.quorate.dev/')))")
+        .message("keys under etcd.quorate.dev/ are the operator's: use another prefix"),
+)]
 pub struct Storage {
     /// Volumes grow in place if their class allows, and otherwise by replacing the members one by one. It can go back
     /// no further than status.volumeSize.
@@ -185,6 +199,27 @@ pub struct Storage {
     /// Changing it replaces the members one by one. Default: the default class.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub storage_class_name: Option<String>,
+    /// For claims that are made from now on: Kubernetes cannot change those of a claim. Default: ReadWriteOnce.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 4))]
+    pub access_modes: Vec<AccessMode>,
+    /// Labels for the claims. They change in place, with no restart.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[schemars(extend("maxProperties" = 128))]
+    pub labels: BTreeMap<String, String>,
+    /// Annotations for the claims. They change in place, with no restart.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[schemars(extend("maxProperties" = 128))]
+    pub annotations: BTreeMap<String, String>,
+}
+
+// ReadOnlyMany is listed so that its refusal can say why.
+#[derive(JsonSchema, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum AccessMode {
+    ReadWriteOnce,
+    ReadWriteOncePod,
+    ReadWriteMany,
+    ReadOnlyMany,
 }
 
 fn one_gibibyte() -> Quantity {
@@ -193,7 +228,14 @@ fn one_gibibyte() -> Quantity {
 
 impl Default for Storage {
     fn default() -> Self {
-        Self { size: one_gibibyte(), medium: Medium::Volume, storage_class_name: None }
+        Self {
+            size: one_gibibyte(),
+            medium: Medium::Volume,
+            storage_class_name: None,
+            access_modes: Vec::new(),
+            labels: BTreeMap::new(),
+            annotations: BTreeMap::new(),
+        }
     }
 }
 

@@ -15,6 +15,7 @@ pub mod extra_names;
 pub mod location;
 pub mod member;
 pub mod network;
+pub mod pod_template;
 pub mod policy;
 mod quantity;
 pub mod security;
