@@ -4,13 +4,13 @@
 write_credentials() {
     local token
     openssl req -x509 -newkey rsa:2048 -nodes -days 365 -subj /CN=lab \
-        -addext "subjectAltName=IP:$gateway,IP:10.96.0.1,DNS:kubernetes.default.svc" \
+        -addext "subjectAltName=IP:$gateway,IP:$(api_service_address "${families[0]}"),DNS:kubernetes.default.svc" \
         -addext "basicConstraints=critical,CA:FALSE" -keyout api.key -out api.crt 2>/dev/null
     token=$(openssl rand -hex 16)
     echo "$token,admin,admin,system:masters" >tokens.csv
     echo "Authorization: Bearer $token" >admin.header
     {
-        kubectl config set-cluster lab --server "https://$gateway:6443" --certificate-authority api.crt --embed-certs
+        kubectl config set-cluster lab --server "$api_server" --certificate-authority api.crt --embed-certs
         kubectl config set-credentials admin --token "$token"
         kubectl config set-context lab --cluster lab --user admin
         kubectl config use-context lab
@@ -33,7 +33,7 @@ start_dns() {
     cat >Corefile <<END
 .:53 {
     bind $gateway
-    kubernetes cluster.local in-addr.arpa {
+    kubernetes cluster.local in-addr.arpa ip6.arpa {
         kubeconfig $KUBECONFIG lab
         ttl 1
     }
@@ -53,8 +53,8 @@ start_api_server() {
         --etcd-servers http://127.0.0.1:12379 --advertise-address "$gateway" \
         --tls-cert-file api.crt --tls-private-key-file api.key --token-auth-file tokens.csv \
         --service-account-key-file api.key --service-account-signing-key-file api.key \
-        --service-account-issuer https://kubernetes.default.svc --service-cluster-ip-range 10.96.0.0/16 \
-        --enable-priority-and-fairness=false --authorization-mode RBAC --kubelet-preferred-address-types InternalIP \
+        --service-account-issuer https://kubernetes.default.svc --service-cluster-ip-range "$(for_families service_range)" \
+        --authorization-mode RBAC --kubelet-preferred-address-types InternalIP \
         --enable-admission-plugins OwnerReferencesPermissionEnforcement \
         --audit-policy-file audit.yaml --audit-log-path log/audit.log --audit-log-maxsize 2000
     wait_for kubectl get --raw /readyz

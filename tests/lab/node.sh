@@ -4,20 +4,13 @@
 # start_proxy NAME FLAG...
 start_proxy() {
     daemon "$1-proxy" kube-proxy --kubeconfig "$KUBECONFIG" --proxy-mode nftables "${@:2}" \
-        --cluster-cidr 10.244.0.0/16 --conntrack-max-per-core 0 --oom-score-adj 0 \
+        --cluster-cidr "$(for_families pod_range)" --conntrack-max-per-core 0 --oom-score-adj 0 \
         --conntrack-tcp-timeout-established 0 --conntrack-tcp-timeout-close-wait 0
 }
 
-# `ip link set node-N down` inside the lab cuts the node off.
 start_node() {
-    local n=$1 address=10.88.0.$((10 + $1))
-    ip netns add "node-$n"
-    ip link add "node-$n" master br0 up type veth peer name eth0 netns "node-$n"
-    ip -n "node-$n" link set lo up
-    ip -n "node-$n" link set eth0 up
-    ip -n "node-$n" addr add "$address/24" dev eth0
-    ip -n "node-$n" route add default via "$gateway"
-    ip route add "10.244.$n.0/24" via "$address"
+    local n=$1
+    connect_node "$n"
     background "node-$n" nsenter --net="/run/netns/node-$n" \
         unshare --mount --propagation slave --uts "$self" _node "$n"
 }
@@ -34,10 +27,7 @@ shadow_tunables() {
 }
 
 start_containerd() {
-    cat >cni/10-lab.conflist <<END
-{"cniVersion": "1.0.0", "name": "lab", "plugins": [{"type": "ptp",
- "ipam": {"type": "host-local", "subnet": "10.244.$1.0/24", "routes": [{"dst": "0.0.0.0/0"}]}}]}
-END
+    write_cni_config "$1"
     cat >containerd.toml <<END
 version = 2
 [grpc]
@@ -74,7 +64,7 @@ kind: KubeletConfiguration
 containerRuntimeEndpoint: unix://$PWD/containerd.sock
 authentication: {anonymous: {enabled: true}, webhook: {enabled: false}}
 authorization: {mode: AlwaysAllow}
-clusterDNS: [$gateway]
+clusterDNS: ["$gateway"]
 clusterDomain: cluster.local
 resolvConf: ""
 cgroupsPerQOS: false
@@ -91,5 +81,5 @@ featureGates:
   InPlacePodVerticalScaling: false
 END
     daemon "node-$n-kubelet" kubelet --config kubelet.yaml --kubeconfig "$KUBECONFIG" \
-        --node-ip "10.88.0.$((10 + n))" --node-labels "topology.kubernetes.io/zone=zone-$n"
+        --node-ip "$(for_families node_address "$n")" --node-labels "topology.kubernetes.io/zone=zone-$n"
 }
