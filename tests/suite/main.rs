@@ -9,6 +9,8 @@ mod alone;
 /// Tests of the policy tools, which need no lab but a wasm32 toolchain.
 mod authoring;
 mod bench;
+/// Tests against etcd's own programs, which need no lab.
+mod etcd_flags;
 mod soak;
 mod support;
 /// Tests that keep to a namespace of their own.

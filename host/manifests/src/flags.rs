@@ -1,4 +1,6 @@
 //! etcd's flags, spelt for the version that will read them. 3.7 will not start with a 3.5 spelling, nor the reverse.
+//!
+//! `tests/suite/etcd_flags.rs` checks these tables against each etcd's own help.
 
 use quorate_api::cluster::{CompactionMode, EtcdClusterSpec, Options};
 use quorate_core::Pairs;
@@ -7,7 +9,6 @@ use quorate_core::model::{Version, disk::quota_for};
 pub const QUOTA: &str = "quota-backend-bytes";
 const SNAPSHOT_COUNT: &str = "snapshot-count";
 const CATCH_UP: &str = "snapshot-catchup-entries";
-/// Its spelling in 3.5. It is not in [`GRADUATED`], since that would change what released templates render to.
 const EXPERIMENTAL_CATCH_UP: &str = "experimental-snapshot-catchup-entries";
 const FIRST_WITH_CATCH_UP: Version = Version { minor: 5, patch: 14 };
 /// How many entries etcd keeps in memory for a follower that is behind.
@@ -38,6 +39,36 @@ const GRADUATED: [&str; 14] = [
     "watch-progress-notify-interval",
 ];
 
+/// Flags that 3.6 takes with `experimental-` or without, and 3.7 only without. Release 0.1 stored them as they were
+/// spelt, so moving one to [`GRADUATED`] would change the hash of a spec that works.
+const STORED_AS_SPELT: [&str; 3] = [CATCH_UP, "distributed-tracing-sampling-rate", "warning-unary-request-duration"];
+
+const V3_6: Version = Version { minor: 6, patch: 0 };
+const V3_7: Version = Version { minor: 7, patch: 0 };
+
+/// Flags and feature gates that older versions have in no form, by stored name less `experimental-`, with the first
+/// version that has each.
+const ADDED: [(&str, Version); 6] = [
+    (CATCH_UP, FIRST_WITH_CATCH_UP),
+    ("log-format", V3_6),
+    ("max-learners", V3_6),
+    ("warning-unary-request-duration", V3_6),
+    ("gate:FastLeaseKeepAlive", V3_7),
+    ("gate:PriorityRequest", V3_7),
+];
+
+/// Flags that went with the v2 API, in 3.6.
+const REMOVED: [&str; 8] = [
+    "enable-v2",
+    "experimental-enable-v2v3",
+    "proxy",
+    "proxy-dial-timeout",
+    "proxy-failure-wait",
+    "proxy-read-timeout",
+    "proxy-refresh-interval",
+    "proxy-write-timeout",
+];
+
 /// Flags that are `experimental-` in 3.5, and feature gates after.
 const GATES: [(&str, &str); 6] = [
     ("compact-hash-check-enabled", "CompactHashCheck"),
@@ -63,6 +94,33 @@ pub fn asked_for(spec: &EtcdClusterSpec) -> Result<Pairs, String> {
     Ok(flags)
 }
 
+/// Refuses a flag that other versions have and the spec's lacks. One that no version is known to have is left to etcd.
+pub fn check(spec: &EtcdClusterSpec) -> Result<(), String> {
+    let version: Version = spec.version.parse()?;
+    for name in from_extra_args(&spec.extra_args).keys() {
+        let written = match name.strip_prefix(GATE_PREFIX) {
+            Some(gate) => format!("the feature gate {gate}"),
+            None => format!("--{name}"),
+        };
+        if version >= V3_6 && REMOVED.contains(&name.as_str()) {
+            return Err(format!("etcd {version} no longer has {written}: remove it from extraArgs"));
+        }
+        if let Some(first) = first_version_with(name).filter(|first| version < *first) {
+            return Err(format!("etcd {version} lacks {written}, which came with {first}: remove it from extraArgs"));
+        }
+    }
+    Ok(())
+}
+
+fn first_version_with(name: &str) -> Option<Version> {
+    let added = ADDED.iter().find(|(flag, _)| *flag == without_prefix(name)).map(|(_, first)| *first);
+    added.or(name.starts_with(GATE_PREFIX).then_some(V3_6))
+}
+
+fn without_prefix(name: &str) -> &str {
+    name.strip_prefix("experimental-").unwrap_or(name)
+}
+
 fn from_extra_args(arguments: &[String]) -> Pairs {
     let mut flags = Pairs::new();
     for argument in arguments {
@@ -73,6 +131,10 @@ fn from_extra_args(arguments: &[String]) -> Pairs {
                 flags.insert(stored_name_of_gate(gate), enabled.into());
             }
         } else {
+            // No version starts with both spellings, so the later one wins, as it does for any other flag.
+            if STORED_AS_SPELT.contains(&without_prefix(name)) {
+                flags.retain(|earlier, _| without_prefix(earlier) != without_prefix(name));
+            }
             flags.insert(stored_name_of_flag(name).into(), value.into());
         }
     }
@@ -134,8 +196,12 @@ pub fn render(asked: &Pairs, volume_bytes: Option<u64>, log_entries: Option<u64>
     let mut arguments = Vec::new();
     let mut gates = Vec::new();
     for (name, value) in flags {
-        if version.minor == 5 && was_experimental(&name) {
-            arguments.push(format!("--experimental-{name}={value}"));
+        let bare = without_prefix(&name);
+        let is_stored_as_spelt = STORED_AS_SPELT.contains(&bare);
+        if version < V3_6 && (was_experimental(&name) || is_stored_as_spelt) {
+            arguments.push(format!("--experimental-{bare}={value}"));
+        } else if version >= V3_7 && is_stored_as_spelt {
+            arguments.push(format!("--{bare}={value}"));
         } else if let Some(gate) = gate_of_flag(&name).or(name.strip_prefix(GATE_PREFIX)) {
             gates.push(format!("{gate}={value}"));
         } else {
@@ -182,6 +248,30 @@ mod tests {
             assert_eq!(flags("3.5.36", &extra), format!("{} {}=true", old[0], old[1]));
             assert_eq!(flags("3.7.4", &extra), new.join(" "));
         }
+    }
+
+    #[test]
+    fn a_flag_that_the_first_release_stored_as_spelt_still_is() {
+        let old = "--experimental-snapshot-catchup-entries=7";
+        let new = "--snapshot-catchup-entries=7";
+        for spelling in [old, new] {
+            let rendered = ["3.5.36", "3.6.17", "3.7.4"].map(|version| flags(version, &[spelling]));
+            assert_eq!(rendered, [old, spelling, new]);
+            let stored = from_extra_args(&[spelling.into()]).into_keys().next().unwrap();
+            assert_eq!(format!("--{stored}=7"), spelling);
+        }
+        assert_eq!(flags("3.6.17", &[old, new]), new);
+    }
+
+    #[test]
+    fn a_flag_is_refused_only_for_a_version_that_is_known_to_lack_it() {
+        let checked = |version: &str, flag: &str| {
+            check(&serde_json::from_value(json!({"version": version, "extraArgs": [flag]})).unwrap())
+        };
+        let refusal = "etcd 3.5.13 lacks --snapshot-catchup-entries, which came with 3.5.14: remove it from extraArgs";
+        assert_eq!(checked("3.5.13", "--snapshot-catchup-entries=7"), Err(refusal.into()));
+        assert_eq!(checked("3.5.14", "--snapshot-catchup-entries=7"), Ok(()));
+        assert_eq!(checked("3.7.4", "--of-a-later-patch"), Ok(()));
     }
 
     #[test]

@@ -6,7 +6,7 @@
 //!
 //! `tests/compatibility` holds what each release has rendered, and fails if the same input renders otherwise.
 
-mod flags;
+pub mod flags;
 mod location;
 pub mod read;
 mod receipt;

@@ -16,7 +16,7 @@ pub fn spec(spec: &EtcdClusterSpec) -> Spec {
     let bootstrap = spec.bootstrap.as_ref();
     let restore = bootstrap.and_then(|bootstrap| bootstrap.restore.as_ref());
     Spec {
-        wanted: wanted(spec),
+        wanted: flags::check(spec).and_then(|()| wanted(spec)),
         credentials: Some(super::credentials(spec)),
         paused: spec.paused,
         delete_volumes: spec.deletion_policy == DeletionPolicy::Delete,
