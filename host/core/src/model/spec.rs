@@ -1,6 +1,6 @@
 //! An EtcdCluster's spec, parsed.
 
-use super::{CertificateSource, Goal, Incarnation, Location, SecretKey, Security, Side, Storage, Template};
+use super::{CertificateSource, Goal, Incarnation, Location, SecretKey, Security, Side, Storage, Template, Warning};
 use crate::text::short_hash;
 use crate::{Pairs, Timestamp};
 use std::collections::BTreeMap;
@@ -14,6 +14,8 @@ pub struct Spec {
     pub wanted: Result<Wanted, String>,
     /// None if the spec cannot be read at all. Secrets are then left as they are.
     pub credentials: Option<CredentialsSpec>,
+    /// What is legal in it, and unwise.
+    pub mistakes: Vec<Warning>,
     pub paused: bool,
     pub delete_volumes: bool,
     pub room_for_spare: bool,
@@ -104,6 +106,7 @@ impl Spec {
         Self {
             wanted: Err(why),
             credentials: None,
+            mistakes: Vec::new(),
             paused: false,
             delete_volumes: false,
             room_for_spare: true,

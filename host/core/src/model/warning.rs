@@ -18,4 +18,9 @@ words!(WarningReason {
     EarlierBackups = "EarlierBackups",
     InvalidSchedule = "InvalidSchedule",
     PoliciesOverruled = "PoliciesOverruled",
+    EvenSize = "EvenSize",
+    UnusedPassword = "UnusedPassword",
+    EmptyTls = "EmptyTLS",
+    OneMemberInMemory = "OneMemberInMemory",
+    TinyMemory = "TinyMemory",
 });

@@ -11,8 +11,9 @@ const ETCD_3_5_SNAPSHOT_COUNT: u64 = 100_000;
 const ETCD_SNAPSHOT_COUNT: u64 = 10_000;
 
 pub(super) fn all(observed: &Observation, plan: &Plan) -> Vec<Warning> {
+    let mistakes = observed.cluster.spec.mistakes.clone();
     if observed.cluster.ledger.is_none() {
-        return Vec::new();
+        return mistakes;
     }
     let situation = Situation { observed, ledger: &plan.ledger };
     let overruled = "a certificate expires soon, so the built-in policies are making the rollout that prevents that, whatever gates say";
@@ -26,7 +27,8 @@ pub(super) fn all(observed: &Observation, plan: &Plan) -> Vec<Warning> {
         (WarningReason::InvalidSchedule, invalid_schedule(situation)),
         (WarningReason::PoliciesOverruled, plan.rollout_is_urgent.then(|| overruled.into())),
     ];
-    found.into_iter().filter_map(|(reason, message)| Some(Warning { reason, message: message? })).collect()
+    let found = found.into_iter().filter_map(|(reason, message)| Some(Warning { reason, message: message? }));
+    found.chain(mistakes).collect()
 }
 
 /// Each member's template, with the size of what it has to keep its data on.

@@ -5,6 +5,7 @@ mod cluster;
 mod credentials;
 mod last_words;
 mod member;
+mod mistakes;
 mod object;
 mod pod;
 mod quota;

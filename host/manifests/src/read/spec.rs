@@ -18,6 +18,7 @@ pub fn spec(spec: &EtcdClusterSpec) -> Spec {
     Spec {
         wanted: flags::check(spec).and_then(|()| wanted(spec)),
         credentials: Some(super::credentials(spec)),
+        mistakes: super::mistakes::all(spec),
         paused: spec.paused,
         delete_volumes: spec.deletion_policy == DeletionPolicy::Delete,
         room_for_spare: spec.disruptions.room_for_spare,

@@ -208,6 +208,7 @@ impl Manifest {
         Spec {
             wanted: Ok(self.wanted()),
             credentials: Some(self.credentials()),
+            mistakes: Vec::new(),
             paused: self.paused,
             delete_volumes: self.delete_volumes,
             room_for_spare: self.room_for_spare,
