@@ -131,14 +131,32 @@ fn old_ledgers_give_the_same_objects_around_the_pods() {
             render::service(name, &of_child, &Routing::wanted(&names, &ledger, name), inherited).unwrap()
         };
         let of_member = stamp.member_object_metadata(&member.name, owner);
-        json!({
+        let mut objects = json!({
             "member": render::member(&names, &member.name, &of_member, &ledger.data_path(&member.name).claim),
             "claim": render::volume(&member.name, &stamp.volume_metadata(&member), &ledger.goal.storage),
             "configMap": render::config_map(&names.config_map(), &of_child, &boot, None),
             "services": Vec::from_iter(ledger.services(&names).iter().map(service)),
             "budget": render::budget(&names.cluster, &of_child, &stamp.voters(), case.get("minAvailable")),
-        })
+        });
+        take_protection_off(&mut objects);
+        objects
     });
+}
+
+/// Each of those objects has since gained these annotations, which the operator adds to existing ones in place.
+fn take_protection_off(objects: &mut Value) {
+    let added =
+        ["argocd.argoproj.io/sync-options", "argocd.argoproj.io/compare-options", "kustomize.toolkit.fluxcd.io/prune"];
+    match objects {
+        Value::Array(list) => list.iter_mut().for_each(take_protection_off),
+        Value::Object(by_name) if !by_name.contains_key("metadata") => {
+            by_name.values_mut().for_each(take_protection_off);
+        }
+        object => {
+            let annotations = object["metadata"]["annotations"].as_object_mut().unwrap();
+            added.iter().for_each(|key| assert!(annotations.remove(*key).is_some(), "it lacks {key}"));
+        }
+    }
 }
 
 /// An agent's Pod is made for one task, by the release whose image it runs. So only what users' policies, quotas and

@@ -26,7 +26,7 @@ rules:
   - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [list, watch]}
   - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
   # Certificates, passwords and pull secrets, each by its name. Secrets are never listed.
-  - {apiGroups: [""], resources: [secrets], verbs: [get, create, update]}
+  - {apiGroups: [""], resources: [secrets], verbs: [get, create, update, patch]}
   - {apiGroups: [cert-manager.io], resources: [certificates], verbs: [get, create, patch]}
   {{- if .Values.adoption.enabled }}
   - {apiGroups: [apps], resources: [statefulsets], verbs: [get, list, patch, delete]}

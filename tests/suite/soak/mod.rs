@@ -2,6 +2,7 @@
 
 mod adoption;
 mod disks;
+mod gitops;
 mod history;
 mod members;
 mod policies;

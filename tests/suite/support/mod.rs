@@ -4,6 +4,7 @@ pub mod api;
 pub mod archive;
 mod client;
 mod cluster;
+pub mod gitops;
 pub mod operator;
 mod pki;
 mod process;

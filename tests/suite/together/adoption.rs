@@ -32,6 +32,7 @@ pub fn adopt(source: &Source) -> Value {
     assert_eq!(identity(source), before);
     assert!(space.of("StatefulSet").list("").is_empty());
     assert_eq!(space.of("PodDisruptionBudget").list("").iter().map(api::name).collect::<Vec<_>>(), ["etcd"]);
+    gitops::assert_protected(&etcd);
     etcd.object()["spec"].take()
 }
 
@@ -73,7 +74,15 @@ fn a_plain_stateful_set_is_adopted_in_place() {
 fn a_bitnami_release_is_adopted_and_its_hooked_pods_are_replaced() {
     let space = Space::new("adopt-bitnami");
     let source = Source::bitnami(&space, 1);
-    assert_eq!(adopt(&source)["securityContext"]["runAsUser"], 1001);
+    let secrets = space.of("Secret");
+    for secret in secrets.list("") {
+        secrets.patch(&api::name(&secret), json!({"metadata": {"labels": {"app.kubernetes.io/instance": "etcd"}}}));
+    }
+    let spec = adopt(&source);
+    assert_eq!(spec["securityContext"]["runAsUser"], 1001);
+    for name in [&spec["auth"]["rootCredentialsSecretRef"]["name"], &spec["auth"]["jwt"]["secretName"]] {
+        until("the chart's Secret is protected from pruning", || gitops::is_protected(&secrets.get(&text(name))));
+    }
     let writer = Writer::start(source.client(), 100);
     source.cluster().change(json!({"options": {"snapshotCount": 500}}));
     writer.finish();

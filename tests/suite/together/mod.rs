@@ -13,6 +13,7 @@ pub mod disaster;
 pub mod disks;
 mod fields;
 mod gates;
+mod gitops;
 pub mod healing;
 pub mod hostility;
 mod ledger;

@@ -58,6 +58,7 @@ fn an_upgrade_from_the_last_release_disturbs_no_cluster() {
     throughout(SECONDS_TO_WATCH, "the clusters are Ready", || at_rest.iter().all(|cluster| cluster.holds("Ready")));
     states_at_rest.iter().for_each(State::assert_unchanged);
     held_state.assert_unchanged();
+    all.into_iter().for_each(gitops::assert_protected);
     assert_eq!(customized.serving("discovery"), serving);
 
     held_rollout.finish();

@@ -25,7 +25,11 @@ impl<'a> State<'a> {
         let ledger = merged(ledger(cluster), json!({"born": null, "serial": null, "goal": {"authentication": null}}));
         let mut parts = BTreeMap::from([("the ledger".to_owned(), ledger)]);
         for kind in ["Secret", "Service", "PodDisruptionBudget", "EtcdMember"] {
-            for object in cluster.space.of(kind).list("") {
+            for mut object in cluster.space.of(kind).list("") {
+                // The successor also keeps GitOps tools from pruning these, and an adopted cluster's Secrets.
+                if kind != "Secret" || object["metadata"]["ownerReferences"].is_null() {
+                    object = gitops::without_protection(object);
+                }
                 parts.insert(format!("{kind}/{}", api::name(&object)), without_status(object));
             }
         }

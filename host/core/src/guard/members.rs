@@ -2,7 +2,7 @@
 
 use super::{Check, Review, Verdict};
 use crate::model::{
-    Action, Boot, Incarnation, Kind, Marks, Member, MetadataPatch, Object, Phase, PodOrder, Role, keys,
+    Action, Boot, Incarnation, Kind, Marks, Member, MetadataPatch, Object, Phase, PodOrder, Role, gitops, keys,
 };
 
 impl Review<'_> {
@@ -111,6 +111,10 @@ impl Review<'_> {
     }
 
     pub(super) fn relabel(self, object: &Object, patch: &MetadataPatch) -> Verdict {
+        let protection = MetadataPatch { annotations: gitops::missing_protection(object), ..MetadataPatch::default() };
+        if *patch == protection && self.situation.unowned_to_protect().any(|unowned| unowned.uid == object.uid) {
+            return Ok(());
+        }
         self.ours(object)?;
         let cluster = &self.situation.names().cluster;
         let label_is_harmless = |(key, value): (&String, &Option<String>)| {

@@ -15,6 +15,7 @@ mod etcd;
 pub mod example;
 pub mod facts;
 mod gate;
+pub mod gitops;
 mod ids;
 mod intent;
 pub mod keys;

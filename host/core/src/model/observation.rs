@@ -43,6 +43,8 @@ pub struct Observation {
     pub survey: Option<Result<Survey, String>>,
     /// What exists under the names of the source's own objects.
     pub source_objects: Vec<SourceObject>,
+    /// The source's Secrets that the spec names, and that a GitOps tool could still prune.
+    pub inherited_secrets: Vec<Object>,
     /// What each member that answered said about itself, and where, by member name.
     pub probes: BTreeMap<String, Probe>,
     pub endpoints: BTreeMap<String, Endpoint>,
@@ -216,6 +218,7 @@ impl Observation {
             shipping: None,
             survey: None,
             source_objects: Vec::new(),
+            inherited_secrets: Vec::new(),
             probes: BTreeMap::new(),
             endpoints: BTreeMap::new(),
             probe_errors: BTreeMap::new(),

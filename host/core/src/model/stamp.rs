@@ -1,6 +1,6 @@
 //! The labels and annotations that mark an object as one cluster's, and the selectors that go by them.
 
-use super::{Incarnation, Ledger, Metadata, Reference, keys};
+use super::{Incarnation, Ledger, Metadata, Reference, gitops, keys};
 use crate::Pairs;
 use serde::{Deserialize, Serialize};
 
@@ -58,8 +58,15 @@ impl Stamp {
         selector
     }
 
-    /// What every child of the cluster has.
+    /// What every child of the cluster has, but for a Pod.
     pub fn metadata(&self, controller: Option<Reference>) -> Metadata {
+        let mut metadata = self.unprotected_metadata(controller);
+        gitops::protect(&mut metadata.annotations);
+        metadata
+    }
+
+    /// Without what keeps GitOps tools from pruning it.
+    pub fn unprotected_metadata(&self, controller: Option<Reference>) -> Metadata {
         let mut labels = Pairs::from([
             ("app.kubernetes.io/name".into(), "etcd".into()),
             ("app.kubernetes.io/instance".into(), self.cluster.clone()),
@@ -78,9 +85,15 @@ impl Stamp {
         Metadata { labels, annotations, controller, ..Metadata::default() }
     }
 
-    /// The same, for an object that belongs to one member.
+    /// For an object that belongs to one member.
     pub fn member_metadata(&self, member: &str, controller: Option<Reference>) -> Metadata {
         let mut metadata = self.metadata(controller);
+        metadata.labels.insert(keys::MEMBER.into(), member.into());
+        metadata
+    }
+
+    pub fn pod_metadata(&self, member: &str, controller: Option<Reference>) -> Metadata {
+        let mut metadata = self.unprotected_metadata(controller);
         metadata.labels.insert(keys::MEMBER.into(), member.into());
         metadata
     }

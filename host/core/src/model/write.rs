@@ -350,7 +350,7 @@ impl Write {
 
 impl PodOrder {
     pub fn metadata(&self) -> Metadata {
-        let mut metadata = self.stamp.member_metadata(&self.member, self.owner.clone());
+        let mut metadata = self.stamp.pod_metadata(&self.member, self.owner.clone());
         // The cluster only keeps it from outliving it. The place of the controller stays free for the EtcdMember.
         if let Some(Reference { kind, name, uid }) =
             metadata.controller.take_if(|owner| owner.kind == Kind::Cluster.as_str())

@@ -2,13 +2,13 @@
 
 use super::Draft;
 use crate::Pairs;
-use crate::model::{AddedKeys, Kind, Metadata, MetadataPatch, Object, PairsPatch, Step, Write, keys};
+use crate::model::{AddedKeys, Kind, Metadata, MetadataPatch, Object, PairsPatch, Step, Write, gitops, keys};
 
 impl Draft<'_> {
     pub(super) fn keep_labels(&mut self) {
         let situation = self.situation;
         let observed = situation.observed;
-        let common = situation.stamp().metadata(None);
+        let common = situation.stamp().unprotected_metadata(None);
         let mut of_pods = common.clone();
         if let Some(mounted) = &observed.credentials.installed.content.mounted {
             of_pods.annotations.insert(keys::CERTIFICATES.into(), mounted.clone());
@@ -26,6 +26,17 @@ impl Draft<'_> {
             }
         }
     }
+
+    pub(super) fn protect_unowned(&mut self) {
+        for object in self.situation.unowned_to_protect().filter(|object| !object.deleting) {
+            let annotations = gitops::missing_protection(object);
+            if !annotations.is_empty() {
+                let patch = MetadataPatch { annotations, ..MetadataPatch::default() };
+                let write = Write::Relabel { object: object.clone(), patch };
+                self.propose(Step::upkeep(format!("protect {object} from pruning"), [write]));
+            }
+        }
+    }
 }
 
 /// Adds what is wanted, and takes off what the spec no longer asks for.
@@ -36,9 +47,13 @@ fn relabel(object: &Object, wanted: &Metadata) -> MetadataPatch {
     added.labels.retain(|key| !key.starts_with(keys::PREFIX));
     added.annotations.retain(|key| !key.starts_with(keys::PREFIX));
     added.annotations.push(keys::ADDED_KEYS.into());
+    let mut annotations = difference(&object.metadata.annotations, &wanted.annotations, added.annotations);
+    if gitops::needs_protection(object.kind) {
+        gitops::protect_in_patch(&object.metadata.annotations, &mut annotations);
+    }
     MetadataPatch {
         labels: difference(&object.metadata.labels, &wanted.labels, added.labels),
-        annotations: difference(&object.metadata.annotations, &wanted.annotations, added.annotations),
+        annotations,
         ..MetadataPatch::default()
     }
 }

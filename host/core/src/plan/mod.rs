@@ -133,6 +133,7 @@ impl Planner {
             draft.keep_schedule();
             draft.keep_shipping();
             draft.keep_verifying();
+            draft.protect_unowned();
             draft.diagnose();
         }
         // Someone has asked for each of these, and taking one changes nothing in the cluster.

@@ -1,7 +1,7 @@
 //! `spec.backup`: making an EtcdSnapshot for each slot of the schedule, and whenever else one is needed.
 
 use super::Draft;
-use crate::model::{Cause, Location, Metadata, Snapshot, SnapshotPhase, Step, Trigger, Write, keys};
+use crate::model::{Cause, Location, Metadata, Snapshot, SnapshotPhase, Step, Trigger, Write, gitops, keys};
 use crate::situation::Situation;
 use crate::{Pairs, Timestamp};
 use chrono::{DateTime, Utc};
@@ -99,7 +99,8 @@ impl Draft<'_> {
             number += 1;
             free_name = format!("{name}-{number}");
         }
-        let metadata = Metadata { labels, ..Metadata::default() };
+        let mut metadata = Metadata { labels, ..Metadata::default() };
+        gitops::protect(&mut metadata.annotations);
         let write = Write::CreateSnapshot { name: free_name, metadata, destination };
         self.propose(Step::new(cause, "create an EtcdSnapshot", [write]));
     }

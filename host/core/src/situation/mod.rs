@@ -6,6 +6,7 @@ mod backups;
 mod boot;
 mod changes;
 mod facts;
+mod gitops;
 mod goal;
 mod growth;
 mod health;

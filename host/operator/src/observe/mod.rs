@@ -3,6 +3,7 @@
 mod credentials;
 mod facts;
 mod http;
+mod inherited;
 mod last_reading;
 mod latency;
 mod objects;
@@ -20,6 +21,7 @@ use crate::context::Context;
 use crate::dialer::{self, Dialer, Route};
 use anyhow::Result;
 use credentials::CredentialsReader;
+use inherited::InheritedSecrets;
 use k8s_openapi::api::core::v1::Pod;
 use latency::LatencyWatch;
 use objects::Objects;
@@ -38,6 +40,7 @@ const LOOK_FOR_PODS_EVERY: Duration = Duration::from_millis(100);
 pub struct Observer {
     pub dialer: Dialer,
     credentials: CredentialsReader,
+    inherited: InheritedSecrets,
     latency: LatencyWatch,
     password: PasswordCheck,
     source: SourceWatch,
@@ -74,6 +77,7 @@ impl Observer {
         let mut observed = translate::observation(context, &objects, reads);
         observed.credentials = self.credentials.read(context, &observed).await;
         observed.source_objects = self.source.objects(context, &observed.cluster).await?;
+        observed.inherited_secrets = self.inherited.unprotected(context, &observed.cluster).await;
         if let Some(spec) = &objects.spec
             && observed.cluster.needs_survey()
         {

@@ -81,6 +81,18 @@ pub fn object_is_ours() -> Vec<Case> {
             object: foreign(&mut observed.pod("demo-1").object),
             patch: MetadataPatch::default(),
         }),
+        write("a Secret that the cluster did not inherit is protected from pruning", |_| {
+            let object = object(Kind::Secret, "theirs", Metadata::default());
+            let patch = MetadataPatch { annotations: gitops::missing_protection(&object), ..MetadataPatch::default() };
+            Write::Relabel { object, patch }
+        }),
+        write("an inherited Secret gets more than protection", |observed| {
+            let object = object(Kind::Secret, "password", Metadata::default());
+            observed.inherited_secrets.push(object.clone());
+            let mut patch = MetadataPatch { annotations: gitops::missing_protection(&object), ..Default::default() };
+            patch.labels.insert("team".into(), None);
+            Write::Relabel { object, patch }
+        }),
         write("an earlier cluster's Pod is deleted along with this one", |observed| {
             observed.cluster.object.deleting = true;
             observed.pod("demo-1").object.set_label(keys::INCARNATION, "earlier");

@@ -5,6 +5,7 @@ mod backups;
 mod certificates;
 mod diagnosis;
 mod gates;
+mod gitops;
 mod ledger;
 mod restore;
 mod services;
