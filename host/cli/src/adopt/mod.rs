@@ -2,6 +2,7 @@
 //! the source's own operator out of the way.
 
 mod predecessor;
+mod rights;
 mod target;
 #[cfg(test)]
 mod tests;
@@ -39,7 +40,7 @@ pub struct Adopt {
     /// Starts the old operator again after a run that was killed, and withdraws the adoptions that have not begun.
     #[arg(long, conflicts_with = "apply")]
     abort: bool,
-    /// The old operator's Deployment. Default: the one that runs its image.
+    /// The old operator's Deployment. Default: the one whose role lets it write the status of that kind.
     #[arg(long, value_name = "NAMESPACE/NAME")]
     legacy_operator: Option<String>,
     /// A YAML file with fields of the spec to set otherwise.
@@ -73,8 +74,9 @@ impl Adopt {
         }
         let predecessor = match kind {
             SourceKind::StatefulSet => None,
-            _ => {
-                Predecessor::find(&client, self.legacy_operator.as_deref(), targets.iter().any(Target::is_new)).await?
+            SourceKind::Legacy | SourceKind::Cozystack => {
+                let is_required = targets.iter().any(Target::is_new);
+                Predecessor::find(&client, kind, self.legacy_operator.as_deref(), is_required).await?
             }
         };
         if !self.apply {

@@ -4,11 +4,13 @@
 //! cluster's Services, and the members would lose their names.
 
 use super::describe_write;
+use super::rights::Rights;
 use crate::output::note;
 use anyhow::{Result, anyhow, bail};
 use k8s_openapi::api::{apps::v1::Deployment, core::v1::Pod};
 use kube::api::{ListParams, Patch, PatchParams};
 use kube::{Api, Client, ResourceExt};
+use quorate_api::cluster::SourceKind;
 use quorate_core::model::keys;
 use quorate_operator::kubernetes::{describe, timely};
 use serde_json::json;
@@ -24,19 +26,13 @@ pub struct Predecessor {
 
 impl Predecessor {
     /// There need be none when no cluster is left to begin with.
-    pub async fn find(client: &Client, named: Option<&str>, required: bool) -> Result<Option<Self>> {
-        let runs_old_image = |deployment: &Deployment| {
-            let containers =
-                deployment.spec.iter().filter_map(|spec| spec.template.spec.as_ref()).flat_map(|pod| &pod.containers);
-            containers
-                .filter_map(|container| container.image.as_deref())
-                .any(|image| image.contains("aenix-io/etcd-operator") || image.contains("cozystack/etcd-operator"))
-        };
-        let is_predecessor = |deployment: &Deployment| match named {
-            Some(named) => Self::new(client, deployment).to_string() == named,
-            None => runs_old_image(deployment) || is_stopped(deployment),
-        };
-        let mut found = Self::all(client, is_predecessor).await?;
+    pub async fn find(client: &Client, kind: SourceKind, named: Option<&str>, required: bool) -> Result<Option<Self>> {
+        let mut deployments = deployments(client).await?;
+        match named {
+            Some(named) => deployments.retain(|deployment| Self::new(client, deployment).to_string() == named),
+            None => keep_operators_of(kind, &Rights::read(client).await?, &mut deployments),
+        }
+        let mut found: Vec<_> = deployments.iter().map(|deployment| Self::new(client, deployment)).collect();
         match (found.pop(), found.first(), named) {
             (Some(one), Some(other), _) => {
                 bail!("both {one} and {other} look like the old operator: choose with --legacy-operator")
@@ -49,13 +45,9 @@ impl Predecessor {
 
     /// Those that a run has stopped, and has neither restored nor dismissed.
     pub async fn stopped(client: &Client) -> Result<Vec<Self>> {
-        Self::all(client, is_stopped).await
-    }
-
-    async fn all(client: &Client, wanted: impl Fn(&Deployment) -> bool) -> Result<Vec<Self>> {
-        let all = timely(Api::<Deployment>::all(client.clone()).list(&ListParams::default())).await;
-        let all = all.map_err(|error| anyhow!("look for the old operator: {}", describe(&error)))?;
-        Ok(all.iter().filter(|deployment| wanted(deployment)).map(|deployment| Self::new(client, deployment)).collect())
+        let deployments = deployments(client).await?;
+        let stopped = deployments.iter().filter(|deployment| is_stopped(deployment));
+        Ok(stopped.map(|deployment| Self::new(client, deployment)).collect())
     }
 
     fn new(client: &Client, deployment: &Deployment) -> Self {
@@ -126,6 +118,30 @@ impl Predecessor {
         let patched = timely(self.api().patch(&self.name, &PatchParams::default(), &change)).await;
         patched.map(drop).map_err(|error| anyhow!("scale {self}: {}", describe_write(&error)))
     }
+}
+
+async fn deployments(client: &Client) -> Result<Vec<Deployment>> {
+    let all = timely(Api::<Deployment>::all(client.clone()).list(&ListParams::default())).await;
+    Ok(all.map_err(|error| anyhow!("look for the old operator: {}", describe(&error)))?.items)
+}
+
+/// Rights tell the two operators apart, which their images do not. Those count only if no role names the kind, as
+/// when an operator runs as cluster-admin.
+fn keep_operators_of(kind: SourceKind, rights: &Rights, deployments: &mut Vec<Deployment>) {
+    if deployments.iter().any(|deployment| rights.let_it_run(deployment, kind)) {
+        return deployments.retain(|deployment| rights.let_it_run(deployment, kind));
+    }
+    let other_kind = if kind == SourceKind::Legacy { SourceKind::Cozystack } else { SourceKind::Legacy };
+    deployments.retain(|deployment| {
+        let could_be_it = runs_old_image(deployment) || is_stopped(deployment);
+        could_be_it && !rights.let_it_run(deployment, other_kind)
+    });
+}
+
+fn runs_old_image(deployment: &Deployment) -> bool {
+    let pod = deployment.spec.as_ref().and_then(|spec| spec.template.spec.as_ref());
+    let mut images = pod.iter().flat_map(|pod| &pod.containers).filter_map(|container| container.image.as_deref());
+    images.any(|image| image.contains("aenix-io/etcd-operator") || image.contains("cozystack/etcd-operator"))
 }
 
 fn is_stopped(deployment: &Deployment) -> bool {
