@@ -3,7 +3,7 @@
 //! Any advice here can be followed to the letter. Starting again is offered only when the quorum is really gone.
 
 use super::Draft;
-use crate::model::{Alarm, MemberView, NOBODY, Phase, Pod, Problem, Role, Snapshot, Wait, keys};
+use crate::model::{Alarm, MemberView, NOBODY, Phase, Pod, Problem, Role, Side, Snapshot, Wait, keys};
 use crate::quorum;
 use crate::situation::{Obstacle, Outage, Situation};
 
@@ -51,11 +51,12 @@ impl Draft<'_> {
                     .into(),
             ),
             Obstacle::Downgrade => (None, "until the downgrade is over".into()),
-            Obstacle::Certificate(host) => {
+            Obstacle::Certificate(side, host) => {
+                let (which, field) = if side == Side::Peer { ("peer", "peer") } else { ("server", "client") };
                 let is_switching = !situation.is_trust_settled();
-                let mut message = format!("with a peer certificate that is not valid for {host}");
+                let mut message = format!("with a {which} certificate that is not valid for {host}");
                 if !is_switching {
-                    message += ". Issue one that is, or switch to tls.peer.managed";
+                    message += &format!(". Issue one that is, or switch to tls.{field}.managed");
                 } else if rollout_is_stuck {
                     message += &format!(", and the change of certificate needs one. {}", self.advise_on_stuck_switch());
                 }

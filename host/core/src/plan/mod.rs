@@ -124,6 +124,7 @@ impl Planner {
                 draft.wait_for_credentials();
             }
         } else {
+            draft.watch_source();
             draft.repair();
             draft.keep_certificates();
             draft.keep_services();
@@ -247,7 +248,6 @@ impl<'a> Draft<'a> {
             self.restore(&withheld);
             self.delete_check_pod();
             self.change(&withheld);
-            self.watch_source();
         }
     }
 

@@ -46,8 +46,13 @@ impl Draft<'_> {
         self.propose(Step::upkeep(format!("delete {} {}", object.reference.kind, object.reference.name), [write]));
     }
 
+    /// This comes first in a plan: whatever else such a source breaks, it is the cause to report.
     pub(super) fn watch_source(&mut self) {
-        for object in &self.situation.observed.source_objects {
+        if self.situation.ledger.is_taking_over() {
+            return;
+        }
+        // The source's own object is told of first, since its operator would make the others again.
+        for object in self.situation.observed.source_objects.iter().rev() {
             let SourceReference { kind, name, api_version, .. } = &object.reference;
             self.wait(Wait::SourceReappeared(format!("{kind} {name} of {api_version}")));
         }

@@ -1,7 +1,7 @@
 //! Whether a new member could join, and how many members there can be for now.
 
 use super::Situation;
-use crate::model::{Member, Phase, Purpose, Role, Side};
+use crate::model::{Member, Phase, Role, Side, Subject};
 use crate::quorum;
 
 /// Seconds for which founders are given the chance to be scheduled.
@@ -17,22 +17,24 @@ const FEWEST_WITH_A_SPARE: u32 = 3;
 pub(crate) enum Obstacle {
     /// etcd turns away a new member of any version until a downgrade is over.
     Downgrade,
-    /// The peer certificate is not valid for this host.
-    Certificate(String),
+    /// The peer or the server certificate is not valid for this host. With the latter, the operator could not dial it.
+    Certificate(Side, String),
 }
 
-impl Situation<'_> {
+impl<'a> Situation<'a> {
     pub fn obstacle_to_joining(self) -> Option<Obstacle> {
         if self.ledger.downgrading {
             return Some(Obstacle::Downgrade);
         }
-        if !self.observed.credentials.installed.content.chains.contains_key(&Side::Peer) {
+        if self.observed.credentials.installed.content.chains.is_empty() {
             return None;
         }
         let joining = self.ledger.remaining_members().filter(|member| member.role != Role::Voter);
         let mut newcomers = joining.map(|member| member.name.clone()).chain([self.names().member(self.ledger.next)]);
-        let member = newcomers.find(|member| !self.is_covered_by_certificate(member))?;
-        Some(Obstacle::Certificate(self.ledger.host(self.names(), &member)))
+        newcomers.find_map(|member| {
+            let side = self.certificate_that_leaves_out(&member)?;
+            Some(Obstacle::Certificate(side, self.ledger.host(self.names(), &member)))
+        })
     }
 
     /// The view shows such a voter as owned while none can succeed it.
@@ -67,14 +69,22 @@ impl Situation<'_> {
         all_are_back && versions_are_recorded && is_long_ago(self.ledger.progressed)
     }
 
-    fn is_covered_by_certificate(self, member: &str) -> bool {
-        let uses_certificate = self.ledger.goal_template().is_some_and(|goal| Side::Peer.is_used_by(&goal.security()));
-        let mut leaves = self.observed.credentials.installed.content.leaves();
-        let leaf = leaves.find(|(purpose, _)| **purpose == Purpose::Peer).map(|(_, leaf)| &leaf.subject);
-        match leaf.filter(|subject| uses_certificate && !subject.hosts.is_empty()) {
-            Some(subject) => subject.covers(&self.ledger.host(self.names(), member)),
-            None => true,
+    fn certificate_that_leaves_out(self, member: &str) -> Option<Side> {
+        let host = self.ledger.host(self.names(), member);
+        if self.subject_in_use(Side::Peer).is_some_and(|subject| !subject.covers(&host)) {
+            return Some(Side::Peer);
         }
+        let server = self.subject_in_use(Side::Server)?;
+        let names = self.names().server_names(&host, &self.observed.surroundings.dns_domain);
+        if names.iter().any(|name| server.covers(name)) { None } else { Some(Side::Server) }
+    }
+
+    /// That of the certificate which the goal's members show on this side, if it names any host.
+    fn subject_in_use(self, side: Side) -> Option<&'a Subject> {
+        let chain = self.observed.credentials.installed.content.chains.get(&side)?;
+        let subject = &chain.leaves.get(&side.supplied_purpose())?.subject;
+        let is_used = side.is_used_by(&self.ledger.goal_template()?.security());
+        if is_used && !subject.hosts.is_empty() { Some(subject) } else { None }
     }
 
     /// How many replicas policies work towards. The rollout that removes an obstacle must not wait for the members
@@ -84,7 +94,7 @@ impl Situation<'_> {
         let Some(obstacle) = self.obstacle_to_joining() else { return wanted };
         let can_stay = |member: &&Member| {
             member.role == Role::Voter
-                || (obstacle != Obstacle::Downgrade && self.is_covered_by_certificate(&member.name))
+                || (obstacle != Obstacle::Downgrade && self.certificate_that_leaves_out(&member.name).is_none())
         };
         let possible = self.ledger.remaining_members().filter(can_stay).count() as u32;
         if wanted >= FEWEST_WITH_A_SPARE { possible.clamp(FEWEST_WITH_A_SPARE, wanted) } else { possible.min(wanted) }

@@ -137,7 +137,17 @@ impl<'a> Situation<'a> {
         let is_part = source.parts.contains(&object.uid);
         let belongs_to_part = object.owner().is_some_and(|owner| source.parts.contains(&owner.uid));
         let is_inherited_service = object.kind == Kind::Service && source.services.contains_key(&object.name);
-        is_part || belongs_to_part || is_inherited_service
+        is_part || belongs_to_part || is_inherited_service || self.is_budget_of_source(object)
+    }
+
+    /// A source that comes back replaces the budget with its own, which selects the members by their old labels.
+    fn is_budget_of_source(self, object: &Object) -> bool {
+        let Some(budget) = self.observed.budget.as_ref().filter(|budget| budget.object.uid == object.uid) else {
+            return false;
+        };
+        let is_on_members = |(key, value)| self.ledger.goal.labels.get(key) == Some(value);
+        let selects_members = !budget.selector.is_empty() && budget.selector.iter().all(is_on_members);
+        selects_members && !self.owner_exists(object)
     }
 
     /// This and the next two give a member's object unless it is foreign.

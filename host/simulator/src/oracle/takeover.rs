@@ -5,7 +5,8 @@ use crate::world::World;
 
 /// For a write that restarts a member or asks something of etcd.
 pub(super) fn changes_no_member(world: &World) -> Verdict {
-    insist(world.api.source_objects.is_empty(), || "a member was changed before the takeover was finished".into())
+    let is_over = world.api.source_objects.is_empty() || world.source_has_returned;
+    insist(is_over, || "a member was changed before the takeover was finished".into())
 }
 
 /// For a write that lets one of the source's own objects go.

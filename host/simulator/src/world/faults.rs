@@ -4,7 +4,7 @@ use super::garbage::OTHER_CONTROLLER;
 use super::writes::unscheduled_pod;
 use super::{CLUSTER, Fault, Machine, PASSWORD_SET_BY_HAND, World};
 use quorate_core::model::{
-    Boot, Kind, Metadata, MetadataPatch, Names, Node, PasswordId, Phase, Pod, Reference, Volume, keys,
+    Boot, Kind, Metadata, MetadataPatch, Names, Node, PasswordId, Phase, Pod, Reference, Side, Volume, keys,
 };
 use quorate_core::quorum;
 use std::collections::BTreeSet;
@@ -37,6 +37,9 @@ impl World {
             ["put-back", "ledger"] => self.overwrite_ledger(Some(self.saved_ledger.clone()?))?,
             ["garble", "ledger"] => self.overwrite_ledger(Some("{".into()))?,
             ["overwrite", "config"] => self.overwrite_config_map()?,
+            ["source", "returns"] => self.run_source_operator(false)?,
+            ["source", "returns", "with", "budget"] => self.run_source_operator(true)?,
+            ["source", "goes"] => self.delete_source_by_hand(),
             ["copy", "claims"] => self.copy_to_another_namespace(None)?,
             ["copy", "everything", seed] => self.copy_to_another_namespace(Some(seed.parse().ok()?))?,
             ["hide", name] => self.strike(name, Fault::Hidden)?,
@@ -70,6 +73,11 @@ impl World {
             ["renew", "for", "members"] => {
                 let hosts = self.api.members.keys().map(|name| self.api.cluster.names.host(name)).collect();
                 self.renew_outside_certificates(hosts, None)?;
+            }
+            ["renew", "server", "for", "members"] => {
+                let peers = self.api.outside_chains.get(&Side::Peer)?.clone();
+                self.inflict(&["renew", "for", "members"])?;
+                self.api.outside_chains.insert(Side::Peer, peers);
             }
             ["renew", "for", seconds] => self.renew_outside_certificates(BTreeSet::new(), seconds.parse().ok())?,
             _ => return None,

@@ -60,6 +60,8 @@ pub struct World {
     pub highest_revision: u64,
     /// The members that something else made, for the operator to take over.
     pub source_members: BTreeSet<String>,
+    /// The source's own objects have been made again, after the takeover.
+    pub source_has_returned: bool,
     /// The objects that belong to someone else.
     pub planted: BTreeSet<Uid>,
     /// The objects that a backup tool has yet to create again, last first.
@@ -108,6 +110,7 @@ impl World {
             saved_ledger: None,
             highest_revision: 0,
             source_members: BTreeSet::new(),
+            source_has_returned: false,
             planted: BTreeSet::new(),
             to_recreate: Vec::new(),
             incarnations: 0,

@@ -7,8 +7,8 @@ use super::writes::unscheduled_pod;
 use super::{CLUSTER, Disk, World};
 use quorate_core::Pairs;
 use quorate_core::model::{
-    CLIENT_PORT, DataPath, Kind, Member, Metadata, ORPHAN, Object, Origin, PEER_PORT, Port, Reference, Role, Routing,
-    Service, Source, SourceObject, SourceReference, Survey, Volume, Wanted, WriteError, url,
+    Boot, CLIENT_PORT, DataPath, Kind, Member, Metadata, ORPHAN, Object, Origin, PEER_PORT, Port, Reference, Role,
+    Routing, Service, Source, SourceObject, SourceReference, Survey, Volume, Wanted, WriteError, url,
 };
 use serde_json::json;
 
@@ -62,6 +62,45 @@ impl World {
         };
         self.api.source_objects.push(SourceObject { reference, version, finalizers, deleting: false });
         Reference { kind: kind.into(), name, uid }
+    }
+
+    /// Its operator runs again, and replaces whole objects as it sees fit: they keep no label, owner or key of the
+    /// cluster's. Unless its resource asks for a budget, it deletes that.
+    pub(super) fn run_source_operator(&mut self, wants_budget: bool) -> Option<()> {
+        self.ledger().filter(|ledger| ledger.source.is_some() && !ledger.is_taking_over())?;
+        self.source_has_returned = true;
+        if self.api.source_objects.is_empty() {
+            self.create_source_object("apps/v1", "StatefulSet", Vec::new());
+            self.create_source_object("etcd.aenix.io/v1alpha1", "EtcdCluster", Vec::new());
+        }
+        let SourceReference { kind, name, uid, .. } = self.api.source_objects.last()?.reference.clone();
+        let theirs = Metadata { controller: Some(Reference { kind, name, uid }), ..Metadata::default() };
+
+        let config_map = self.api.cluster.names.config_map();
+        self.edit_metadata(Kind::ConfigMap, &config_map, |metadata| *metadata = theirs.clone())?;
+        let map = self.api.config_map.as_mut()?;
+        map.boot = Boot { existing: false, ..Boot::default() };
+        map.ledger = None;
+        for name in [CLUSTER, HEADLESS_SERVICE] {
+            self.edit_metadata(Kind::Service, name, |metadata| *metadata = theirs.clone())?;
+            self.api.services.get_mut(name)?.routing.selector = selector();
+        }
+        if !wants_budget {
+            return self.delete(Kind::Budget, CLUSTER);
+        }
+        self.edit_metadata(Kind::Budget, CLUSTER, |metadata| *metadata = theirs.clone())?;
+        self.api.budget.as_mut()?.selector = self.manifest.labels.clone();
+        Some(())
+    }
+
+    /// As `kubectl delete --cascade=orphan` does.
+    pub(super) fn delete_source_by_hand(&mut self) {
+        let gone: Vec<_> = self.api.source_objects.drain(..).map(|object| object.reference.uid).collect();
+        let is_dependent = |object: &&Object| object.owner().is_some_and(|owner| gone.contains(&owner.uid));
+        let dependents: Vec<_> = self.api.objects().filter(is_dependent).cloned().collect();
+        for object in dependents {
+            self.edit_metadata(object.kind, &object.name, |metadata| metadata.controller = None);
+        }
     }
 
     fn create_source_member(&mut self, name: &str, stateful_set: &Reference, cluster: &Reference) {

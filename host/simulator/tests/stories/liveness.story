@@ -111,6 +111,26 @@ members: demo-0(leader) demo-1 demo-3
 volumes: data-demo-0 data-demo-1 data-demo-3
 status: ReadSucceeded, MatchesSpec
 
+# No learner is added that the operator could not dial, since the server certificate lists only the present members.
+cluster tls=true client-tls=true issuer=secret
+renew server for members
+run 2
+edit replicas=4
+run 20
+show
+----
+members: demo-0(leader) demo-1 demo-2
+volumes: data-demo-0 data-demo-1 data-demo-2
+status: ReadSucceeded, Scaling, stalled: BadCredentials
+waiting: no member can join with a server certificate that is not valid for demo-3.demo-headless.default.svc. Issue one that is, or switch to tls.client.managed
+
+renew
+settle
+----
+add a learner: 3 members are owned and 4 wanted
+join demo-3
+promote demo-3: it has caught up
+
 # No learner is added that the peer certificate leaves out, and the switch to another certificate finishes.
 cluster tls=true issuer=secret
 renew for members
