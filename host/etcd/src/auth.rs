@@ -57,6 +57,11 @@ impl Connection {
         Ok(status.into_inner())
     }
 
+    /// Fails unless this session may do what only root may. It changes nothing.
+    pub async fn check_is_root(&self) -> Result<(), Error> {
+        within(WRITE_DEADLINE, async { Ok::<_, Error>(self.auth().await?.role_list().await?) }).await.map(drop)
+    }
+
     /// Whether authentication is on, with this as root's password. The session stays as it is.
     pub async fn accepts_password(&self, password: &str) -> Result<bool, Error> {
         match self.authenticate(password).await {

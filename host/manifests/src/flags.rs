@@ -22,7 +22,7 @@ const KEPT_LOG_FILES: u64 = 1;
 const GATE_PREFIX: &str = "gate:";
 
 /// Flags that are `experimental-` in 3.5 only.
-const GRADUATED: [&str; 14] = [
+pub(crate) const GRADUATED: [&str; 14] = [
     "bootstrap-defrag-threshold-megabytes",
     "compact-hash-check-time",
     "compaction-batch-limit",

@@ -2,7 +2,7 @@
 
 use crate::alone::takeover::{state_after, undisturbed_state};
 use crate::support::*;
-use crate::together::adoption::{adopt, grow_and_upgrade, restart_a_container};
+use crate::together::adoption::{adopt, adopt_with, grow_and_upgrade, restart_a_container};
 
 fn adopt_and_use(source: &Source) {
     adopt(source);
@@ -33,6 +33,30 @@ fn an_adopted_legacy_cluster_grows_and_upgrades() {
     let source = Source::legacy(&space, 3);
     source.operator();
     adopt_and_use(&source);
+}
+
+#[test]
+fn a_kamaji_release_is_adopted_with_the_certificate_that_the_refusal_names() {
+    let space = Space::new("adopt-kamaji");
+    let source = Source::kamaji(&space, 1);
+    let refusal = try_run(&source.command("--apply")).err;
+    contains(&refusal, "cannot log in to etcd as root with the server's own certificate");
+    let (_, fields) = refusal.split_once("--spec FILE: ").unwrap();
+    adopt_with(&source, &source.spec_flag(fields));
+
+    let etcd = source.cluster();
+    source.client().put("key", "kept");
+    etcd.delete_pod("etcd-0");
+    assert_eq!(source.client().get("key").as_deref(), Some("kept"));
+    until("the sidecar runs again", || {
+        let containers = space.of("Pod").get("etcd-0")["status"]["containerStatuses"].take();
+        items(&containers).iter().any(|container| container["name"] == "gateway" && container["ready"] == true)
+    });
+
+    // Its certificates list each member, so a learner could never join.
+    etcd.edit(json!({"replicas": 2}));
+    contains(&etcd.reaches("Stalled", "BadCredentials"), "not valid for etcd-1.etcd.");
+    assert_eq!(etcd.members(), ["etcd-0"]);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Running clusters as four other tools lay them out. The etcd in them is real; their operators are not here.
+//! Running clusters as other tools lay them out. The etcd in them is real; their operators are not here.
 
 use super::*;
 
@@ -18,6 +18,10 @@ pub struct Source<'a> {
 
 fn numbered(count: usize) -> Vec<String> {
     (0..count).map(|number| format!("etcd-{number}")).collect()
+}
+
+fn legacy_labels() -> Value {
+    json!({"app.kubernetes.io/name": "etcd", "app.kubernetes.io/instance": "etcd", "app.kubernetes.io/managed-by": "etcd-operator"})
 }
 
 fn variables(pairs: &[(&str, String)]) -> Vec<Value> {
@@ -120,7 +124,7 @@ impl<'a> Source<'a> {
     pub fn legacy(space: &'a Space, members: usize) -> Self {
         let source = Self::new(space, "legacy", "etcd", numbered(members));
         let owned = json!({"ownerReferences": api::owner(&api::define(LEGACY, "EtcdCluster", space).create("etcd", json!({"spec": {"replicas": members}})))});
-        let labels = json!({"app.kubernetes.io/name": "etcd", "app.kubernetes.io/instance": "etcd", "app.kubernetes.io/managed-by": "etcd-operator"});
+        let labels = legacy_labels();
         let mut settings =
             source.identity("https", &format!("etcd-headless.{}.svc", space.name), "/var/run/etcd/default.etcd");
         let state = json!({"ETCD_INITIAL_CLUSTER": settings.pop().unwrap().1, "ETCD_INITIAL_CLUSTER_STATE": "new", "ETCD_INITIAL_CLUSTER_TOKEN": "etcd"});
@@ -143,20 +147,88 @@ impl<'a> Source<'a> {
         source.started()
     }
 
-    /// Settings in the environment, user 1001, a password over plaintext, signed tokens, and a stop hook. etcd's own
-    /// image has no shell for the chart's scripts, so this hook writes a key where the real one removes its member.
+    /// What the legacy operator does on its return: it makes its resource the owner of whole new objects, which keep
+    /// no label or key of the old ones, and gives permission to form a cluster.
+    pub fn overwrite_as_legacy(&self, owner: &Value) {
+        let labels = legacy_labels();
+        let replace = |kind: &str, name: &str, field: &str, value: Value| {
+            let metadata = [("labels", json!({})), ("ownerReferences", owner.clone())];
+            let mut changes = vec![json!({"op": "add", "path": field, "value": value})];
+            changes.extend(
+                metadata.map(|(key, value)| json!({"op": "add", "path": format!("/metadata/{key}"), "value": value})),
+            );
+            if kind == "ConfigMap" {
+                changes.push(json!({"op": "add", "path": "/binaryData", "value": {}}));
+            }
+            self.space.of(kind).patch(name, json!(changes));
+        };
+        let everyone = self.identity("https", &format!("etcd-headless.{}.svc", self.space.name), "").pop().unwrap().1;
+        let state = json!({"ETCD_INITIAL_CLUSTER": everyone, "ETCD_INITIAL_CLUSTER_STATE": "new"});
+        replace("ConfigMap", "etcd-cluster-state", "/data", state);
+        replace("PodDisruptionBudget", "etcd", "/spec/selector", json!({"matchLabels": labels}));
+        for service in ["etcd", "etcd-headless"] {
+            replace("Service", service, "/spec/selector", labels.clone());
+        }
+    }
+
+    /// Mutual TLS from a projected volume, with certificates that list each member, and a root that has only a
+    /// certificate. It has no budget and no readiness probe, and has a sidecar that mounts the data and the certificates.
+    pub fn kamaji(space: &'a Space, members: usize) -> Self {
+        let source = Self::new(space, "statefulset", "etcd-client", numbered(members));
+        let ca = Ca::new();
+        let domain = format!("etcd.{}.svc", space.name);
+        let mut hosts = vec![format!("etcd-client.{}.svc", space.name)];
+        for name in &source.members {
+            hosts.extend([format!("{name}.{domain}"), format!("{name}.{domain}.cluster.local")]);
+        }
+        for (name, user) in
+            [("server", "etcd"), ("peer", "etcd"), ("etcd-root-client-certs", "root"), ("etcd-client-tls", "root")]
+        {
+            space.of("Secret").create(name, ca.secret(user, &hosts));
+        }
+        let mut settings = source.identity("https", &format!("{domain}.cluster.local"), "/var/run/etcd");
+        for (_, value) in &mut settings {
+            *value = value.replace("http:", "https:");
+        }
+        let files = [
+            ("cert-file", "server", "tls.crt"),
+            ("key-file", "server", "tls.key"),
+            ("trusted-ca-file", "server", "ca.crt"),
+            ("peer-cert-file", "peer", "tls.crt"),
+            ("peer-key-file", "peer", "tls.key"),
+            ("peer-trusted-ca-file", "server", "ca.crt"),
+        ];
+        settings.extend(files.map(|(flag, ..)| (flag, format!("/pki/{flag}.pem"))));
+        settings.push(("client-cert-auth", "true".into()));
+        let sources = files.map(|(flag, secret, key)| json!({"secret": {"name": secret, "items": [{"key": key, "path": format!("{flag}.pem")}]}}));
+        let mounts = json!([{"name": "store", "mountPath": "/var/run/etcd"}, {"name": "tls", "mountPath": "/pki"}]);
+        let container = merged(Self::container(&settings, ""), json!({"volumeMounts": mounts, "readinessProbe": null}));
+        let sidecar = json!({"name": "gateway", "image": IMAGE, "args": ["gateway", "start"], "volumeMounts": mounts});
+        let pod = json!({"containers": [container, sidecar], "volumes": [{"name": "tls", "projected": {"sources": sources}}]});
+        source.set("etcd", "store", &json!({"app": "etcd"}), &json!({}), pod);
+        let source = source.started();
+        until("it serves", || source.etcdctl("endpoint health").code == 0);
+        ["user add root --no-password", "auth enable"]
+            .iter()
+            .for_each(|command| drop(source.etcdctl(command).exited(0)));
+        source
+    }
+
+    /// Settings in the environment, user 1001, a password in a projected volume, signed tokens, and a stop hook. etcd's
+    /// own image has no shell for the chart's scripts, so this hook writes a key where the real one removes its member.
     pub fn bitnami(space: &'a Space, members: usize) -> Self {
         let source = Self::new(space, "statefulset", "etcd", numbered(members));
         let labels = json!({"app.kubernetes.io/name": "etcd", "app.kubernetes.io/component": "etcd"});
         let key = run("openssl genrsa 2048");
-        space
-            .of("Secret")
-            .create("etcd", json!({"stringData": {"etcd-root-password": "bitnami", "jwt-token.pem": key}}));
+        space.of("Secret").create("etcd", json!({"stringData": {"etcd-root-password": "bitnami"}}));
+        space.of("Secret").create("token", json!({"stringData": {"jwt-token.pem": key}}));
+        space.of("ServiceAccount").create("etcd", json!({}));
         let mut settings =
             source.identity("http", &format!("etcd-headless.{}.svc.cluster.local", space.name), "/bitnami/etcd/data");
         settings.extend(
             [
                 ("auth-token", "jwt,priv-key=/opt/bitnami/etcd/certs/token/jwt-token.pem,sign-method=RS256,ttl=10m"),
+                ("root-password-file", "/opt/bitnami/etcd/secrets/etcd-root-password"),
                 ("on-k8s", "yes"),
                 ("log-level", "info"),
             ]
@@ -164,20 +236,23 @@ impl<'a> Source<'a> {
         );
         let names: Vec<_> =
             settings.iter().map(|(flag, _)| format!("ETCD_{}", flag.to_uppercase().replace('-', "_"))).collect();
-        let mut environment = variables(
+        let environment = variables(
             &names.iter().map(String::as_str).zip(settings.into_iter().map(|(_, value)| value)).collect::<Vec<_>>(),
         );
-        environment.push(json!({"name": "ETCD_ROOT_PASSWORD", "valueFrom": {"secretKeyRef": {"name": "etcd", "key": "etcd-root-password"}}}));
         let container = merged(
             Self::container(&[], "/bitnami/etcd"),
             json!({
                 "env": environment,
-                "volumeMounts": [{"name": "data", "mountPath": "/bitnami/etcd"}, {"name": "token", "mountPath": "/opt/bitnami/etcd/certs/token/"}],
+                "volumeMounts": [{"name": "data", "mountPath": "/bitnami/etcd"}, {"name": "token", "mountPath": "/opt/bitnami/etcd/certs/token/"}, {"name": "secrets", "mountPath": "/opt/bitnami/etcd/secrets"}],
                 "lifecycle": {"preStop": {"exec": {"command": ["etcdctl", "--user", "root:bitnami", "put", "stop-hook", "ran on a member"]}}},
             }),
         );
         let user = json!({"runAsUser": 1001, "runAsGroup": 1001, "fsGroup": 1001});
-        let pod = json!({"containers": [container], "securityContext": user, "volumes": [{"name": "token", "secret": {"secretName": "etcd"}}]});
+        // The chart projects only the first. With two, only their keys tell which has the password.
+        let secrets = json!({"sources": [{"secret": {"name": "etcd"}}, {"secret": {"name": "token"}}]});
+        let volumes =
+            json!([{"name": "token", "secret": {"secretName": "token"}}, {"name": "secrets", "projected": secrets}]);
+        let pod = json!({"containers": [container], "securityContext": user, "serviceAccountName": "etcd", "volumes": volumes});
         source.set("etcd-headless", "data", &labels, &json!({}), pod);
         source.budget("etcd", &labels, &json!({}));
         let source = source.started();
@@ -249,6 +324,22 @@ impl<'a> Source<'a> {
             json!({"nodeSelector": {"no": "node"}, "containers": [{"name": "operator", "image": "lab.local/pause:1"}]});
         let spec = json!({"replicas": 2, "selector": {"matchLabels": {"is": "old"}}, "template": {"metadata": {"labels": {"is": "old"}}, "spec": pod}});
         self.space.of("Deployment").create("old", json!({"spec": spec}));
+    }
+
+    /// The rights by which the legacy operator is known.
+    pub fn give_operator_its_role(&self) {
+        let of = |kind| api::custom("rbac.authorization.k8s.io/v1", kind, Some(&self.space.name));
+        let rule = json!({"apiGroups": ["etcd.aenix.io"], "resources": ["etcdclusters/status"], "verbs": ["update"]});
+        of("Role").create("old", json!({"rules": [rule]}));
+        let subjects = json!([{"kind": "ServiceAccount", "name": "default"}]);
+        of("RoleBinding").create("old", json!({"roleRef": {"kind": "Role", "name": "old"}, "subjects": subjects}));
+    }
+
+    /// The flag that gives the command these fields of the spec.
+    pub fn spec_flag(&self, fields: &str) -> String {
+        let file = in_lab(&format!("{}.yaml", self.space.name));
+        std::fs::write(&file, fields).unwrap();
+        format!("--spec {file}")
     }
 
     pub fn command(&self, flags: &str) -> String {

@@ -15,15 +15,19 @@ fn identity(source: &Source) -> (Value, Vec<Value>, Value) {
 
 /// Adopts under a writing client, which must notice nothing. Gives the spec that was written for it.
 pub fn adopt(source: &Source) -> Value {
+    adopt_with(source, "")
+}
+
+pub fn adopt_with(source: &Source, flags: &str) -> Value {
     let space = source.space;
     let etcd = source.cluster();
     let writer = Writer::start(source.client().within(std::time::Duration::from_secs(60)), 100);
     let before = identity(source);
-    let plan = run(&source.command(""));
+    let plan = run(&source.command(flags));
     ["Pod etcd-", "kind: EtcdCluster", "Nothing has been changed"].iter().for_each(|words| contains(&plan, words));
     assert_eq!(space.writes(), [""; 0]);
 
-    run(&source.command("--apply"));
+    run(&source.command(&format!("{flags} --apply")));
     etcd.ready();
     until("the Service has the new selector", || {
         space.of("Service").get(source.service)["spec"]["selector"]["etcd.quorate.dev/role"] == "voter"
@@ -74,6 +78,11 @@ fn a_plain_stateful_set_is_adopted_in_place() {
 fn a_bitnami_release_is_adopted_and_its_hooked_pods_are_replaced() {
     let space = Space::new("adopt-bitnami");
     let source = Source::bitnami(&space, 1);
+    let no_password = source.spec_flag("auth: {enabled: false}");
+    let refusal = try_run(&source.command(&format!("{no_password} --apply"))).err;
+    contains(&refusal, "cannot log in to etcd as root with no password");
+    contains(&refusal, "rootCredentialsSecretRef: {name: SECRET}");
+
     let secrets = space.of("Secret");
     for secret in secrets.list("") {
         secrets.patch(&api::name(&secret), json!({"metadata": {"labels": {"app.kubernetes.io/instance": "etcd"}}}));
@@ -87,6 +96,7 @@ fn a_bitnami_release_is_adopted_and_its_hooked_pods_are_replaced() {
     source.cluster().change(json!({"options": {"snapshotCount": 500}}));
     writer.finish();
     assert_eq!(source.cluster().members(), ["etcd-1"]);
+    assert_eq!(space.of("Pod").get("etcd-1")["spec"]["serviceAccountName"], "etcd");
     assert_eq!(source.client().get("stop-hook"), None);
     contains(&source.cluster().etcdctl("get key").err, "user name is empty");
 }
@@ -159,6 +169,10 @@ fn hand_off_from_the_legacy_operator() {
     let replicas = || space.of("Deployment").get("old")["spec"]["replicas"].take();
     let old_set = super::survival::backed_up(&space.of("StatefulSet").get("etcd"));
 
+    source.give_operator_its_role();
+    let plan = run(&format!("quorate adopt legacy/etcd -n {}", space.name));
+    contains(&plan, &format!("The operator {}/old is scaled to zero", space.name));
+
     resources.create("other", json!({}));
     contains(&try_run(&source.command("--apply")).err, "other would be left with no operator");
     resources.delete("other");
@@ -187,13 +201,17 @@ fn hand_off_from_the_legacy_operator() {
     );
     restart_a_container(&source);
 
-    // The incident: the old resource comes back, takes the headless Service, and is deleted with it.
+    // The incident: the old resource comes back, takes all that it once had, and is deleted with the headless Service.
     let etcd = source.cluster();
     let services = space.of("Service");
     let owner = api::owner(&resources.create("etcd", json!({})));
-    services.patch("etcd-headless", json!({"metadata": {"ownerReferences": owner}}));
-    until("the Service is taken back", || {
-        services.get("etcd-headless")["metadata"]["ownerReferences"] == api::owner(&etcd.object())
+    source.overwrite_as_legacy(&owner);
+    until("all is taken back", || {
+        let is_ours = |object: Value| object["metadata"]["ownerReferences"] == api::owner(&etcd.object());
+        let state = space.of("ConfigMap").get("etcd-cluster-state");
+        let is_sealed = state["data"]["ETCD_INITIAL_CLUSTER_STATE"] == "existing" && state["binaryData"].is_object();
+        let others = [services.get("etcd"), services.get("etcd-headless"), space.of("PodDisruptionBudget").get("etcd")];
+        is_sealed && is_ours(state) && others.into_iter().all(is_ours)
     });
     contains(&etcd.reaches("Stalled", "SourceReappeared"), "EtcdCluster etcd of etcd.aenix.io");
     etcd.change(json!({"paused": true}));
@@ -210,14 +228,17 @@ fn hand_off_from_the_legacy_operator() {
     etcd.edit(json!({"paused": false}));
     until("they resolve again", resolves);
 
-    // Its StatefulSet comes back too, while a member has no Pod.
-    space.of("StatefulSet").create("etcd", old_set);
+    // Its StatefulSet comes back too. It must not make a Pod, even on a volume that is no member's.
+    let later_names = json!({"spec": {"ordinals": {"start": 7}, "replicas": 1}});
+    space.of("StatefulSet").create("etcd", merged(old_set.clone(), later_names));
     contains(&etcd.reaches("Stalled", "SourceReappeared"), "exists again");
-    etcd.change(json!({"paused": true}));
-    space.of("Pod").delete("etcd-0");
-    until("the Pod is gone", || space.of("Pod").get("etcd-0").is_null());
-    until("the StatefulSet is refused the volume", || {
-        json!(space.of("Event").list("")).to_string().contains("its volume belongs to the EtcdMember etcd-0")
-    });
-    etcd.change(json!({"paused": false}));
+    let is_refused = |words: &str| json!(space.of("Event").list("")).to_string().contains(words);
+    until("the StatefulSet is refused a second cluster", || is_refused("Quorate has adopted the cluster etcd"));
+
+    // Nor may any other StatefulSet make one on a member's volume.
+    let mut copy = merged(old_set, json!({"spec": {"replicas": 1, "volumeClaimTemplates": null}}));
+    copy["spec"]["template"]["spec"]["volumes"] =
+        json!([{"name": "data", "persistentVolumeClaim": {"claimName": "data-etcd-0"}}]);
+    space.of("StatefulSet").create("copy", copy);
+    until("it is refused the volume", || is_refused("its volume belongs to the EtcdMember etcd-0"));
 }

@@ -18,6 +18,8 @@ use serde_json::{Value, json};
 use std::{collections::BTreeSet, time::Duration};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(200);
+/// In characters, for what the operator says of a source.
+const LONGEST_LINE: usize = 1000;
 
 pub struct Target {
     api: Api<DynamicObject>,
@@ -154,29 +156,31 @@ impl Target {
     /// As YAML, in which the plan is comments.
     pub fn plan(&self) -> Result<String> {
         let Some(findings) = &self.findings else { return Ok(format!("# {self} has its EtcdCluster already.\n")) };
-        let list = |title: &str, items: &[String]| {
-            items.iter().fold(format!("# {title}:\n"), |text, item| format!("{text}#   {}\n", printable(item, 300)))
-        };
-        let losses = if findings.not_carried_over.is_empty() {
-            String::new()
-        } else {
-            list("Not carried over, from each member's next restart on", &findings.not_carried_over)
-        };
-        Ok(format!(
-            "---\n{}{}{}{}",
-            list(&format!("Taken over for {self}, with no restart"), &findings.taken_over),
-            list("Then deleted, leaving what they own", &findings.deleted),
-            losses,
-            serde_saphyr::to_string(&findings.manifest)?,
-        ))
+        let mut text = "---\n".to_owned();
+        for (title, items) in [
+            (format!("Taken over for {self}, with no restart").as_str(), &findings.taken_over),
+            ("Then deleted, leaving what they own", &findings.deleted),
+            ("Not carried over, from each member's next restart on", &findings.not_carried_over),
+            ("Worth knowing", &findings.notes),
+        ] {
+            if !items.is_empty() {
+                text += &format!("# {title}:\n");
+            }
+            text.extend(items.iter().map(|item| format!("#   {}\n", printable(item, LONGEST_LINE))));
+        }
+        Ok(text + &serde_saphyr::to_string(&findings.manifest)?)
     }
 
     /// Creates the EtcdCluster.
     pub async fn begin(&self) -> Result<()> {
-        self.findings
-            .iter()
-            .flat_map(|findings| &findings.not_carried_over)
-            .for_each(|loss| note(format!("{self}: not carried over: {}", printable(loss, 300))));
+        if let Some(findings) = &self.findings {
+            for loss in &findings.not_carried_over {
+                note(format!("{self}: not carried over: {}", printable(loss, LONGEST_LINE)));
+            }
+            for remark in &findings.notes {
+                note(format!("{self}: {}", printable(remark, LONGEST_LINE)));
+            }
+        }
         self.create(false).await
     }
 

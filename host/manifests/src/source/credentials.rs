@@ -1,41 +1,56 @@
 //! The `tls` and `auth` of a source's spec.
 
-use super::process::{Process, SecretKey};
+use super::files::SecretKey;
+use super::process::Process;
 use crate::read::security_asked_for;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use kube::ResourceExt;
 use kube::core::DynamicObject;
 use quorate_api::cluster::EtcdClusterSpec;
 use quorate_api::security::{Auto, CertificateRef, ClientTls, Jwt, PeerTls, Tls};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-pub fn tls(source: &DynamicObject, process: &Process) -> Result<Option<Tls>> {
+/// Each reference to a Secret in a spec, and the fields that say which of its keys to read.
+const KEY_FIELDS: [(&str, &[&str]); 4] = [
+    ("/tls/peer/secretRef", &["/tls/peer/secretRef/certKey", "/tls/peer/secretRef/keyKey"]),
+    ("/tls/client/serverSecretRef", &["/tls/client/serverSecretRef/certKey", "/tls/client/serverSecretRef/keyKey"]),
+    (
+        "/tls/client/operatorClientSecretRef",
+        &["/tls/client/operatorClientSecretRef/certKey", "/tls/client/operatorClientSecretRef/keyKey"],
+    ),
+    ("/auth/rootCredentialsSecretRef", &["/auth/passwordKey"]),
+];
+
+/// `given` is the user's `tls`.
+pub fn tls(source: &DynamicObject, process: &Process, given: &Value) -> Result<Option<Tls>> {
     ensure!(process.setting("auto-tls") != Some("true"), "it uses --auto-tls for clients, which nobody can verify");
-    let peer = peer_tls(process)?;
-    let client = client_tls(source, process)?;
+    let peer = peer_tls(process, &given["peer"]["secretRef"])?;
+    let client = client_tls(source, process, &given["client"]["serverSecretRef"])?;
     if peer.is_none() && client.is_none() {
         return Ok(None);
     }
     Ok(Some(Tls { client, peer }))
 }
 
-fn peer_tls(process: &Process) -> Result<Option<PeerTls>> {
-    let certificate = certificate(process, "peer-")?;
+fn peer_tls(process: &Process, given: &Value) -> Result<Option<PeerTls>> {
     if !listens_with_tls(process, "listen-peer-urls") {
         return Ok(None);
     }
+    let certificate = or_given(certificate(process, "peer-"), given, "{tls: {peer: {secretRef: {name: SECRET}}}}")?;
     Ok(Some(match certificate {
         Some(secret) => PeerTls { secret_ref: Some(secret), ..PeerTls::default() },
         None => PeerTls { auto: Some(Auto {}), ..PeerTls::default() },
     }))
 }
 
-fn client_tls(source: &DynamicObject, process: &Process) -> Result<Option<ClientTls>> {
-    let Some(mut server) = certificate(process, "")? else { return Ok(None) };
+fn client_tls(source: &DynamicObject, process: &Process, given: &Value) -> Result<Option<ClientTls>> {
     if !listens_with_tls(process, "listen-client-urls") {
         return Ok(None);
     }
+    let server = or_given(certificate(process, ""), given, "{tls: {client: {serverSecretRef: {name: SECRET}}}}")?;
+    let Some(mut server) = server else { return Ok(None) };
     let mut tls = ClientTls::default();
     if process.setting("trusted-ca-file").is_some() {
         tls.operator_client_secret_ref = Some(operator_certificate(source, &server));
@@ -47,6 +62,18 @@ fn client_tls(source: &DynamicObject, process: &Process) -> Result<Option<Client
     Ok(Some(tls))
 }
 
+/// What could not be traced to a Secret is the user's to name, with `fields` of the spec.
+fn or_given<T: DeserializeOwned>(traced: Result<Option<T>>, given: &Value, fields: &str) -> Result<Option<T>> {
+    match traced {
+        Ok(found) => Ok(found),
+        Err(_) if given.is_object() => Ok(Some(serde_path_to_error::deserialize(given)?)),
+        Err(why) => Err(anyhow!(
+            "{why}. Put what all members are to use into one Secret, and name that in a file that you give to \
+             `quorate adopt` as --spec FILE: {fields}"
+        )),
+    }
+}
+
 fn listens_with_tls(process: &Process, setting: &str) -> bool {
     process.setting(setting).is_some_and(|urls| urls.contains("https://"))
 }
@@ -56,6 +83,12 @@ fn certificate(process: &Process, prefix: &str) -> Result<Option<CertificateRef>
     let certificate = process.secret_behind(&format!("{prefix}cert-file"))?;
     let private_key = process.secret_behind(&format!("{prefix}key-file"))?;
     let Some((certificate, private_key)) = certificate.zip(private_key) else { return Ok(None) };
+    ensure!(
+        certificate.secret == private_key.secret,
+        "its certificate is in the Secret {}, and its key in {}",
+        certificate.secret,
+        private_key.secret
+    );
     let mut reference = CertificateRef {
         name: certificate.secret,
         cert_key: unless_usual(certificate.key, "tls.crt"),
@@ -79,6 +112,7 @@ fn operator_certificate(source: &DynamicObject, server: &CertificateRef) -> Cert
     match predecessors_secret(source) {
         Some(name) => CertificateRef { name, ca_name, ca_key: server.ca_key.clone(), cert_key: None, key_key: None },
         // With no operator before it, the server's own certificate is the one most likely to do for a client.
+        // The plan says so.
         None => CertificateRef { ca_name, ..server.clone() },
     }
 }
@@ -104,15 +138,17 @@ fn legacy_secret(source: &DynamicObject, field: &str) -> Option<String> {
 }
 
 /// The legacy operator's root has no password, and goes by its certificate. That needs nothing in the spec.
-pub fn auth(source: &DynamicObject, process: &Process) -> Result<Value> {
-    let password_file = process.secret_behind("root-password-file")?;
+pub fn auth(source: &DynamicObject, process: &Process, given: &Value) -> Result<Value> {
+    // If no Secret has the password and etcd wants it, the failed login says what to do.
+    let password_file = process.secret_behind("root-password-file").unwrap_or(None);
     let mut auth = match password_variable(process).or(password_file) {
         Some(SecretKey { secret, key }) => {
             json!({"enabled": true, "rootCredentialsSecretRef": {"name": secret}, "passwordKey": key})
         }
         None => source.data["spec"]["auth"].clone(),
     };
-    if let Some(jwt) = jwt(process)? {
+    let fields = "{auth: {jwt: {secretName: SECRET, key: KEY, options: sign-method=METHOD}}}";
+    if let Some(jwt) = or_given(jwt(process), &given["jwt"], fields)? {
         json_patch::merge(&mut auth, &json!({"jwt": jwt}));
     }
     Ok(auth)
@@ -138,6 +174,7 @@ fn jwt(process: &Process) -> Result<Option<Jwt>> {
 /// members listen.
 pub fn with_credentials(described: &mut Value, changes: &Value) -> Result<EtcdClusterSpec> {
     let running = security_asked_for(&EtcdClusterSpec::deserialize(&*described)?);
+    forget_keys_of_other_secrets(described, changes);
     for field in ["tls", "auth"] {
         if let Some(change) = changes.get(field) {
             json_patch::merge(described, &json!({field: change}));
@@ -149,4 +186,19 @@ pub fn with_credentials(described: &mut Value, changes: &Value) -> Result<EtcdCl
         "spec.tls and spec.auth.jwt must first be as the source runs: change them afterwards"
     );
     Ok(spec)
+}
+
+/// The keys that were found in one Secret say nothing about another that the user names in its place.
+fn forget_keys_of_other_secrets(described: &mut Value, changes: &Value) {
+    for (reference, key_fields) in KEY_FIELDS {
+        let name = format!("{reference}/name");
+        if changes.pointer(&name).is_none_or(|named| described.pointer(&name) == Some(named)) {
+            continue;
+        }
+        for (parent, field) in key_fields.iter().filter_map(|pointer| pointer.rsplit_once('/')) {
+            if let Some(Value::Object(fields)) = described.pointer_mut(parent) {
+                fields.remove(field);
+            }
+        }
+    }
 }

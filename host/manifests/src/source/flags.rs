@@ -1,6 +1,7 @@
 //! Where each of a source's etcd settings goes: into `options`, into `extraArgs`, or nowhere.
 
 use super::process::Process;
+use crate::flags::GRADUATED;
 use serde_json::{Value, json};
 
 /// Settings that the operator makes for itself, or that are an entrypoint script's, by how their names start.
@@ -27,7 +28,7 @@ const OWN: [&str; 20] = [
     "disaster-recovery",
 ];
 /// The variables that are known to be etcd's. An unknown flag would keep it from starting.
-const TUNABLES: [&str; 12] = [
+const TUNABLES: [&str; 22] = [
     "heartbeat-interval",
     "election-timeout",
     "max-request-bytes",
@@ -39,7 +40,17 @@ const TUNABLES: [&str; 12] = [
     "enable-pprof",
     "cipher-suites",
     "tls-min-version",
+    "tls-max-version",
     "auth-token-ttl",
+    "bcrypt-cost",
+    "backend-batch-interval",
+    "backend-batch-limit",
+    "grpc-keepalive-interval",
+    "grpc-keepalive-min-time",
+    "grpc-keepalive-timeout",
+    "enable-grpc-gateway",
+    "max-concurrent-streams",
+    "pre-vote",
 ];
 /// Settings that `extraArgs` may not hold, by how their names start.
 const RESERVED: [&str; 6] =
@@ -83,7 +94,8 @@ fn has_field(name: &str) -> bool {
 }
 
 fn can_carry(process: &Process, name: &str, value: &str) -> bool {
-    let is_known_to_etcd = process.flags.contains_key(name) || TUNABLES.contains(&name);
+    let was_experimental = GRADUATED.contains(&name.trim_start_matches("experimental-"));
+    let is_known_to_etcd = process.flags.contains_key(name) || TUNABLES.contains(&name) || was_experimental;
     let names_file_or_variable = value.contains(['/', '$']);
     is_known_to_etcd && !starts_with_any(name, &RESERVED) && !value.is_empty() && !names_file_or_variable
 }

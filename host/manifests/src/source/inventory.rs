@@ -1,8 +1,10 @@
 //! The Kubernetes objects that a source is made of, and who owns each.
 
+use super::files::{SecretKeys, secrets_in_doubt};
 use super::process::Process;
 use crate::read::controller;
 use anyhow::{Context, Result, bail, ensure};
+use k8s_openapi::api::apps::v1::StatefulSetSpec;
 use k8s_openapi::api::core::v1::{ConfigMap, PersistentVolumeClaim, Pod, Service};
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
@@ -11,6 +13,8 @@ use kube::core::{DynamicObject, ObjectMeta};
 use quorate_api::cluster::{AdoptionSource, SourceKind};
 use quorate_core::Pairs;
 use quorate_core::model::{Names, SourceReference};
+use serde::Deserialize;
+use std::collections::BTreeSet;
 
 /// The source's own object, and all objects of these kinds in its namespace.
 pub struct Listed {
@@ -37,6 +41,8 @@ pub fn child_resource(kind: SourceKind) -> Option<(&'static str, &'static str)> 
 pub struct Inventory {
     pub(super) named: AdoptionSource,
     pub(super) source: DynamicObject,
+    /// The one that makes the Pods, if there is one.
+    pub(super) stateful_set: Option<StatefulSetSpec>,
     /// Never empty.
     pub(super) pods: Vec<Pod>,
     /// The namespace's other Pods.
@@ -48,6 +54,8 @@ pub struct Inventory {
     pub(super) budgets: Vec<PodDisruptionBudget>,
     /// The objects between the source and its Pods, and then the source's own: the order to delete them in.
     pub(super) owners: Vec<SourceReference>,
+    /// Of the Secrets that [`Self::secrets_in_doubt`] names.
+    pub(super) secret_keys: SecretKeys,
 }
 
 impl Inventory {
@@ -77,7 +85,35 @@ impl Inventory {
         let (pods, other_pods): (Vec<_>, _) =
             pods.into_iter().partition(|pod| is_controlled_by(&pod.metadata, &owners));
         ensure!(!pods.is_empty(), "{kind} {name} has no Pods: only a running cluster can be adopted");
-        Ok(Self { named: named.clone(), source, pods, other_pods, config_maps, volumes, services, budgets, owners })
+        let maker = controller(&pods[0].metadata).filter(|owner| owner.kind == "StatefulSet");
+        let is_maker = |object: &&DynamicObject| maker.is_some_and(|maker| object.uid().as_ref() == Some(&maker.uid));
+        let maker = children.iter().chain([&source]).find(is_maker);
+        let stateful_set = match maker {
+            Some(object) => Deserialize::deserialize(&object.data["spec"]).context("read its StatefulSet")?,
+            None => None,
+        };
+        Ok(Self {
+            named: named.clone(),
+            source,
+            stateful_set,
+            pods,
+            other_pods,
+            config_maps,
+            volumes,
+            services,
+            budgets,
+            owners,
+            secret_keys: SecretKeys::new(),
+        })
+    }
+
+    /// The Secrets whose keys must be added, for the files of a projected volume to be traced.
+    pub fn secrets_in_doubt(&self) -> BTreeSet<String> {
+        secrets_in_doubt(&self.pods[0])
+    }
+
+    pub fn add_secret_keys(&mut self, secret: String, keys: BTreeSet<String>) {
+        self.secret_keys.insert(secret, keys);
     }
 
     /// The source's own labels, which selectors of policies and shards may go by, less those that say who manages it.

@@ -5,7 +5,7 @@ use crate::read;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use kube::ResourceExt;
 use quorate_core::model::{EtcdId, Member, Membership, Origin, Probe, Role, Uid, Version, host_of};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 const OLDEST_SUPPORTED: Version = Version { minor: 5, patch: 11 };
 
@@ -15,6 +15,8 @@ pub struct Answers {
     pub probes: BTreeMap<String, Result<Probe, String>>,
     /// From a member that passed a linearizable read, if any gave it.
     pub membership: Option<Membership>,
+    /// The names and addresses in the server certificate, if there is one.
+    pub server_names: BTreeSet<String>,
 }
 
 pub struct Members {

@@ -6,16 +6,26 @@
 //! Listed ─ Inventory::new ─▶ Inventory ─ Surveying::begin ─▶ Surveying ─ finish, with etcd's Answers ─▶ Surveyed
 //! ```
 
+mod claims;
 mod credentials;
+mod etcd_container;
+mod exposure;
+mod files;
 mod flags;
 mod inventory;
+mod login;
 mod losses;
 mod members;
+mod notes;
+mod plain_secrets;
+mod pod_settings;
 mod process;
 mod settings;
+mod sidecars;
 mod survey;
 mod takeover;
 
 pub use inventory::{Inventory, Listed, child_resource};
+pub use login::{LoginFailure, usual_root_secrets, with_operator_certificate};
 pub use members::Answers;
 pub use survey::{Findings, Question, Surveyed, Surveying, pod_host};

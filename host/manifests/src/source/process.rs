@@ -1,15 +1,16 @@
 //! How the etcd in someone else's Pod was started.
 
-use crate::CONTAINER;
+use super::files::SecretKeys;
+use crate::{CONTAINER, ETCD_IMAGE};
 use anyhow::{Context, Result, ensure};
-use k8s_openapi::api::core::v1::{ConfigMap, Container, EnvVar, Pod, PodSpec, Volume};
+use k8s_openapi::api::core::v1::{ConfigMap, Container, EnvVar, Pod, PodSpec};
 use kube::ResourceExt;
+use quorate_api::cluster::User;
 use quorate_core::Pairs;
 use quorate_core::model::DataPath;
-use std::path::Path;
 
 /// The ways in which a path says "this Pod's name".
-const OWN_NAME: [&str; 3] = ["$(POD_NAME)", "$(HOSTNAME)", "${HOSTNAME}"];
+const OWN_NAME: [&str; 4] = ["$(POD_NAME)", "$(MY_POD_NAME)", "$(HOSTNAME)", "${HOSTNAME}"];
 
 pub struct Process<'a> {
     pub pod: &'a Pod,
@@ -19,21 +20,21 @@ pub struct Process<'a> {
     pub flags: Pairs,
     /// Its `ETCD_*` variables, under the names of flags. Not all are etcd's: some are for an entrypoint script.
     pub variables: Pairs,
-}
-
-/// One key of one Secret.
-#[derive(Debug, PartialEq)]
-pub struct SecretKey {
-    pub secret: String,
-    pub key: String,
+    config_maps: &'a [ConfigMap],
+    pub secret_keys: &'a SecretKeys,
 }
 
 impl<'a> Process<'a> {
-    pub fn read(pod: &'a Pod, config_maps: &[ConfigMap]) -> Result<Self> {
+    pub fn read(pod: &'a Pod, config_maps: &'a [ConfigMap], secret_keys: &'a SecretKeys) -> Result<Self> {
         let spec = pod.spec.as_ref().context("a Pod has no container")?;
         let named = spec.containers.iter().find(|container| container.name == CONTAINER);
         let container = named.or(spec.containers.first()).context("a Pod has no container")?;
-        Ok(Self { pod, spec, container, flags: flags(container), variables: variables(container, config_maps) })
+        let variables = variables(container, config_maps);
+        Ok(Self { pod, spec, container, flags: flags(container), variables, config_maps, secret_keys })
+    }
+
+    pub fn config_map(&self, name: &str) -> Option<&Pairs> {
+        data_of(self.config_maps, name)
     }
 
     /// A flag, or else a variable. An empty one counts as unset.
@@ -45,51 +46,49 @@ impl<'a> Process<'a> {
     pub fn data(&self) -> Result<DataPath> {
         let name = self.pod.name_any();
         let path = self.setting("data-dir");
-        let mut path =
-            path.with_context(|| format!("{name} has no --data-dir or ETCD_DATA_DIR in its Pod's spec"))?.to_owned();
-        for variable in OWN_NAME {
-            path = path.replace(variable, &name);
-        }
+        let path = path.with_context(|| format!("{name} has no --data-dir or ETCD_DATA_DIR in its Pod's spec"))?;
+        let path = self.with_own_name(path);
+        let data = self.on_claim(&path);
+        let has_variable = path.contains('$') || data.as_ref().is_some_and(|data| data.folder.contains('$'));
         ensure!(
-            !path.contains('$') && self.setting("wal-dir").is_none(),
+            !has_variable && self.setting("wal-dir").is_none(),
             "{name} has a --data-dir with a variable in it, or a --wal-dir"
         );
-        self.on_claim(&path).with_context(|| {
+        data.with_context(|| {
             format!("{name} keeps its data on no persistent volume: restore a snapshot into a new cluster instead")
         })
     }
 
+    /// The name of the volume that the data is on.
+    pub fn data_volume(&self) -> Option<&str> {
+        let (volume, _) = self.locate(&self.with_own_name(self.setting("data-dir")?))?;
+        Some(&volume.name)
+    }
+
     fn on_claim(&self, path: &str) -> Option<DataPath> {
         let (volume, folder) = self.locate(path)?;
-        Some(DataPath { claim: volume.persistent_volume_claim.as_ref()?.claim_name.clone(), folder })
+        let claim = volume.persistent_volume_claim.as_ref()?.claim_name.clone();
+        Some(DataPath { claim, folder: self.with_own_name(&folder) })
     }
 
-    /// Where the file that a setting names comes from, if that is set.
-    pub fn secret_behind(&self, setting: &str) -> Result<Option<SecretKey>> {
-        self.setting(setting).map(|path| self.secret_at(path)).transpose()
+    fn with_own_name(&self, path: &str) -> String {
+        let name = self.pod.name_any();
+        OWN_NAME.iter().fold(path.into(), |path, variable| path.replace(variable, &name))
     }
 
-    /// Where a file comes from.
-    pub fn secret_at(&self, path: &str) -> Result<SecretKey> {
-        self.in_secret(path).with_context(|| format!("{path} in {} is not mounted from a Secret", self.pod.name_any()))
+    /// Whoever owns the data. Where the Pod names nobody, that is its image's user.
+    pub fn user(&self) -> User {
+        let of_pod = self.spec.security_context.clone().unwrap_or_default();
+        let of_container = self.container.security_context.clone().unwrap_or_default();
+        User {
+            run_as_user: of_container.run_as_user.or(of_pod.run_as_user),
+            run_as_group: of_container.run_as_group.or(of_pod.run_as_group),
+            fs_group: of_pod.fs_group,
+        }
     }
 
-    fn in_secret(&self, path: &str) -> Option<SecretKey> {
-        let (volume, file) = self.locate(path)?;
-        let source = volume.secret.as_ref()?;
-        let renamed = source.items.iter().flatten().find(|item| item.path == file);
-        Some(SecretKey { secret: source.secret_name.clone()?, key: renamed.map_or(file, |item| item.key.clone()) })
-    }
-
-    /// The volume that a path in the container is on, and the path within that volume.
-    fn locate(&self, path: &str) -> Option<(&Volume, String)> {
-        let path = Path::new(path);
-        let above = self.container.volume_mounts.iter().flatten().filter(|mount| path.starts_with(&mount.mount_path));
-        let mount = above.max_by_key(|mount| mount.mount_path.len())?;
-        let volume = self.spec.volumes.iter().flatten().find(|volume| volume.name == mount.name)?;
-        let below_mount = path.strip_prefix(&mount.mount_path).ok()?;
-        let within = format!("{}/{}", mount.sub_path.as_deref().unwrap_or_default(), below_mount.display());
-        Some((volume, within.trim_matches('/').into()))
+    pub fn runs_etcds_own_image(&self) -> bool {
+        self.container.image.as_ref().is_some_and(|image| image.starts_with(&format!("{ETCD_IMAGE}:")))
     }
 
     /// Any command in a stop hook may remove the member, as that of older Bitnami charts does.
@@ -150,13 +149,14 @@ mod tests {
     use super::*;
     use serde_json::{Value, from_value, json};
 
+    static NO_KEYS: SecretKeys = SecretKeys::new();
+
     /// A Pod with a sidecar ahead of its etcd.
     fn pod(mut container: Value) -> Pod {
         container["name"] = "etcd".into();
         let volumes = json!([
             {"name": "disk", "persistentVolumeClaim": {"claimName": "claim"}},
             {"name": "scratch", "emptyDir": {}},
-            {"name": "tls", "secret": {"secretName": "server", "items": [{"key": "tls.crt", "path": "cert.pem"}]}},
         ]);
         let spec = json!({"containers": [{"name": "sidecar"}, container], "volumes": volumes});
         from_value(json!({"metadata": {"name": "etcd-0"}, "spec": spec})).unwrap()
@@ -167,7 +167,7 @@ mod tests {
         let script = "exec etcd --name 'one' \\\n --enable-pprof \\\n --log-level=\"warn\" --max-wals 9";
         let pod = pod(json!({"command": ["sh", "-c"], "args": [script]}));
         let expected = json!({"name": "one", "enable-pprof": "true", "log-level": "warn", "max-wals": "9"});
-        assert_eq!(json!(Process::read(&pod, &[]).unwrap().flags), expected);
+        assert_eq!(json!(Process::read(&pod, &[], &NO_KEYS).unwrap().flags), expected);
     }
 
     #[test]
@@ -184,7 +184,8 @@ mod tests {
                 {"name": "ETCD_EMPTY", "value": ""},
             ],
         }));
-        let process = Process::read(&pod, &[map]).unwrap();
+        let maps = [map];
+        let process = Process::read(&pod, &maps, &NO_KEYS).unwrap();
         let settings = ["a", "b", "max-wals", "c", "empty", "key"].map(|name| process.setting(name));
         assert_eq!(settings, [Some("flag"), Some("variable"), Some("map"), Some("picked"), None, None]);
     }
@@ -192,15 +193,18 @@ mod tests {
     fn data(arguments: &str) -> Result<DataPath> {
         let mounts = json!([
             {"name": "disk", "mountPath": "/var/etcd", "subPath": "sub"},
+            {"name": "disk", "mountPath": "/own", "subPathExpr": "$(POD_NAME)"},
+            {"name": "disk", "mountPath": "/unknown", "subPathExpr": "$(OTHER)"},
             {"name": "scratch", "mountPath": "/var"},
         ]);
-        Process::read(&pod(json!({"args": [arguments], "volumeMounts": mounts})), &[])?.data()
+        Process::read(&pod(json!({"args": [arguments], "volumeMounts": mounts})), &[], &NO_KEYS)?.data()
     }
 
     #[test]
     fn data_is_on_the_deepest_mount_above_it() {
         let found = data("--data-dir=/var/etcd/$(POD_NAME).etcd").unwrap();
         assert_eq!(found, DataPath { claim: "claim".into(), folder: "sub/etcd-0.etcd".into() });
+        assert_eq!(data("--data-dir=/own/etcd").unwrap().folder, "etcd-0/etcd");
     }
 
     #[test]
@@ -208,6 +212,7 @@ mod tests {
         for (arguments, words) in [
             ("--name=one", "has no --data-dir"),
             ("--data-dir=/var/etcd/$OTHER", "with a variable in it"),
+            ("--data-dir=/unknown", "with a variable in it"),
             ("--data-dir=/var/etcd --wal-dir=/var/etcd/wal", "or a --wal-dir"),
             ("--data-dir=/var/etcd-other", "on no persistent volume"),
         ] {
@@ -217,24 +222,10 @@ mod tests {
     }
 
     #[test]
-    fn a_file_is_traced_to_its_key_in_a_secret() {
-        let pod = pod(json!({"volumeMounts": [{"name": "tls", "mountPath": "/tls"}]}));
-        let process = Process::read(&pod, &[]).unwrap();
-        assert_eq!(
-            process.secret_at("/tls/cert.pem").unwrap(),
-            SecretKey { secret: "server".into(), key: "tls.crt".into() }
-        );
-        assert_eq!(
-            process.secret_at("/a.pem").unwrap_err().to_string(),
-            "/a.pem in etcd-0 is not mounted from a Secret"
-        );
-    }
-
-    #[test]
     fn any_stop_hook_but_sleep_may_remove_the_member() {
         for (program, leaves) in [("/opt/prestop.sh", true), ("/bin/sleep", false)] {
             let pod = pod(json!({"lifecycle": {"preStop": {"exec": {"command": [program]}}}}));
-            assert_eq!(Process::read(&pod, &[]).unwrap().leaves_on_stop(), leaves, "{program}");
+            assert_eq!(Process::read(&pod, &[], &NO_KEYS).unwrap().leaves_on_stop(), leaves, "{program}");
         }
     }
 }

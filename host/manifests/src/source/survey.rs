@@ -5,7 +5,7 @@ use super::losses::losses;
 use super::members::{self, Answers};
 use super::process::Process;
 use super::takeover::{self, Takeover};
-use super::{credentials, settings};
+use super::{claims, credentials, notes, pod_settings, settings};
 use crate::{API_VERSION, read};
 use anyhow::{Result, anyhow};
 use k8s_openapi::api::core::v1::Pod;
@@ -17,6 +17,9 @@ use serde_json::{Value, json};
 
 const NO_WILDCARD: &str =
     "the peer certificate has no wildcard, so no member can be added or replaced: move to tls.peer.managed";
+
+const NO_SERVER_WILDCARD: &str = "the server certificate lists each member, so no member can be added or replaced: issue \
+    one with a wildcard, or move to tls.client.managed";
 
 /// What `quorate adopt` asks the operator.
 #[derive(Serialize, Deserialize)]
@@ -34,6 +37,9 @@ pub struct Findings {
     pub taken_over: Vec<String>,
     pub deleted: Vec<String>,
     pub not_carried_over: Vec<String>,
+    /// What the survey has assumed, and what will differ from the source. An older operator gives none.
+    #[serde(default)]
+    pub notes: Vec<String>,
 }
 
 /// A source as far as Kubernetes describes it. That is enough to dial its members.
@@ -58,9 +64,10 @@ pub struct Surveyed {
 impl<'a> Surveying<'a> {
     /// `changes` is a merge patch of the spec. Only its `tls` and `auth` count here.
     pub fn begin(inventory: &'a Inventory, changes: &Value) -> Result<Self> {
-        let processes = inventory.pods.iter().map(|pod| Process::read(pod, &inventory.config_maps));
+        let processes =
+            inventory.pods.iter().map(|pod| Process::read(pod, &inventory.config_maps, &inventory.secret_keys));
         let processes = processes.collect::<Result<Vec<_>>>()?;
-        let mut described = settings::describe(inventory, &processes)?;
+        let mut described = settings::describe(inventory, &processes, changes)?;
         let spec = credentials::with_credentials(&mut described, changes)?;
         Ok(Self { inventory, processes, described, spec })
     }
@@ -77,15 +84,29 @@ impl<'a> Surveying<'a> {
 
     /// `admits_peer` says whether the peer certificate, if there is one, is valid for a host.
     pub fn finish(self, names: &Names, answers: &Answers, admits_peer: impl Fn(&str) -> bool) -> Result<Surveyed> {
-        let Self { inventory, processes, mut described, .. } = self;
+        let Self { inventory, processes, mut described, spec } = self;
         let members = members::check(&processes, answers, &admits_peer)?;
         let Takeover { source, taken_over } = takeover::settle(inventory, names, &members.domain, &processes)?;
         described["version"] = json!(members.records.first().and_then(|member| member.version));
         described["bootstrap"] = json!({"adopt": inventory.named});
 
         let mut losses = losses(&processes[0]);
+        losses.extend(claims::losses(inventory, &processes[0]));
+        let mut notes = notes::notes(inventory, &spec, names, &members.domain, answers);
+        let pod = pod_settings::carry(inventory, &processes[0]);
+        losses.extend(pod.losses);
+        match with_pod_template(&described, pod.template) {
+            Ok(whole) => {
+                described = whole;
+                notes.extend(pod.notes);
+            }
+            Err(why) => _ = losses.insert(format!("its sidecars and its other Pod settings, since {why}")),
+        }
         if !members.can_grow {
             losses.insert(NO_WILDCARD.into());
+        }
+        if !answers.server_names.is_empty() && !admits_new_member(answers, names, &members.domain) {
+            losses.insert(NO_SERVER_WILDCARD.into());
         }
         let findings = Findings {
             manifest: json!({
@@ -97,6 +118,7 @@ impl<'a> Surveying<'a> {
             taken_over,
             deleted: source.to_delete.iter().map(in_words).collect(),
             not_carried_over: losses.into_iter().collect(),
+            notes,
         };
         Ok(Surveyed {
             findings,
@@ -107,6 +129,23 @@ impl<'a> Surveying<'a> {
             source,
         })
     }
+}
+
+/// Fails if the operator would refuse that template, which must not keep the source from being adopted.
+fn with_pod_template(described: &Value, template: Value) -> Result<Value, String> {
+    let mut whole = described.clone();
+    if !template.is_null() {
+        whole["podTemplate"] = template;
+        read::wanted(&EtcdClusterSpec::deserialize(&whole).map_err(|error| error.to_string())?)?;
+    }
+    Ok(whole)
+}
+
+/// Whether the server certificate has a name by which the operator could dial a member yet to come.
+fn admits_new_member(answers: &Answers, names: &Names, domain: &str) -> bool {
+    let usable = [names.service_host(), format!("*.{domain}")];
+    // Either may go on with the Kubernetes cluster's domain.
+    answers.server_names.iter().any(|name| usable.iter().any(|start| name.starts_with(start)))
 }
 
 fn in_words(object: &SourceReference) -> String {

@@ -3,7 +3,7 @@
 use super::inventory::{Inventory, to_delete};
 use super::process::Process;
 use anyhow::{Result, bail, ensure};
-use k8s_openapi::api::core::v1::{Container, Pod, Service};
+use k8s_openapi::api::core::v1::{Container, Pod, Service, ServicePort};
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use kube::ResourceExt;
@@ -88,7 +88,7 @@ fn services<'a>(inventory: &'a Inventory, names: &Names, domain: &str) -> Result
     Ok(services)
 }
 
-fn budgets(inventory: &Inventory) -> impl Iterator<Item = &PodDisruptionBudget> {
+pub fn budgets(inventory: &Inventory) -> impl Iterator<Item = &PodDisruptionBudget> {
     inventory.budgets.iter().filter(|budget| {
         let selector = budget.spec.as_ref().and_then(|spec| spec.selector.as_ref()?.match_labels.as_ref());
         selector.is_some_and(|selector| selects_just_members(inventory, selector))
@@ -96,7 +96,7 @@ fn budgets(inventory: &Inventory) -> impl Iterator<Item = &PodDisruptionBudget> 
 }
 
 /// Whether it selects every member, and no other Pod that runs.
-fn selects_just_members(inventory: &Inventory, selector: &Pairs) -> bool {
+pub fn selects_just_members(inventory: &Inventory, selector: &Pairs) -> bool {
     let is_selected = |pod: &Pod| selector.iter().all(|(key, value)| pod.labels().get(key) == Some(value));
     let is_running = |pod: &Pod| pod.status.as_ref().is_some_and(|status| status.phase.as_deref() == Some("Running"));
     let selects_all = inventory.pods.iter().all(is_selected);
@@ -105,10 +105,14 @@ fn selects_just_members(inventory: &Inventory, selector: &Pairs) -> bool {
 }
 
 /// What it takes to make the Service again, with its address.
-/// Its ports go by number, since new Pods name them otherwise.
 fn stored_spec(service: &Service, container: &Container) -> Value {
     let spec = service.spec.clone().unwrap_or_default();
-    let mut ports = spec.ports.unwrap_or_default();
+    json!({"type": spec.type_, "clusterIP": spec.cluster_ip, "ports": numbered_ports(service, container)})
+}
+
+/// Those that lead to etcd's container go by number, since new Pods name them otherwise.
+pub fn numbered_ports(service: &Service, container: &Container) -> Vec<ServicePort> {
+    let mut ports = service.spec.as_ref().and_then(|spec| spec.ports.clone()).unwrap_or_default();
     for port in &mut ports {
         if let Some(IntOrString::String(name)) = &port.target_port
             && let Some(target) = container.ports.iter().flatten().find(|target| target.name.as_ref() == Some(name))
@@ -116,5 +120,5 @@ fn stored_spec(service: &Service, container: &Container) -> Value {
             port.target_port = Some(IntOrString::Int(target.container_port));
         }
     }
-    json!({"type": spec.type_, "clusterIP": spec.cluster_ip, "ports": ports})
+    ports
 }

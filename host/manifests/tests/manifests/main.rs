@@ -3,8 +3,10 @@
 #![allow(clippy::unwrap_used)]
 
 mod agents;
+mod carried;
 mod crashes;
 mod fields;
+mod logins;
 mod objects;
 mod refusals;
 mod shapes;

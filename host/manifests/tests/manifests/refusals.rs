@@ -80,7 +80,10 @@ fn credentials_must_be_usable_and_stay_as_they_are() {
         refusal(|shape| shape.add_argument("--auto-tls")),
         "it uses --auto-tls for clients, which nobody can verify"
     );
-    assert_eq!(refusal(|shape| shape.add_argument("--auth-token=jwt,ttl=10m")), "its JWT settings have no priv-key");
+    assert!(
+        refusal(|shape| shape.add_argument("--auth-token=jwt,ttl=10m"))
+            .starts_with("its JWT settings have no priv-key")
+    );
     assert_eq!(
         refusal(|shape| shape.changes = json!({"tls": {"peer": {"managed": {}}}})),
         "spec.tls and spec.auth.jwt must first be as the source runs: change them afterwards"

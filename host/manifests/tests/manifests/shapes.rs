@@ -1,4 +1,4 @@
-//! Clusters of two members named `etcd` in the namespace `shop`, as four other tools lay them out.
+//! Small clusters named `etcd` in the namespace `shop`, as other tools lay them out.
 
 use crate::{merged, parse};
 use quorate_api::cluster::{AdoptionSource, SourceKind};
@@ -54,7 +54,11 @@ impl Shape {
             volumes: Vec::new(),
             services: Vec::new(),
             budgets: Vec::new(),
-            answers: Answers { probes: Default::default(), membership: Some(membership) },
+            answers: Answers {
+                probes: Default::default(),
+                membership: Some(membership),
+                server_names: Default::default(),
+            },
             changes: json!({}),
             admits_peer: |_| true,
         }
@@ -105,7 +109,7 @@ impl Shape {
         shape
     }
 
-    /// Settings in the environment, user 1001, a password, signed tokens, and a stop hook.
+    /// Settings in the environment, user 1001, a password in a projected volume, signed tokens, and a stop hook.
     pub fn bitnami() -> Self {
         let set = object("StatefulSet", "etcd", None, json!({}));
         let mut shape = Self::new(SourceKind::StatefulSet, set.clone());
@@ -117,19 +121,67 @@ impl Shape {
                 {"name": "ETCD_ON_K8S", "value": "yes"},
                 {"name": "ETCD_LOG_LEVEL", "value": "info"},
                 {"name": "ETCD_SCRIPT_OPTION", "value": "hidden"},
-                {"name": "ETCD_ROOT_PASSWORD", "valueFrom": {"secretKeyRef": {"name": "etcd", "key": "root"}}},
+                {"name": "ETCD_ROOT_PASSWORD_FILE", "value": "/secrets/etcd/root"},
+                {"name": "BITNAMI_DEBUG", "value": "false"},
+                {"name": "MY_POD_IP", "valueFrom": {"fieldRef": {"fieldPath": "status.podIP"}}},
             ],
             "securityContext": {"runAsUser": 1001},
             "lifecycle": {"preStop": {"exec": {"command": ["/opt/bitnami/scripts/etcd/prestop.sh"]}}},
         });
         for name in ["etcd-0", "etcd-1"] {
-            shape.add_member(name, "etcd-headless.shop.svc.cluster.local", &set, &container, &["token"]);
+            shape.add_member(name, "etcd-headless.shop.svc.cluster.local", &set, &container, &["token", "etcd"]);
         }
+        shape.declare(|pod| {
+            pod["volumes"][2] = json!({"name": "etcd", "projected": {"sources": [{"secret": {"name": "etcd"}}]}});
+            pod["securityContext"] = json!({"runAsUser": 5, "fsGroup": 1001, "sysctls": []});
+            pod["serviceAccountName"] = "etcd".into();
+            let mounts = json!([{"name": "data", "mountPath": "/data"}]);
+            pod["initContainers"] = json!([{"name": "volume-permissions", "image": "shell", "volumeMounts": mounts}]);
+        });
         for pod in &mut shape.pods {
-            pod["spec"]["securityContext"] = json!({"runAsUser": 5, "fsGroup": 1001});
             pod["metadata"]["annotations"] = json!({"prometheus.io/scrape": "true", "checksum/token": "1"});
         }
         shape.services = vec![service("etcd", None, "10.96.0.7"), service("etcd-headless", None, "None")];
+        shape
+    }
+
+    /// Three members with no budget. One Secret has both certificates, and each of those lists the members.
+    pub fn kamaji() -> Self {
+        let set = object("StatefulSet", "etcd", None, json!({}));
+        let mut shape = Self::new(SourceKind::StatefulSet, set.clone());
+        let mut arguments = vec![
+            "--data-dir=/data --listen-peer-urls=https://0.0.0.0:2380 --listen-client-urls=https://0.0.0.0:2379".into(),
+        ];
+        for (prefix, stem) in [("", "server"), ("peer-", "peer")] {
+            arguments.push(format!("--{prefix}cert-file=/secrets/etcd-certs/{stem}.pem"));
+            arguments.push(format!("--{prefix}key-file=/secrets/etcd-certs/{stem}-key.pem"));
+            arguments.push(format!("--{prefix}trusted-ca-file=/secrets/etcd-certs/ca.crt"));
+        }
+        let domain = "etcd.shop.svc.cluster.local";
+        for name in ["etcd-0", "etcd-1", "etcd-2"] {
+            shape.add_member(name, domain, &set, &json!({"args": arguments}), &["etcd-certs"]);
+            shape.answers.server_names.insert(format!("{name}.{domain}"));
+        }
+        let others = ["etcd-client.shop.svc.cluster.local", "etcd-server", "etcd-server.shop.svc"];
+        shape.answers.server_names.extend(others.map(String::from));
+        shape.admits_peer = |host| host.starts_with("etcd-");
+        shape.services = vec![service("etcd", None, "None"), service("etcd-client", None, "10.96.0.7")];
+        shape
+    }
+
+    /// The same files, projected from two Secrets of cert-manager's.
+    pub fn kamaji_with_cert_manager() -> Self {
+        let source = |stem: &str| {
+            let items = [("tls.crt", format!("{stem}.pem")), ("tls.key", format!("{stem}-key.pem"))];
+            let mut items = items.map(|(key, path)| json!({"key": key, "path": path})).to_vec();
+            if stem == "server" {
+                items.push(json!({"key": "ca.crt", "path": "ca.crt"}));
+            }
+            json!({"secret": {"name": format!("etcd-{stem}-certs"), "items": items}})
+        };
+        let volume = json!({"name": "etcd-certs", "projected": {"sources": [source("server"), source("peer")]}});
+        let mut shape = Self::kamaji();
+        shape.declare(|pod| pod["volumes"][1] = volume.clone());
         shape
     }
 
@@ -181,6 +233,16 @@ impl Shape {
 
     pub fn probe(&mut self, name: &str) -> &mut Probe {
         self.answers.probes.get_mut(name).unwrap().as_mut().unwrap()
+    }
+
+    /// Changes the spec of each Pod of a StatefulSet, and makes that the set's template, but for the claim.
+    pub fn declare(&mut self, change: impl Fn(&mut Value)) {
+        for pod in &mut self.pods {
+            change(&mut pod["spec"]);
+        }
+        let mut spec = self.pods[0]["spec"].clone();
+        spec["volumes"].as_array_mut().unwrap().remove(0);
+        self.source["spec"] = json!({"template": {"metadata": {"labels": {"app": "etcd"}}, "spec": spec}});
     }
 
     /// Gives the first member one more argument.

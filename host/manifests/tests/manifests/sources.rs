@@ -60,16 +60,30 @@ fn a_bitnami_release_keeps_its_user_password_and_tokens() {
         json!({"enabled": true, "rootCredentialsSecretRef": {"name": "etcd"}, "passwordKey": "root", "jwt": jwt});
     assert_eq!(spec["auth"], auth);
     assert_eq!(spec["securityContext"], json!({"runAsUser": 1001, "fsGroup": 1001}));
+    assert_eq!(spec["podTemplate"], json!({"spec": {"serviceAccountName": "etcd"}}));
     assert_eq!(spec["extraArgs"], json!(["--log-level=info"]));
     assert_eq!(spec["additionalMetadata"]["annotations"], json!({"prometheus.io/scrape": "true"}));
     assert_eq!(survey(&shape).members[0].origin.clone().unwrap().hooked_pod, Some("Pod/etcd-0".into()));
     let losses = [
         "the Pod annotation checksum/token",
+        "the container volume-permissions, which prepares the old etcd or its data: the operator does that, and fsGroup \
+         sets the volume's owner",
         "the image bitnami/etcd:3.6: etcd's own is used, unless you set spec.image",
         "the setting script-option",
         "the stop hook, which may remove its member: such Pods are replaced, never restarted",
+        "the variable BITNAMI_DEBUG, which etcd does not read",
     ];
     assert_eq!(shape.adopt().unwrap().findings.not_carried_over, losses);
+}
+
+#[test]
+fn a_password_in_a_variable_is_traced_to_its_secret() {
+    let mut shape = Shape::stateful_set();
+    let variable =
+        json!({"name": "ETCD_ROOT_PASSWORD", "valueFrom": {"secretKeyRef": {"name": "etcd", "key": "root"}}});
+    shape.declare(|pod| pod["containers"][0]["env"] = json!([variable]));
+    let auth = json!({"enabled": true, "rootCredentialsSecretRef": {"name": "etcd"}, "passwordKey": "root"});
+    assert_eq!(spec(&shape)["auth"], auth);
 }
 
 #[test]
@@ -137,16 +151,12 @@ fn a_user_may_name_another_secret() {
 fn what_no_spec_can_say_is_listed() {
     let mut shape = Shape::stateful_set();
     shape.add_argument("--force-new-cluster --log-outputs=/log --listen-metrics-urls=http://0.0.0.0:9000");
-    shape.pods[0]["spec"]["initContainers"] = json!([{"name": "chown"}]);
-    shape.pods[0]["spec"]["serviceAccountName"] = "etcd".into();
     shape.pods[0]["spec"]["hostNetwork"] = true.into();
     shape.admits_peer = |host| host.starts_with("etcd-");
     let losses = [
-        "the container chown",
         "the host's network",
         "the metrics port, which becomes 2381",
         "the peer certificate has no wildcard, so no member can be added or replaced: move to tls.peer.managed",
-        "the service account etcd",
         "the setting force-new-cluster",
         "the setting log-outputs",
     ];

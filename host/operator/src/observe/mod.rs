@@ -11,6 +11,7 @@ mod password;
 mod secrets;
 mod shipper;
 mod source;
+mod source_access;
 mod translate;
 
 pub use facts::{fleet_facts, platform_facts_problem};

@@ -7,6 +7,7 @@ use quorate_core::model::{CertificateKeys, Chain, Kind, Object, PasswordId, Refe
 use quorate_core::{Pairs, Timestamp};
 use quorate_manifests::read;
 use quorate_pki::{Coverage, KeyPair, Keyring};
+use std::collections::BTreeSet;
 
 pub struct Secrets {
     pub api: Api<Secret>,
@@ -51,6 +52,12 @@ impl Secrets {
         let ca_data = if keys.ca.secret == *name { data } else { self.data(&keys.ca.secret).await? };
         let chain = self.keyring.read_supplied(side, leaf, &value(&ca_data, &keys.ca)?, coverage, now);
         chain.map_err(|why| format!("the certificate in the Secret {name} cannot be used: {why}"))
+    }
+
+    /// The names of its keys. One that does not exist has none.
+    pub async fn keys(&self, name: &str) -> Result<BTreeSet<String>, String> {
+        let data = self.get(name).await?.and_then(|secret| secret.data);
+        Ok(data.unwrap_or_default().into_keys().collect())
     }
 
     async fn data(&self, name: &str) -> Result<Pairs, String> {

@@ -2,22 +2,17 @@
 
 use super::objects::{list_all, typed};
 use super::secrets::Secrets;
-use crate::clock;
+use super::source_access::{Failure, dial};
 use crate::context::Context;
-use crate::dialer::{self, Dialer, Route};
 use crate::kubernetes::{NOT_FOUND, describe, foreign, timely};
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
-use k8s_openapi::api::core::v1::Pod;
-use kube::ResourceExt;
 use kube::api::ListParams;
 use quorate_api::cluster::{AdoptionSource, EtcdClusterSpec};
-use quorate_core::model::{CertificateSource, Cluster, Installed, Names, Reads, Source, SourceObject, Survey};
+use quorate_core::model::{Cluster, Names, Source, SourceObject, Survey};
 use quorate_manifests::read;
-use quorate_manifests::source::{self, Answers, Findings, Inventory, Listed, Question, Surveyed, Surveying};
-use quorate_pki::{Coverage, Keyring};
+use quorate_manifests::source::{self, Findings, Inventory, Listed, Question, Surveyed, Surveying};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 /// How often the source's objects are looked for, once the takeover is finished.
@@ -81,11 +76,40 @@ pub async fn survey_for_spec(context: &Context, names: &Names, spec: &EtcdCluste
 }
 
 async fn survey(context: &Context, names: &Names, named: &AdoptionSource, changes: &Value) -> Result<Surveyed> {
-    let inventory = Inventory::new(named, list_namespace(context, names, named).await?)?;
+    let mut inventory = Inventory::new(named, list_namespace(context, names, named).await?)?;
+    let secrets = Secrets::new(typed(context, names));
+    for name in inventory.secrets_in_doubt() {
+        let keys = secrets.keys(&name).await.map_err(|why| anyhow!(why))?;
+        inventory.add_secret_keys(name, keys);
+    }
     let surveying = Surveying::begin(&inventory, changes)?;
-    let access = Access::read(context, names, surveying.spec()).await.map_err(|why| anyhow!(why))?;
-    let answers = access.ask(context, names, surveying.pods()).await?;
-    surveying.finish(names, &answers, |host| access.keyring.admits_peer(&access.certificates, host))
+    match dial(context, names, &surveying).await {
+        Ok((access, answers)) => surveying.finish(names, &answers, |host| access.admits_peer(host)),
+        Err(Failure::Login(failure)) => {
+            let working_secret = Box::pin(find_root_certificate(context, names, &inventory, changes)).await;
+            bail!(failure.explain(surveying.spec(), working_secret.as_deref()))
+        }
+        Err(Failure::Other(why)) => bail!(why),
+    }
+}
+
+/// The first of the usual Secrets whose certificate logs in as root.
+async fn find_root_certificate(
+    context: &Context,
+    names: &Names,
+    inventory: &Inventory,
+    changes: &Value,
+) -> Option<String> {
+    for secret in source::usual_root_secrets(&names.cluster) {
+        let mut changes = changes.clone();
+        json_patch::merge(&mut changes, &source::with_operator_certificate(&secret));
+        // This fails if the members ask for no certificate.
+        let surveying = Surveying::begin(inventory, &changes).ok()?;
+        if dial(context, names, &surveying).await.is_ok_and(|(_, answers)| answers.membership.is_some()) {
+            return Some(secret);
+        }
+    }
+    None
 }
 
 async fn list_namespace(context: &Context, names: &Names, named: &AdoptionSource) -> Result<Listed> {
@@ -107,60 +131,4 @@ async fn list_namespace(context: &Context, names: &Names, named: &AdoptionSource
         services: list_all(&typed(context, names), &all).await?,
         budgets: list_all(&typed(context, names), &all).await?,
     })
-}
-
-/// The credentials in a source's own Secrets.
-struct Access {
-    keyring: Keyring,
-    certificates: Installed,
-    password: Option<String>,
-    client_tls: bool,
-}
-
-impl Access {
-    async fn read(context: &Context, names: &Names, spec: &EtcdClusterSpec) -> Result<Self, String> {
-        let wanted = read::credentials(spec);
-        let mut secrets = Secrets::new(typed(context, names));
-        let mut password = None;
-        if let Some(at) = &wanted.password {
-            let id = secrets.password(at).await?;
-            password = Some(secrets.keyring.password(id)?.to_owned());
-        }
-        // Only etcd can tell the members' names.
-        let coverage = Coverage { names, member_hosts: &[], dns_domain: &context.options.cluster_domain };
-        let mut certificates = Installed::default();
-        for (&side, source) in &wanted.certificates {
-            let CertificateSource::Secret(keys) = source else {
-                return Err("adopt it with the Secrets that it has, and change spec.tls afterwards".into());
-            };
-            certificates.chains.insert(side, secrets.supplied(side, keys, &coverage, clock::now()).await?);
-        }
-        let client_tls = read::security_asked_for(spec).client_tls;
-        Ok(Self { keyring: secrets.keyring, certificates, password, client_tls })
-    }
-
-    async fn ask(&self, context: &Context, names: &Names, pods: &[Pod]) -> Result<Answers> {
-        let mut routes = BTreeMap::new();
-        for pod in pods {
-            let name = pod.name_any();
-            let host = source::pod_host(names, pod);
-            let tls = self
-                .keyring
-                .client_tls(&self.certificates, &names.server_names(&host, &context.options.cluster_domain));
-            ensure!(tls.is_some() == self.client_tls, "its server certificate is not valid for {host}");
-            let route = Route::to(pod, tls).with_context(|| format!("the Pod {name} is not running"))?;
-            routes.insert(name, route);
-        }
-        let mut dialer = Dialer::default();
-        let probes = dialer.probe(routes, self.password.as_deref().as_slice()).await;
-        let mut membership = None;
-        for voter in dialer::voters(&probes) {
-            membership = dialer.list_members(&voter, Reads::Live).await;
-            if membership.is_some() {
-                break;
-            }
-        }
-        let probes = probes.into_iter().map(|(name, probe)| (name, probe.map_err(|error| error.to_string()))).collect();
-        Ok(Answers { probes, membership })
-    }
 }
