@@ -3,6 +3,7 @@
 mod adoption;
 mod disks;
 mod gitops;
+mod growth;
 mod history;
 mod members;
 mod policies;

@@ -21,6 +21,18 @@ fn log_files(disk: &str) -> usize {
     run(&format!("find {disk} -name *.wal")).lines().count()
 }
 
+/// Gives what status says once the members have died of it.
+pub fn fill_every_volume(demo: &Cluster) -> String {
+    for member in demo.members() {
+        let filled = try_run(&format!("dd if=/dev/zero of={}/ballast bs=1M count=384", demo.disk(&member)));
+        contains(&filled.err, "No space left on device");
+    }
+    // The log is allocated ahead, so etcd notices only when its database grows.
+    let value = "x".repeat(MEGABYTE);
+    until("writes fail", || demo.client().try_put("large", &value).is_err());
+    demo.reaches("Stalled", "DiskFull")
+}
+
 #[test]
 fn a_small_volume_takes_more_writes_than_its_log_could_hold() {
     let space = Space::new("log");
@@ -39,14 +51,7 @@ fn members_whose_volumes_are_full_come_back_when_they_grow() {
     let demo = space.demo(json!({"storage": {"size": "384Mi", "storageClassName": "expandable"}}));
     let members = demo.members();
     demo.client().put("key", "kept");
-    for member in &members {
-        let filled = try_run(&format!("dd if=/dev/zero of={}/ballast bs=1M count=384", demo.disk(member)));
-        contains(&filled.err, "No space left on device");
-    }
-    // The log is allocated ahead, so etcd notices only when its database grows.
-    let value = "x".repeat(MEGABYTE);
-    until("writes fail", || demo.client().try_put("large", &value).is_err());
-    let message = demo.reaches("Stalled", "DiskFull");
+    let message = fill_every_volume(&demo);
     assert!(!message.contains("approval"), "{message}");
 
     demo.change(json!({"storage": {"size": "1Gi"}}));

@@ -21,10 +21,10 @@ fn volumes(demo: &Cluster) -> Vec<String> {
 #[test]
 fn storage_that_cannot_grow_in_place_is_replaced() {
     let space = Space::new("storage");
-    let demo = space.demo(json!({"replicas": 1}));
+    let demo = space.demo(json!({"replicas": 1, "storage": {"storageClassName": "immediate"}}));
     let writer = demo.writer();
     demo.change(json!({"storage": {"size": "2Gi"}}));
-    assert_eq!(volumes(&demo), ["data-demo-1 local 2Gi"]);
+    assert_eq!(volumes(&demo), ["data-demo-1 immediate 2Gi"]);
     demo.change(json!({"storage": {"storageClassName": "expandable"}}));
     assert_eq!(volumes(&demo), ["data-demo-2 expandable 2Gi"]);
     demo.change(json!({"storage": {"size": "3Gi"}}));

@@ -68,6 +68,8 @@ pub struct Volume {
     pub capacity: Option<u64>,
     pub class: Option<String>,
     pub expandable: bool,
+    /// Since when the device has been larger than the file system on it.
+    pub resize_pending_since: Option<Timestamp>,
     /// The node that it was provisioned for.
     pub node: Option<Node>,
 }

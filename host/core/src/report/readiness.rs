@@ -127,13 +127,14 @@ fn check_members(observed: &Observation, view: &View, bytes: u64, version: Versi
     let is_small =
         |member: &MemberView| observed.volume_of(&member.name).is_some_and(|volume| volume.capacity < Some(bytes));
     if let Some(member) = find(&is_small) {
-        return Err((
-            "Resizing",
-            format!(
-                "{} has a volume that is still growing. If its claim says FileSystemResizePending for long, delete its Pod",
-                member.name
-            ),
-        ));
+        let name = &member.name;
+        let why = match observed.volume_of(name).and_then(|volume| volume.resize_pending_since) {
+            Some(_) => {
+                format!("{name} has a file system that has yet to grow. If it does not, the member restarts once")
+            }
+            None => format!("{name} has a volume that is still growing. If that lasts, read its claim's events"),
+        };
+        return Err(("Resizing", why));
     }
     let serves = |member: &MemberView| observed.pods.get(&member.name).is_some_and(|pod| pod.ready && pod.is_serving());
     if let Some(member) = find(&|member| !serves(member)) {

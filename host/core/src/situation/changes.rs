@@ -170,6 +170,9 @@ impl Situation<'_> {
         if let (Some(member), Some(goal)) = (self.ledger.member(member), self.ledger.goal_template()) {
             self.note_differences(member, goal, &mut differences);
         }
+        if let Some(volume) = self.volume_awaiting_restart(member) {
+            differences.compare("storage.size", volume.capacity, Some(self.ledger.goal.storage.bytes));
+        }
         differences.into_fields()
     }
 

@@ -13,6 +13,7 @@ mod health;
 mod learn;
 mod outage;
 mod recovery;
+mod resizing;
 mod rollback;
 mod security;
 mod view;

@@ -129,7 +129,8 @@ impl Situation<'_> {
             None => member.template.clone(),
         };
         let goal = &self.ledger.goal.template;
-        let outdated = running != *goal || member.template != *goal;
+        let has_older_template = running != *goal || member.template != *goal;
+        let outdated = has_older_template || self.volume_awaiting_restart(&member.name).is_some();
         let node = self.node(member);
         MemberView {
             name: member.name.clone(),

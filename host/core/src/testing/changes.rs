@@ -147,8 +147,15 @@ impl Observation {
         MetadataPatch::store_memo(&memo).apply(&mut metadata);
         let object = super::object(Kind::Volume, &Names::volume(&member), metadata);
         let size = super::VOLUME_BYTES;
-        let volume =
-            Volume { object, requested: size, capacity: Some(size), class: None, expandable: false, node: None };
+        let volume = Volume {
+            object,
+            requested: size,
+            capacity: Some(size),
+            class: None,
+            expandable: false,
+            resize_pending_since: None,
+            node: None,
+        };
         self.volumes.entry(Names::volume(&member)).insert_entry(volume).into_mut()
     }
 

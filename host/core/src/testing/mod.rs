@@ -133,6 +133,7 @@ impl Observation {
             capacity: Some(VOLUME_BYTES),
             class: None,
             expandable: true,
+            resize_pending_since: None,
             node: None,
         };
         self.volumes.insert(Names::volume(member), volume);

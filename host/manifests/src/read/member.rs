@@ -6,9 +6,11 @@ use crate::render::{LEDGER_KEY, PEERS_SUFFIX, STATE_KEY};
 use k8s_openapi::api::core::v1::{self as k8s, PersistentVolumeClaim};
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use kube::ResourceExt;
+use quorate_core::Timestamp;
 use quorate_core::model::{Boot, ConfigMap, Kind, Node, Volume};
 use std::collections::BTreeMap;
 
+const RESIZE_PENDING: &str = "FileSystemResizePending";
 const SELECTED_NODE: &str = "volume.kubernetes.io/selected-node";
 
 /// `is_expandable` looks a storage class up by name, and `node` a node.
@@ -31,9 +33,17 @@ pub fn volume(
         requested,
         capacity,
         expandable: class.as_deref().is_some_and(is_expandable),
+        resize_pending_since: resize_pending_since(claim),
         class,
         node: claim.annotations().get(SELECTED_NODE).map(|name| node(name)),
     }
+}
+
+fn resize_pending_since(claim: &PersistentVolumeClaim) -> Option<Timestamp> {
+    let conditions = claim.status.as_ref()?.conditions.as_ref()?;
+    let pending =
+        conditions.iter().find(|condition| condition.type_ == RESIZE_PENDING && condition.status == "True")?;
+    pending.last_transition_time.as_ref()?.0.as_second().try_into().ok()
 }
 
 pub(crate) fn storage_bytes(sizes: &BTreeMap<String, Quantity>) -> Option<u64> {

@@ -239,8 +239,15 @@ impl World {
         let object = self.create(Kind::Volume, &claim, &foreign_metadata(Kind::Volume, member, owner)?).ok()?;
         self.planted.insert(object.uid.clone());
         let size = self.manifest.storage.bytes;
-        let volume =
-            Volume { object, requested: size, capacity: Some(size), class: None, expandable: false, node: None };
+        let volume = Volume {
+            object,
+            requested: size,
+            capacity: Some(size),
+            class: None,
+            expandable: false,
+            resize_pending_since: None,
+            node: None,
+        };
         self.api.volumes.insert(claim, volume);
         Some(())
     }

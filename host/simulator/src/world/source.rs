@@ -113,6 +113,7 @@ impl World {
             capacity: None,
             class: self.manifest.storage.class.clone(),
             expandable: false,
+            resize_pending_since: None,
             node: None,
         };
         self.api.volumes.insert(claim(name), volume);

@@ -194,6 +194,7 @@ impl World {
             capacity: None,
             class: storage.class.clone(),
             expandable: storage.class.as_deref() == Some("expandable") || storage.class.as_deref() == Some("stuck"),
+            resize_pending_since: None,
             node: None,
         };
         self.api.volumes.insert(name, volume);
