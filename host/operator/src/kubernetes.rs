@@ -58,6 +58,13 @@ pub(crate) async fn urgently<T>(call: impl Future<Output = kube::Result<T>>) -> 
 pub fn describe(error: &kube::Error) -> String {
     match error {
         kube::Error::Api(status) => status.message.clone(),
-        other => anyhow::Chain::new(other).last().map(ToString::to_string).unwrap_or_default(),
+        other => {
+            let mut causes: Vec<_> = anyhow::Chain::new(other).map(ToString::to_string).collect();
+            // hyper does not export the types of these errors.
+            let is_of_proxy =
+                causes.iter().any(|cause| cause.starts_with("tunnel error") || cause.starts_with("SOCKS"));
+            let root = causes.pop().unwrap_or_default();
+            if is_of_proxy { format!("the proxy failed ({root}): check HTTPS_PROXY and proxy-url") } else { root }
+        }
     }
 }

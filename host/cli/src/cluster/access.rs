@@ -1,10 +1,9 @@
 //! Reaching the API server, and finding clusters in it.
 
-use super::Operator;
+use super::{Operator, kubeconfig};
 use anyhow::{Context, Result, anyhow, bail};
 use k8s_openapi::api::coordination::v1::Lease;
 use kube::api::{DynamicObject, ListParams};
-use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Api, Client, Config, ResourceExt};
 use quorate_api::EtcdCluster;
 use quorate_api::cluster_status::EtcdClusterStatus;
@@ -40,14 +39,7 @@ pub struct Cluster {
 
 impl Access {
     pub async fn config(&self) -> Result<Config> {
-        let options = KubeConfigOptions { context: self.context.clone(), ..KubeConfigOptions::default() };
-        let mut config = match (&self.kubeconfig, &self.context) {
-            (Some(path), _) => Config::from_custom_kubeconfig(Kubeconfig::read_from(path)?, &options).await?,
-            (None, Some(_)) => Config::from_kubeconfig(&options).await?,
-            (None, None) => Config::infer().await.map_err(|error| {
-                anyhow!("found no Kubernetes cluster: set KUBECONFIG or pass --kubeconfig ({error})")
-            })?,
-        };
+        let mut config = kubeconfig::load(self.kubeconfig.as_deref(), self.context.as_deref()).await?;
         config.default_namespace = self.namespace.clone().unwrap_or(config.default_namespace);
         Ok(config)
     }

@@ -3,7 +3,10 @@
 mod access;
 mod decisions;
 mod explain;
+mod kubeconfig;
+mod oidc;
 mod operator;
+mod proxy;
 mod status;
 mod summary;
 
