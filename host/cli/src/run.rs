@@ -42,7 +42,7 @@ pub struct Run {
     /// The Kubernetes cluster's DNS domain, for the names in certificates.
     #[arg(long, value_name = "DOMAIN", default_value = "cluster.local")]
     cluster_domain: String,
-    /// Where to serve /metrics and /healthz, such as 0.0.0.0:8080. Default: nowhere.
+    /// Where to serve /metrics and /healthz, such as 0.0.0.0:8080, or `[::]:8080` for both IP families. Default: nowhere.
     #[arg(long, value_name = "ADDRESS")]
     metrics_address: Option<SocketAddr>,
     /// Also appends each decision record to this file, or with - to standard output.

@@ -23,6 +23,7 @@ mod wakeups;
 mod cache;
 mod journal;
 mod leader;
+mod listener;
 mod metrics;
 pub mod policies;
 mod turns;

@@ -4,7 +4,7 @@ use crate::cache::Caches;
 use crate::context::Context;
 use crate::inspection::Address;
 use crate::metrics::Metrics;
-use crate::observe;
+use crate::{listener, observe};
 use anyhow::{Context as _, Result};
 use axum::extract::{Path, Request, State};
 use axum::http::{StatusCode, header};
@@ -23,7 +23,7 @@ use tokio::net::TcpListener;
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 pub async fn serve_metrics(address: SocketAddr, metrics: Arc<Metrics>, caches: Arc<Caches>) -> Result<()> {
-    let listener = TcpListener::bind(address).await.with_context(|| format!("listen for metrics on {address}"))?;
+    let listener = listener::bind(address).await.with_context(|| format!("listen for metrics on {address}"))?;
     let routes = Router::new()
         .route("/metrics", get(scrape).with_state(metrics))
         .route("/healthz", get(health).with_state(caches));
