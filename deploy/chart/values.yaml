@@ -6,6 +6,9 @@ image:
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
+# Labels for everything that the chart makes, Pods and CRDs included.
+commonLabels: {}
+
 # One leads, and the others stand by.
 replicas: 1
 
@@ -44,16 +47,54 @@ log:
 
 metrics:
   port: 8080
+  service:
+    annotations: {}
+    # Such as PreferDualStack. Default: the Kubernetes cluster's first family.
+    ipFamilyPolicy: ""
+    ipFamilies: []
   serviceMonitor:
     enabled: false
     labels: {}
+
+serviceAccount:
+  create: true
+  # Default: named after the release.
+  name: ""
+  annotations: {}
+
+# Whether the platform assigns each Pod its user and groups. If so, the chart names none, and otherwise it names 65532.
+# With auto, that is so on OpenShift.
+assignedUser: auto
+# Each field replaces the chart's own, and a null removes it. The chart's own meet the `restricted` standard.
+podSecurityContext: {}
+securityContext: {}
+
+# For the registries that hold policies. The API server and etcd's members are always reached directly.
+# If the URL has a password, set HTTPS_PROXY from a Secret, in extraEnv.
+proxy:
+  httpsProxy: ""
+  httpProxy: ""
+  noProxy: ""
+
+# Lets in only scrapes. Lets out only DNS, ports 443 and 6443, and the ports of members and agents.
+networkPolicy:
+  enabled: false
+  # Who may scrape, as in a NetworkPolicy's `from`. Default: anyone.
+  metricsFrom: []
+  # More rules, such as for a proxy, or for an API server on another port.
+  extraEgress: []
 
 # More flags for `quorate run`, and volumes for policy files.
 extraArgs: []
 extraVolumes: []
 extraVolumeMounts: []
+extraEnv: []
+extraEnvFrom: []
+extraContainers: []
+initContainers: []
 
 # Compiling a Python or JavaScript policy briefly takes about 400Mi, so a memory limit should allow for that.
+# Under a quota on limits, add `limits: {cpu: 1, memory: 512Mi}`.
 resources:
   requests: {cpu: 50m, memory: 64Mi}
 
@@ -64,3 +105,8 @@ tolerations: []
 # Default: replicas prefer different nodes.
 affinity: {}
 priorityClassName: ""
+topologySpreadConstraints: []
+schedulerName: ""
+runtimeClassName: ""
+dnsPolicy: ""
+dnsConfig: {}

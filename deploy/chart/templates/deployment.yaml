@@ -1,4 +1,4 @@
-{{- /* An upgrade with --reuse-values has no moduleCache. */ -}}
+{{- /* An upgrade with --reuse-values has none of the values that are newer than its release. */ -}}
 {{- $cache := .Values.moduleCache | default dict -}}
 {{- $volumes := .Values.extraVolumes | default list -}}
 {{- $mounts := .Values.extraVolumeMounts | default list -}}
@@ -25,20 +25,16 @@ spec:
   template:
     metadata:
       labels:
-        {{- merge (include "quorate.labels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
+        {{- $selector := include "quorate.selector" . | fromYaml }}
+        {{- merge $selector .Values.podLabels (include "quorate.labels" . | fromYaml) | toYaml | nindent 8 }}
       {{- with $annotations }}
       annotations: {{ toJson . }}
       {{- end }}
     spec:
-      serviceAccountName: {{ include "quorate.name" . }}
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
-        {{- if $cache.claimName }}
-        fsGroup: 65532
-        {{- end }}
-        seccompProfile: {type: RuntimeDefault}
+      serviceAccountName: {{ include "quorate.serviceAccount" . }}
+      # The operator needs its token even if the service account says otherwise.
+      automountServiceAccountToken: true
+      securityContext: {{ include "quorate.podSecurityContext" . }}
       containers:
         - name: operator
           image: {{ include "quorate.image" . }}
@@ -46,7 +42,7 @@ spec:
           args:
             - run
             - --lease={{ include "quorate.name" . }}
-            - --metrics-address=0.0.0.0:{{ .Values.metrics.port }}
+            - "--metrics-address=[::]:{{ .Values.metrics.port }}"
             - --agent-image={{ include "quorate.image" . }}
             - --cluster-domain={{ .Values.clusterDomain }}
             - --max-concurrent-rollouts={{ .Values.maxConcurrentRollouts }}
@@ -70,19 +66,30 @@ spec:
           env:
             - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
             - {name: NODE_NAME, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
+            {{- range $name, $key := dict "HTTPS_PROXY" "httpsProxy" "HTTP_PROXY" "httpProxy" "NO_PROXY" "noProxy" }}
+            {{- with get ($.Values.proxy | default dict) $key }}
+            - {name: {{ $name }}, value: {{ quote . }}}
+            {{- end }}
+            {{- end }}
+            {{- range .Values.extraEnv }}
+            - {{ toJson . }}
+            {{- end }}
+          {{- with .Values.extraEnvFrom }}
+          envFrom: {{ toJson . }}
+          {{- end }}
           ports:
             - {name: metrics, containerPort: {{ .Values.metrics.port }}}
           startupProbe: {httpGet: {path: /healthz, port: metrics}, periodSeconds: 1, failureThreshold: 120}
           readinessProbe: {httpGet: {path: /healthz, port: metrics}, timeoutSeconds: 5}
           livenessProbe: {httpGet: {path: /healthz, port: metrics}, timeoutSeconds: 5, failureThreshold: 6}
           resources: {{ toJson .Values.resources }}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
+          securityContext: {{ include "quorate.containerSecurityContext" . }}
           {{- with $mounts }}
           volumeMounts: {{ toJson . }}
           {{- end }}
+        {{- range .Values.extraContainers }}
+        - {{ toJson . }}
+        {{- end }}
       {{- with .Values.affinity }}
       affinity: {{ toJson . }}
       {{- else }}
@@ -96,7 +103,7 @@ spec:
                   matchLabels:
                     {{- include "quorate.selector" . | nindent 20 }}
       {{- end }}
-      {{- range $key := list "imagePullSecrets" "nodeSelector" "tolerations" "priorityClassName" }}
+      {{- range $key := list "imagePullSecrets" "nodeSelector" "tolerations" "priorityClassName" "topologySpreadConstraints" "schedulerName" "runtimeClassName" "dnsPolicy" "dnsConfig" "initContainers" }}
       {{- with index $.Values $key }}
       {{ $key }}: {{ toJson . }}
       {{- end }}

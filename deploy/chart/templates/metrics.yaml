@@ -1,8 +1,17 @@
+{{- $service := .Values.metrics.service | default dict -}}
 apiVersion: v1
 kind: Service
 metadata:
   {{- include "quorate.metadata" . | nindent 2 }}
+  {{- with $service.annotations }}
+  annotations: {{ toJson . }}
+  {{- end }}
 spec:
+  {{- range $key := list "ipFamilyPolicy" "ipFamilies" }}
+  {{- with get $service $key }}
+  {{ $key }}: {{ toJson . }}
+  {{- end }}
+  {{- end }}
   selector:
     {{- include "quorate.selector" . | nindent 4 }}
   ports:
@@ -12,10 +21,10 @@ spec:
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
 metadata:
-  {{- include "quorate.metadata" . | nindent 2 }}
-  {{- with .Values.metrics.serviceMonitor.labels }}
-    {{- toYaml . | nindent 4 }}
-  {{- end }}
+  name: {{ include "quorate.name" . }}
+  namespace: {{ .Release.Namespace }}
+  labels:
+    {{- mergeOverwrite (include "quorate.labels" . | fromYaml) (.Values.metrics.serviceMonitor.labels | default dict) | toYaml | nindent 4 }}
 spec:
   selector:
     matchLabels:

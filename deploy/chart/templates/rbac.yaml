@@ -1,8 +1,17 @@
 {{- $name := include "quorate.name" . -}}
+{{- $account := .Values.serviceAccount | default dict -}}
+{{- if dig "create" true $account }}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
-  {{- include "quorate.metadata" . | nindent 2 }}
+  name: {{ include "quorate.serviceAccount" . }}
+  namespace: {{ .Release.Namespace }}
+  labels:
+    {{- include "quorate.labels" . | nindent 4 }}
+  {{- with $account.annotations }}
+  annotations: {{ toJson . }}
+  {{- end }}
+{{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -41,7 +50,7 @@ metadata:
     {{- include "quorate.labels" . | nindent 4 }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $name }}}
 subjects:
-  - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ .Release.Namespace }}}
+  - {kind: ServiceAccount, name: {{ include "quorate.serviceAccount" . }}, namespace: {{ .Release.Namespace }}}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -59,7 +68,7 @@ metadata:
   {{- include "quorate.metadata" . | nindent 2 }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }}}
 subjects:
-  - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ .Release.Namespace }}}
+  - {kind: ServiceAccount, name: {{ include "quorate.serviceAccount" . }}, namespace: {{ .Release.Namespace }}}
 ---
 # Bind this to those who may run `quorate explain` and `quorate decisions`. It opens every cluster's log.
 apiVersion: rbac.authorization.k8s.io/v1

@@ -4,6 +4,8 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
   name: {{ include "quorate.name" . }}-volumes
+  labels:
+    {{- include "quorate.labels" . | nindent 4 }}
 spec:
   # A fault here must never stop anyone else's StatefulSet.
   failurePolicy: Ignore
@@ -25,6 +27,8 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: {{ include "quorate.name" . }}-volumes
+  labels:
+    {{- include "quorate.labels" . | nindent 4 }}
 spec:
   policyName: {{ include "quorate.name" . }}-volumes
   validationActions: [Deny]

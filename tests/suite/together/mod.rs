@@ -4,6 +4,7 @@ pub mod backups;
 mod bootstrap;
 mod catalog;
 pub mod certificates;
+mod chart;
 mod conformance;
 mod continuous;
 mod deletion;
