@@ -55,6 +55,7 @@ start_api_server() {
         --service-account-key-file api.key --service-account-signing-key-file api.key \
         --service-account-issuer https://kubernetes.default.svc --service-cluster-ip-range "$(for_families service_range)" \
         --authorization-mode RBAC --kubelet-preferred-address-types InternalIP \
+        --feature-gates MutatingAdmissionPolicy=true --runtime-config admissionregistration.k8s.io/v1beta1=true \
         --enable-admission-plugins OwnerReferencesPermissionEnforcement \
         --audit-policy-file audit.yaml --audit-log-path log/audit.log --audit-log-maxsize 2000
     wait_for kubectl get --raw /readyz

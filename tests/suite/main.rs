@@ -11,6 +11,8 @@ mod authoring;
 mod bench;
 /// Tests against etcd's own programs, which need no lab.
 mod etcd_flags;
+/// Installations on IPv6 and on a strict platform, each in a lab of its own.
+mod platforms;
 mod soak;
 mod support;
 /// Tests that keep to a namespace of their own.

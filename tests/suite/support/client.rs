@@ -23,7 +23,7 @@ pub struct Client {
 }
 
 async fn connect(address: String, tls: Option<(String, Files)>) -> Result<Channel, Failure> {
-    let endpoint = Endpoint::from_shared(format!("http://{address}:2379"))?;
+    let endpoint = Endpoint::from_shared(format!("http://{}", super::with_port(&address, 2379)))?;
     let Some((host, files)) = tls else { return Ok(endpoint.connect().await?) };
     let certificates =
         |name: &str| CertificateDer::pem_slice_iter(files[name].as_bytes()).flatten().collect::<Vec<_>>();

@@ -218,7 +218,7 @@ impl Cluster<'_> {
             true => {
                 format!("https://{}.{}.{}.svc:2379", api::name(&pod), text(&pod["spec"]["subdomain"]), self.space.name)
             }
-            false => format!("{}:2379", text(&pod["status"]["podIP"])),
+            false => with_port(&text(&pod["status"]["podIP"]), 2379),
         };
         let endpoints: Vec<_> = members.iter().map(|name| endpoint(pods.get(name))).collect();
         let tls =

@@ -97,6 +97,16 @@ pub fn in_lab(path: &str) -> String {
     from_environment("LAB_DIR").join(path).display().to_string()
 }
 
+/// The address at which Pods reach the tests' own servers. The lab's DNS is there too.
+pub fn gateway() -> String {
+    std::fs::read_to_string(in_lab("resolv.conf")).unwrap().split_whitespace().nth(1).unwrap().into()
+}
+
+/// As in a URL, where an IPv6 address has brackets.
+pub fn with_port(address: &str, port: u16) -> String {
+    if address.contains(':') { format!("[{address}]:{port}") } else { format!("{address}:{port}") }
+}
+
 pub fn binary() -> String {
     in_checkout("dist/quorate")
 }

@@ -35,6 +35,10 @@ impl S3 {
         CREDENTIALS.iter().for_each(|(name, value)| std::fs::write(folder.join(name), value).unwrap());
     }
 
+    fn address(&self) -> String {
+        with_port(&gateway(), self.port)
+    }
+
     pub fn kill(&mut self) {
         self.process = None;
     }
@@ -44,19 +48,16 @@ impl S3 {
         let data = self.folder.path().display();
         let settings = "MINIO_ROOT_USER=lab MINIO_ROOT_PASSWORD=lab-s3cret MINIO_BROWSER=off MINIO_UPDATE=off";
         self.process = Some(Daemon::start(
-            &format!(
-                "env {settings} {minio} server {data} --certs-dir {data}/.certs --address 10.88.0.1:{}",
-                self.port
-            ),
+            &format!("env {settings} {minio} server {data} --certs-dir {data}/.certs --address {}", self.address()),
             "s3",
         ));
         until("it serves", || {
-            try_run(&format!("curl --noproxy * -fs http://10.88.0.1:{}/minio/health/cluster", self.port)).code == 0
+            try_run(&format!("curl --noproxy * -fs http://{}/minio/health/cluster", self.address())).code == 0
         });
     }
 
     pub fn location(&self, key: &str) -> Value {
-        let endpoint = format!("http://10.88.0.1:{}", self.port);
+        let endpoint = format!("http://{}", self.address());
         json!({"s3": {"endpoint": endpoint, "bucket": "backups", "key": key, "forcePathStyle": true, "credentialsSecretRef": {"name": "s3"}}})
     }
 
@@ -71,9 +72,9 @@ impl S3 {
     pub fn listing(&self, key: &str) -> Value {
         let credentials = CREDENTIALS.map(|(name, value)| format!("{name}={value}")).join(" ");
         archive::listing(try_run(&format!(
-            "env -i {credentials} {} backup list --from s3://backups/{key} --endpoint http://10.88.0.1:{} -o json",
+            "env -i {credentials} {} backup list --from s3://backups/{key} --endpoint http://{} -o json",
             binary(),
-            self.port
+            self.address()
         )))
     }
 
