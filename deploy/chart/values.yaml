@@ -31,6 +31,9 @@ adoption:
   # Grants the rights to adopt StatefulSets and other operators' clusters, and guards adopted volumes.
   enabled: true
 
+# Has kubectl print a warning for a spec that is legal and unwise. It takes a ValidatingAdmissionPolicy.
+warnOnApply: true
+
 # Policy modules of up to 1 MiB are cached in ConfigMaps. Larger ones need a volume.
 moduleCache:
   # An emptyDir, which outlives the container but not the Pod. `kubectl drain` then needs --delete-emptydir-data.

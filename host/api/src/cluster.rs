@@ -8,6 +8,7 @@ use crate::network::{ClientService, NetworkPolicy};
 use crate::pod_template::PodTemplate;
 use crate::security::{Auth, Tls};
 use k8s_openapi::api::core::v1::{Affinity, LocalObjectReference, Toleration, TopologySpreadConstraint};
+use kube::core::Rule;
 use kube::{CustomResource, KubeSchema};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -19,10 +20,25 @@ const RESERVED_FLAGS: &str = "name|data-dir|wal-dir|config-file|force-new-cluste
     (peer-)?(auto-tls|cert-file|key-file|trusted-ca-file|client-cert-auth)|peer-cert-allowed-[a-z]*|\
     quota-backend-bytes|auto-compaction-[a-z]*|snapshot-count";
 
-/// A size that no volume has reached can be taken back.
-const SIZE_KEEPS_THE_DATA: &str = "quantity(string(self.spec.storage.size)).compareTo(quantity(string(oldSelf.spec.storage.size))) >= 0 || \
+/// A size that no volume has reached can be taken back. One that is no amount has a message of its own.
+const SIZE_KEEPS_THE_DATA: &str = "!isQuantity(string(self.spec.storage.size)) || \
+    quantity(string(self.spec.storage.size)).compareTo(quantity(string(oldSelf.spec.storage.size))) >= 0 || \
     has(oldSelf.status) && has(oldSelf.status.volumeSize) && \
     quantity(string(self.spec.storage.size)).compareTo(quantity(string(oldSelf.status.volumeSize))) >= 0";
+
+/// Refuses an edit only when the old spec and members that serve agree on the version that it leaves, so a wrong version
+/// that is stored can always be put right. The operator judges every other edit, and a recovery's.
+fn does_not_skip(from: &str, to: &str) -> Rule {
+    let is_of = |version: &str, minor: &str| format!("{version}.matches('^v?{}[.]')", minor.replace('.', "[.]"));
+    let skips = [
+        is_of("oldSelf.spec.version", from),
+        is_of("self.spec.version", to),
+        "!has(self.spec.recovery) && has(oldSelf.status)".into(),
+        "has(oldSelf.status.readyMembers) && oldSelf.status.readyMembers > 0".into(),
+        format!("has(oldSelf.status.version) && oldSelf.status.version.startsWith('{from}.')"),
+    ];
+    Rule::new(format!("!({})", skips.join(" && "))).field_path(".spec.version")
+}
 
 /// What the cluster should be. Every field can be changed while it runs, unless it says otherwise.
 #[derive(CustomResource, KubeSchema, Clone, Debug, Serialize, Deserialize)]
@@ -49,6 +65,10 @@ const SIZE_KEEPS_THE_DATA: &str = "quantity(string(self.spec.storage.size)).comp
         .message("the name must be at most 54 characters, start with a letter and have no dots, since Services are named after it"),
     validation = Rule::new(SIZE_KEEPS_THE_DATA).field_path(".spec.storage.size")
         .message("cannot shrink below status.volumeSize, which the volumes have, since the data may no longer fit"),
+    validation = does_not_skip("3.5", "3.7")
+        .message("the members run 3.5, and etcd cannot skip a minor version: roll out 3.6.11 or a later 3.6 first"),
+    validation = does_not_skip("3.7", "3.5")
+        .message("the members run 3.7, and etcd cannot skip a minor version: roll out 3.6 first"),
 )]
 #[x_kube(
     validation = Rule::new("self.replicas > 0 || self.storage.medium != 'Memory'")
@@ -188,7 +208,8 @@ pub struct Storage {
     /// Volumes grow in place if their class allows, and otherwise by replacing the members one by one. It can go back
     /// no further than status.volumeSize.
     #[x_kube(
-        validation = Rule::new("quantity(string(self)).compareTo(quantity('64Mi')) >= 0").message("must be at least 64Mi"),
+        validation = Rule::new("!isQuantity(string(self)) || quantity(string(self)).compareTo(quantity('64Mi')) >= 0")
+            .message("must be at least 64Mi. Write the unit too, as in 10Gi"),
     )]
     #[serde(default = "one_gibibyte")]
     pub size: Quantity,

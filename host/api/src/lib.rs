@@ -15,6 +15,7 @@ pub mod extra_names;
 pub mod location;
 pub mod member;
 pub mod network;
+mod plain_words;
 pub mod pod_template;
 pub mod policy;
 mod quantity;
@@ -37,6 +38,11 @@ pub fn crds() -> Vec<CustomResourceDefinition> {
         let keep =
             [("helm.sh/resource-policy", "keep"), ("argocd.argoproj.io/sync-options", "Delete=false,Prune=false")];
         crd.metadata.annotations = Some(keep.map(|(key, value)| (key.into(), value.into())).into());
+        let schemas =
+            crd.spec.versions.iter_mut().filter_map(|version| version.schema.as_mut()?.open_api_v3_schema.as_mut());
+        for spec in schemas.filter_map(|schema| schema.properties.as_mut()?.get_mut("spec")) {
+            plain_words::reword(spec, "spec");
+        }
     }
     crds
 }

@@ -14,10 +14,7 @@ const PATTERNS: &[(&str, &str)] = &[
         r"^([0-9]{1,9}|([0-9]{1,6}(ms|s|m|h))+)$",
         "must be a duration in h, m, s or ms, such as 1h30m, or a number of hours or revisions, such as \"10000\"",
     ),
-    (
-        r"^([0-9]{1,6}h)?([0-9]{1,6}m)?([0-9]{1,6}s)?$",
-        "must be a duration in h, m and s, such as 720h for 30 days",
-    ),
+    (r"^([0-9]{1,6}h)?([0-9]{1,6}m)?([0-9]{1,6}s)?$", "must be a duration in h, m and s, such as 720h for 30 days"),
     (
         r"^[a-z0-9.-]{1,253}$",
         "must be the name of an object, with no namespace: up to 253 lower-case letters, digits, dots and hyphens",
@@ -28,10 +25,7 @@ const PATTERNS: &[(&str, &str)] = &[
     ),
     (r"^[a-z0-9-]{1,63}$", "must be the name of a namespace: up to 63 lower-case letters, digits and hyphens"),
     (r"^[a-z0-9]{1,63}$", "must be an incarnation as `quorate backup list` shows it, such as ed49da173881"),
-    (
-        r"^https?://[^/@\s]+/?$",
-        "must be a URL with no path or credentials, such as https://s3.eu-west-1.amazonaws.com",
-    ),
+    (r"^https?://[^/@\s]+/?$", "must be a URL with no path or credentials, such as https://s3.eu-west-1.amazonaws.com"),
     (
         r"^https?://[^@?#\s]+$",
         "must be a URL with no query or credentials, such as https://ACCOUNT.blob.core.windows.net",
@@ -55,8 +49,11 @@ const HINTS: &[(&str, &str)] = &[
     (".lifetime", "a duration with its unit, such as 720h"),
     (".caLifetime", "a duration with its unit, such as 720h"),
     (".caOverlap", "a duration with its unit, such as 720h"),
+    (".certManager.duration", "a duration with its unit, such as 720h"),
     (".retainFor", "a duration with its unit, such as 720h"),
     (".backup.retention", "a number of snapshots, such as 7. For a time, use retainFor"),
+    (".progressDeadlineSeconds", "a number of seconds with no unit, such as 600"),
+    (".intervalSeconds", "a number of seconds with no unit, such as 2"),
     (".target.time", "a time with its zone, such as 2026-03-01T09:30:00Z"),
 ];
 
@@ -71,7 +68,8 @@ pub(crate) fn reword(schema: &mut JSONSchemaProps, path: &str) {
     if is_quantity(schema) {
         reword_quantity(schema);
         add_rule(schema, quantity::rule("self"), QUANTITY_MESSAGE.into());
-    } else if let Some(&(pattern, message)) = PATTERNS.iter().find(|(known, _)| schema.pattern.as_deref() == Some(known))
+    } else if let Some(&(pattern, message)) =
+        PATTERNS.iter().find(|(known, _)| schema.pattern.as_deref() == Some(known))
     {
         schema.pattern = None;
         add_rule(schema, format!("self.matches(r'{pattern}')"), message.into());
@@ -115,8 +113,12 @@ fn add_rule(schema: &mut JSONSchemaProps, rule: String, message: String) {
 /// value of the wrong type fails. It admits nothing more and nothing less.
 fn add_hint(schema: &mut JSONSchemaProps, hint: &str) {
     let any = JSONSchemaProps::default;
+    let not = |schema| JSONSchemaProps { not: Some(Box::new(schema)), ..any() };
     let is_of_right_type = match schema.type_.as_deref() {
-        _ if schema.format.as_deref() == Some("date-time") => JSONSchemaProps { format: schema.format.clone(), ..any() },
+        // Of two alternatives that fail, the server tells of the one that passed more checks. Under `not`, none count.
+        _ if schema.format.as_deref() == Some("date-time") => {
+            not(not(JSONSchemaProps { format: schema.format.clone(), ..any() }))
+        }
         // Bounds on a number say nothing of a string, nor those on a length of a number.
         Some("string") => JSONSchemaProps { minimum: Some(1.0), maximum: Some(0.0), ..any() },
         Some("integer") => JSONSchemaProps { min_length: Some(1), max_length: Some(0), ..any() },

@@ -4,6 +4,14 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 
+pub(crate) const PATTERN: &str = r"^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[mkMGTPE]|[eE][+-]?[0-9]{1,2})?$";
+
+/// The same test in CEL. Older API servers take an integer-or-string to be of any length, and would find the pattern
+/// too costly. `isQuantity` also takes a sign, a bare unit, and nanos and micros.
+pub(crate) fn rule(value: &str) -> String {
+    format!("type({value}) != string || isQuantity({value}) && !{value}.matches('^[^+.0-9]|[nu]$')")
+}
+
 /// A quantity as the user wrote it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
@@ -77,7 +85,7 @@ impl JsonSchema for Quantity {
             "x-kubernetes-int-or-string": true,
             "maxLength": 32,
             "minimum": 0,
-            "pattern": r"^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[mkMGTPE]|[eE][+-]?[0-9]{1,2})?$",
+            "pattern": PATTERN,
         })
     }
 }

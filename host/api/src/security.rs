@@ -83,7 +83,10 @@ pub struct Managed {
 
 pub(crate) fn at_least(duration: &str) -> serde_json::Value {
     let message = format!("must be a duration in h, m or s of at least {duration}, such as 720h");
-    serde_json::json!([{"rule": format!("duration(self) >= duration('{duration}')"), "message": message}])
+    // Go's own syntax. `duration` would answer anything else with a type conversion error.
+    let syntax = "^[-+]?(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$";
+    let rule = format!("self.matches('{syntax}') && duration(self) >= duration('{duration}')");
+    serde_json::json!([{"rule": rule, "message": message}])
 }
 
 impl Default for Managed {
