@@ -82,6 +82,8 @@ fn is_blank(key: &str, field: &Value) -> bool {
     match field {
         Value::Array(items) => items.is_empty(),
         Value::Object(fields) => fields.is_empty() && !MEANINGFUL_WHEN_EMPTY.contains(&key),
+        // The kubelet takes the two alike, and a namespace that assigns users takes only the absent one.
+        Value::Bool(false) => key == "runAsNonRoot",
         _ => field.is_null(),
     }
 }

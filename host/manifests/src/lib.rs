@@ -8,6 +8,8 @@
 
 pub mod flags;
 mod location;
+mod overrides;
+mod pairs;
 pub mod read;
 mod receipt;
 pub mod render;

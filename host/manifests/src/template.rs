@@ -1,5 +1,6 @@
 //! The Pod template that the ledger stores.
 
+use crate::overrides::Overrides;
 use crate::{ETCD_IMAGE, flags};
 use k8s_openapi::api::core::v1::{Affinity, LocalObjectReference, Toleration, TopologySpreadConstraint};
 use quorate_api::cluster::{Resources, User};
@@ -43,6 +44,9 @@ pub struct PodTemplate {
     pub priority_class_name: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub user: Option<User>,
+    /// What is left of `spec.podTemplate`, once the parts that have a field here have been moved to it.
+    #[serde(rename = "podTemplate", skip_serializing_if = "Option::is_none")]
+    pub overrides: Option<serde_json::Value>,
     #[serde(skip_serializing_if = "Security::is_plain")]
     pub security: Security,
 }
@@ -51,6 +55,11 @@ impl PodTemplate {
     /// Fails only if the ledger's template has been tampered with.
     pub fn of(template: &Template) -> serde_json::Result<Self> {
         Self::deserialize(&template.pod)
+    }
+
+    /// They are checked again, since whoever can edit the EtcdCluster can edit its ledger.
+    pub fn overrides(&self) -> serde_json::Result<Option<Overrides>> {
+        self.overrides.as_ref().map(Overrides::parse).transpose().map_err(serde::de::Error::custom)
     }
 
     /// The limit on the database's size, in bytes.

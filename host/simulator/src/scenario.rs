@@ -130,7 +130,7 @@ pub const ALL: &[Scenario] = &[
         name: "continuous backup",
         opening: "cluster",
         events: &["edit retain-for=90 backup=1 continuous=true verify=true", "run 130", "fill", "run 100", "wait"],
-        writes: &[StartShipper, StartRehearsal, StartPrune, Compact],
+        writes: &[StartShipper, StartRehearsal, StopAgent, StartPrune, Compact],
         variations: &[
             "break store",
             "break store\nrun 320",

@@ -3,8 +3,8 @@
 use quorate_policy::gate::{Cause, Change, Kind};
 use serde::Deserialize;
 
-/// The names that a change's fields can have, and `storage` for both of its parts.
-const FIELDS: [&str; 19] = [
+/// The names that a change's fields can have, and `storage` for all of its parts.
+const FIELDS: [&str; 23] = [
     "additionalMetadata",
     "affinity",
     "auth",
@@ -13,11 +13,15 @@ const FIELDS: [&str; 19] = [
     "image",
     "imagePullSecrets",
     "nodeSelector",
+    "podTemplate",
     "priorityClassName",
     "replicas",
     "resources",
     "securityContext",
     "storage",
+    "storage.accessModes",
+    "storage.annotations",
+    "storage.labels",
     "storage.size",
     "storage.storageClassName",
     "tls",

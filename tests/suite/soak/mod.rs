@@ -6,6 +6,7 @@ mod gitops;
 mod growth;
 mod history;
 mod members;
+mod pods;
 mod policies;
 mod recorder;
 mod tls;

@@ -236,3 +236,34 @@ fn the_operators_own_pod_is_restricted() {
     std::fs::write(&manifests, run(&render)).unwrap();
     run(&format!("kubectl apply --dry-run=server --warnings-as-errors -f {}", manifests.path().display()));
 }
+
+#[test]
+fn a_pod_template_may_be_partial_and_is_refused_by_the_field_at_fault() {
+    let space = Space::new("templates");
+    let send = |spec| space.of("EtcdCluster").try_create("demo", json!({"spec": Space::spec(spec)}), "&dryRun=All");
+    let in_pod = |spec: Value| json!({"podTemplate": {"spec": spec}});
+    let in_etcd = |fields: Value| in_pod(json!({"containers": [merged(json!({"name": "etcd"}), fields)]}));
+    let sidecar = json!({"name": "other", "image": "a", "args": ["b"], "env": [{"name": "ETCD_URL"}], "envFrom": [{}]});
+    for spec in [
+        in_etcd(json!({"livenessProbe": {"periodSeconds": 30}, "envFrom": [{"prefix": "OTEL_"}]})),
+        in_pod(json!({"containers": [sidecar], "volumes": [{"name": "scratch", "emptyDir": {}}]})),
+    ] {
+        assert_eq!(send(spec.clone()).unwrap()["spec"]["podTemplate"], spec["podTemplate"]);
+    }
+    for (spec, path, advice) in [
+        (in_pod(json!({"nodeName": "a"})), "spec.podTemplate.spec.nodeName", "use spec.nodeSelector"),
+        (in_pod(json!({"affinity": {}})), "spec.podTemplate.spec.affinity", "use spec.affinity"),
+        (in_pod(json!({"volumes": [{"name": "data"}]})), "volumes[0].name", "use spec.storage"),
+        (in_etcd(json!({"image": "a"})), "containers[0].image", "use spec.image"),
+        (in_etcd(json!({"args": ["a"]})), "containers[0].args", "use spec.extraArgs"),
+        (in_etcd(json!({"env": [{"name": "ETCD_NAME"}]})), "containers[0].env", "use spec.extraArgs"),
+        (in_etcd(json!({"env": [{"name": "A", "value": 1}]})), "containers[0].env[0].value", "string"),
+        (in_etcd(json!({"envFrom": [{"secretRef": {"name": "a"}}]})), "containers[0].envFrom", "another prefix"),
+        (json!({"podTemplate": {"metadata": {"labels": {"etcd.quorate.dev/role": "a"}}}}), "labels", "another prefix"),
+        (json!({"storage": {"accessModes": ["ReadOnlyMany"]}}), "spec.storage.accessModes", "etcd must write"),
+    ] {
+        let refusal = send(spec).unwrap_err().1;
+        contains(&refusal, path);
+        contains(&refusal, advice);
+    }
+}

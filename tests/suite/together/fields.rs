@@ -26,6 +26,7 @@ fn cases() -> Vec<(&'static str, Value, Effect)> {
     let affinity =
         json!({"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [on_linux]}}});
     let spread = json!([{"maxSkew": 2, "topologyKey": "rack", "whenUnsatisfiable": "ScheduleAnyway"}]);
+    let one_thread = json!({"name": "etcd", "env": [{"name": "GOMAXPROCS", "value": "1"}]});
     let told = |field, test| (field, Value::Null, Told(test));
     vec![
         ("additionalMetadata.annotations", json!({"note": "hello"}), InPlace("/metadata/annotations/note", "hello")),
@@ -40,6 +41,7 @@ fn cases() -> Vec<(&'static str, Value, Effect)> {
         ("storage.size", json!("2Gi"), argument("--quota-backend-bytes=872415232")),
         ("options.quotaBackendBytes", json!("2G"), Override(ARGUMENTS, "--quota-backend-bytes=2000000000")),
         ("options.snapshotCount", json!(777), argument("--snapshot-count=777")),
+        ("podTemplate", json!({"spec": {"containers": [one_thread]}}), Pod("/spec/containers/0/env", "GOMAXPROCS")),
         ("priorityClassName", json!("system-cluster-critical"), Pod("/spec/priorityClassName", "critical")),
         ("resources.limits", json!({"memory": "1Gi"}), Pod("/spec/containers/0/resources/limits", "1Gi")),
         ("resources.requests", json!({"memory": "32Mi"}), Pod("/spec/containers/0/resources/requests", "32Mi")),
@@ -65,6 +67,9 @@ fn cases() -> Vec<(&'static str, Value, Effect)> {
         told("deletionPolicy", "deletion_takes_the_volumes_when_asked_even_with_etcd_down"),
         told("paused", "a_paused_cluster_is_left_alone_and_its_status_stays_true"),
         told("progressDeadlineSeconds", "a_failed_step_halts_the_rollout_and_reverting_recovers_it"),
+        told("storage.accessModes", "a_pod_template_is_merged_and_a_bad_one_harms_no_member"),
+        told("storage.annotations", "a_pod_template_is_merged_and_a_bad_one_harms_no_member"),
+        told("storage.labels", "a_pod_template_is_merged_and_a_bad_one_harms_no_member"),
         told("storage.medium", "a_cluster_in_memory_replaces_the_members_that_it_would_restart"),
         told("storage.storageClassName", "storage_that_cannot_grow_in_place_is_replaced"),
     ]

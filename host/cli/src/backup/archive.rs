@@ -131,7 +131,8 @@ impl ArchiveFlags {
         let template = spec.wanted.as_ref().map_or(plain, |wanted| wanted.template.clone());
         let name = manifest.and_then(|manifest| manifest.name.as_deref()).unwrap_or("quorate");
         let names = Names::new(client.default_namespace(), name);
-        let reader = Reader::Pod(Box::new(Pods { client, names, image, template, spec, owner: None }));
+        let reader =
+            Reader::Pod(Box::new(Pods { client, names, image, template, has_defaults: false, spec, owner: None }));
         Ok(Archive { location, reader, subject: None, manifest_of: None })
     }
 

@@ -7,13 +7,13 @@ use super::waiting::{Narrator, Waiter, may_pass};
 use crate::cluster::shown;
 use crate::output::note;
 use anyhow::{Context, Result, anyhow, bail};
-use k8s_openapi::api::core::v1::Pod;
+use k8s_openapi::api::core::v1::{Namespace, Pod};
 use kube::api::{DeleteParams, ListParams, LogParams, PostParams};
 use kube::{Api, Client, ResourceExt};
 use quorate_api::EtcdCluster;
 use quorate_api::agent::{Restoration, Task};
 use quorate_api::location::Location;
-use quorate_core::model::{AgentOrder, Metadata, Names, Progress, Spec, Template, keys};
+use quorate_core::model::{AgentOrder, Metadata, Names, PodDefaults, Progress, Spec, Template, keys};
 use quorate_manifests::{API_VERSION, read, render};
 use quorate_operator::kubernetes::{describe, dynamic, timely};
 use serde::de::DeserializeOwned;
@@ -31,6 +31,8 @@ pub struct Pods {
     pub names: Names,
     pub image: String,
     pub template: Template,
+    /// The operator has recorded the template, with the defaults that the namespace needs.
+    pub has_defaults: bool,
     pub spec: Spec,
     /// The EtcdCluster, so that a Pod does not outlive it even if this command is killed.
     pub owner: Option<serde_json::Value>,
@@ -51,6 +53,7 @@ impl Pods {
             names: subject.cluster.names.clone(),
             image: image.or(subject.status.agent_image.clone()).with_context(no_image)?,
             template: subject.template()?,
+            has_defaults: subject.cluster.ledger.is_some(),
             spec: subject.cluster.spec.clone(),
             owner: Some(json!({"apiVersion": API_VERSION, "kind": "EtcdCluster", "name": subject.name, "uid": uid})),
         })
@@ -88,9 +91,21 @@ impl Pods {
             metadata.labels.insert(keys::CLUSTER.into(), self.names.cluster.clone());
         }
         let name = format!("{}-task-{:08x}", self.names.cluster, fastrand::u32(..));
-        let mut order = AgentOrder::new(name, metadata, self.image.clone(), self.template.clone(), &self.spec);
+        let mut order = AgentOrder::new(name, metadata, self.image.clone(), self.template().await, &self.spec);
         order.beside_shipper = self.shipper_mounts(store).await;
         order
+    }
+
+    async fn template(&self) -> Template {
+        let mut template = self.template.clone();
+        // Someone who may not read the namespace gets the usual user, and the refusal then says what to set.
+        if !self.has_defaults
+            && let Ok(namespace) = timely(Api::<Namespace>::all(self.client.clone()).get(&self.names.namespace)).await
+        {
+            let assigned_user = read::assigned_user(namespace.annotations());
+            template.defaults = PodDefaults::new(&template, assigned_user, namespace.labels());
+        }
+        template
     }
 
     /// Most volumes can be mounted on only one node at a time.
@@ -110,7 +125,11 @@ impl Pods {
             if may_pass(&error) {
                 self.delete(&name).await;
             }
-            bail!("create the Pod {name}: {}", shown(&describe(&error)));
+            let mut refusal = read::with_advice(describe(&error));
+            if self.spec.wanted.is_err() && self.owner.is_none() && !may_pass(&error) {
+                refusal += ". For the Pod to have a user, limits or labels, pass -f with an EtcdCluster that sets them";
+            }
+            bail!("create the Pod {name}: {}", shown(&refusal));
         }
         let finished = self.until_finished(pod, wants_log, waiter).await;
         self.delete(&name).await;

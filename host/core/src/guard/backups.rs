@@ -104,6 +104,12 @@ impl<'a> Review<'a> {
         self.require(Check::HistoryIsShippedFirst, !self.situation.awaits_shipping(revision), why)
     }
 
+    pub(super) fn stop_agent(self, object: &Object) -> Verdict {
+        let has_ended = self.situation.own_agents().any(|pod| pod.object.uid == object.uid && pod.has_ended());
+        let why = format_args!("{object} is not an agent of this cluster whose task has ended");
+        self.require(Check::StoppedAgentHasEnded, has_ended, why)
+    }
+
     /// An agent's result lives in its Pod until a status or the ledger has it.
     pub(super) fn delete_agent(self, object: &Object) -> Verdict {
         let situation = self.situation;

@@ -148,6 +148,7 @@ checks! {
         FileGoesFirst,
         SaveNeverOverwrites,
         RecordKeepsItsFile,
+        StoppedAgentHasEnded,
         ResultIsRecordedFirst;
     Routing:
         ServiceSelectsOurOwn,

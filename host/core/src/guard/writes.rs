@@ -51,6 +51,7 @@ impl Review<'_> {
             Write::DeleteSnapshot(snapshot) => self.delete_snapshot(snapshot),
             Write::RecordSnapshot { snapshot, artifact, .. } => self.record_snapshot(snapshot, artifact),
             Write::StartAgent { task, .. } => self.start_agent(task),
+            Write::StopAgent(pod) => self.stop_agent(pod),
             Write::DeleteAgent { pod, .. } => self.delete_agent(pod),
 
             Write::ReleaseSourceObject { object, .. } | Write::DeleteSourceObject(object) => {

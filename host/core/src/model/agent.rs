@@ -96,8 +96,10 @@ pub enum Backup {
 pub struct AgentPod {
     pub object: Object,
     pub progress: Progress,
-    /// When the last of its containers exited.
+    /// When the last of its own containers exited.
     pub exited: Option<Timestamp>,
+    /// Its task has ended, and a sidecar that someone else added runs on.
+    pub lingers: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

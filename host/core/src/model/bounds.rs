@@ -1,6 +1,6 @@
 //! What a ledger may hold. Its names reach URLs, paths and Pods, so none may lead out of the cluster's namespace.
 
-use super::{DataPath, Ledger, Member, Names, Object, Origin, Source, keys};
+use super::{AccessMode, DataPath, Ledger, Member, Names, Object, Origin, Source, Storage, keys};
 use std::collections::BTreeSet;
 
 /// Several times what fifteen replicas need.
@@ -37,6 +37,7 @@ impl Ledger {
         check_count("ancestors", self.ancestors.len(), MOST_ANCESTORS)?;
         self.ancestors.iter().try_for_each(|ancestor| check_name("incarnation", ancestor.as_str()))?;
         self.check_templates()?;
+        self.goal.storage.check()?;
         let mut seen = BTreeSet::new();
         for member in &self.members {
             member.check(names)?;
@@ -76,7 +77,8 @@ impl Ledger {
         }
         let parts = [
             (json_bytes(&(&self.goal.labels, &self.goal.annotations)), "spec.additionalMetadata"),
-            (json_bytes(&self.templates), "spec.extraArgs and the scheduling fields"),
+            (json_bytes(&self.goal.storage), "spec.storage.annotations"),
+            (json_bytes(&self.templates), "spec.podTemplate, spec.extraArgs and the scheduling fields"),
         ];
         let is_to_blame = |(bytes, _): &(usize, &str)| *bytes >= needed - room;
         let culprit = parts.into_iter().max().filter(is_to_blame).map_or("its annotations", |(_, name)| name);
@@ -85,6 +87,17 @@ impl Ledger {
             needed.div_ceil(1024),
             room / 1024
         ))
+    }
+}
+
+impl Storage {
+    fn check(&self) -> Checked {
+        check_count("access modes", self.access_modes.len(), AccessMode::ALL.len())?;
+        check_count("keys for claims", self.labels.len() + self.annotations.len(), MOST_ITEMS)?;
+        match self.labels.keys().chain(self.annotations.keys()).find(|key| key.starts_with(keys::PREFIX)) {
+            Some(key) => Err(format!("it would put the operator's own key {key:.80} on claims")),
+            None => Ok(()),
+        }
     }
 }
 

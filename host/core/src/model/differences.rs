@@ -15,6 +15,15 @@ impl Differences {
         self.compare("replicas", Some(before.replicas), Some(after.replicas));
         self.compare(SIZE, Some(before.storage.bytes), Some(after.storage.bytes));
         self.compare("storage.storageClassName", before.storage.class.as_ref(), after.storage.class.as_ref());
+        if before.storage.access_modes != after.storage.access_modes {
+            self.note("storage.accessModes");
+        }
+        if before.storage.labels != after.storage.labels {
+            self.note("storage.labels");
+        }
+        if before.storage.annotations != after.storage.annotations {
+            self.note("storage.annotations");
+        }
         if before.labels != after.labels || before.annotations != after.annotations {
             self.note("additionalMetadata");
         }

@@ -12,6 +12,7 @@ use super::{
     Age, ChangeCause, EtcdId, Incarnation, Intent, Names, PEER_PORT, Role, Source, Template, TemplateHash, Uid,
     Version, service_of, url,
 };
+use crate::words::words;
 use crate::{Pairs, Timestamp};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -191,7 +192,23 @@ pub struct Storage {
     pub class: Option<String>,
     #[serde(default, skip_serializing_if = "Not::not")]
     pub memory: bool,
+    /// For claims that have yet to be made. Empty for ReadWriteOnce.
+    #[serde(default, rename = "accessModes", skip_serializing_if = "Vec::is_empty")]
+    pub access_modes: Vec<AccessMode>,
+    #[serde(default, skip_serializing_if = "Pairs::is_empty")]
+    pub labels: Pairs,
+    #[serde(default, skip_serializing_if = "Pairs::is_empty")]
+    pub annotations: Pairs,
 }
+
+words!(
+    /// Those with which etcd can write to a volume.
+    AccessMode {
+        ReadWriteOnce = "ReadWriteOnce",
+        ReadWriteOncePod = "ReadWriteOncePod",
+        ReadWriteMany = "ReadWriteMany",
+    }
+);
 
 impl Ledger {
     /// The ledger of a cluster that has no members yet.

@@ -9,8 +9,10 @@ use std::sync::Arc;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pod {
     pub object: Object,
-    /// The kubelet's own readiness check passes.
+    /// The kubelet's own readiness check of etcd passes.
     pub ready: bool,
+    /// What keeps the Pod out of its Services even so: another container, or a readiness gate. Safe to show.
+    pub unready_for: Option<String>,
     pub phase: Phase,
     /// The scheduler turns it down for where its volume is, and for nothing that an edit could have caused.
     pub is_kept_out_by_volume: bool,

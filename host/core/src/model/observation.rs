@@ -2,9 +2,9 @@
 
 use super::facts::Facts;
 use super::{
-    AgentPod, Budget, ConfigMap, Credentials, Endpoint, Health, Incarnation, Kind, Ledger, LedgerError, Membership,
-    Names, Object, Phase, Pod, Probe, ProbeError, Reference, RestoreSource, Security, Service, Shipping, Snapshot,
-    SourceObject, Spec, Survey, Uid, Version, Volume,
+    AgentPod, AssignedUser, Budget, ConfigMap, Credentials, Endpoint, Health, Incarnation, Kind, Ledger, LedgerError,
+    Membership, Names, Object, Phase, Pod, Probe, ProbeError, Reference, RestoreSource, Security, Service, Shipping,
+    Snapshot, SourceObject, Spec, Survey, Uid, Version, Volume,
 };
 use crate::Timestamp;
 use std::collections::BTreeMap;
@@ -76,6 +76,8 @@ pub struct Surroundings {
     pub queued: bool,
     /// For a cluster with volumes and no ledger: the clusters of its name in other namespaces, by incarnation.
     pub running_elsewhere: BTreeMap<Incarnation, String>,
+    /// From the range of IDs that the namespace has been assigned, if it has one.
+    pub assigned_user: Option<AssignedUser>,
     pub facts: Facts,
 }
 

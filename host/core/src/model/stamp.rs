@@ -1,6 +1,6 @@
 //! The labels and annotations that mark an object as one cluster's, and the selectors that go by them.
 
-use super::{Incarnation, Ledger, Metadata, Reference, gitops, keys};
+use super::{Incarnation, Ledger, Metadata, Reference, Storage, gitops, keys};
 use crate::Pairs;
 use serde::{Deserialize, Serialize};
 
@@ -41,6 +41,13 @@ impl Stamp {
             stamp.labels.clear();
         }
         stamp
+    }
+
+    /// With what `spec.storage` adds.
+    pub fn for_volumes(mut self, storage: &Storage) -> Self {
+        self.labels.extend(storage.labels.clone());
+        self.annotations.extend(storage.annotations.clone());
+        self
     }
 
     /// With the incarnation, so that a predecessor's Pod gets neither this cluster's names nor its clients.

@@ -1,13 +1,15 @@
 //! What each of a cluster's Pods is made from.
 
-use super::{TemplateHash, Version, disk};
+use super::{PodDefaults, TemplateHash, Version, disk};
 use crate::text::short_hash;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
 /// Keys in a template's `pod`.
 const IMAGE: &str = "image";
+const RESOURCES: &str = "resources";
 const SECURITY: &str = "security";
+const USER: &str = "user";
 const VOLUME_BYTES: &str = "volumeBytes";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -23,6 +25,8 @@ pub struct Template {
     /// when the template was first recorded, and so no part of the hash. None leaves it to etcd, as release 0.1 did.
     #[serde(default, rename = "logEntries", skip_serializing_if = "Option::is_none")]
     pub log_entries: Option<u64>,
+    #[serde(default, skip_serializing_if = "PodDefaults::is_empty")]
+    pub defaults: PodDefaults,
     /// The rest. But for what the methods here read, only the code that renders Pods can read it.
     pub pod: serde_json::Value,
 }
@@ -67,6 +71,20 @@ impl Template {
 
     pub fn has_own_image(&self) -> bool {
         self.pod.get(IMAGE).is_some()
+    }
+
+    pub fn has_limits(&self) -> bool {
+        self.pod[RESOURCES].get("limits").is_some()
+    }
+
+    /// Whether the spec has a `securityContext`, even an empty one.
+    pub fn has_own_user(&self) -> bool {
+        self.pod.get(USER).is_some()
+    }
+
+    /// Whether it leaves the user to the image, or to the namespace's admission.
+    pub fn leaves_user_open(&self) -> bool {
+        self.pod.get(USER).is_some_and(|user| user.get("runAsUser").is_none())
     }
 
     /// With the other's version and image.

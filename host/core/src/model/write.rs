@@ -161,6 +161,8 @@ pub enum Write {
         task: AgentTask,
         replaces: Option<Usage>,
     },
+    /// Has the kubelet stop what still runs in the Pod, which stays, with its result.
+    StopAgent(Object),
     DeleteAgent {
         pod: Object,
         force: bool,
@@ -264,6 +266,7 @@ words!(
         StartRehearsal = "start-rehearsal",
         TryAgent = "try-agent",
         RecordSnapshot = "record-snapshot",
+        StopAgent = "stop-agent",
         DeleteAgent = "delete-agent",
         ReleaseSourceObject = "release-source-object",
         DeleteSourceObject = "delete-source-object",
@@ -327,6 +330,7 @@ impl Write {
                 AgentTask::Restore { .. } => WriteKind::StartRestore,
             },
             Self::TryAgent { .. } => WriteKind::TryAgent,
+            Self::StopAgent(_) => WriteKind::StopAgent,
             Self::DeleteAgent { .. } => WriteKind::DeleteAgent,
             Self::ReleaseSourceObject { .. } => WriteKind::ReleaseSourceObject,
             Self::DeleteSourceObject(_) => WriteKind::DeleteSourceObject,

@@ -70,6 +70,20 @@ impl Draft<'_> {
         }
     }
 
+    /// A Pod may stay for hours, to hold its result. It must not hold a volume, or a share of a quota, for as long.
+    pub(super) fn stop_lingering_agents(&mut self) {
+        for pod in self.situation.own_agents().filter(|pod| pod.lingers && !pod.object.deleting) {
+            let deletes_it =
+                |write: &Write| matches!(write, Write::DeleteAgent { pod: other, .. } if *other == pod.object);
+            let is_about_to_go =
+                self.plan.approved.iter().any(|approved| approved.step().writes.iter().any(deletes_it));
+            if !is_about_to_go {
+                let summary = format!("stop the sidecars of {}", pod.object);
+                self.propose(Step::upkeep(summary, [Write::StopAgent(pod.object.clone())]));
+            }
+        }
+    }
+
     pub(super) fn delete_agent(&mut self, cause: Cause, pod: &AgentPod) {
         if !pod.object.deleting {
             let write = Write::DeleteAgent { pod: pod.object.clone(), force: false };

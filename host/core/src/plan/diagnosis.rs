@@ -170,6 +170,7 @@ impl Draft<'_> {
                 (Some("WrongVersion"), Some("Set spec.version, and any spec.image, to that of its data".into()))
             }
             Phase::Unschedulable | Phase::CrashLoop => (None, self.advise_on_last_edit(name, pod)),
+            Phase::Starting if !situation.is_new(pod) => (None, self.advise_on_last_edit(name, pod)),
             Phase::Starting | Phase::ImagePull | Phase::DataLost | Phase::Corrupt => (None, None),
             Phase::Running | Phase::Finished => return None,
         };

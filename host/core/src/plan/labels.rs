@@ -13,11 +13,19 @@ impl Draft<'_> {
         if let Some(mounted) = &observed.credentials.installed.content.mounted {
             of_pods.annotations.insert(keys::CERTIFICATES.into(), mounted.clone());
         }
+        let of_volumes = situation.stamp().for_volumes(&situation.ledger.goal.storage).unprotected_metadata(None);
         let pods = observed.pods.values().map(|pod| &pod.object);
         let volumes = observed.volumes.values().map(|volume| &volume.object);
         let children = observed.members.values().chain(pods).chain(volumes).chain(observed.shared_objects());
         for object in children.filter(|object| !object.deleting) {
-            let patch = relabel(object, if object.kind == Kind::Pod { &of_pods } else { &common });
+            let wanted = if object.kind == Kind::Pod {
+                &of_pods
+            } else if object.kind == Kind::Volume {
+                &of_volumes
+            } else {
+                &common
+            };
+            let patch = relabel(object, wanted);
             if patch != MetadataPatch::default() && situation.is_own(object) {
                 self.propose(Step::upkeep(
                     format!("update {object}"),

@@ -86,8 +86,8 @@ impl Draft<'_> {
         match situation.observed.volume_of(&member.name) {
             Some(volume) if is_usable(&volume.object) => self.keep_existing_volume(member, volume),
             None if member.is_blank() => {
-                let metadata = situation.stamp().volume_metadata(&holder.reference());
                 let storage = situation.ledger.goal.storage.clone();
+                let metadata = situation.stamp().for_volumes(&storage).volume_metadata(&holder.reference());
                 let write = Write::CreateVolume { member: member.name.clone(), metadata, storage };
                 self.propose(Step::upkeep(format!("create the volume of {}", member.name), [write]));
             }

@@ -139,6 +139,9 @@ impl Planner {
         }
         // Someone has asked for each of these, and taking one changes nothing in the cluster.
         draft.take_snapshots();
+        if !observed.cluster.spec.paused {
+            draft.stop_lingering_agents();
+        }
         let mut plan = draft.plan;
         // cert-manager's webhook may hang until the plan is too old to act on, so no other step waits behind it.
         plan.approved.sort_by_key(|approved| approved.step().only_asks_cert_manager());

@@ -108,6 +108,11 @@ fn check_membership(view: &View) -> Checked {
 
 fn check_members(observed: &Observation, view: &View, bytes: u64, version: Version) -> Checked {
     let find = |test: &dyn Fn(&MemberView) -> bool| view.members.iter().find(|member| test(member));
+    for MemberView { name, .. } in &view.members {
+        if let Some(why) = observed.pods.get(name).and_then(|pod| pod.unready_for.as_ref()) {
+            return Err(("PodNotReady", format!("{name} is healthy, but gets no clients from its Service: {why}")));
+        }
+    }
     if let Some(MemberView { name, replace: Some(why), .. }) = find(&|member| member.replace.is_some()) {
         return Err(("Replacing", format!("{name} must be replaced ({why})")));
     }

@@ -59,6 +59,15 @@ impl<'a> Situation<'a> {
         is_free && pod.object.annotation(keys::TASK).is_some()
     }
 
+    /// The Pods that the operator has started for this cluster, but for the shipper.
+    pub fn own_agents(self) -> impl Iterator<Item = &'a AgentPod> {
+        let observed = self.observed;
+        let of_snapshots =
+            observed.snapshots.iter().flat_map(|snapshot| snapshot.save_pods.iter().chain(&snapshot.prune_pod));
+        let of_cluster = observed.check_pod.iter().chain(&observed.verify_pod);
+        of_snapshots.chain(of_cluster.filter(move |pod| self.may_delete_agent(pod))).chain(self.restore_pod())
+    }
+
     /// Whether the Pod was made for this very EtcdCluster, and for the task that has this mark.
     pub fn has_task(self, pod: &AgentPod, mark: &str) -> bool {
         pod.object.is_owned_by(self.observed.cluster.uid()) && pod.object.annotation(keys::TASK) == Some(mark)

@@ -17,10 +17,13 @@ impl Situation<'_> {
         goal.replicas = self.replicas_to_accept(goal.replicas);
         goal.authentication = self.spec().wants_authentication();
         // A template that is in use keeps the defaults that its Pods were made with.
-        template.log_entries = match self.ledger.templates.get(&goal.template) {
-            Some(recorded) => recorded.log_entries,
-            None => Some(disk::log_entries_for(room)),
-        };
+        if let Some(recorded) = self.ledger.templates.get(&goal.template) {
+            template.log_entries = recorded.log_entries;
+            template.defaults = recorded.defaults;
+        } else {
+            template.log_entries = Some(disk::log_entries_for(room));
+            template.defaults = self.first_defaults(&template);
+        }
         Ok((goal, template))
     }
 

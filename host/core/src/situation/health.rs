@@ -91,7 +91,7 @@ impl<'a> Situation<'a> {
     }
 
     /// Whether the Pod may still be starting.
-    pub(super) fn is_new(self, pod: &Pod) -> bool {
+    pub fn is_new(self, pod: &Pod) -> bool {
         self.observed.since(pod.object.created) < TIME_TO_START
     }
 

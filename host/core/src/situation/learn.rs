@@ -43,6 +43,9 @@ pub(crate) fn learn(observed: &Observation, stored: &Ledger) -> Ledger {
     keep_newcomer_able_to_join(&mut ledger);
     forget_erased_members(observed, &mut ledger);
     forget_unused_templates(before, &mut ledger);
+    for template in ledger.templates.values_mut() {
+        template.defaults = before.present_defaults(template);
+    }
     let after = Situation { observed, ledger: &ledger };
     if ledger.intent.as_ref().is_some_and(|intent| is_over(after, intent)) {
         ledger.intent = None;

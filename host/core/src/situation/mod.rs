@@ -12,10 +12,12 @@ mod growth;
 mod health;
 mod learn;
 mod outage;
+mod pod_defaults;
 mod recovery;
 mod resizing;
 mod rollback;
 mod security;
+mod sidecars;
 mod view;
 
 pub(crate) use facts::add_edit_facts;

@@ -89,8 +89,8 @@ impl<'a> Situation<'a> {
             // Once the spec asks for more room than this volume can give, only another volume will do.
             Phase::DiskFull => may_yet_grow || volume.capacity >= Some(self.ledger.goal.storage.bytes),
             Phase::CrashLoop | Phase::Unschedulable => self.may_blame_an_edit(voter, pod),
-            // These need only time.
-            Phase::Starting => self.is_new(pod),
+            // These need only time, unless the template names a Secret or a volume that is not there.
+            Phase::Starting => self.is_new(pod) || self.may_blame_an_edit(voter, pod),
             Phase::Running => self.is_new(pod) && self.may_blame_an_edit(voter, pod),
             Phase::DataLost | Phase::Corrupt | Phase::Finished => false,
         }

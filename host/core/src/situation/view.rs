@@ -25,6 +25,7 @@ impl Situation<'_> {
             member.health_since = self.health_since(member);
         }
         self.halt_failing_rollout(&mut members);
+        self.halt_rollout_that_empties_the_service(&mut members);
         View { now: self.observed.now, cluster: self.view_cluster(healthy > 0), members, facts: self.facts() }
     }
 

@@ -29,7 +29,12 @@ pub fn artifact(name: &str, time: Timestamp) -> Artifact {
 }
 
 pub fn agent_pod(name: &str, created: Timestamp, progress: Progress) -> AgentPod {
-    AgentPod { object: Object { created, ..object(Kind::Pod, name, Metadata::default()) }, progress, exited: None }
+    AgentPod {
+        object: Object { created, ..object(Kind::Pod, name, Metadata::default()) },
+        progress,
+        exited: None,
+        lingers: false,
+    }
 }
 
 impl Snapshot {

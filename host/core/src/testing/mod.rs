@@ -146,6 +146,7 @@ impl Observation {
         let pod = Pod {
             object,
             ready: true,
+            unready_for: None,
             phase: Phase::Running,
             is_kept_out_by_volume: false,
             last_exit: None,

@@ -1,6 +1,6 @@
 //! What a Pod's status says about the etcd in it.
 
-use super::last_words;
+use super::{containers, last_words};
 use crate::CONTAINER;
 use k8s_openapi::api::core::v1::{
     ContainerStateTerminated, ContainerStateWaiting, ContainerStatus, Pod, PodCondition, PodStatus,
@@ -18,11 +18,16 @@ pub fn pod(pod: &Pod, node: impl FnOnce(&str) -> Node) -> model::Pod {
     // A Pod gets this label only after its member's list of peers has been cut down to itself.
     let has_no_peers = object.label(keys::ROLE) == Some(keys::VOTER);
     let status = pod.status.as_ref();
-    let (phase, detail) = status.map_or((Phase::Starting, None), |status| diagnose(status, has_no_peers));
-    let last_exit = status.and_then(etcd_container).and_then(|etcd| etcd.last_state.as_ref()?.terminated.as_ref());
+    let etcd = etcd_status(pod);
+    let (phase, detail) = status.map_or((Phase::Starting, None), |status| diagnose(status, etcd, has_no_peers));
+    let last_exit = etcd.and_then(|etcd| etcd.last_state.as_ref()?.terminated.as_ref());
+    let is_ready = status.is_some_and(|status| condition(status, "Ready", "True").is_some());
+    let only_etcd_is_ready = !is_ready && phase == Phase::Running && etcd.is_some_and(|etcd| etcd.ready);
+    let unready_for = if only_etcd_is_ready { status.and_then(why_unready) } else { None };
     model::Pod {
         object,
-        ready: status.is_some_and(|status| condition(status, "Ready", "True").is_some()),
+        ready: is_ready || unready_for.is_some(),
+        unready_for: unready_for.map(|why| printable(&why, DETAIL_LIMIT)),
         phase,
         is_kept_out_by_volume: phase == Phase::Unschedulable && detail.as_deref().is_some_and(blames_only_the_volume),
         last_exit: last_exit.map(|exit| diagnose_exit(exit, has_no_peers).0),
@@ -37,14 +42,44 @@ fn condition<'a>(status: &'a PodStatus, kind: &str, value: &str) -> Option<&'a P
     status.conditions.iter().flatten().find(|condition| condition.type_ == kind && condition.status == value)
 }
 
-fn diagnose(status: &PodStatus, has_no_peers: bool) -> (Phase, Option<String>) {
+/// None if nothing in the Pod is to blame, as when its node has gone silent.
+fn why_unready(status: &PodStatus) -> Option<String> {
+    let has_done_its_work = |container: &&ContainerStatus| {
+        let is_init = status.init_container_statuses.iter().flatten().any(|init| init.name == container.name);
+        let exit = container.state.as_ref().and_then(|state| state.terminated.as_ref());
+        is_init && exit.is_some_and(|exit| exit.exit_code == 0)
+    };
+    if let Some(sidecar) = containers::statuses(status).find(|other| !other.ready && !has_done_its_work(other)) {
+        return Some(containers::trouble(sidecar));
+    }
+    let unready = condition(status, "Ready", "False")?;
+    if unready.reason.as_deref() == Some("ReadinessGatesNotReady") { unready.message.clone() } else { None }
+}
+
+fn diagnose(status: &PodStatus, etcd: Option<&ContainerStatus>, has_no_peers: bool) -> (Phase, Option<String>) {
     if matches!(status.phase.as_deref(), Some("Succeeded" | "Failed")) {
         return (Phase::Finished, None);
     }
     if let Some(unscheduled) = condition(status, "PodScheduled", "False") {
         return (Phase::Unschedulable, unscheduled.message.clone());
     }
-    etcd_container(status).map_or((Phase::Starting, None), |etcd| diagnose_container(etcd, has_no_peers))
+    let awaits_init = etcd.is_some_and(|etcd| containers::waits_for(etcd) == Some("PodInitializing"));
+    if awaits_init && let Some(blocking) = containers::blocking_init_container(status) {
+        return diagnose_init_container(blocking);
+    }
+    etcd.map_or((Phase::Starting, None), |etcd| diagnose_container(etcd, has_no_peers))
+}
+
+/// Whatever its log says, it says nothing about etcd's data.
+fn diagnose_init_container(container: &ContainerStatus) -> (Phase, Option<String>) {
+    let phase = if containers::waits_for(container).is_some_and(|reason| reason.contains("Image")) {
+        Phase::ImagePull
+    } else if containers::has_failed(container) {
+        Phase::CrashLoop
+    } else {
+        Phase::Starting
+    };
+    (phase, Some(containers::trouble(container)))
 }
 
 /// The scheduler's message lists why each node will not do. A lost node is tainted, so taints do not count.
@@ -56,10 +91,10 @@ fn blames_only_the_volume(message: &str) -> bool {
     OF_THE_VOLUME.iter().any(says) && !OF_THE_POD.iter().any(says)
 }
 
-fn etcd_container(status: &PodStatus) -> Option<&ContainerStatus> {
-    let containers = status.container_statuses.as_deref().unwrap_or_default();
-    // An adopted Pod may call it something else.
-    containers.iter().find(|container| container.name == CONTAINER).or(containers.first())
+fn etcd_status(pod: &Pod) -> Option<&ContainerStatus> {
+    let in_spec = pod.spec.as_ref().and_then(containers::etcd_container);
+    let name = in_spec.map_or(CONTAINER, |container| &container.name);
+    pod.status.as_ref()?.container_statuses.as_ref()?.iter().find(|container| container.name == name)
 }
 
 fn diagnose_container(container: &ContainerStatus, has_no_peers: bool) -> (Phase, Option<String>) {

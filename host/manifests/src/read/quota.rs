@@ -2,7 +2,7 @@
 //!
 //! A dry run counts the Pod that is about to be deleted, so a full namespace refuses even an identical successor.
 
-use k8s_openapi::api::core::v1::Pod;
+use k8s_openapi::api::core::v1::{Pod, ResourceRequirements};
 use quorate_api::Quantity;
 use quorate_core::model::Usage;
 use std::collections::BTreeMap;
@@ -44,15 +44,55 @@ fn freed(usage: &Usage, resource: &str) -> u128 {
     amount.copied().unwrap_or(0)
 }
 
+/// As a quota counts it: the most that the Pod needs at any one time, and its runtime's overhead.
 pub(super) fn usage(pod: &Pod) -> Usage {
-    let mut usage = Usage::new();
-    let containers = pod.spec.iter().flat_map(|spec| &spec.containers);
-    for resources in containers.filter_map(|container| container.resources.as_ref()) {
-        for (prefix, amounts) in [("requests", &resources.requests), ("limits", &resources.limits)] {
-            for (name, amount) in amounts.iter().flatten() {
-                *usage.entry(format!("{prefix}.{name}")).or_default() += millis(&amount.0).unwrap_or(0);
-            }
+    let Some(spec) = &pod.spec else { return Usage::new() };
+    let mut running = Usage::new();
+    let mut peak = Usage::new();
+    for init in spec.init_containers.iter().flatten() {
+        let with_it = sum(running.clone(), asked_for(init.resources.as_ref()));
+        let is_sidecar = init.restart_policy.is_some();
+        if is_sidecar {
+            running = with_it;
+        } else {
+            peak = larger(peak, with_it);
         }
+    }
+    for container in &spec.containers {
+        running = sum(running, asked_for(container.resources.as_ref()));
+    }
+    let mut usage = larger(peak, running);
+    usage.extend(asked_for(spec.resources.as_ref()));
+    for (name, amount) in spec.overhead.iter().flatten() {
+        let amount = millis(&amount.0).unwrap_or(0);
+        *usage.entry(format!("requests.{name}")).or_default() += amount;
+        usage.entry(format!("limits.{name}")).and_modify(|limit| *limit += amount);
+    }
+    usage
+}
+
+fn asked_for(resources: Option<&ResourceRequirements>) -> Usage {
+    let mut usage = Usage::new();
+    let Some(resources) = resources else { return usage };
+    for (prefix, amounts) in [("requests", &resources.requests), ("limits", &resources.limits)] {
+        for (name, amount) in amounts.iter().flatten() {
+            usage.insert(format!("{prefix}.{name}"), millis(&amount.0).unwrap_or(0));
+        }
+    }
+    usage
+}
+
+fn sum(mut usage: Usage, other: Usage) -> Usage {
+    for (name, amount) in other {
+        *usage.entry(name).or_default() += amount;
+    }
+    usage
+}
+
+fn larger(mut usage: Usage, other: Usage) -> Usage {
+    for (name, amount) in other {
+        let present = usage.entry(name).or_default();
+        *present = amount.max(*present);
     }
     usage
 }
@@ -69,6 +109,19 @@ mod tests {
         let pod = json!({"spec": {"containers": [{"name": "etcd", "resources": {"requests": {"cpu": "100m"}}}]}});
         let refusal = format!("forbidden: exceeded quota: q, requested: {requested}, used: {used}, limited: {limited}");
         super::fits_without(&refusal, &super::usage(&serde_json::from_value(pod).unwrap()))
+    }
+
+    #[test]
+    fn a_pod_frees_what_its_sidecars_init_containers_and_runtime_take() {
+        let limits = |cpu: &str, memory: u32| json!({"limits": {"cpu": cpu, "memory": memory}});
+        let sidecar = json!({"name": "proxy", "restartPolicy": "Always", "resources": limits("100m", 1)});
+        let spec = json!({
+            "initContainers": [sidecar, {"name": "setup", "resources": limits("2", 1)}],
+            "containers": [{"name": "etcd", "resources": limits("1", 10)}],
+            "overhead": {"cpu": "10m"},
+        });
+        let usage = super::usage(&serde_json::from_value(json!({"spec": spec})).unwrap());
+        assert_eq!(json!(usage), json!({"limits.cpu": 2110, "limits.memory": 11_000, "requests.cpu": 10}));
     }
 
     #[test]

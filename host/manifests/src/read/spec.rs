@@ -2,10 +2,10 @@
 
 use super::credentials::seconds;
 use crate::template::PodTemplate;
-use crate::{flags, location};
+use crate::{flags, location, overrides};
 use quorate_api::Quantity;
 use quorate_api::backup as api;
-use quorate_api::cluster::{DeletionPolicy, EtcdClusterSpec, Medium, Resources};
+use quorate_api::cluster::{DeletionPolicy, EtcdClusterSpec, Resources};
 use quorate_api::location::Location;
 use quorate_core::model::{
     Incarnation, Recovery, RecoverySource, RestoreSource, Schedule, Spec, Storage, Target, Template, Wanted,
@@ -71,17 +71,14 @@ fn schedule(backup: &api::Backup) -> Option<Schedule> {
 
 /// What the members should become.
 pub fn wanted(spec: &EtcdClusterSpec) -> Result<Wanted, String> {
-    let storage = Storage {
-        bytes: spec.storage.size.units().map_err(|why| format!("storage.size: {why}"))?,
-        class: spec.storage.storage_class_name.clone(),
-        memory: spec.storage.medium == Medium::Memory,
-    };
+    let storage = super::storage::storage(&spec.storage)?;
     let pod = pod_template(spec, &storage)?;
     let template = Template {
         version: spec.version.parse()?,
         peer_tls: false,
         quota: Some(pod.quota()),
         log_entries: None,
+        defaults: Default::default(),
         pod: serde_json::json!(pod),
     };
     Ok(Wanted {
@@ -96,10 +93,10 @@ pub fn wanted(spec: &EtcdClusterSpec) -> Result<Wanted, String> {
 
 fn pod_template(spec: &EtcdClusterSpec, storage: &Storage) -> Result<PodTemplate, String> {
     let quota_follows_volume = spec.options.quota_backend_bytes.is_none();
-    Ok(PodTemplate {
+    let mut pod = PodTemplate {
         image: spec.image.clone(),
         image_pull_secrets: spec.image_pull_secrets.clone(),
-        resources: spec.resources.as_ref().map(canonical_resources).transpose()?,
+        resources: spec.resources.clone(),
         flags: flags::asked_for(spec)?,
         volume_bytes: if quota_follows_volume { Some(storage.bytes) } else { None },
         memory_bytes: if storage.memory { Some(storage.bytes) } else { None },
@@ -109,8 +106,12 @@ fn pod_template(spec: &EtcdClusterSpec, storage: &Storage) -> Result<PodTemplate
         node_selector: spec.node_selector.clone(),
         priority_class_name: spec.priority_class_name.clone(),
         user: spec.security_context.clone(),
+        overrides: None,
         security: Default::default(),
-    })
+    };
+    overrides::take_up(spec, &mut pod)?;
+    pod.resources = pod.resources.as_ref().map(canonical_resources).transpose()?;
+    Ok(pod)
 }
 
 /// Equal amounts get one spelling, and so one hash.

@@ -3,6 +3,7 @@
 mod agent;
 mod config_map;
 mod credentials;
+mod go_limits;
 mod member;
 mod metadata;
 mod patch;
@@ -13,12 +14,16 @@ mod services;
 mod snapshot;
 
 pub use crate::location::render as location;
+pub(crate) use agent::{AGENT_CONTAINER, RESTORE_STEPS};
 pub use agent::{agent_pod, rehearsal_pod, task_pod};
 pub use config_map::config_map;
 pub(crate) use config_map::{LEDGER_KEY, PEERS_SUFFIX, STATE_KEY};
 pub use credentials::{cert_manager_certificate, secret};
 pub use member::{member, volume};
-pub use patch::{boot_patch, budget_patch, metadata_patch, routing_patch, size_patch};
+pub use patch::{boot_patch, budget_patch, metadata_patch, routing_patch, size_patch, stop_patch};
 pub use pod::pod;
+pub(crate) use pod::{ETCD_PROGRAM, LIVENESS_PATH, READINESS_PATH};
+pub(crate) use pod_parts::{DATA_MOUNT, DATA_VOLUME, DEFAULT_REQUESTS, DEFAULT_USER};
+pub(crate) use security::{JWT_MOUNT, TLS_MOUNT};
 pub use services::{budget, service};
 pub use snapshot::{artifact_patch, snapshot};

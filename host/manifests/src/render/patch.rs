@@ -34,6 +34,11 @@ pub fn boot_patch(existing: &ConfigMap, boot: &Boot, ledger: Option<&str>) -> Va
     patch
 }
 
+/// A deadline is the one thing that stops a Pod's containers and keeps the Pod.
+pub fn stop_patch() -> Value {
+    json!({"spec": {"activeDeadlineSeconds": crate::read::STOP_AT_ONCE}})
+}
+
 pub fn size_patch(bytes: u64) -> Value {
     json!({"spec": {"resources": {"requests": {"storage": pod_parts::bytes(bytes)}}}})
 }

@@ -1,5 +1,6 @@
 //! A member's Pod.
 
+use super::go_limits::{self, Beside};
 use super::pod_parts::{self, DATA_MOUNT, DATA_VOLUME};
 use super::{PEERS_SUFFIX, STATE_KEY, metadata, security};
 use crate::template::PodTemplate;
@@ -13,11 +14,19 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use quorate_core::model::{CLIENT_PORT, METRICS_PORT, Names, PEER_PORT, PodOrder, Stamp, service_of};
 
-/// Fails only if the ledger's template has been tampered with.
+pub const ETCD_PROGRAM: &str = "/usr/local/bin/etcd";
+pub const LIVENESS_PATH: &str = "/livez";
+pub const READINESS_PATH: &str = "/readyz";
+
+/// Fails if `spec.podTemplate` cannot be used, or if the ledger's template has been tampered with.
 pub fn pod(names: &Names, order: &PodOrder) -> serde_json::Result<Pod> {
     let template = PodTemplate::of(&order.template)?;
     let metadata = metadata::named(&order.member, &order.metadata());
-    Ok(Pod { metadata, spec: Some(spec(names, order, &template)), status: None })
+    let mut pod = Pod { metadata, spec: Some(spec(names, order, &template)), status: None };
+    if let Some(overrides) = template.overrides()? {
+        overrides.merge_into_member(names, &mut pod).map_err(serde::de::Error::custom)?;
+    }
+    Ok(pod)
 }
 
 fn spec(names: &Names, order: &PodOrder, template: &PodTemplate) -> PodSpec {
@@ -39,7 +48,7 @@ fn spec(names: &Names, order: &PodOrder, template: &PodTemplate) -> PodSpec {
         volumes: Some(volumes),
         affinity: Some(template.affinity.clone().unwrap_or_else(|| prefer_other_nodes(stamp))),
         topology_spread_constraints: Some(spread),
-        ..pod_parts::base_spec(template)
+        ..pod_parts::base_spec(template, order.template.defaults)
     }
 }
 
@@ -83,20 +92,16 @@ fn container(names: &Names, order: &PodOrder, template: &PodTemplate, mounts: Ve
     Container {
         name: CONTAINER.into(),
         image: Some(template.image(order.template.version)),
-        command: Some(vec!["/usr/local/bin/etcd".into()]),
+        command: Some(vec![ETCD_PROGRAM.into()]),
         args: Some(arguments(order, template)),
-        // Arguments are fixed for a Pod's life. These must change while it lives, and are read again at each start.
-        env: Some(vec![
-            from_config_map(names, STATE_KEY, STATE_KEY),
-            from_config_map(names, "ETCD_INITIAL_CLUSTER", &format!("{}{PEERS_SUFFIX}", order.member)),
-        ]),
+        env: Some(environment(names, order, template)),
         ports: Some(vec![port("client", CLIENT_PORT), port("peer", PEER_PORT), port("metrics", METRICS_PORT)]),
         resources: Some(pod_parts::etcd_resources(template)),
         volume_mounts: Some(mounts),
         // Liveness ignores quorum and alarms, which no restart can cure, and sits out a long defragmentation.
-        startup_probe: Some(Probe { period_seconds: Some(1), failure_threshold: Some(1800), ..probe("/livez") }),
-        liveness_probe: Some(Probe { period_seconds: Some(10), failure_threshold: Some(12), ..probe("/livez") }),
-        readiness_probe: Some(Probe { period_seconds: Some(1), failure_threshold: Some(4), ..probe("/readyz") }),
+        startup_probe: Some(Probe { period_seconds: Some(1), failure_threshold: Some(1800), ..probe(LIVENESS_PATH) }),
+        liveness_probe: Some(Probe { period_seconds: Some(10), failure_threshold: Some(12), ..probe(LIVENESS_PATH) }),
+        readiness_probe: Some(Probe { period_seconds: Some(1), failure_threshold: Some(4), ..probe(READINESS_PATH) }),
         lifecycle: Some(Lifecycle { pre_stop: Some(linger), ..Default::default() }),
         // The end of the log is how the operator tells a blank or corrupt volume from any other crash.
         termination_message_policy: Some("FallbackToLogsOnError".into()),
@@ -116,6 +121,19 @@ fn arguments(order: &PodOrder, template: &PodTemplate) -> Vec<String> {
     arguments.extend(security::arguments(&template.security, &order.host, version));
     arguments.extend(flags::render(&template.flags, template.volume_bytes, order.template.log_entries, version));
     arguments
+}
+
+fn environment(names: &Names, order: &PodOrder, template: &PodTemplate) -> Vec<EnvVar> {
+    // Arguments are fixed for a Pod's life. These must change while it lives, and are read again at each start.
+    let mut variables = vec![
+        from_config_map(names, STATE_KEY, STATE_KEY),
+        from_config_map(names, "ETCD_INITIAL_CLUSTER", &format!("{}{PEERS_SUFFIX}", order.member)),
+    ];
+    if order.template.defaults.go_limits {
+        let beside = template.memory_bytes.map_or(Beside::MappedDatabase(template.quota()), Beside::Volume);
+        variables.extend(go_limits::variables(&pod_parts::etcd_resources(template), beside));
+    }
+    variables
 }
 
 fn from_config_map(names: &Names, variable: &str, key: &str) -> EnvVar {

@@ -7,18 +7,30 @@ use k8s_openapi::api::core::v1::{
 };
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use quorate_api::cluster::{Resources, User};
-use quorate_core::model::DataPath;
+use quorate_core::model::{DataPath, PodDefaults};
 use std::collections::BTreeMap;
 
 /// The name of a member's volume in a Pod, and where it is mounted.
 pub const DATA_VOLUME: &str = "data";
 pub const DATA_MOUNT: &str = "/var/lib/etcd";
 const DEFAULT_ID: Option<i64> = Some(65532);
-const DEFAULT_USER: User = User { run_as_user: DEFAULT_ID, run_as_group: DEFAULT_ID, fs_group: DEFAULT_ID };
+pub const DEFAULT_REQUESTS: [(&str, &str); 2] = [("cpu", "100m"), ("memory", "128Mi")];
+pub const DEFAULT_USER: User = User { run_as_user: DEFAULT_ID, run_as_group: DEFAULT_ID, fs_group: DEFAULT_ID };
 
 /// Says where a Pod may run, and as whom.
-pub fn base_spec(template: &PodTemplate) -> PodSpec {
-    let user = template.user.clone().unwrap_or(DEFAULT_USER);
+pub fn base_spec(template: &PodTemplate, defaults: PodDefaults) -> PodSpec {
+    let assigned = defaults.assigned_user.map(|assigned| User {
+        run_as_user: Some(assigned.user.into()),
+        run_as_group: Some(assigned.fs_group.into()),
+        fs_group: Some(assigned.fs_group.into()),
+    });
+    let user = template.user.clone().or(assigned).unwrap_or(DEFAULT_USER);
+    let is_non_root = match user.run_as_user {
+        Some(id) => Some(id != 0),
+        None if defaults.non_root => Some(true),
+        // The image's user may be root. To say so would keep the namespace's admission from choosing another.
+        None => None,
+    };
     PodSpec {
         automount_service_account_token: Some(false),
         // A Service named etcd would otherwise inject ETCD_* variables, which etcd reads as flags.
@@ -26,7 +38,7 @@ pub fn base_spec(template: &PodTemplate) -> PodSpec {
         security_context: Some(PodSecurityContext {
             run_as_user: user.run_as_user,
             run_as_group: user.run_as_group,
-            run_as_non_root: Some(user.run_as_user.is_some_and(|id| id != 0)),
+            run_as_non_root: is_non_root,
             fs_group: user.fs_group,
             fs_group_change_policy: Some("OnRootMismatch".into()),
             seccomp_profile: Some(SeccompProfile { type_: "RuntimeDefault".into(), localhost_profile: None }),
@@ -51,7 +63,7 @@ pub fn container_security() -> SecurityContext {
 
 /// Those of a container that runs etcd or etcdutl.
 pub fn etcd_resources(template: &PodTemplate) -> ResourceRequirements {
-    template.resources.as_ref().map_or_else(|| requests("100m", "128Mi"), requirements)
+    template.resources.as_ref().map_or_else(|| requests(DEFAULT_REQUESTS), requirements)
 }
 
 pub fn requirements(resources: &Resources) -> ResourceRequirements {
@@ -62,8 +74,8 @@ pub fn requirements(resources: &Resources) -> ResourceRequirements {
     }
 }
 
-pub fn requests(cpu: &str, memory: &str) -> ResourceRequirements {
-    let requests = [("cpu".into(), Quantity(cpu.into())), ("memory".into(), Quantity(memory.into()))];
+pub fn requests(amounts: [(&str, &str); 2]) -> ResourceRequirements {
+    let requests = amounts.map(|(name, amount)| (name.into(), Quantity(amount.into())));
     ResourceRequirements { requests: Some(requests.into()), ..Default::default() }
 }
 

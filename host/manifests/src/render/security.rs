@@ -5,9 +5,9 @@ use k8s_openapi::api::core::v1::{EmptyDirVolumeSource, Volume, VolumeMount};
 use quorate_core::model::{CLIENT_PORT, DataPath, Names, PEER_PORT, PeerMode, Security, Version, url};
 
 const TLS_VOLUME: &str = "tls";
-const TLS_MOUNT: &str = "/etc/etcd/tls";
+pub const TLS_MOUNT: &str = "/etc/etcd/tls";
 const JWT_VOLUME: &str = "jwt";
-const JWT_MOUNT: &str = "/etc/etcd/jwt";
+pub const JWT_MOUNT: &str = "/etc/etcd/jwt";
 const FIXTURES_VOLUME: &str = "fixtures";
 const ANY_ADDRESS: &str = "0.0.0.0";
 

@@ -11,7 +11,7 @@ fn bucket() -> Location {
     read::location(&parse(json!({"s3": s3, "encryption": encryption}))).unwrap()
 }
 
-fn save() -> AgentTask {
+pub fn save() -> AgentTask {
     let source = DataSource {
         address: "10.0.0.1:2379".into(),
         server_name: None,
@@ -23,14 +23,14 @@ fn save() -> AgentTask {
     AgentTask::Save { member: "demo-1".into(), source, destination: bucket(), name: "nightly".into() }
 }
 
-fn rehearse() -> AgentTask {
+pub fn rehearse() -> AgentTask {
     let backup = Backup::File { file: bucket().join("a.db"), checksum: None };
     let version = "3.6.17".parse().unwrap();
     AgentTask::Rehearse(Restoration { backup, version, volume_bytes: None, needs_password: true })
 }
 
 /// For a spec that differs from the plainest one by this merge patch.
-fn pod(change: Value, task: &AgentTask) -> Result<Value, String> {
+pub fn pod(change: Value, task: &AgentTask) -> Result<Value, String> {
     let spec = read::spec(&parse(merged(json!({"version": "3.6.17"}), change)));
     let (goal, template) = spec.wanted.as_ref().unwrap().goal(&Security::default());
     let stamp = Stamp {
@@ -44,7 +44,7 @@ fn pod(change: Value, task: &AgentTask) -> Result<Value, String> {
     render::agent_pod(&Names::new("shop", "demo"), &agent, task).map(|pod| json!(pod)).map_err(|why| why.to_string())
 }
 
-fn containers(pod: &Value) -> impl Iterator<Item = &Value> {
+pub fn containers(pod: &Value) -> impl Iterator<Item = &Value> {
     ["initContainers", "containers"].into_iter().filter_map(|list| pod["spec"][list].as_array()).flatten()
 }
 

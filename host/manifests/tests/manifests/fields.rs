@@ -1,41 +1,47 @@
 //! Each field of the spec that concerns a Pod reaches it, and restarts it unless it can change in place.
 
 use crate::{merged, parse};
-use quorate_core::model::{DataPath, Names, PodOrder, Stamp, TemplateHash};
+use quorate_core::model::{DataPath, Names, PodDefaults, PodOrder, Stamp, TemplateHash};
 use quorate_manifests::{read, render};
 use serde_json::{Value, json};
 
 const CONTAINER: &str = "/spec/containers/0";
 const ARGUMENTS: &str = "/spec/containers/0/args";
 
-struct Rendered {
-    template_hash: TemplateHash,
-    pod: Value,
+pub struct Rendered {
+    pub template_hash: TemplateHash,
+    pub pod: Value,
+}
+
+/// For a spec that differs from the plainest one by this merge patch, in a namespace that demands nothing.
+pub fn order(change: Value) -> PodOrder {
+    let spec = parse(merged(json!({"version": "3.6.17"}), change));
+    let wanted = read::wanted(&spec).unwrap();
+    let (goal, mut template) = wanted.goal(&wanted.security);
+    template.defaults = PodDefaults::new(&template, None, &Default::default());
+    PodOrder {
+        member: "demo-0".into(),
+        owner: None,
+        stamp: Stamp {
+            cluster: "demo".into(),
+            incarnation: "first".into(),
+            labels: goal.labels,
+            annotations: goal.annotations,
+        },
+        hash: goal.template,
+        template,
+        serving: true,
+        host: Names::new("shop", "demo").host("demo-0"),
+        data: DataPath { claim: "data-demo-0".into(), folder: "data".into() },
+    }
 }
 
 impl Rendered {
     /// For a spec that differs from the plainest one by this merge patch.
-    fn with(change: Value) -> Self {
-        let spec = parse(merged(json!({"version": "3.6.17"}), change));
-        let wanted = read::wanted(&spec).unwrap();
-        let (goal, template) = wanted.goal(&wanted.security);
-        let names = Names::new("shop", "demo");
-        let order = PodOrder {
-            member: "demo-0".into(),
-            owner: None,
-            stamp: Stamp {
-                cluster: "demo".into(),
-                incarnation: "first".into(),
-                labels: goal.labels,
-                annotations: goal.annotations,
-            },
-            hash: goal.template.clone(),
-            template,
-            serving: true,
-            host: names.host("demo-0"),
-            data: DataPath { claim: "data-demo-0".into(), folder: "data".into() },
-        };
-        Self { template_hash: goal.template, pod: json!(render::pod(&names, &order).unwrap()) }
+    pub fn with(change: Value) -> Self {
+        let order = order(change);
+        let pod = json!(render::pod(&Names::new("shop", "demo"), &order).unwrap());
+        Self { template_hash: order.hash, pod }
     }
 
     fn shows(&self, pointer: &str, words: &str) -> bool {
@@ -63,6 +69,7 @@ fn restarting_fields() -> Vec<Case> {
         ("options.autoCompactionRetention", json!("1000"), ARGUMENTS, "--auto-compaction-retention=1000"),
         ("options.quotaBackendBytes", json!("2G"), ARGUMENTS, "--quota-backend-bytes=2000000000"),
         ("options.snapshotCount", json!(777), ARGUMENTS, "--snapshot-count=777"),
+        ("podTemplate.spec.schedulerName", json!("volcano"), "/spec/schedulerName", "volcano"),
         ("priorityClassName", json!("critical"), "/spec/priorityClassName", "critical"),
         ("resources.limits", json!({"memory": "1Gi"}), CONTAINER, r#""limits":{"memory":"1Gi"}"#),
         ("resources.requests", json!({"memory": "32Mi"}), CONTAINER, r#""requests":{"memory":"32Mi"}"#),

@@ -4,12 +4,16 @@
 
 mod agents;
 mod carried;
+mod claims;
 mod crashes;
+mod defaults;
 mod fields;
 mod logins;
 mod objects;
+mod pod_template;
 mod refusals;
 mod shapes;
+mod sidecars;
 mod sources;
 mod status;
 

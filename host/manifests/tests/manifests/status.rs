@@ -31,7 +31,6 @@ fn each_phase_is_told_from_the_status() {
         (json!({"conditions": [{"type": "PodScheduled", "status": "False"}]}), Phase::Unschedulable),
         (etcd(waiting("ImagePullBackOff"), exited(1, "crc mismatch")), Phase::ImagePull),
         (etcd(running.clone(), exited(1, "crc mismatch")), Phase::Running),
-        (json!({"containerStatuses": [{"name": "adopted", "state": running}]}), Phase::Running),
         (json!({"containerStatuses": sidecar_first}), Phase::CrashLoop),
         (backing_off(""), Phase::CrashLoop),
         (etcd(exited(1, "out of memory"), exited(1, "crc mismatch")), Phase::CrashLoop),
@@ -63,7 +62,10 @@ fn a_pod_gives_its_template_role_readiness_and_node() {
 
 #[test]
 fn an_agents_progress_is_told_from_the_status() {
-    let steps = |phase: &str, first: Value, second: Value| json!({"phase": phase, "initContainerStatuses": [{"state": first}], "containerStatuses": [{"state": second}]});
+    let steps = |phase: &str, first: Value, second: Value| {
+        let init = json!([{"name": "prepare", "state": first}, {"name": "restore", "state": first}]);
+        json!({"phase": phase, "initContainerStatuses": init, "containerStatuses": [{"name": "finish", "state": second}]})
+    };
     let later = || waiting("PodInitializing");
     let unscheduled = json!({"conditions": [{"type": "PodScheduled", "status": "False", "message": "no node"}]});
     let killed = json!({"terminated": {"exitCode": 137, "reason": "OOMKilled"}});
@@ -83,9 +85,14 @@ fn an_agents_progress_is_told_from_the_status() {
 
 #[test]
 fn an_agent_has_exited_when_its_last_container_did() {
-    let at = |time: &str| json!([{"state": {"terminated": {"exitCode": 1, "finishedAt": time}}}]);
-    let status =
-        json!({"initContainerStatuses": at("1970-01-01T00:00:05Z"), "containerStatuses": at("1970-01-01T00:00:09Z")});
+    let at = |name: &str, second: u8| {
+        let exit = json!({"exitCode": 0, "finishedAt": format!("1970-01-01T00:00:{second:02}Z")});
+        json!({"name": name, "state": {"terminated": exit}})
+    };
+    let status = json!({
+        "initContainerStatuses": [at("prepare", 5), at("restore", 7)],
+        "containerStatuses": [at("finish", 9), at("proxy", 30)],
+    });
     assert_eq!(read::agent_pod(&pod(status)).exited, Some(9));
     assert_eq!(read::agent_pod(&pod(Value::Null)).exited, None);
 }

@@ -52,9 +52,9 @@ impl Actuator<'_> {
                 api.create(render::volume(member, metadata, storage)).await
             }
             Write::TryPod { order, replaces } => {
-                api.try_pod(render::pod(names, order).map_err(failed)?, replaces.as_ref()).await
+                api.try_pod(render::pod(names, order).map_err(rejected)?, replaces.as_ref()).await
             }
-            Write::CreatePod(order) => api.create(render::pod(names, order).map_err(failed)?).await,
+            Write::CreatePod(order) => api.create_pod(render::pod(names, order).map_err(rejected)?).await,
             Write::Adopt { object, owner, marks } | Write::TakeBack { object, owner, marks } => {
                 self.patch_metadata(object, &MetadataPatch::adopt(object, owner, marks)).await
             }
@@ -95,10 +95,11 @@ impl Actuator<'_> {
             Write::RecordSnapshot { snapshot, artifact, destination } => {
                 api.patch(snapshot, render::artifact_patch(snapshot, artifact, destination).map_err(failed)?).await
             }
-            Write::StartAgent { agent, task } => api.create(self.agent_pod(agent, task)?).await,
+            Write::StartAgent { agent, task } => api.create_pod(self.agent_pod(agent, task)?).await,
             Write::TryAgent { agent, task, replaces } => {
                 api.try_pod(self.agent_pod(agent, task)?, replaces.as_ref()).await
             }
+            Write::StopAgent(pod) => api.patch(pod, render::stop_patch()).await,
             Write::DeleteAgent { pod, force } => api.delete(pod, *force).await,
 
             Write::ReleaseSourceObject { object, finalizers } => api.release_source_object(object, finalizers).await,
@@ -125,7 +126,7 @@ impl Actuator<'_> {
 
     /// One that cannot be rendered has settings that the user must change.
     fn agent_pod(&self, agent: &AgentOrder, task: &AgentTask) -> Result<Pod, WriteError> {
-        render::agent_pod(self.names, agent, task).map_err(|why| WriteError::Rejected(why.to_string()))
+        render::agent_pod(self.names, agent, task).map_err(rejected)
     }
 
     async fn store(&self, target: &SecretTarget, data: Result<Pairs, String>) -> Written {
@@ -136,4 +137,9 @@ impl Actuator<'_> {
     fn member(&self, name: &str) -> Result<&Connection, WriteError> {
         self.dialer.connection(name).ok_or_else(|| failed(format!("{name} is not reachable")))
     }
+}
+
+/// A Pod that cannot be rendered now never will be.
+fn rejected(why: serde_json::Error) -> WriteError {
+    WriteError::Rejected(why.to_string())
 }

@@ -30,6 +30,10 @@ impl Requests<'_> {
         written(urgently(self.of::<K>().create(&post(), &erase(manifest)?)).await)
     }
 
+    pub async fn create_pod(self, pod: Pod) -> Written {
+        self.create(pod).await.map_err(advise_on_pod)
+    }
+
     /// The manifest has the version that it replaces.
     pub async fn replace(self, secret: Secret) -> Written {
         written(urgently(self.of::<Secret>().replace(&secret.name_any(), &post(), &erase(secret)?)).await)
@@ -43,7 +47,7 @@ impl Requests<'_> {
             Err(kube::Error::Api(status)) if status.is_already_exists() || fits_in_freed_quota(&status.message) => {
                 Ok(())
             }
-            other => written(other),
+            other => written(other).map_err(advise_on_pod),
         }
     }
 
@@ -113,6 +117,13 @@ async fn merge(api: Api<DynamicObject>, name: &str, uid: &Uid, version: &str, mu
     patch["metadata"]["resourceVersion"] = version.into();
     let params = PatchParams { field_manager: Some(MANAGER.into()), ..PatchParams::default() };
     written(urgently(api.patch(name, &params, &Patch::Merge(patch))).await)
+}
+
+fn advise_on_pod(error: WriteError) -> WriteError {
+    match error {
+        WriteError::Rejected(refusal) => WriteError::Rejected(read::with_advice(refusal)),
+        WriteError::Overtaken | WriteError::Failed(_) => error,
+    }
 }
 
 fn post() -> PostParams {

@@ -1,13 +1,14 @@
 //! How much of each kind is cached, and how an object names its cluster.
 
 use k8s_openapi::api::core::v1::{
-    ConfigMap, Namespace, Node, NodeCondition, NodeSpec, NodeStatus, PersistentVolumeClaim, Pod, PodSpec, Service,
+    ConfigMap, Container, Namespace, Node, NodeCondition, NodeSpec, NodeStatus, PersistentVolumeClaim, Pod, PodSpec,
+    Service,
 };
 use k8s_openapi::api::{policy::v1::PodDisruptionBudget, storage::v1::StorageClass};
 use kube::api::{DynamicObject, ObjectMeta};
 use kube::{Resource, ResourceExt};
 use quorate_core::model::keys;
-use quorate_manifests::ZONE;
+use quorate_manifests::{CONTAINER, ZONE, read};
 use serde::{Serialize, de::DeserializeOwned};
 use std::fmt::Debug;
 
@@ -47,9 +48,17 @@ impl Cached for DynamicObject {
 }
 
 impl Cached for Pod {
-    /// Of the spec, keeps only the node.
+    /// Of the spec, keeps only the node, the deadline, and the name of etcd's container if that is not the usual one.
     fn trim(&mut self) {
-        self.spec = self.spec.take().map(|spec| PodSpec { node_name: spec.node_name, ..PodSpec::default() });
+        let Some(spec) = self.spec.take() else { return };
+        let renamed = read::etcd_container(&spec).filter(|container| container.name != CONTAINER);
+        let only_name = |container: &Container| Container { name: container.name.clone(), ..Container::default() };
+        self.spec = Some(PodSpec {
+            containers: renamed.map(only_name).into_iter().collect(),
+            node_name: spec.node_name,
+            active_deadline_seconds: spec.active_deadline_seconds,
+            ..PodSpec::default()
+        });
     }
 }
 
@@ -87,10 +96,14 @@ impl Cached for Namespace {
         Some(Self { metadata, ..Self::default() })
     }
 
-    /// Keeps only the name and the labels.
+    /// Keeps only the name, the labels, and the IDs that it has been assigned.
     fn trim(&mut self) {
-        let ObjectMeta { name, labels, .. } = std::mem::take(&mut self.metadata);
-        *self = Self { metadata: ObjectMeta { name, labels, ..ObjectMeta::default() }, ..Self::default() };
+        let ObjectMeta { name, labels, mut annotations, .. } = std::mem::take(&mut self.metadata);
+        if let Some(annotations) = &mut annotations {
+            annotations.retain(|key, _| read::RANGE_ANNOTATIONS.contains(&key.as_str()));
+        }
+        annotations.take_if(|annotations| annotations.is_empty());
+        *self = Self { metadata: ObjectMeta { name, labels, annotations, ..ObjectMeta::default() }, ..Self::default() };
     }
 }
 

@@ -10,14 +10,13 @@ use std::sync::Arc;
 use std::time::Instant;
 
 /// With no latency yet.
-pub fn around(context: &Context, namespace: &str) -> Facts {
+pub fn around(context: &Context, namespace_labels: Pairs) -> Facts {
     let caches = &context.caches;
     let own_node = context.options.node.as_ref().and_then(|name| caches.nodes.get("", name));
-    let namespace = caches.namespaces.get("", namespace).unwrap_or_default();
     Facts {
         operator_zone: own_node.and_then(|node| node.labels().get(ZONE).cloned()),
         zones: caches.zones.names(),
-        namespace_labels: namespace.metadata.labels.unwrap_or_default(),
+        namespace_labels,
         platform: caches.platform.last_good(),
         latency: BTreeMap::new(),
     }

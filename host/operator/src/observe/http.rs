@@ -10,7 +10,12 @@ use tokio::net::TcpStream;
 
 /// None unless it runs.
 pub fn address_of(pod: &Pod) -> Option<IpAddr> {
-    let status = pod.status.as_ref().filter(|status| status.phase.as_deref() == Some("Running"))?;
+    let status = pod.status.as_ref()?;
+    // A Pod is Pending for as long as one of its sidecars cannot start.
+    let mut states = status.container_statuses.iter().flatten().filter_map(|container| container.state.as_ref());
+    if status.phase.as_deref() != Some("Running") && !states.any(|state| state.running.is_some()) {
+        return None;
+    }
     status.pod_ip.as_ref()?.parse().ok()
 }
 

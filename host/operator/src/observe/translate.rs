@@ -69,13 +69,15 @@ fn running_elsewhere(context: &Context, names: &Names) -> BTreeMap<Incarnation, 
 
 fn surroundings(context: &Context, names: &Names) -> Surroundings {
     let options = &context.options;
+    let namespace = context.caches.namespaces.get("", &names.namespace).unwrap_or_default();
     Surroundings {
         unused_incarnation: random_incarnation(),
         dns_domain: options.cluster_domain.clone(),
         agent_image: options.agent_image.clone(),
         queued: false,
         running_elsewhere: BTreeMap::new(),
-        facts: facts::around(context, &names.namespace),
+        assigned_user: read::assigned_user(namespace.annotations()),
+        facts: facts::around(context, namespace.metadata.labels.unwrap_or_default()),
     }
 }
 

@@ -122,6 +122,7 @@ impl Oracle {
             | Write::CreateSnapshot { .. }
             | Write::RecordSnapshot { .. }
             | Write::TryAgent { .. }
+            | Write::StopAgent(_)
             | Write::DeleteAgent { .. }
             | Write::EtcdAuth { .. } => Ok(()),
         }

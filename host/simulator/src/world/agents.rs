@@ -99,9 +99,20 @@ impl World {
         self.agents.admit()?;
         let object = self.create(Kind::Pod, &order.name, &order.metadata)?;
         let progress = Progress::Waiting("it is not scheduled".into());
-        self.api.agents.insert(order.name.clone(), AgentPod { object, progress, exited: None });
+        self.api.agents.insert(order.name.clone(), AgentPod { object, progress, exited: None, lingers: false });
         self.agents.jobs.insert(order.name.clone(), (task.clone(), None));
         Ok(())
+    }
+
+    /// A task that is still under way is cut short.
+    pub(super) fn stop_agent(&mut self, name: &str) {
+        if self.agents.jobs.remove(name).is_some() {
+            self.set_progress(name, Progress::Failed("it was stopped".into()));
+        }
+        if let Some(agent) = self.api.agents.get_mut(name) {
+            agent.lingers = false;
+        }
+        self.touch(Kind::Pod, name);
     }
 
     pub(super) fn remove_agent(&mut self, name: &str) {
@@ -154,6 +165,8 @@ impl World {
     fn set_progress(&mut self, name: &str, progress: Progress) {
         if let Some(agent) = self.api.agents.get_mut(name) {
             agent.exited = matches!(progress, Progress::Done(_) | Progress::Failed(_)).then_some(self.now);
+            // A mesh has put a sidecar into the one Pod that stays for long.
+            agent.lingers = agent.exited.is_some() && name.ends_with("-verify");
             agent.progress = progress;
         }
         self.touch(Kind::Pod, name);

@@ -95,7 +95,7 @@ impl Default for Manifest {
             version: Version { minor: 6, patch: 17 },
             flags: 0,
             flaw: None,
-            storage: Storage { bytes: GIBIBYTE, class: None, memory: false },
+            storage: Storage { bytes: GIBIBYTE, ..Storage::default() },
             labels: Pairs::new(),
             annotation_bytes: 0,
             paused: false,
@@ -231,7 +231,7 @@ impl Manifest {
             storage: self.storage.clone(),
             labels: self.labels.clone(),
             annotations: self.annotations(),
-            template: Template { version: self.version, peer_tls: false, quota: Some(QUOTA), log_entries: None, pod },
+            template: Template { version: self.version, quota: Some(QUOTA), pod, ..Template::default() },
             security: Security {
                 peer: self.peers,
                 client_tls: self.client_tls,

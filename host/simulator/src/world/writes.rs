@@ -30,6 +30,7 @@ pub fn target(write: &Write) -> Option<&Object> {
         | Write::UpdateService { existing: Service { object, .. }, .. }
         | Write::UpdateBudget { existing: Budget { object, .. }, .. }
         | Write::DeleteSnapshot(object)
+        | Write::StopAgent(object)
         | Write::RecordSnapshot { snapshot: object, .. }
         | Write::DeleteAgent { pod: object, .. } => Some(object),
         Write::StoreAuthorities { secret, .. } | Write::Install { secret, .. } | Write::Publish { secret, .. } => {
@@ -95,6 +96,7 @@ impl World {
             Write::StoreMemo { volume, memo } => self.patch(volume, &MetadataPatch::store_memo(memo)),
             Write::Supersede { volume, by } => self.patch(volume, &MetadataPatch::supersede(by)),
             Write::Relabel { object, patch } => self.patch(object, patch),
+            Write::StopAgent(pod) => self.stop_agent(&pod.name),
             Write::Delete { object, force: true } if object.kind == Kind::Pod => self.end_pod(&object.name),
             Write::Delete { object, .. } | Write::DeleteSnapshot(object) | Write::DeleteAgent { pod: object, .. } => {
                 self.delete(object.kind, &object.name);
@@ -236,6 +238,7 @@ pub(super) fn unscheduled_pod(object: Object) -> Pod {
     Pod {
         object,
         ready: false,
+        unready_for: None,
         phase: Phase::Starting,
         is_kept_out_by_volume: false,
         last_exit: None,

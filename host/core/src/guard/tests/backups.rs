@@ -226,6 +226,21 @@ pub fn agent_is_ours() -> Vec<Case> {
     ]
 }
 
+pub fn stopped_agent_has_ended() -> Vec<Case> {
+    vec![
+        write("a member's Pod is stopped as an agent's", |observed| {
+            Write::StopAgent(observed.pod("demo-1").object.clone())
+        }),
+        write("an agent is stopped in the middle of its task", |observed| {
+            Write::StopAgent(observed.add_verify_pod(0, Progress::Running))
+        }),
+        write("someone else's Pod has the name of the one that verifies", |observed| {
+            let pod = agent_pod("demo-verify", 0, Progress::Done(String::new()));
+            Write::StopAgent(observed.verify_pod.insert(pod).object.clone())
+        }),
+    ]
+}
+
 pub fn result_is_recorded_first() -> Vec<Case> {
     let done = || Progress::Done(String::new());
     vec![

@@ -140,6 +140,7 @@ fn cases(check: Check) -> Vec<Case> {
         Check::RollbackIsSavedFirst => restores::rollback_is_saved_first(),
         Check::FileGoesFirst => backups::file_goes_first(),
         Check::SaveNeverOverwrites => backups::save_never_overwrites(),
+        Check::StoppedAgentHasEnded => backups::stopped_agent_has_ended(),
         Check::ResultIsRecordedFirst => backups::result_is_recorded_first(),
         Check::ServiceSelectsOurOwn => routing::service_selects_our_own(),
         Check::SelectorsWaitForTakeover => routing::selectors_wait_for_takeover(),

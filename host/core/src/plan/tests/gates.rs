@@ -53,6 +53,19 @@ fn an_edit_names_its_fields_and_tells_no_value_that_could_be_confidential() {
 }
 
 #[test]
+fn an_edit_of_the_pod_template_or_of_claims_is_held_under_its_own_name() {
+    let mut observed = settled();
+    let wanted = observed.wanted();
+    wanted.template.pod = json!({"podTemplate": {"metadata": {"annotations": {"token": "hunter2"}}}});
+    wanted.storage.access_modes = vec![AccessMode::ReadWriteOncePod];
+    wanted.storage.labels.insert("tier".into(), "gold".into());
+    wanted.storage.annotations.insert("note".into(), "hunter2".into());
+    let names = ["podTemplate", "storage.accessModes", "storage.annotations", "storage.labels"];
+    assert_eq!(json!(question(&observed, None).fields), json!(names.map(|name| json!({"name": name}))));
+    assert!(plan(&observed, None, false).approved().is_empty());
+}
+
+#[test]
 fn an_edit_keeps_its_id_and_age_until_the_spec_changes_again() {
     let mut observed = settled();
     observed.wanted().replicas = 5;

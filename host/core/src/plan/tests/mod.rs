@@ -7,6 +7,7 @@ mod diagnosis;
 mod gates;
 mod gitops;
 mod ledger;
+mod pods;
 mod resizing;
 mod restore;
 mod services;

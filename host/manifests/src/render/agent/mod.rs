@@ -8,7 +8,8 @@ mod restore;
 mod settings;
 mod tasks;
 
-pub use restore::rehearsal_pod;
+pub use restore::{RESTORE_STEPS, rehearsal_pod};
+pub use settings::AGENT as AGENT_CONTAINER;
 
 use super::{metadata, pod_parts};
 use crate::template::PodTemplate;
@@ -16,6 +17,7 @@ use k8s_openapi::api::core::v1::{Container, ContainerPort, EnvVar, EnvVarSource,
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use mounts::Mounts;
 use quorate_api::agent::{SHIPPER_PORT, Task};
+use quorate_core::Pairs;
 use quorate_core::model::{AgentOrder, AgentTask, Names, keys};
 use serde_json::Result;
 use settings::{AGENT, Load};
@@ -60,7 +62,8 @@ pub fn task_pod(names: &Names, agent: &AgentOrder, task: &Task) -> Result<Pod> {
     let mounts = Mounts::for_task(names, agent, task);
     let load = if matches!(task, Task::RestoreKeys { .. }) { Load::Restoring } else { Load::Streaming };
     let mut container = agent_container(agent, AGENT, task, &mounts, load)?;
-    let mut spec = PodSpec { volumes: Some(mounts.volumes), ..pod_parts::base_spec(&template) };
+    let mut spec =
+        PodSpec { volumes: Some(mounts.volumes), ..pod_parts::base_spec(&template, agent.template.defaults) };
     if matches!(task, Task::Ship { .. }) {
         serve_status(&mut container);
         spec.restart_policy = Some("Always".into());
@@ -89,7 +92,14 @@ fn serve_status(container: &mut Container) {
 
 fn pod(agent: &AgentOrder, mut spec: PodSpec) -> Result<Pod> {
     spec.restart_policy.get_or_insert("Never".into());
-    let labels = placement::labels(agent)?;
+    let template = PodTemplate::of(&agent.template)?;
+    let mut labels = Pairs::new();
+    if let Some(overrides) = template.overrides()? {
+        overrides.merge_into_agent(&mut spec);
+        labels.clone_from(overrides.labels());
+    }
+    labels.extend(agent.metadata.labels.clone());
+    let labels = placement::without_members_labels(labels, &template);
     if agent.beside_shipper {
         spec.affinity = Some(placement::beside_shipper(&labels));
     }

@@ -4,16 +4,14 @@ use crate::template::PodTemplate;
 use k8s_openapi::api::core::v1::{Affinity, PodAffinity, PodAffinityTerm};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use quorate_core::Pairs;
-use quorate_core::model::{AgentOrder, keys};
-use serde_json::{Result, Value, json};
+use quorate_core::model::keys;
+use serde_json::{Value, json};
 
 const NAME: &str = "app.kubernetes.io/name";
 
 /// With a label that members avoid each other by, it would be kept off their nodes, or keep a member off its own.
-pub fn labels(agent: &AgentOrder) -> Result<Pairs> {
-    let template = PodTemplate::of(&agent.template)?;
+pub fn without_members_labels(mut labels: Pairs, template: &PodTemplate) -> Pairs {
     let rules = json!([template.affinity, template.topology_spread_constraints]);
-    let mut labels = agent.metadata.labels.clone();
     labels.retain(|key, _| key.starts_with(keys::PREFIX) || key == NAME || !selects_by(&rules, key));
     // The operator sees only Pods that have this one.
     if selects_by(&rules, keys::CLUSTER)
@@ -21,7 +19,7 @@ pub fn labels(agent: &AgentOrder) -> Result<Pairs> {
     {
         cluster.push_str(keys::AGENT_SUFFIX);
     }
-    Ok(labels)
+    labels
 }
 
 /// Whether any label selector within these rules has this key.

@@ -4,6 +4,7 @@
 use super::mounts::{Mounts, STORE_VOLUME};
 use super::settings::Load;
 use super::{agent_container, container, pod, tasks};
+use crate::render::go_limits::{self, Beside};
 use crate::render::pod_parts::{self, DATA_MOUNT, DATA_VOLUME, claim_volume, mount, read_only_mount};
 use crate::template::PodTemplate;
 use k8s_openapi::api::core::v1::{Container, Pod, PodSpec};
@@ -11,6 +12,8 @@ use quorate_api::agent::{Expectation, RESTORED, Restoration, SCRATCH, SNAPSHOT, 
 use quorate_core::model::{AgentOrder, Bump, Names, PEER_PORT, PodOrder, RestoreFrom, url};
 use serde_json::Result;
 
+/// The names of the containers, in the order in which they run.
+pub const RESTORE_STEPS: [&str; 3] = ["prepare", "restore", "finish"];
 const REHEARSAL_DEADLINE_SECONDS: i64 = 6 * 3600;
 
 /// Onto the founder's volume.
@@ -72,16 +75,20 @@ fn three_steps(
     finish: &Task,
 ) -> Result<PodSpec> {
     let template = PodTemplate::of(&agent.template)?;
+    let [preparing, restoring, finishing] = RESTORE_STEPS;
+    let plain = container(agent, restoring, &mounts, Load::Restoring)?;
+    let database = Beside::MappedDatabase(template.quota());
     let etcdutl = Container {
         image: Some(template.image(agent.template.version)),
         command: Some(vec!["/usr/local/bin/etcdutl".into(), "snapshot".into(), "restore".into()]),
         args: Some(arguments),
-        ..container(agent, "restore", &mounts, Load::Restoring)?
+        env: plain.resources.as_ref().map(|resources| go_limits::variables(resources, database)),
+        ..plain
     };
     Ok(PodSpec {
-        init_containers: Some(vec![agent_container(agent, "prepare", prepare, &mounts, Load::Restoring)?, etcdutl]),
-        containers: vec![agent_container(agent, "finish", finish, &mounts, Load::Restoring)?],
+        init_containers: Some(vec![agent_container(agent, preparing, prepare, &mounts, Load::Restoring)?, etcdutl]),
+        containers: vec![agent_container(agent, finishing, finish, &mounts, Load::Restoring)?],
         volumes: Some(mounts.volumes),
-        ..pod_parts::base_spec(&template)
+        ..pod_parts::base_spec(&template, agent.template.defaults)
     })
 }

@@ -39,7 +39,7 @@ pub fn resources(agent: &AgentOrder, load: Load) -> Result<ResourceRequirements>
     if load == Load::Restoring {
         return Ok(of_members);
     }
-    let mut resources = pod_parts::requests("10m", "64Mi");
+    let mut resources = pod_parts::requests([("cpu", "10m"), ("memory", "64Mi")]);
     let limits = of_members.limits.unwrap_or_default();
     for (name, amount) in DEFAULT_LIMITS.into_iter().filter(|(name, _)| limits.contains_key(*name)) {
         resources.limits.get_or_insert_default().insert(name.into(), Quantity(amount.into()));

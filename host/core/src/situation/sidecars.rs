@@ -1,0 +1,28 @@
+//! Members whose etcd is well, but whose Pod something else keeps out of the client Service.
+
+use super::Situation;
+use crate::model::{MemberView, Ownership, Replace};
+
+impl Situation<'_> {
+    /// Each member would pass its trial, and the rollout would go on until the Service had none left. So while one that is
+    /// up to date is kept out, those that serve stay as they are.
+    pub(super) fn halt_rollout_that_empties_the_service(self, members: &mut [MemberView]) {
+        let is_kept_out =
+            |member: &MemberView| self.staying_pod(&member.name).is_some_and(|pod| pod.unready_for.is_some());
+        let is_a_warning = |member: &MemberView| member.ownership == Ownership::Owned && !member.outdated;
+        if !members.iter().any(|member| is_a_warning(member) && is_kept_out(member)) {
+            return;
+        }
+        let cluster_should_stop = self.spec().wanted.as_ref().is_ok_and(|wanted| wanted.replicas == 0);
+        for member in members {
+            if !member.outdated || !member.is_healthy() || is_kept_out(member) {
+                continue;
+            }
+            member.restartable = false;
+            let rolls_by_replacement = matches!(member.replace, Some(Replace::Memory | Replace::StopHook));
+            if rolls_by_replacement && member.ownership == Ownership::Owned && !cluster_should_stop {
+                member.replace = None;
+            }
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! `spec.podTemplate`: reading it, refusing what would endanger a member, and merging the rest into a Pod.
+//!
+//! An [`Overrides`] has always passed the checks, whether it came from the spec or from the ledger.
+
+mod decode;
+mod merge;
+mod own_fields;
+mod refusals;
+
+pub use own_fields::take_up;
+
+use crate::CONTAINER;
+use k8s_openapi::api::core::v1::{Container, PodSpec};
+use quorate_core::Pairs;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Overrides {
+    metadata: Metadata,
+    spec: PodSpec,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Metadata {
+    labels: Pairs,
+    annotations: Pairs,
+}
+
+impl Overrides {
+    /// The error names the field by its path.
+    pub fn parse(template: &Value) -> Result<Self, String> {
+        let checked =
+            refusals::check_fields(template).and_then(|()| decode::strictly(template)).and_then(|overrides| {
+                refusals::check(&overrides)?;
+                Ok(overrides)
+            });
+        checked.map_err(|why| format!("podTemplate.{why}"))
+    }
+
+    pub fn labels(&self) -> &Pairs {
+        &self.metadata.labels
+    }
+
+    /// What it says of etcd's container.
+    fn etcd(&self) -> Option<&Container> {
+        self.spec.containers.iter().find(|container| container.name == CONTAINER)
+    }
+}
