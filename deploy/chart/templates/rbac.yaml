@@ -34,9 +34,13 @@ rules:
   - {apiGroups: [""], resources: [nodes, namespaces], verbs: [list, watch]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [list, watch]}
   - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
-  # Certificates, passwords and pull secrets, each by its name. Secrets are never listed.
-  - {apiGroups: [""], resources: [secrets], verbs: [get, create, update, patch]}
-  - {apiGroups: [cert-manager.io], resources: [certificates], verbs: [get, create, patch]}
+  # Certificates, passwords and pull secrets, each by its name. Secrets are never listed, nor deleted: that
+  # permission is what it takes to become the owner of one that cert-manager or a backup tool has made.
+  - {apiGroups: [""], resources: [secrets], verbs: [get, create, update, patch, delete]}
+  - {apiGroups: [cert-manager.io], resources: [certificates], verbs: [get, create, patch, delete]}
+  # To have a certificate issued again, and to say why one is not being issued.
+  - {apiGroups: [cert-manager.io], resources: [certificates/status], verbs: [patch]}
+  - {apiGroups: [cert-manager.io], resources: [certificaterequests], verbs: [get]}
   {{- if .Values.adoption.enabled }}
   - {apiGroups: [apps], resources: [statefulsets], verbs: [get, list, patch, delete]}
   - {apiGroups: [etcd.aenix.io, etcd-operator.cozystack.io], resources: [etcdclusters, etcdmembers], verbs: [get, list, patch, delete]}

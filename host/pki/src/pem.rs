@@ -4,6 +4,7 @@ use quorate_core::Pairs;
 use quorate_core::model::{Certificate, Fingerprint, Subject};
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, pem::PemObject};
 use std::collections::BTreeSet;
+use std::net::IpAddr;
 use x509_parser::extensions::GeneralName;
 
 const BEGIN: &str = "-----BEGIN CERTIFICATE";
@@ -67,9 +68,7 @@ pub fn describe(pem: &str, fingerprint: Fingerprint) -> Certificate {
     }
     if let Ok(Some(names)) = certificate.subject_alternative_name() {
         for name in &names.value.general_names {
-            if let GeneralName::DNSName(host) = name {
-                subject.hosts.insert(host.to_string());
-            }
+            subject.hosts.extend(host(name));
         }
     }
     let seconds = |time: x509_parser::time::ASN1Time| time.timestamp().max(0).unsigned_abs();
@@ -79,5 +78,17 @@ pub fn describe(pem: &str, fingerprint: Fingerprint) -> Certificate {
         not_before: seconds(validity.not_before),
         not_after: seconds(validity.not_after),
         ..unparsed
+    }
+}
+
+fn host(name: &GeneralName) -> Option<String> {
+    match *name {
+        GeneralName::DNSName(host) => Some(host.into()),
+        GeneralName::IPAddress(bytes) => {
+            let v4 = <[u8; 4]>::try_from(bytes).map(IpAddr::from);
+            let address = v4.or_else(|_| <[u8; 16]>::try_from(bytes).map(IpAddr::from)).ok()?;
+            Some(address.to_canonical().to_string())
+        }
+        _ => None,
     }
 }

@@ -61,10 +61,27 @@ impl Keyring {
     }
 
     /// Reads `<cluster>-client-tls`.
-    pub fn read_published(&mut self, data: &Pairs) -> Option<Published> {
-        let certificate = self.add_leaf(KeyPair::read(data, "tls")?).fingerprint;
-        let trust = split(data.get("ca.crt")?).iter().map(|ca| self.add_ca(ca).fingerprint).collect();
-        Some(Published { certificate, trust })
+    pub fn read_published(&mut self, data: &Pairs) -> Published {
+        let certificate = KeyPair::read(data, "tls").map(|leaf| self.add_leaf(leaf).fingerprint);
+        let bundle = data.get("ca.crt").map_or("", String::as_str);
+        Published { certificate, trust: split(bundle).iter().map(|ca| self.add_ca(ca).fingerprint).collect() }
+    }
+
+    /// Checks the applications' certificate from cert-manager: by the CAs of the operator's, or else by its own bundle.
+    pub fn read_application(
+        &mut self,
+        leaf: KeyPair,
+        bundle: &str,
+        operators: Option<&Chain>,
+        now: Timestamp,
+    ) -> Result<Chain, String> {
+        let leaves = BTreeMap::from([(Purpose::Application, leaf)]);
+        let mut trust = operators.iter().flat_map(|chain| chain.trust.values()).map(|ca| ca.pem.to_string()).collect();
+        if issuer(&trust, &leaves, now).is_err() {
+            trust = split(bundle);
+            issuer(&trust, &leaves, now)?;
+        }
+        Ok(self.add_chain(&trust, &leaves, now))
     }
 
     /// Checks a certificate from a user or from cert-manager. The error says why etcd could not use it.

@@ -2,11 +2,9 @@
 
 use crate::pem::KeyPair;
 use quorate_core::Timestamp;
-use quorate_core::model::Subject;
-use rcgen::{
-    BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyUsagePurpose, SanType,
-};
-use std::{net::Ipv4Addr, ops::RangeInclusive, time::Duration};
+use quorate_core::model::{LOOPBACK, Subject};
+use rcgen::{BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyUsagePurpose};
+use std::{ops::RangeInclusive, time::Duration};
 
 pub fn new_ca(subject: &Subject, validity: RangeInclusive<Timestamp>) -> Result<KeyPair, rcgen::Error> {
     let mut params = parameters(subject, validity)?;
@@ -17,14 +15,17 @@ pub fn new_ca(subject: &Subject, validity: RangeInclusive<Timestamp>) -> Result<
 }
 
 pub fn new_leaf(ca: &KeyPair, subject: &Subject, validity: RangeInclusive<Timestamp>) -> Result<KeyPair, rcgen::Error> {
-    let mut params = parameters(subject, validity)?;
+    let mut subject = subject.clone();
+    if !subject.hosts.is_empty() {
+        subject.hosts.extend(LOOPBACK.map(String::from));
+    }
+    let mut params = parameters(&subject, validity)?;
     params.key_usages = vec![KeyUsagePurpose::DigitalSignature];
     params.use_authority_key_identifier_extension = true;
     // A server is a client too: etcd's HTTP gateway dials its own gRPC port with that certificate.
     params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ClientAuth];
     if !subject.hosts.is_empty() {
         params.extended_key_usages.push(ExtendedKeyUsagePurpose::ServerAuth);
-        params.subject_alt_names.push(SanType::IpAddress(Ipv4Addr::LOCALHOST.into()));
     }
     let issuer = Issuer::from_ca_cert_pem(&ca.certificate, rcgen::KeyPair::from_pem(&ca.key)?)?;
     let key = rcgen::KeyPair::generate()?;

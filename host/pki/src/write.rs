@@ -63,7 +63,9 @@ impl Keyring {
     /// The data of `<cluster>-client-tls`.
     pub fn write_published(&self, content: &Published) -> Result<Pairs, String> {
         let mut data = Pairs::from([("ca.crt".into(), self.bundle(&content.trust)?)]);
-        self.leaf(&content.certificate)?.clone().write(&mut data, "tls");
+        if let Some(certificate) = &content.certificate {
+            self.leaf(certificate)?.clone().write(&mut data, "tls");
+        }
         Ok(data)
     }
 

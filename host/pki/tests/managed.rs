@@ -15,7 +15,10 @@ const NOW: u64 = 1_800_000_000;
 const LIFETIME: u64 = 3600;
 
 fn subject(name: &str) -> Subject {
-    Subject { common_name: name.into(), hosts: ["*.demo-headless.default.svc".into()].into() }
+    Subject {
+        common_name: name.into(),
+        hosts: ["*.demo-headless.default.svc", "192.0.2.7", "2001:db8::7"].map(String::from).into(),
+    }
 }
 
 /// The data of `<cluster>-ca` and of `<cluster>-credentials`, for peers and with a password.
@@ -42,7 +45,9 @@ fn a_certificate_is_as_it_was_ordered() {
     let (_, data) = issue();
     let chain = &read(&data, NOW).chains[&Side::Peer];
     let leaf = &chain.leaves[&Purpose::Peer];
-    assert_eq!((&leaf.subject, leaf.issued_at(), leaf.not_after), (&subject("peer"), NOW, NOW + LIFETIME));
+    assert_eq!((leaf.issued_at(), leaf.not_after), (NOW, NOW + LIFETIME));
+    assert!(leaf.subject.is_as_ordered(&subject("peer")));
+    assert!(leaf.subject.covers("127.0.0.1") && leaf.subject.covers("::1"));
     assert!(chain.is_valid(NOW));
     assert_eq!(Vec::from_iter(data.keys()), ["password", "password-set-in", "peer-ca.crt", "peer.crt", "peer.key"]);
 }

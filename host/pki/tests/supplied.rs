@@ -85,3 +85,26 @@ fn a_bundle_has_one_stage_however_it_was_saved() {
     assert_eq!(stage(from_windows), stage(ours.pem() + &other.pem()));
     assert_ne!(stage(ours.pem()), stage(ours.pem() + &other.pem()));
 }
+
+#[test]
+fn the_applications_certificate_has_the_operators_ca_if_that_has_signed_it() {
+    let ours = ca("ours", 2040);
+    let other = ca("other", 2040);
+    let operators = read(Side::Client, leaf(&ours, "root", |_| {}), &ours.pem()).unwrap();
+    let signer = |ca: &Ca, bundle: &Ca| {
+        let chain = Keyring::default().read_application(leaf(ca, "app", |_| {}), &bundle.pem(), Some(&operators), NOW);
+        chain.map(|chain| chain.signed_by == operators.signed_by)
+    };
+    assert_eq!([signer(&ours, &other), signer(&other, &other)], [Ok(true), Ok(false)]);
+    assert_eq!(signer(&other, &ours), Err("it was not issued by a CA in ca.crt".into()));
+}
+
+#[test]
+fn a_certificate_that_is_its_own_ca_is_known_for_that() {
+    let key = rcgen::KeyPair::generate().unwrap();
+    let certificate = CertificateParams::default().self_signed(&key).unwrap().pem();
+    let own = KeyPair { certificate: certificate.clone(), key: key.serialize_pem() };
+    assert!(read(Side::Client, own, &certificate).unwrap().is_self_signed());
+    let ours = ca("ours", 2040);
+    assert!(!read(Side::Client, leaf(&ours, "root", |_| {}), &ours.pem()).unwrap().is_self_signed());
+}

@@ -2,7 +2,9 @@
 //! [`pass`](quorate_core::pass).
 
 use crate::gates::Witness;
-use crate::oracle::{Moment, Oracle, judge_advice, judge_during_hold};
+use crate::oracle::{
+    Moment, Oracle, applications_are_owed_access, applications_can_connect, judge_advice, judge_during_hold,
+};
 use crate::world::{Api, World};
 use crate::{Setup, Tally};
 use quorate_core::Timestamp;
@@ -142,7 +144,13 @@ impl ModelHost {
             verdict = verdict.and(judge_during_hold(&world, rule, write));
         }
         operator.attempts += 1;
+        let is_owed_access = matches!(write, Write::Install { .. } | Write::Publish { .. })
+            && applications_are_owed_access(&world)
+            && applications_can_connect(&world);
         world.apply(write, &self.credentials)?;
+        if is_owed_access && !applications_can_connect(&world) {
+            world.violate("applications were locked out".into());
+        }
         operator.oracle = oracle;
         *operator.tally.writes.entry(write.kind()).or_default() += 1;
         if let Err(violation) = verdict {

@@ -1,6 +1,7 @@
 //! Long runs on the real lab.
 
 mod adoption;
+mod cert_manager;
 mod disks;
 mod gitops;
 mod growth;

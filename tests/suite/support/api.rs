@@ -124,10 +124,20 @@ pub fn owner(object: &Value) -> Value {
 
 /// Objects of another project's kind, whose CRD this installs if need be.
 pub fn define(version: &'static str, kind: &str, space: &super::Space) -> Objects {
+    define_with(json!({}), version, kind, space)
+}
+
+/// The same, for a kind whose status is a subresource.
+pub fn define_with_status(version: &'static str, kind: &str, space: &super::Space) -> Objects {
+    define_with(json!({"status": {}}), version, kind, space)
+}
+
+fn define_with(subresources: Value, version: &'static str, kind: &str, space: &super::Space) -> Objects {
     let (group, number) = version.split_once('/').unwrap();
     let plural = format!("{}s", kind.to_lowercase());
     let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
-    let versions = json!([{"name": number, "served": true, "storage": true, "schema": schema}]);
+    let versions =
+        json!([{"name": number, "served": true, "storage": true, "schema": schema, "subresources": subresources}]);
     let spec =
         json!({"group": group, "scope": "Namespaced", "names": {"kind": kind, "plural": plural}, "versions": versions});
     let _ = all("CustomResourceDefinition").try_create(&format!("{plural}.{group}"), json!({"spec": spec}), "");

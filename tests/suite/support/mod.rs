@@ -2,6 +2,7 @@
 
 pub mod api;
 pub mod archive;
+mod cert_manager;
 mod client;
 mod cluster;
 pub mod gitops;
@@ -13,6 +14,7 @@ mod s3;
 pub mod sources;
 mod space;
 
+pub use cert_manager::CertManager;
 pub use client::{Client, Writer};
 pub use cluster::Cluster;
 pub use pki::Ca;

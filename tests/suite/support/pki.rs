@@ -20,11 +20,31 @@ impl Ca {
     }
 
     pub fn flawed(&self, common_name: &str, hosts: &[String], flaw: impl FnOnce(&mut CertificateParams)) -> Value {
-        let mut params = CertificateParams::new(hosts).unwrap();
         let key = KeyPair::generate().unwrap();
-        params.distinguished_name.push(DnType::CommonName, common_name);
-        params.extended_key_usages = vec![ServerAuth, ClientAuth];
-        flaw(&mut params);
-        json!({"stringData": {"tls.crt": params.signed_by(&key, &self.0).unwrap().pem(), "tls.key": key.serialize_pem(), "ca.crt": self.0.pem()}})
+        let leaf = parameters(common_name, hosts, flaw).signed_by(&key, &self.0).unwrap();
+        secret(&leaf.pem(), &key, &self.0.pem())
     }
+
+    /// A Secret whose certificate is its own CA.
+    pub fn self_signed_secret(
+        common_name: &str,
+        hosts: &[String],
+        change: impl FnOnce(&mut CertificateParams),
+    ) -> Value {
+        let key = KeyPair::generate().unwrap();
+        let leaf = parameters(common_name, hosts, change).self_signed(&key).unwrap().pem();
+        secret(&leaf, &key, &leaf)
+    }
+}
+
+fn parameters(common_name: &str, hosts: &[String], change: impl FnOnce(&mut CertificateParams)) -> CertificateParams {
+    let mut params = CertificateParams::new(hosts).unwrap();
+    params.distinguished_name.push(DnType::CommonName, common_name);
+    params.extended_key_usages = vec![ServerAuth, ClientAuth];
+    change(&mut params);
+    params
+}
+
+fn secret(leaf: &str, key: &KeyPair, ca: &str) -> Value {
+    json!({"stringData": {"tls.crt": leaf, "tls.key": key.serialize_pem(), "ca.crt": ca}})
 }

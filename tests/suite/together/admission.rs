@@ -219,6 +219,31 @@ fn short_names_reach_our_kinds_beside_another_operators() {
 }
 
 #[test]
+fn a_bad_name_address_or_issuer_for_a_certificate_is_refused_with_its_cause() {
+    let space = Space::new("names");
+    let admit = |client: Value| {
+        let spec = Space::spec(json!({"tls": {"client": client}}));
+        space.of("EtcdCluster").try_create("demo", json!({"spec": spec}), "&dryRun=All").map_err(|(_, why)| why)
+    };
+    let addresses = ["192.0.2.7", "::", "::1", "2001:DB8::", "1:2:3:4:5:6:7:8", "1::3:4:5:6:7:8", "::ffff:192.0.2.7"];
+    admit(json!({"managed": {"dnsNames": ["etcd", "*.Corp.example", "0.example"], "ipAddresses": addresses}})).unwrap();
+    for name in ["", "https://etcd.example", "etcd.example:2379", "etcd.example.", "a.*.example", "192.0.2.7"] {
+        contains(&admit(json!({"managed": {"dnsNames": [name]}})).unwrap_err(), "must be a DNS name");
+    }
+    for address in ["etcd.example", "192.0.2.07", "192.0.2.0/24", "[::1]", "1::2::3", "1:2:3:4:5:6:7", "fe80::1%eth0"] {
+        contains(&admit(json!({"managed": {"ipAddresses": [address]}})).unwrap_err(), "must be one IP address");
+    }
+    for (changes, cause) in [
+        (json!({"serverIssuerRef": {"kind": "AWSPCAIssuer"}}), "unless group names an external issuer"),
+        (json!({"duration": "10m"}), "at least 1h"),
+        (json!({"privateKey": {"algorithm": "ECDSA", "size": 2048}}), "256 or 384 for ECDSA"),
+    ] {
+        let issuers = merged(json!({"serverIssuerRef": {"name": "ca"}}), changes);
+        contains(&admit(json!({"certManager": issuers})).unwrap_err(), cause);
+    }
+}
+
+#[test]
 fn the_examples_and_the_plain_manifests_are_admitted() {
     run(&format!("kubectl apply --dry-run=server -f {}", in_checkout("deploy/examples")));
     run(&format!(

@@ -18,14 +18,21 @@ fn certificates_are_renewed_with_no_restart() {
     let pods = demo.processes();
     let expiry = soonest_expiry(&demo) + SignedDuration::from_secs(2);
     let longer = json!({"managed": {"lifetime": "15m"}});
-    demo.edit(json!({"tls": {"peer": longer, "client": longer}}));
+    let named = merged(
+        longer.clone(),
+        json!({"managed": {"dnsNames": ["etcd.corp.example"], "ipAddresses": ["2001:DB8:0::7"]}}),
+    );
+    demo.edit(json!({"tls": {"peer": longer, "client": named}}));
     until("they are renewed", || {
         let soonest = soonest_expiry(&demo);
         assert!(Timestamp::now() <= soonest + SignedDuration::from_secs(2), "a certificate expired before its renewal");
         soonest > expiry + SignedDuration::from_mins(10)
     });
     until("the first certificates have expired", || Timestamp::now() > expiry);
-    demo.client().try_put("key", "a new connection").unwrap();
+    for host in ["etcd.corp.example", "2001:db8::7", "::1"] {
+        let files = space.secret("demo-client-tls");
+        demo.client().with_tls(host, move || files.clone()).put("key", "a new connection");
+    }
     assert_eq!(demo.processes(), pods);
     writer.finish();
 }

@@ -132,28 +132,31 @@ fn a_bad_user_certificate_is_reported_and_a_good_one_is_picked_up() {
     demo.client().put("key", "value");
 }
 
-/// cert-manager itself is not in the lab. This test stands in for it, and issues what each Certificate asks for.
+/// Mutual TLS on both sides, from one of cert-manager's issuers.
+pub fn issued_by(name: &str) -> Value {
+    let issuer = json!({"name": name, "kind": "CorporateIssuer", "group": "pki.corp.example"});
+    let client = json!({"serverIssuerRef": issuer, "operatorClientIssuerRef": issuer});
+    json!({"peer": {"certManager": {"issuerRef": issuer}}, "client": {"certManager": client}})
+}
+
 #[test]
 fn certificates_are_ordered_from_cert_manager() {
     let space = Space::new("cert-manager");
-    let ca = Ca::new();
-    let issuer = json!({"name": "corporate", "kind": "ClusterIssuer"});
-    let certificates = api::define("cert-manager.io/v1", "Certificate", &space);
-    let tls = json!({"peer": {"certManager": {"issuerRef": issuer}}, "client": {"certManager": {"serverIssuerRef": issuer, "operatorClientIssuerRef": issuer}}});
-    let demo = space.create("demo", json!({"replicas": 2, "tls": tls}));
-    contains(&demo.reaches("Stalled", "BadCredentials"), "cert-manager has not issued");
-    for spec in certificates.list("").iter().map(|certificate| &certificate["spec"]) {
-        assert_eq!(spec["issuerRef"], issuer);
-        let hosts: Vec<_> = items(&spec["dnsNames"]).iter().map(text).collect();
-        let as_asked = |params: &mut rcgen::CertificateParams| {
-            drop(
-                params
-                    .extended_key_usages
-                    .drain(..usize::from(!items(&spec["usages"]).contains(&json!("server auth")))),
-            )
-        };
-        space.of("Secret").create(&text(&spec["secretName"]), ca.flawed(&text(&spec["commonName"]), &hosts, as_asked));
-    }
+    let cert_manager = CertManager::start(&space);
+    let extra =
+        json!({"client": {"certManager": {"dnsNames": ["etcd.corp.example"], "ipAddresses": ["2001:DB8:0::7"]}}});
+    let demo = space.create("demo", json!({"replicas": 2, "tls": merged(issued_by("corporate"), extra)}));
+    demo.waits_for("from the CorporateIssuer corporate: Referenced \"Issuer\" not found");
+    cert_manager.set_issuer("corporate", Some(Ca::new()));
     demo.ready();
-    demo.client().put("key", "value");
+    let files = space.secret("demo-client-tls");
+    for host in ["etcd.corp.example", "2001:db8::7"] {
+        let files = files.clone();
+        demo.client().with_tls(host, move || files.clone()).put("key", "value");
+    }
+
+    space.of("Secret").patch("demo-client-tls", json!({"stringData": {"tls.crt": "damaged"}}));
+    demo.reconcile();
+    until("it is put back", || space.secret("demo-client-tls") == files);
+    assert_eq!(cert_manager.revision("demo-client-tls"), 1);
 }

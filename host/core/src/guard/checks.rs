@@ -76,6 +76,7 @@ checks! {
         TakesBackOnlyItsOwn,
         SecretIsOurs,
         CertificateIsOurs,
+        WantedCertificateStays,
         OnlyDeletedAreReleased,
         OnlySparedPodsAreDisowned,
         RelabelLeavesIdentity,
@@ -161,6 +162,8 @@ checks! {
         OldCaIsDroppedLast,
         StageIsNotRepeated,
         SigningKeyStays,
+        ApplicationsComeFirst,
+        NothingElseIssuesThere,
         PublishesWhatIsInstalled;
     Access:
         PasswordIsRecordedFirst,

@@ -2,8 +2,8 @@
 
 use super::{Check, Review, Verdict};
 use crate::model::{
-    AuthRequest, AuthorityName, AuthorityOrder, CertificateOrder, Chain, ChainOrder, InstallOrder, Installed,
-    Passwords, Published, SecretTarget, Side, Write, is_secret_of,
+    AuthRequest, AuthorityName, AuthorityOrder, CertManagerCertificate, CertificateOrder, Chain, ChainOrder,
+    InstallOrder, Installed, Passwords, Published, Purpose, SecretTarget, Side, Write, is_secret_of,
 };
 use std::collections::BTreeMap;
 
@@ -21,14 +21,37 @@ impl<'a> Review<'a> {
     /// A create of this kind is an apply, which would take over whatever has the name.
     pub(super) fn order_certificate(self, name: &str) -> Verdict {
         let observed = self.situation.observed;
-        let mut certificates = observed.credentials.cert_manager.iter();
-        let existing = certificates.find(|(purpose, _)| observed.cluster.names.tls_secret(**purpose) == name);
-        let is_ours = match existing.map(|(_, certificate)| certificate) {
+        let is_ours = match observed.credentials.cert_manager.certificates.get(name) {
             None => true,
             Some(Ok(certificate)) => certificate.controller.as_ref().is_none_or(|uid| uid == observed.cluster.uid()),
             Some(Err(_)) => false,
         };
         self.require(Check::CertificateIsOurs, is_ours, format_args!("the Certificate {name} may be someone else's"))
+    }
+
+    pub(super) fn our_certificate(self, certificate: &CertManagerCertificate) -> Verdict {
+        let is_ours = certificate.is_owned_by(&self.situation.observed.cluster);
+        self.require(
+            Check::CertificateIsOurs,
+            is_ours,
+            format_args!("the Certificate {} is not this cluster's", certificate.name),
+        )
+    }
+
+    /// Only one whose Secret is not needed, or will be renewed by another.
+    pub(super) fn delete_certificate(self, certificate: &CertManagerCertificate) -> Verdict {
+        let situation = self.situation;
+        let mut wanted = Purpose::ALL.iter().filter(|purpose| situation.asks_cert_manager_for(**purpose));
+        let is_replaced = wanted.clone().any(|purpose| situation.inherited_certificate(*purpose) == Some(certificate));
+        if is_replaced && certificate.controller.is_none() {
+            return Ok(());
+        }
+        self.our_certificate(certificate)?;
+        let is_wanted = situation.spec().credentials.is_none()
+            || situation.is_supplied_from(&certificate.order.secret)
+            || wanted.any(|purpose| situation.names().tls_secret(*purpose) == certificate.name);
+        let why = format_args!("nothing else would renew the Secret {}", certificate.order.secret);
+        self.require(Check::WantedCertificateStays, !is_wanted, why)
     }
 
     /// A CA whose key is gone cannot renew, and its certificates would expire before another CA was trusted.
@@ -84,11 +107,23 @@ impl<'a> Review<'a> {
         self.require(Check::NewSignerIsLoadedFirst, keeps_signer || (signer_is_installed && all_have_loaded), why)?;
         let drops_a_ca = present.trust.keys().any(|ca| !next.trust.contains(ca));
         let why = format_args!("a member may still show a certificate from the old {side} CA");
-        self.require(Check::OldCaIsDroppedLast, !drops_a_ca || (keeps_signer && all_have_loaded), why)
+        self.require(Check::OldCaIsDroppedLast, !drops_a_ca || (keeps_signer && all_have_loaded), why)?;
+        let takes_nothing_away = keeps_signer && !drops_a_ca;
+        let why = format_args!("applications have not been given the present {side} certificates yet");
+        self.require(
+            Check::ApplicationsComeFirst,
+            takes_nothing_away || !self.situation.applications_are_behind(side),
+            why,
+        )
     }
 
-    pub(super) fn publish(self, content: &Published) -> Verdict {
-        let is_installed = self.installed().to_publish().as_ref() == Some(content);
+    pub(super) fn publish(self, secret: &SecretTarget, content: &Published) -> Verdict {
+        let situation = self.situation;
+        let is_ours = secret.existing.as_ref().is_none_or(|existing| situation.may_publish_over(existing));
+        self.require(Check::SecretIsOurs, is_ours, format_args!("the Secret {} is not this cluster's", secret.name))?;
+        let why = format_args!("cert-manager would write the Secret {} again", secret.name);
+        self.require(Check::NothingElseIssuesThere, situation.rival_for_published().is_none(), why)?;
+        let is_installed = situation.to_publish().as_ref() == Some(content);
         self.require(Check::PublishesWhatIsInstalled, is_installed, "applications get only what members accept")
     }
 

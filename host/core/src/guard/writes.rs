@@ -43,8 +43,10 @@ impl Review<'_> {
                 self.our_secret(secret).and(self.store_authorities(authorities))
             }
             Write::Install { secret, order } => self.our_secret(secret).and(self.install(order, earlier)),
-            Write::Publish { secret, content } => self.our_secret(secret).and(self.publish(content)),
+            Write::Publish { secret, content } => self.publish(secret, content),
             Write::OrderCertificate { name, .. } => self.order_certificate(name),
+            Write::RenewCertificate { certificate, .. } => self.our_certificate(certificate),
+            Write::DeleteCertificate { certificate, .. } => self.delete_certificate(certificate),
 
             // It only asks for a snapshot, and collides with any other of its name.
             Write::CreateSnapshot { .. } => Ok(()),

@@ -1,6 +1,6 @@
 //! Certificates as facts, and orders for them. No key is ever here: keys are made while acting.
 
-use super::{Fingerprint, PeerMode, Security};
+use super::{CertManagerSource, Fingerprint, PeerMode, Security};
 use crate::Timestamp;
 use crate::text::digest;
 use crate::words::words;
@@ -9,6 +9,8 @@ use std::sync::Arc;
 
 /// Certificates start this many seconds before they are made, for clocks that are behind.
 pub const CLOCK_SKEW: u64 = 300;
+/// The operator adds these to each certificate that it signs for a member.
+pub const LOOPBACK: [&str; 2] = ["127.0.0.1", "::1"];
 
 words!(
     /// Whom a chain vouches for: members to each other, members to clients, or clients to members.
@@ -34,7 +36,7 @@ pub enum CertificateSource {
         application: String,
     },
     Secret(CertificateKeys),
-    CertManager(Issuer),
+    CertManager(CertManagerSource),
 }
 
 /// The terms of the operator's own CA, in seconds.
@@ -62,17 +64,11 @@ pub struct SecretKey {
     pub key: String,
 }
 
-/// One of cert-manager's.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Issuer {
-    pub name: String,
-    pub kind: String,
-}
-
 /// What a certificate says of its holder. One with hosts is for a server too, and any is for a client.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Subject {
     pub common_name: String,
+    /// DNS names and IP addresses.
     pub hosts: BTreeSet<String>,
 }
 
@@ -168,6 +164,13 @@ impl CertificateKeys {
 }
 
 impl Subject {
+    /// Whether it is what was ordered, with any loopback addresses. Earlier releases added fewer of those.
+    pub fn is_as_ordered(&self, ordered: &Self) -> bool {
+        let mut added = self.hosts.difference(&ordered.hosts);
+        let adds_only_loopback = added.all(|host| LOOPBACK.contains(&host.as_str()));
+        self.common_name == ordered.common_name && self.hosts.is_superset(&ordered.hosts) && adds_only_loopback
+    }
+
     /// Whether one of its hosts is this one, or a wildcard for it.
     pub fn covers(&self, host: &str) -> bool {
         let wildcard = host.split_once('.').map(|(_, domain)| format!("*.{domain}")).unwrap_or_default();
@@ -211,6 +214,12 @@ impl Chain {
     pub fn signer(&self, now: Timestamp) -> Option<&Fingerprint> {
         let ca = self.trust.get(self.signed_by.as_ref()?)?;
         if ca.not_after >= now { Some(&ca.fingerprint) } else { None }
+    }
+
+    /// Whether its leaf is its own CA.
+    pub fn is_self_signed(&self) -> bool {
+        let Some(ca) = self.signed_by.as_ref().and_then(|ca| self.trust.get(ca)) else { return false };
+        self.leaves.values().any(|leaf| leaf.subject == ca.subject && leaf.not_after == ca.not_after)
     }
 
     /// Whether a member would accept its leaves now.

@@ -4,11 +4,11 @@
 //! |---|---|
 //! | `<cluster>-credentials` | What is in use. Members mount this and never a user's, so nothing reaches them unchecked. |
 //! | `<cluster>-ca` | The operator's own CAs. |
-//! | `<cluster>-client-tls` | A certificate for applications. |
+//! | `<cluster>-client-tls` | A certificate for applications, and the CAs of the members' own. Always a copy of what is in use. |
 
 use super::{
-    Authority, AuthorityName, Certificate, Chain, ChainOrder, EtcdId, Fingerprint, Issuer, Metadata, Object,
-    PasswordId, Purpose, Reference, Side, Subject, Uid, keys,
+    Authority, AuthorityName, CertManager, Certificate, Chain, ChainOrder, CredentialsSpec, EtcdId, Fingerprint,
+    Metadata, Object, PasswordId, Purpose, Reference, Side, keys,
 };
 use crate::Timestamp;
 use std::collections::{BTreeMap, BTreeSet};
@@ -21,8 +21,7 @@ pub struct Credentials {
     pub published: OwnSecret<Option<Published>>,
     /// What the user or cert-manager supplies, if it has passed every check, and otherwise why not.
     pub supplied: BTreeMap<Side, Result<Chain, String>>,
-    /// cert-manager's Certificates. One that does not exist has no entry.
-    pub cert_manager: BTreeMap<Purpose, Result<CertManagerCertificate, String>>,
+    pub cert_manager: CertManager,
     /// The password that the spec names, or why that cannot be read.
     pub password: Option<Result<PasswordId, String>>,
     /// Whether etcd takes the [password in doubt](Self::password_in_doubt). None if it has not said.
@@ -37,6 +36,8 @@ pub struct OwnSecret<T> {
     /// None if it does not exist.
     pub object: Option<Object>,
     pub content: T,
+    /// Its `type`, which cannot be changed.
+    pub kind: Option<String>,
     /// Why it must not be written: it could not be read just now, or is someone else's.
     pub problem: Option<String>,
 }
@@ -62,18 +63,8 @@ pub struct Passwords {
 /// What applications are given.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Published {
-    pub certificate: Fingerprint,
+    pub certificate: Option<Fingerprint>,
     pub trust: BTreeSet<Fingerprint>,
-}
-
-/// A Certificate of cert-manager's, as far as the operator sets it.
-#[derive(Clone, Debug, PartialEq)]
-pub struct CertManagerCertificate {
-    pub controller: Option<Uid>,
-    pub secret: String,
-    pub subject: Subject,
-    pub usages: BTreeSet<String>,
-    pub issuer: Issuer,
 }
 
 /// The Secret that a write creates, or replaces whole.
@@ -81,6 +72,7 @@ pub struct CertManagerCertificate {
 pub struct SecretTarget {
     pub name: String,
     pub existing: Option<Object>,
+    pub kind: Option<String>,
     pub metadata: Metadata,
 }
 
@@ -93,6 +85,26 @@ pub struct InstallOrder {
 }
 
 impl Credentials {
+    /// What applications should be given: a certificate from a CA that members trust, and the CAs that vouch for members.
+    pub fn to_publish(&self, spec: Option<&CredentialsSpec>) -> Option<Published> {
+        let chains = &self.installed.content.chains;
+        let server = chains.get(&Side::Server).filter(|chain| chain.signed_by.is_some())?;
+        let present = self.published.content.as_ref().and_then(|published| published.certificate.clone());
+        let certificate = match chains.get(&Side::Client) {
+            Some(client) if client.signed_by.is_none() => return None,
+            Some(client) => match client.leaves.get(&Purpose::Application) {
+                Some(leaf) => Some(leaf.fingerprint.clone()),
+                // Theirs comes with the next CA. They must know of that before members present it.
+                None if server.trust.len() > 1 && spec?.issues_for_applications() => Some(present?),
+                None => return None,
+            },
+            // Clients need only the CAs. One that still loads a certificate would fail if the file went away.
+            None if spec?.asks_cert_manager_for(Purpose::Server) => present,
+            None => return None,
+        };
+        Some(Published { certificate, trust: server.trust.keys().cloned().collect() })
+    }
+
     /// A password that may or may not have reached etcd, and that the spec has moved on from.
     pub fn password_in_doubt(&self) -> Option<PasswordId> {
         let next = self.installed.content.passwords.next?;
@@ -134,7 +146,7 @@ impl<T> OwnSecret<T> {
         metadata.labels.insert(keys::CLUSTER.into(), cluster.name.clone());
         metadata.other_owners.retain(|owner| owner["uid"] != cluster.uid.as_str());
         metadata.controller = Some(cluster.clone());
-        SecretTarget { name, existing: self.object.clone(), metadata }
+        SecretTarget { name, existing: self.object.clone(), kind: self.kind.clone(), metadata }
     }
 }
 
@@ -145,6 +157,10 @@ pub fn is_secret_of(secret: &Object, cluster: &Reference) -> bool {
 }
 
 impl Installed {
+    pub fn leaf(&self, purpose: Purpose) -> Option<&Certificate> {
+        self.chains.values().find_map(|chain| chain.leaves.get(&purpose))
+    }
+
     pub fn leaves(&self) -> impl Iterator<Item = (&Purpose, &Certificate)> {
         self.chains.values().flat_map(|chain| &chain.leaves)
     }
@@ -153,13 +169,6 @@ impl Installed {
     pub fn unchanged(&self) -> InstallOrder {
         let chains = self.chains.iter().map(|(side, chain)| (*side, chain.unchanged())).collect();
         InstallOrder { chains, reversals: self.reversals, passwords: self.passwords }
-    }
-
-    /// What applications should be given, if the operator issues their certificate.
-    pub fn to_publish(&self) -> Option<Published> {
-        let certificate = self.chains.get(&Side::Client)?.leaves.get(&Purpose::Application)?;
-        let trust = self.chains.get(&Side::Server)?.trust.keys().cloned().collect();
-        Some(Published { certificate: certificate.fingerprint.clone(), trust })
     }
 
     /// When each certificate expires, and for each side its first CA to do so.

@@ -34,6 +34,8 @@ pub const MEMO: &str = "etcd.quorate.dev/memo";
 pub const BORROWED: &str = "etcd.quorate.dev/borrowed";
 /// Annotation on a child: which of its keys came from `spec.additionalMetadata`, so that they can be taken off again.
 pub const ADDED_KEYS: &str = "etcd.quorate.dev/added-keys";
+/// Annotation on a Certificate: what is in it only because the spec asks, so that it can be taken out again.
+pub const EXTRAS: &str = "etcd.quorate.dev/extras";
 /// Annotation on the operator's Lease: where its decision log can be read.
 pub const INSPECTION: &str = "etcd.quorate.dev/inspection";
 /// Label on the operator's Lease, by which `quorate adopt` finds it.

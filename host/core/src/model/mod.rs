@@ -5,6 +5,7 @@
 mod agent;
 mod agent_reports;
 mod bounds;
+mod cert_manager;
 mod certificates;
 mod credentials;
 mod decision;
@@ -45,6 +46,7 @@ mod write;
 pub use agent::*;
 pub use agent_reports::*;
 pub use bounds::*;
+pub use cert_manager::*;
 pub use certificates::*;
 pub use credentials::*;
 pub use decision::*;

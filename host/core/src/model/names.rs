@@ -60,7 +60,7 @@ impl Names {
         format!("{}-ca", self.cluster)
     }
 
-    /// The Secret that applications use, and those that cert-manager issues into.
+    /// The Secret that applications use, and the Certificates that are ordered from cert-manager.
     pub fn tls_secret(&self, purpose: Purpose) -> String {
         let infix = match purpose {
             Purpose::Peer => "peer",
@@ -69,6 +69,12 @@ impl Names {
             Purpose::Application => "client",
         };
         format!("{}-{infix}-tls", self.cluster)
+    }
+
+    /// The Secret that cert-manager issues into. Only the operator reads it.
+    pub fn issued_secret(&self, purpose: Purpose) -> String {
+        let name = self.tls_secret(purpose);
+        if purpose == Purpose::Application { format!("{name}-issued") } else { name }
     }
 
     /// The client Service's name in DNS.

@@ -1,9 +1,11 @@
 //! An EtcdCluster's spec, parsed.
 
-use super::{CertificateSource, Goal, Incarnation, Location, SecretKey, Security, Side, Storage, Template, Warning};
+use super::{
+    CertificateSource, Goal, Incarnation, Location, Purpose, SecretKey, Security, Side, Storage, Template, Warning,
+};
 use crate::text::short_hash;
 use crate::{Pairs, Timestamp};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// What follows the incarnation in an approval to roll back, before its time.
 const ROLLBACK: &str = "-rollback";
@@ -48,8 +50,22 @@ pub struct Wanted {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct CredentialsSpec {
     pub certificates: BTreeMap<Side, CertificateSource>,
+    /// More names and addresses for the server certificate, each in the one spelling that certificates are read in.
+    pub extra_hosts: BTreeSet<String>,
     /// Where root's password is, if authentication should be on.
     pub password: Option<SecretKey>,
+}
+
+impl CredentialsSpec {
+    pub fn issues_for_applications(&self) -> bool {
+        self.certificates.get(&Side::Client).is_some_and(|source| !matches!(source, CertificateSource::Secret(_)))
+    }
+
+    pub fn asks_cert_manager_for(&self, purpose: Purpose) -> bool {
+        self.certificates.iter().any(|(side, source)| {
+            side.purposes().contains(&purpose) && matches!(source, CertificateSource::CertManager(_))
+        })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

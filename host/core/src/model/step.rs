@@ -56,7 +56,10 @@ impl Step {
     }
 
     pub fn only_asks_cert_manager(&self) -> bool {
-        matches!(self.writes[..], [Write::OrderCertificate { .. }])
+        matches!(
+            self.writes[..],
+            [Write::OrderCertificate { .. } | Write::RenewCertificate { .. } | Write::DeleteCertificate { .. }]
+        )
     }
 
     /// The policy's decision that it carries out.

@@ -4,14 +4,14 @@
 //! passwords are named by ID, and stand for the very bytes that were observed.
 
 use super::{
-    AgentOrder, AgentTask, Artifact, AuthRequest, AuthorityName, AuthorityOrder, Boot, Budget, ConfigMap, DataPath,
-    Incarnation, InstallOrder, Issuer, Kind, Ledger, Location, Memo, Metadata, MetadataPatch, Object, Published,
-    Reference, Request, Routing, SecretTarget, Service, SourceObject, Stamp, Storage, Subject, Template, TemplateHash,
-    Usage, keys,
+    AgentOrder, AgentTask, Artifact, AuthRequest, AuthorityName, AuthorityOrder, Boot, Budget, CertManagerCertificate,
+    CertManagerOrder, ConfigMap, DataPath, Incarnation, InstallOrder, Kind, Ledger, Location, Memo, Metadata,
+    MetadataPatch, Object, Published, Reference, Request, Routing, SecretTarget, Service, SourceObject, Stamp, Storage,
+    Template, TemplateHash, Usage, keys,
 };
 use crate::Pairs;
 use crate::words::words;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -128,13 +128,21 @@ pub enum Write {
         secret: SecretTarget,
         content: Published,
     },
-    /// Creates or corrects a Certificate of cert-manager's, and so the Secret of the same name.
+    /// Creates or corrects a Certificate of cert-manager's.
     OrderCertificate {
         name: String,
         owner: Reference,
-        subject: Subject,
-        usages: BTreeSet<String>,
-        issuer: Issuer,
+        order: CertManagerOrder,
+    },
+    /// Has cert-manager issue it again now.
+    RenewCertificate {
+        certificate: Box<CertManagerCertificate>,
+        at: crate::Timestamp,
+    },
+    /// cert-manager can be set to make a Certificate its Secret's owner. With `keep_secret`, the Secret stays even so.
+    DeleteCertificate {
+        certificate: Box<CertManagerCertificate>,
+        keep_secret: bool,
     },
 
     /// Creates an EtcdSnapshot. It has no owner, since a backup must outlive its cluster.
@@ -256,6 +264,8 @@ words!(
         Install = "install",
         Publish = "publish",
         OrderCertificate = "order-certificate",
+        RenewCertificate = "renew-certificate",
+        DeleteCertificate = "delete-certificate",
         CreateSnapshot = "create-snapshot",
         DeleteSnapshot = "delete-snapshot",
         StartSave = "start-save",
@@ -318,6 +328,8 @@ impl Write {
             Self::Install { .. } => WriteKind::Install,
             Self::Publish { .. } => WriteKind::Publish,
             Self::OrderCertificate { .. } => WriteKind::OrderCertificate,
+            Self::RenewCertificate { .. } => WriteKind::RenewCertificate,
+            Self::DeleteCertificate { .. } => WriteKind::DeleteCertificate,
             Self::CreateSnapshot { .. } => WriteKind::CreateSnapshot,
             Self::DeleteSnapshot(_) => WriteKind::DeleteSnapshot,
             Self::RecordSnapshot { .. } => WriteKind::RecordSnapshot,

@@ -57,7 +57,9 @@ pub(super) fn issue(
     for (purpose, subject) in subjects {
         let present = installed.and_then(|chain| chain.leaves.get(&purpose));
         let will_do = |leaf: &&Certificate| {
-            present_signer == Some(&signer.fingerprint) && leaf.subject == subject && now < leaf.due_at(terms.lifetime)
+            present_signer == Some(&signer.fingerprint)
+                && leaf.subject.is_as_ordered(&subject)
+                && now < leaf.due_at(terms.lifetime)
         };
         let order = match present.filter(will_do) {
             Some(leaf) => CertificateOrder::keep(leaf),

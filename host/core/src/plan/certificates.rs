@@ -6,14 +6,14 @@
 use super::{Draft, authority};
 use crate::Timestamp;
 use crate::model::{
-    AuthorityName, Cause, CertManagerCertificate, CertificateSource, Chain, ChainOrder, CredentialsSpec, InstallOrder,
-    Issuer, Purpose, Side, Step, Subject, Wait, Write,
+    AuthorityName, CERT_MANAGER_PREFIX, Cause, CertificateSource, Chain, ChainOrder, CredentialsSpec, ISSUED_FOR,
+    InstallOrder, Issuer, Purpose, Side, Step, Subject, Wait, Write,
 };
 use crate::situation::Situation;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// The common name in the certificate that cert-manager issues for applications.
-const CERT_MANAGER_CLIENT: &str = "client";
+/// The one annotation of cert-manager's on a Secret that its user sets.
+const ALLOW_INJECTION: &str = "cert-manager.io/allow-direct-injection";
 
 impl Draft<'_> {
     pub(super) fn keep_certificates(&mut self) {
@@ -30,7 +30,11 @@ impl Draft<'_> {
             match spec.certificates.get(&side) {
                 Some(source) => {
                     if let Some(wanted) = self.wanted_chain(side, source, &rotating) {
-                        order.chains.insert(side, self.next_stage(side, wanted));
+                        let next = self.next_stage(side, wanted);
+                        if let CertificateSource::CertManager(source) = source {
+                            self.wait_for_change_of_ca(side, &next, &source.issuer);
+                        }
+                        order.chains.insert(side, next);
                     }
                 }
                 None if order.chains.contains_key(&side) && !situation.is_in_use(side) => {
@@ -48,11 +52,27 @@ impl Draft<'_> {
         } else {
             self.publish();
         }
+        self.keep_cert_manager(spec);
+    }
+
+    /// Between the rollouts of a change of issuer, every member is as the goal has it, and yet the change is not over.
+    fn wait_for_change_of_ca(&mut self, side: Side, next: &ChainOrder, issuer: &Issuer) {
+        let Some(installed) = self.situation.observed.credentials.installed.content.chains.get(&side) else { return };
+        let moves_on = next.signer != installed.signed_by || !next.trust.iter().eq(installed.trust.keys());
+        let is_held_up = installed.trust.len() > 1 && self.situation.applications_are_behind(side);
+        if moves_on || is_held_up {
+            self.wait(Wait::CredentialsPending(format!("the {side} certificates are moving to the CA of {issuer}")));
+        }
+    }
+
+    /// Whether members and applications have been given all that is installed, so that the next stage may come.
+    fn is_stage_complete(&self, side: Side) -> bool {
+        self.situation.is_trust_settled() && !self.situation.applications_are_behind(side)
     }
 
     pub(super) fn wait_for_credentials(&mut self) {
-        for problem in self.situation.credential_problems() {
-            self.wait(Wait::BadCredentials(problem));
+        for wait in self.situation.credential_waits() {
+            self.wait(wait);
         }
     }
 
@@ -98,16 +118,13 @@ impl Draft<'_> {
 
     /// Where this side should end up. None while that cannot be known.
     fn wanted_chain(
-        &mut self,
+        &self,
         side: Side,
         source: &CertificateSource,
         rotating: &BTreeSet<AuthorityName>,
     ) -> Option<ChainOrder> {
         let situation @ Situation { observed, .. } = self.situation;
         let credentials = &observed.credentials;
-        if let CertificateSource::CertManager(issuer) = source {
-            self.order_certificates(side, issuer);
-        }
         if situation.source_problem(side, source).is_some() {
             return None;
         }
@@ -118,12 +135,20 @@ impl Draft<'_> {
                 self.subjects(side, application),
                 terms.as_ref().ok()?,
                 credentials.installed.content.chains.get(&side),
-                situation.is_trust_settled(),
+                self.is_stage_complete(side),
                 observed.now,
             ),
             CertificateSource::Secret(_) | CertificateSource::CertManager(_) => {
                 let supplied = credentials.supplied.get(&side)?.as_ref().ok()?;
-                if supplied.is_valid(observed.now) { Some(supplied.unchanged()) } else { None }
+                if !supplied.is_valid(observed.now) {
+                    return None;
+                }
+                let is_with_application = side == Side::Client && situation.asks_cert_manager_for(Purpose::Application);
+                if is_with_application {
+                    self.with_application(supplied.unchanged())
+                } else {
+                    Some(supplied.unchanged())
+                }
             }
         }
     }
@@ -133,7 +158,7 @@ impl Draft<'_> {
         let Some(installed) = situation.observed.credentials.installed.content.chains.get(&side) else { return wanted };
         let present = installed.unchanged();
         let next = if wanted != present && situation.is_in_use(side) {
-            advance(installed, wanted, situation.is_trust_settled(), situation.observed.now)
+            advance(installed, wanted, self.is_stage_complete(side), situation.observed.now)
         } else {
             wanted
         };
@@ -142,48 +167,25 @@ impl Draft<'_> {
         if stores_the_same { present } else { next }
     }
 
-    /// Creates or corrects cert-manager's Certificates.
-    fn order_certificates(&mut self, side: Side, issuer: &Issuer) {
-        let observed = self.situation.observed;
-        if self.situation.cert_manager_problem(side).is_some() {
-            return;
-        }
-        for (purpose, subject) in self.subjects(side, CERT_MANAGER_CLIENT) {
-            let name = observed.cluster.names.tls_secret(purpose);
-            let mut usages = BTreeSet::from(["digital signature".to_owned(), "client auth".to_owned()]);
-            if !subject.hosts.is_empty() {
-                usages.insert("server auth".into());
-            }
-            // Names and usages that others have added may stay.
-            let will_do = |existing: &CertManagerCertificate| {
-                let same_holder = existing.secret == name && existing.subject.common_name == subject.common_name;
-                let covers = existing.subject.hosts.is_superset(&subject.hosts) && existing.usages.is_superset(&usages);
-                same_holder && covers && existing.issuer == *issuer
-            };
-            if matches!(observed.credentials.cert_manager.get(&purpose), Some(Ok(existing)) if will_do(existing)) {
-                continue;
-            }
-            let summary = format!("write the Certificate {name}");
-            let owner = observed.cluster.reference();
-            let write = Write::OrderCertificate { name, owner, subject, usages, issuer: issuer.clone() };
-            self.propose(Step::new(Cause::Certificates, summary, [write]));
-        }
-    }
-
     /// Keeps the Secret that applications use.
     fn publish(&mut self) {
         let observed = self.situation.observed;
         let secret = &observed.credentials.published;
-        let Some(content) = observed.credentials.installed.content.to_publish() else { return };
+        let Some(content) = self.situation.to_publish() else { return };
         let cluster = observed.cluster.reference();
         let is_current = secret.content.as_ref() == Some(&content) && !secret.is_unowned(&cluster);
-        if secret.problem.is_none() && !is_current {
-            let name = observed.cluster.names.tls_secret(Purpose::Application);
-            self.write_secret(name.clone(), Write::Publish { secret: secret.target(name, &cluster), content });
+        let has_marks_of_cert_manager =
+            secret.object.as_ref().is_some_and(|secret| secret.annotation(ISSUED_FOR).is_some());
+        if is_current && !has_marks_of_cert_manager || self.situation.obstacle_to_publishing().is_some() {
+            return;
         }
+        let name = observed.cluster.names.tls_secret(Purpose::Application);
+        let mut secret = secret.target(name.clone(), &cluster);
+        secret.metadata.annotations.retain(|key, _| !key.starts_with(CERT_MANAGER_PREFIX) || key == ALLOW_INJECTION);
+        self.write_secret(name, Write::Publish { secret, content });
     }
 
-    fn subjects(&self, side: Side, application: &str) -> BTreeMap<Purpose, Subject> {
+    pub(super) fn subjects(&self, side: Side, application: &str) -> BTreeMap<Purpose, Subject> {
         let subject = |name: &str, hosts| Subject { common_name: name.into(), hosts };
         match side {
             Side::Peer => [(Purpose::Peer, subject("peer", self.member_wildcards()))].into(),
@@ -191,6 +193,7 @@ impl Draft<'_> {
                 let mut hosts = self.member_wildcards();
                 hosts.extend(self.service_hosts());
                 hosts.insert("localhost".into());
+                hosts.extend(self.situation.spec().credentials.iter().flat_map(|spec| spec.extra_hosts.clone()));
                 [(Purpose::Server, subject("server", hosts))].into()
             }
             Side::Client => BTreeMap::from([

@@ -7,6 +7,7 @@ mod adoption;
 mod agents;
 mod authentication;
 mod authority;
+mod cert_manager;
 mod certificates;
 mod change;
 mod deeds;

@@ -2,8 +2,10 @@
 //!
 //! This file says whose each object is, and which of etcd's answers can be believed.
 
+mod applications;
 mod backups;
 mod boot;
+mod cert_manager;
 mod changes;
 mod facts;
 mod gitops;

@@ -44,7 +44,7 @@ impl<'a> Situation<'a> {
         self.chains_running_out().any(|(side, _)| !spec.certificates.contains_key(side) && self.is_in_use(*side))
     }
 
-    fn chains_running_out(self) -> impl Iterator<Item = (&'a Side, &'a Chain)> {
+    pub fn chains_running_out(self) -> impl Iterator<Item = (&'a Side, &'a Chain)> {
         let now = self.observed.now;
         self.observed.credentials.installed.content.chains.iter().filter(move |(_, chain)| {
             let signer = chain.signed_by.as_ref().and_then(|signer| chain.trust.get(signer));
@@ -85,56 +85,52 @@ impl<'a> Situation<'a> {
         if let Some(stage) = self.stage(&security) {
             return Ok(Security { stage, ..security });
         }
-        let problems = self.credential_problems();
+        let waits = self.credential_waits();
+        let (problems, pending): (Vec<_>, Vec<_>) = waits.iter().partition(|wait| wait.stall_reason().is_some());
         if problems.is_empty() {
-            Err(Wait::CredentialsPending("its certificates are being issued".into()))
-        } else {
-            Err(Wait::InvalidSpec(format!("its certificates are not ready: {}", problems.join("; "))))
+            let unexplained = Wait::CredentialsPending("its certificates are being issued".into());
+            return Err(pending.first().map_or(unexplained, |wait| (*wait).clone()));
         }
+        let problems: Vec<_> = problems.into_iter().map(Wait::to_string).collect();
+        Err(Wait::InvalidSpec(format!("its certificates are not ready: {}", problems.join("; "))))
     }
 
     /// What a person, or cert-manager, has to put right.
-    pub fn credential_problems(self) -> Vec<String> {
+    pub fn credential_waits(self) -> Vec<Wait> {
         let credentials = &self.observed.credentials;
         if let Some(problem) = &credentials.installed.problem {
             // A cluster that needs no Secret is not held up by someone else's under that name.
             let asks_for_none = self.spec().credentials == Some(CredentialsSpec::default());
             let uses_none = self.running_security().iter().all(Security::is_plain);
-            return if asks_for_none && uses_none { Vec::new() } else { vec![problem.clone()] };
+            return if asks_for_none && uses_none { Vec::new() } else { vec![Wait::BadCredentials(problem.clone())] };
         }
-        let mut problems = Vec::new();
+        let mut waits = Vec::new();
         if let Some(Err(problem)) = &credentials.password {
-            problems.push(problem.clone());
+            waits.push(Wait::BadCredentials(problem.clone()));
         }
         for (side, source) in self.spec().credentials.iter().flat_map(|spec| &spec.certificates) {
-            problems.extend(self.source_problem(*side, source));
+            waits.extend(self.source_problem(*side, source).map(Wait::BadCredentials));
+            if let CertificateSource::CertManager(source) = source {
+                waits.extend(self.cert_manager_wait(*side, source));
+            }
         }
-        problems.extend(credentials.published.problem.clone());
-        problems.dedup();
-        problems
+        waits.extend(self.publishing_wait());
+        waits.extend(self.missing_extra_host());
+        waits.dedup();
+        waits
     }
 
-    /// Why this side's certificates cannot be had from where the spec says.
+    /// Why nothing may be taken from where the spec says that this side's certificates are.
     pub fn source_problem(self, side: Side, source: &CertificateSource) -> Option<String> {
         let credentials = &self.observed.credentials;
-        let unusable = credentials.supplied.get(&side).and_then(|chain| chain.as_ref().err());
         match source {
             CertificateSource::Managed { terms: Err(why), .. } => Some(why.clone()),
             CertificateSource::Managed { terms: Ok(_), .. } => credentials.authorities.problem.clone(),
-            CertificateSource::Secret(_) => unusable.cloned(),
-            CertificateSource::CertManager(_) => self
-                .cert_manager_problem(side)
-                .or_else(|| unusable.map(|why| format!("cert-manager has not issued a usable certificate: {why}"))),
+            CertificateSource::Secret(_) => credentials.supplied.get(&side)?.as_ref().err().cloned(),
+            CertificateSource::CertManager(_) => {
+                side.purposes().iter().find_map(|purpose| self.certificate_problem(*purpose))
+            }
         }
-    }
-
-    /// Why this side's Certificates must not be written.
-    pub fn cert_manager_problem(self, side: Side) -> Option<String> {
-        side.purposes().iter().find_map(|purpose| match self.observed.credentials.cert_manager.get(purpose)? {
-            Err(why) => Some(why.clone()),
-            Ok(certificate) if certificate.controller.as_ref()? == self.observed.cluster.uid() => None,
-            Ok(_) => Some(format!("the Certificate {} belongs to something else", self.names().tls_secret(*purpose))),
-        })
     }
 }
 

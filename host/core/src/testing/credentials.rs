@@ -29,8 +29,9 @@ pub fn chain(trust: &[&str], signer: &str) -> Chain {
     staged(trust, leaves, Some(signer.into()))
 }
 
-pub fn issuer() -> Issuer {
-    Issuer { name: "corporate".into(), kind: "ClusterIssuer".into() }
+pub fn issuer() -> CertManagerSource {
+    let issuer = Issuer { name: "corporate".into(), kind: "ClusterIssuer".into(), group: None };
+    CertManagerSource { issuer, ..CertManagerSource::default() }
 }
 
 fn staged(
@@ -114,6 +115,10 @@ impl Observation {
                 self.credentials.installed = stored(secret, content);
             }
             Write::Publish { secret, content } => self.credentials.published = stored(secret, Some(content.clone())),
+            Write::OrderCertificate { name, owner, order } => self.store_certificate(name, owner, order),
+            Write::DeleteCertificate { certificate, .. } => {
+                self.credentials.cert_manager.certificates.remove(&certificate.name);
+            }
             other => panic!("{} writes no Secret", other.kind()),
         }
     }
@@ -143,8 +148,9 @@ impl Observation {
 
     /// It panics if an order names a certificate that was not observed.
     fn find_certificate(&self, fingerprint: &Fingerprint) -> Certificate {
-        let Credentials { installed, authorities, supplied, .. } = &self.credentials;
-        let chains = installed.content.chains.values().chain(supplied.values().flatten());
+        let Credentials { installed, authorities, supplied, cert_manager, .. } = &self.credentials;
+        let chains =
+            installed.content.chains.values().chain(supplied.values().chain(&cert_manager.application).flatten());
         let in_chains = chains.flat_map(|chain| chain.trust.values().chain(chain.leaves.values()));
         let cas = authorities.content.values().flat_map(|ca| ca.newest.iter().chain(&ca.previous));
         in_chains.chain(cas).find(|certificate| certificate.fingerprint == *fingerprint).unwrap().clone()
@@ -152,5 +158,10 @@ impl Observation {
 }
 
 fn stored<T>(secret: &SecretTarget, content: T) -> OwnSecret<T> {
-    OwnSecret { object: Some(object(Kind::Secret, &secret.name, secret.metadata.clone())), content, problem: None }
+    OwnSecret {
+        object: Some(object(Kind::Secret, &secret.name, secret.metadata.clone())),
+        content,
+        kind: None,
+        problem: None,
+    }
 }

@@ -1,12 +1,14 @@
 //! A settled cluster for unit tests, and the ways in which they disturb it.
 
 mod backups;
+mod cert_manager;
 mod changes;
 mod credentials;
 mod policy;
 mod takeover;
 
 pub use backups::{RESTORABLE, agent_pod, archive, artifact, folder};
+pub use cert_manager::with_cert_manager;
 pub use credentials::{CA_LIFETIME, LIFETIME, NEW_PASSWORD, OLD_PASSWORD, OVERLAP, certificate, chain, issuer};
 pub use example::NOW;
 pub use policy::Fixed;

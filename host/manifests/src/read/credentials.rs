@@ -1,17 +1,15 @@
 //! What a spec asks of TLS and authentication, and what the objects behind those hold.
 
+use super::cert_manager::from_issuer;
 use k8s_openapi::api::core::v1::Secret;
-use kube::core::DynamicObject;
-use quorate_api::cert_manager::IssuerRef;
 use quorate_api::cluster::EtcdClusterSpec;
 use quorate_api::security::{Auth, CertificateRef, ClientTls, Managed, PeerTls};
 use quorate_core::Pairs;
 use quorate_core::model::{
-    CertManagerCertificate, CertificateKeys, CertificateSource, CredentialsSpec, Issuer, PeerMode, SecretKey, Security,
-    Side, Subject, Terms,
+    CertificateKeys, CertificateSource, CredentialsSpec, PeerMode, SecretKey, Security, Side, Terms,
 };
-use serde::Deserialize;
-use serde_json::Value;
+use std::collections::BTreeSet;
+use std::net::IpAddr;
 
 /// A hundred years, in seconds.
 const LONGEST_DURATION: i64 = 100 * 365 * 86_400;
@@ -46,7 +44,11 @@ pub fn credentials(spec: &EtcdClusterSpec) -> CredentialsSpec {
         (Side::Client, client.and_then(client_source)),
     ];
     let certificates = sources.into_iter().filter_map(|(side, source)| Some((side, source?))).collect();
-    CredentialsSpec { certificates, password: password(&spec.auth) }
+    CredentialsSpec {
+        certificates,
+        extra_hosts: client.map(extra_hosts).unwrap_or_default(),
+        password: password(&spec.auth),
+    }
 }
 
 fn password(auth: &Auth) -> Option<SecretKey> {
@@ -64,7 +66,8 @@ fn peer_source(peer: &PeerTls) -> Option<CertificateSource> {
     if let Some(secret) = &peer.secret_ref {
         return Some(from_secret(secret, secret));
     }
-    Some(from_issuer(&peer.cert_manager.as_ref()?.issuer_ref))
+    let issuer = peer.cert_manager.as_ref()?;
+    Some(from_issuer(&issuer.issuer_ref, &issuer.request))
 }
 
 fn server_source(client: &ClientTls) -> Option<CertificateSource> {
@@ -74,7 +77,8 @@ fn server_source(client: &ClientTls) -> Option<CertificateSource> {
     if let Some(secret) = &client.server_secret_ref {
         return Some(from_secret(secret, secret));
     }
-    Some(from_issuer(&client.cert_manager.as_ref()?.server_issuer_ref))
+    let issuers = client.cert_manager.as_ref()?;
+    Some(from_issuer(&issuers.server_issuer_ref, &issuers.request))
 }
 
 fn client_source(client: &ClientTls) -> Option<CertificateSource> {
@@ -89,7 +93,8 @@ fn client_source(client: &ClientTls) -> Option<CertificateSource> {
         };
         return Some(from_secret(operator, ca));
     }
-    Some(from_issuer(client.cert_manager.as_ref()?.operator_client_issuer_ref.as_ref()?))
+    let issuers = client.cert_manager.as_ref()?;
+    Some(from_issuer(issuers.operator_client_issuer_ref.as_ref()?, &issuers.request))
 }
 
 fn from_managed(managed: &Managed, application: &str) -> CertificateSource {
@@ -121,25 +126,22 @@ fn secret_key(secret: &str, key: &Option<String>, default: &str) -> SecretKey {
     SecretKey { secret: secret.into(), key: key.as_deref().unwrap_or(default).into() }
 }
 
-fn from_issuer(issuer: &IssuerRef) -> CertificateSource {
-    CertificateSource::CertManager(Issuer { name: issuer.name.clone(), kind: issuer.kind.clone() })
+fn extra_hosts(client: &ClientTls) -> BTreeSet<String> {
+    let managed = client.managed.iter().map(|managed| &managed.extra_names);
+    let all = managed.chain(client.cert_manager.iter().map(|issuers| &issuers.extra_names));
+    all.flat_map(|extra| extra.dns_names.iter().chain(&extra.ip_addresses)).map(|host| canonical_host(host)).collect()
+}
+
+/// One spelling for each name and address. Go writes an IPv4 address that is mapped into IPv6 as the plain one.
+pub(super) fn canonical_host(host: &str) -> String {
+    match host.parse::<IpAddr>() {
+        Ok(address) => address.to_canonical().to_string(),
+        Err(_) => host.to_ascii_lowercase(),
+    }
 }
 
 /// Its values that are text.
 pub fn secret_data(secret: &Secret) -> Pairs {
     let data = secret.data.iter().flatten();
     data.filter_map(|(key, bytes)| Some((key.clone(), String::from_utf8(bytes.0.clone()).ok()?))).collect()
-}
-
-pub fn cert_manager_certificate(certificate: &DynamicObject) -> CertManagerCertificate {
-    let spec = &certificate.data["spec"];
-    let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-    let texts = |value: &Value| Deserialize::deserialize(value).unwrap_or_default();
-    CertManagerCertificate {
-        controller: super::controller(&certificate.metadata).map(|owner| owner.uid.as_str().into()),
-        secret: text(&spec["secretName"]),
-        subject: Subject { common_name: text(&spec["commonName"]), hosts: texts(&spec["dnsNames"]) },
-        usages: texts(&spec["usages"]),
-        issuer: Issuer { name: text(&spec["issuerRef"]["name"]), kind: text(&spec["issuerRef"]["kind"]) },
-    }
 }

@@ -1,6 +1,7 @@
 //! What a spec asks for and what an object says, in the planner's terms.
 
 mod agent;
+mod cert_manager;
 mod cluster;
 mod containers;
 mod credentials;
@@ -19,9 +20,11 @@ mod storage;
 pub use crate::location::read as location;
 pub(crate) use agent::STOP_AT_ONCE;
 pub use agent::agent_pod;
+pub use cert_manager::{cert_manager_certificate, request_underway};
 pub use cluster::{ReadCluster, cluster};
 pub use containers::etcd_container;
 pub use credentials::{cert_manager_certificate, credentials, secret_data, security_asked_for};
+pub use credentials::{credentials, secret_data, security_asked_for};
 pub(crate) use member::storage_bytes;
 pub use member::{config_map, node, volume};
 pub use namespace::{RANGE_ANNOTATIONS, assigned_user, with_advice};

@@ -1,6 +1,7 @@
 //! The objects to create and the patches to send, each a function of one write.
 
 mod agent;
+mod cert_manager;
 mod config_map;
 mod credentials;
 mod go_limits;
@@ -16,9 +17,10 @@ mod snapshot;
 pub use crate::location::render as location;
 pub(crate) use agent::{AGENT_CONTAINER, RESTORE_STEPS};
 pub use agent::{agent_pod, rehearsal_pod, task_pod};
+pub use cert_manager::{cert_manager_certificate, renewal_patch};
 pub use config_map::config_map;
 pub(crate) use config_map::{LEDGER_KEY, PEERS_SUFFIX, STATE_KEY};
-pub use credentials::{cert_manager_certificate, secret};
+pub use credentials::secret;
 pub use member::{member, volume};
 pub use patch::{boot_patch, budget_patch, metadata_patch, routing_patch, size_patch, stop_patch};
 pub use pod::pod;

@@ -6,6 +6,7 @@
 //! Listed ─ Inventory::new ─▶ Inventory ─ Surveying::begin ─▶ Surveying ─ finish, with etcd's Answers ─▶ Surveyed
 //! ```
 
+mod cert_manager;
 mod claims;
 mod credentials;
 mod etcd_container;

@@ -68,6 +68,7 @@ impl<'a> Surveying<'a> {
             inventory.pods.iter().map(|pod| Process::read(pod, &inventory.config_maps, &inventory.secret_keys));
         let processes = processes.collect::<Result<Vec<_>>>()?;
         let mut described = settings::describe(inventory, &processes, changes)?;
+        super::cert_manager::keep_issuers(&mut described, &inventory.source, changes);
         let spec = credentials::with_credentials(&mut described, changes)?;
         Ok(Self { inventory, processes, described, spec })
     }

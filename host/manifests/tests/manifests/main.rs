@@ -4,6 +4,7 @@
 
 mod agents;
 mod carried;
+mod cert_manager;
 mod claims;
 mod crashes;
 mod defaults;

@@ -3,8 +3,7 @@
 use crate::{merged, parse};
 use quorate_core::Pairs;
 use quorate_core::model::{
-    Boot, Issuer, Kind, Ledger, Metadata, MetadataPatch, Names, OwnSecret, Reference, Routing, SnapshotPhase, Stamp,
-    Subject, keys,
+    Boot, Kind, Ledger, Metadata, MetadataPatch, Names, OwnSecret, Reference, Routing, SnapshotPhase, Stamp, keys,
 };
 use quorate_manifests::{ZONE, read, render};
 use serde_json::json;
@@ -130,24 +129,19 @@ fn a_budget_is_put_back_whatever_terms_it_was_given() {
 #[test]
 fn a_secret_replaces_only_the_version_that_was_read_and_keeps_its_annotations() {
     let metadata = json!({"name": "demo-ca", "uid": "1", "resourceVersion": "7", "annotations": {"theirs": "yes"}});
-    let stored = OwnSecret { object: Some(read::object(Kind::Secret, &parse(metadata))), content: (), problem: None };
+    let stored = OwnSecret {
+        object: Some(read::object(Kind::Secret, &parse(metadata))),
+        content: (),
+        kind: Some("kubernetes.io/tls".into()),
+        problem: None,
+    };
     let data = Pairs::from([("key".into(), "value".into())]);
     let secret = render::secret(&stored.target("demo-ca".into(), &cluster()), data.clone());
     let object = read::object(Kind::Secret, &secret.metadata);
     assert_eq!((object.uid.as_str(), object.version.as_str()), ("1", "7"));
     assert_eq!((object.annotation("theirs"), object.owner()), (Some("yes"), Some(cluster())));
     assert_eq!(read::secret_data(&secret), data);
-}
-
-#[test]
-fn a_cert_manager_certificate_reads_back_as_it_was_ordered() {
-    let subject = Subject { common_name: "server".into(), hosts: ["demo.shop.svc".into()].into() };
-    let issuer = Issuer { name: "corp".into(), kind: "ClusterIssuer".into() };
-    let usages = ["server auth".into()].into();
-    let rendered = render::cert_manager_certificate("demo-server-tls", &cluster(), &subject, &usages, &issuer);
-    let read = read::cert_manager_certificate(&rendered);
-    assert_eq!((read.controller, read.secret.as_str()), (Some(cluster().uid), "demo-server-tls"));
-    assert_eq!((read.subject, read.usages, read.issuer), (subject, usages, issuer));
+    assert_eq!(secret.type_, stored.kind);
 }
 
 #[test]

@@ -84,8 +84,14 @@ impl Actuator<'_> {
             }
             Write::Install { secret, order } => self.store(secret, self.keyring.write_installed(order)).await,
             Write::Publish { secret, content } => self.store(secret, self.keyring.write_published(content)).await,
-            Write::OrderCertificate { name, owner, subject, usages, issuer } => {
-                api.apply_certificate(render::cert_manager_certificate(name, owner, subject, usages, issuer)).await
+            Write::OrderCertificate { name, owner, order } => {
+                api.apply_certificate(render::cert_manager_certificate(name, owner, order)).await
+            }
+            Write::RenewCertificate { certificate, at } => {
+                api.patch_certificate_status(&certificate.name, render::renewal_patch(certificate, *at)).await
+            }
+            Write::DeleteCertificate { certificate, keep_secret } => {
+                api.delete_certificate(certificate, *keep_secret).await
             }
 
             Write::CreateSnapshot { name, metadata, destination } => {

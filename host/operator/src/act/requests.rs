@@ -8,7 +8,7 @@ use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use kube::api::{DeleteParams, DynamicObject, Patch, PatchParams, PostParams, Preconditions};
 use kube::{Api, Client, Resource, ResourceExt};
 use quorate_api::{EtcdCluster, EtcdMember, EtcdSnapshot};
-use quorate_core::model::{Kind, MANAGER, Object, SourceObject, Uid, Usage, WriteError};
+use quorate_core::model::{CertManagerCertificate, Kind, MANAGER, Object, SourceObject, Uid, Usage, WriteError};
 use quorate_manifests::{CERT_MANAGER_CERTIFICATE, read};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -66,15 +66,28 @@ impl Requests<'_> {
     }
 
     pub async fn apply_certificate(self, certificate: DynamicObject) -> Written {
-        let (api_version, kind) = CERT_MANAGER_CERTIFICATE;
-        let api = foreign(self.client, api_version, kind, Some(self.namespace));
+        let api = self.certificates();
         let params = PatchParams::apply(MANAGER).force();
         match urgently(api.patch(&certificate.name_any(), &params, &Patch::Apply(json!(certificate)))).await {
-            Err(kube::Error::Api(status)) if status.code == NOT_FOUND => {
-                Err(WriteError::Rejected("cert-manager is not installed".into()))
-            }
+            Err(kube::Error::Api(status)) if status.code == NOT_FOUND => Err(WriteError::Rejected(
+                "cert-manager is not installed: install it, or use `managed: {}` in place of certManager".into(),
+            )),
             other => written(other),
         }
+    }
+
+    pub async fn patch_certificate_status(self, name: &str, patch: Value) -> Written {
+        let params = PatchParams { field_manager: Some(MANAGER.into()), ..PatchParams::default() };
+        written(urgently(self.certificates().patch_status(name, &params, &Patch::Merge(patch))).await)
+    }
+
+    pub async fn delete_certificate(self, certificate: &CertManagerCertificate, keep_secret: bool) -> Written {
+        let unchanged = Preconditions {
+            uid: Some(certificate.uid.to_string()),
+            resource_version: Some(certificate.version.clone()),
+        };
+        let params = if keep_secret { DeleteParams::orphan() } else { DeleteParams::background() };
+        written(urgently(self.certificates().delete(&certificate.name, &params.preconditions(unchanged))).await)
     }
 
     pub async fn release_source_object(self, object: &SourceObject, finalizers: &[String]) -> Written {
@@ -105,6 +118,11 @@ impl Requests<'_> {
             Kind::Secret => self.of::<Secret>(),
             Kind::Snapshot => self.of::<EtcdSnapshot>(),
         }
+    }
+
+    fn certificates(self) -> Api<DynamicObject> {
+        let (api_version, kind) = CERT_MANAGER_CERTIFICATE;
+        foreign(self.client, api_version, kind, Some(self.namespace))
     }
 
     fn of_source(self, object: &SourceObject) -> Api<DynamicObject> {

@@ -1,18 +1,16 @@
 //! The facts about a cluster's certificates and password.
 
+use super::cert_manager::{Certificates, read_issued};
 use super::last_reading::LastReading;
 use super::objects::typed;
 use super::secrets::{Secrets, Stored};
 use crate::clock;
 use crate::context::Context;
-use crate::kubernetes::{NOT_FOUND, describe, foreign, timely};
-use quorate_core::Pairs;
 use quorate_core::model::{
-    CertManagerCertificate, CertificateKeys, CertificateSource, Cluster, Credentials, CredentialsSpec, Observation,
-    OwnSecret, Purpose,
+    Authority, AuthorityName, CertificateSource, Cluster, Credentials, CredentialsSpec, Observation, OwnSecret, Purpose,
 };
-use quorate_manifests::{CERT_MANAGER_CERTIFICATE, read};
 use quorate_pki::{Coverage, Keyring};
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
 #[derive(Default)]
@@ -21,6 +19,8 @@ pub struct CredentialsReader {
     keyring: Keyring,
     /// `<cluster>-credentials` as it last could be read. Members are still probed with it while it cannot.
     installed: Option<Box<Stored>>,
+    /// The Certificates that may exist, so that those of an earlier spec are found and no others are looked for.
+    ordered: Option<BTreeSet<Purpose>>,
     last: Option<LastReading>,
 }
 
@@ -59,12 +59,21 @@ impl CredentialsReader {
             credentials.installed.object = Some(object.clone());
             credentials.installed.content = secrets.keyring.read_installed(data, observed.now);
         }
+        let certificates = Certificates { context, cluster };
+        // An earlier operator may have left any, if the cluster has ever had certificates.
+        let never_had_any = credentials.installed.object.is_none() && credentials.installed.problem.is_none();
+        let left = self
+            .ordered
+            .take()
+            .unwrap_or_else(|| if never_had_any { BTreeSet::new() } else { Purpose::ALL.iter().copied().collect() });
+        self.ordered = Some(certificates.read_own(&left, &mut credentials.cert_manager).await);
         if let Some(spec) = &cluster.spec.credentials {
-            read_sources(context, observed, spec, &mut secrets, &mut credentials).await;
+            read_sources(observed, spec, &mut secrets, &mut credentials).await;
         }
-        if credentials.installed.content.to_publish().is_some() {
-            let name = cluster.names.tls_secret(Purpose::Application);
-            credentials.published = own(&mut secrets, &name, cluster, Keyring::read_published).await;
+        let spec = cluster.spec.credentials.as_ref();
+        if spec.is_some_and(CredentialsSpec::issues_for_applications) || credentials.to_publish(spec).is_some() {
+            credentials.published = secrets.published(&cluster.names.tls_secret(Purpose::Application)).await;
+            certificates.read_rival(&mut credentials).await;
         }
         self.credentials = credentials;
         self.keyring = secrets.keyring;
@@ -74,7 +83,6 @@ impl CredentialsReader {
 
 /// Reads whatever the spec takes certificates and the password from.
 async fn read_sources(
-    context: &Context,
     observed: &Observation,
     spec: &CredentialsSpec,
     secrets: &mut Secrets,
@@ -86,54 +94,29 @@ async fn read_sources(
         credentials.password = Some(secrets.password(at).await);
     }
     if spec.certificates.values().any(|source| matches!(source, CertificateSource::Managed { .. })) {
-        credentials.authorities = own(secrets, &names.ca_secret(), cluster, Keyring::read_authorities).await;
+        credentials.authorities = authorities(secrets, cluster).await;
     }
     let member_hosts = cluster.member_hosts();
     let coverage = Coverage { names, member_hosts: &member_hosts, dns_domain: &observed.surroundings.dns_domain };
     for (&side, source) in &spec.certificates {
-        let keys = match source {
-            CertificateSource::Managed { .. } => continue,
-            CertificateSource::Secret(keys) => keys.clone(),
-            CertificateSource::CertManager(_) => {
-                for &purpose in side.purposes() {
-                    if let Some(certificate) = cert_manager_certificate(context, cluster, purpose).await.transpose() {
-                        credentials.cert_manager.insert(purpose, certificate);
-                    }
-                }
-                CertificateKeys::standard(&names.tls_secret(side.supplied_purpose()))
+        match source {
+            CertificateSource::Managed { .. } => {}
+            CertificateSource::Secret(keys) => {
+                credentials.supplied.insert(side, secrets.supplied(side, keys, &coverage, observed.now).await);
             }
-        };
-        credentials.supplied.insert(side, secrets.supplied(side, &keys, &coverage, observed.now).await);
+            CertificateSource::CertManager(source) => {
+                read_issued(secrets, side, source, &coverage, observed.now, credentials).await;
+            }
+        }
     }
 }
 
-async fn own<T: Default>(
-    secrets: &mut Secrets,
-    name: &str,
-    cluster: &Cluster,
-    read: fn(&mut Keyring, &Pairs) -> T,
-) -> OwnSecret<T> {
-    match secrets.own(name, &cluster.reference()).await {
+async fn authorities(secrets: &mut Secrets, cluster: &Cluster) -> OwnSecret<BTreeMap<AuthorityName, Authority>> {
+    match secrets.own(&cluster.names.ca_secret(), &cluster.reference()).await {
         Ok(Some((object, data))) => {
-            OwnSecret { object: Some(object), content: read(&mut secrets.keyring, &data), problem: None }
+            OwnSecret { object: Some(object), content: secrets.keyring.read_authorities(&data), ..OwnSecret::default() }
         }
         Ok(None) => OwnSecret::default(),
         Err(problem) => OwnSecret { problem: Some(problem), ..OwnSecret::default() },
-    }
-}
-
-/// None also if cert-manager is not installed, which the attempt to create it will then say.
-async fn cert_manager_certificate(
-    context: &Context,
-    cluster: &Cluster,
-    purpose: Purpose,
-) -> Result<Option<CertManagerCertificate>, String> {
-    let (api_version, kind) = CERT_MANAGER_CERTIFICATE;
-    let api = foreign(&context.client, api_version, kind, Some(&cluster.names.namespace));
-    let name = cluster.names.tls_secret(purpose);
-    match timely(api.get(&name)).await {
-        Ok(certificate) => Ok(Some(read::cert_manager_certificate(&certificate))),
-        Err(kube::Error::Api(status)) if status.code == NOT_FOUND => Ok(None),
-        Err(error) => Err(format!("read the Certificate {name}: {}", describe(&error))),
     }
 }

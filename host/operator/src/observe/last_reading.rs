@@ -1,7 +1,9 @@
 //! When a cluster's Secrets must be read again. There is no watch on them, so the last reading stands in for a cache.
 
 use quorate_core::Timestamp;
-use quorate_core::model::{Cluster, Credentials, CredentialsSpec, Observation, Reads, SHELF_LIFE, Uid};
+use quorate_core::model::{
+    CertManagerCertificate, Cluster, Credentials, CredentialsSpec, Issuance, Observation, Reads, SHELF_LIFE, Uid,
+};
 use std::time::{Duration, Instant};
 
 /// How often Secrets are read, when all is well and when not.
@@ -63,15 +65,20 @@ fn needs_no_secrets(cluster: &Cluster, found: &Credentials) -> bool {
     let asks_for_none = cluster.spec.credentials == Some(CredentialsSpec::default());
     let mut templates = cluster.ledger.iter().flat_map(|ledger| ledger.templates.values());
     let uses_none = templates.all(|template| template.security().is_plain());
-    asks_for_none && found.installed.object.is_none() && (found.installed.problem.is_none() || uses_none)
+    let has_nothing_left = found.installed.object.is_none() && found.cert_manager.certificates.is_empty();
+    asks_for_none && has_nothing_left && (found.installed.problem.is_none() || uses_none)
 }
 
 fn has_problem(credentials: &Credentials) -> bool {
     let own_problems =
         [&credentials.installed.problem, &credentials.authorities.problem, &credentials.published.problem];
+    let is_at_rest = |certificate: &Result<CertManagerCertificate, String>| {
+        certificate.as_ref().is_ok_and(|certificate| certificate.issuance == Issuance::Ready && !certificate.deleting)
+    };
     own_problems.into_iter().any(Option::is_some)
         || credentials.supplied.values().any(Result::is_err)
-        || credentials.cert_manager.values().any(Result::is_err)
+        || !credentials.cert_manager.certificates.values().all(is_at_rest)
+        || matches!(credentials.cert_manager.application, Some(Err(_)))
         || matches!(credentials.password, Some(Err(_)))
 }
 

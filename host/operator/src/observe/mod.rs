@@ -1,5 +1,6 @@
 //! Building an [`Observation`] from Kubernetes objects and etcd's answers. Nothing here writes.
 
+mod cert_manager;
 mod credentials;
 mod facts;
 mod http;

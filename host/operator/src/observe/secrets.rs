@@ -3,7 +3,9 @@
 use crate::kubernetes::{describe, timely};
 use k8s_openapi::api::core::v1::Secret;
 use kube::Api;
-use quorate_core::model::{CertificateKeys, Chain, Kind, Object, PasswordId, Reference, SecretKey, Side, is_secret_of};
+use quorate_core::model::{
+    CertificateKeys, Chain, Kind, Object, OwnSecret, PasswordId, Published, Reference, SecretKey, Side, is_secret_of,
+};
 use quorate_core::{Pairs, Timestamp};
 use quorate_manifests::read;
 use quorate_pki::{Coverage, KeyPair, Keyring};
@@ -14,7 +16,7 @@ pub struct Secrets {
     pub keyring: Keyring,
 }
 
-/// One of a cluster's own Secrets, and its data.
+/// A Secret, and its data.
 pub type Stored = (Object, Pairs);
 
 impl Secrets {
@@ -30,6 +32,20 @@ impl Secrets {
             return Err(format!("the Secret {name} is not this cluster's, and its name is needed: delete it"));
         }
         Ok(Some((object, read::secret_data(&secret))))
+    }
+
+    /// The applications' Secret, whoever has written it.
+    pub async fn published(&mut self, name: &str) -> OwnSecret<Option<Published>> {
+        match self.get(name).await {
+            Ok(Some(secret)) => OwnSecret {
+                object: Some(read::object(Kind::Secret, &secret.metadata)),
+                content: Some(self.keyring.read_published(&read::secret_data(&secret))),
+                kind: secret.type_,
+                problem: None,
+            },
+            Ok(None) => OwnSecret::default(),
+            Err(problem) => OwnSecret { problem: Some(problem), ..OwnSecret::default() },
+        }
     }
 
     pub async fn password(&mut self, at: &SecretKey) -> Result<PasswordId, String> {
@@ -61,8 +77,12 @@ impl Secrets {
     }
 
     async fn data(&self, name: &str) -> Result<Pairs, String> {
+        Ok(self.existing(name).await?.1)
+    }
+
+    pub async fn existing(&self, name: &str) -> Result<Stored, String> {
         match self.get(name).await? {
-            Some(secret) => Ok(read::secret_data(&secret)),
+            Some(secret) => Ok((read::object(Kind::Secret, &secret.metadata), read::secret_data(&secret))),
             None => Err(format!("the Secret {name} does not exist")),
         }
     }
@@ -72,7 +92,7 @@ impl Secrets {
     }
 }
 
-fn value(data: &Pairs, at: &SecretKey) -> Result<String, String> {
+pub fn value(data: &Pairs, at: &SecretKey) -> Result<String, String> {
     match data.get(&at.key) {
         Some(value) if !value.is_empty() => Ok(value.clone()),
         _ => Err(format!("the Secret {} has no key {}", at.secret, at.key)),

@@ -57,9 +57,13 @@ impl Access {
         let coverage = Coverage { names, member_hosts: &[], dns_domain: &context.options.cluster_domain };
         let mut certificates = Installed::default();
         for (&side, source) in &wanted.certificates {
-            let CertificateSource::Secret(keys) = source else {
-                let why = "adopt it with the Secrets that it has, and change spec.tls afterwards";
-                return Err(Failure::Other(why.into()));
+            let keys = &match source {
+                CertificateSource::Secret(keys) => keys.clone(),
+                CertificateSource::CertManager(source) => source.keys(names, side.supplied_purpose()),
+                CertificateSource::Managed { .. } => {
+                    let why = "adopt it with the Secrets that it has, and change spec.tls afterwards";
+                    return Err(Failure::Other(why.into()));
+                }
             };
             let chain = match secrets.supplied(side, keys, &coverage, clock::now()).await {
                 Err(why) if side == Side::Client => return Err(Failure::Login(LoginFailure::WrongCertificate(why))),

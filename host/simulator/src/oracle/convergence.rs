@@ -111,12 +111,19 @@ fn certificates(world: &World) -> Verdict {
     let credentials = &world.api.credentials;
     let chains = &credentials.installed.content.chains;
     insist(chains.keys().eq(&manifest.sides()), || "other certificates are installed than the spec asks for".into())?;
+    let has_none_left = credentials.cert_manager.certificates.is_empty();
+    insist(has_none_left || matches!(manifest.issuer, Issuer::CertManager(_)), || "a Certificate is left".into())?;
     let generation = format!("generation {}", manifest.terms.generation);
     for (side, chain) in chains {
         insist(chain.trust.len() == 1, || format!("an old {side} CA is still trusted"))?;
         let is_as_asked = match manifest.issuer {
             Issuer::Managed => chain.trust.values().all(|ca| ca.subject.common_name.ends_with(&generation)),
-            Issuer::Secret | Issuer::CertManager => world.api.outside_chains.get(side) == Some(chain),
+            Issuer::Secret => world.api.outside_chains.get(side) == Some(chain),
+            Issuer::CertManager(issuer) => side.purposes().iter().all(|purpose| {
+                world.api.issued.get(&world.api.cluster.names.issued_secret(*purpose)).is_some_and(|issued| {
+                    issued.order.issuer.name == issuer && issued.chain.leaves.get(purpose) == chain.leaves.get(purpose)
+                })
+            }),
         };
         insist(is_as_asked, || format!("the {side} certificates are not those that the spec asks for"))?;
         for (name, machine) in &world.machines {
@@ -131,7 +138,7 @@ fn certificates(world: &World) -> Verdict {
     let works = credentials.published.content.as_ref().is_some_and(|published| {
         let mut server_leaves = chains.get(&Side::Server).into_iter().flat_map(|chain| chain.leaves.values());
         let trusts_server = server_leaves.all(|leaf| world.certificates.is_vouched_for(leaf, &published.trust));
-        published.certificate == application.fingerprint && trusts_server
+        published.certificate.as_ref() == Some(&application.fingerprint) && trusts_server
     });
     insist(works, || "applications have no certificate that works".into())
 }

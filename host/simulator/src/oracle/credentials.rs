@@ -1,9 +1,9 @@
 //! Members and the operator never distrust each other, nothing expires, and the operator is never locked out.
 
 use super::{Verdict, insist};
-use crate::world::{PASSWORD_SET_BY_HAND, Process, World};
+use crate::world::{Issuer, PASSWORD_SET_BY_HAND, Process, World};
 use quorate_core::Timestamp;
-use quorate_core::model::{PeerMode, Pod};
+use quorate_core::model::{PeerMode, Pod, Purpose, Side};
 
 /// Seconds that the operator gets to renew what expired while it was kept from working.
 const TIME_TO_RENEW: u64 = 60;
@@ -49,6 +49,32 @@ fn can_dial(from: PeerMode, to: PeerMode) -> bool {
         (Dialing | Mutual, Auto) | (Auto, Mutual) => false,
         (Dialing | Mutual | Presenting, Mutual | Presenting) | (Presenting, Auto) | (Auto, Presenting | Auto) => true,
     }
+}
+
+/// Whether the operator keeps the applications' Secret, has a certificate for them, and has time to be careful.
+pub fn applications_are_owed_access(world: &World) -> bool {
+    let installed = &world.api.credentials.installed.content;
+    let mut all = installed.chains.values().flat_map(|chain| chain.leaves.values().chain(chain.trust.values()));
+    let is_urgent = all.any(|certificate| certificate.is_running_out(world.now));
+    let is_kept = world.manifest.client_tls && world.api.credentials.published.object.is_some();
+    let is_served = processes(world).any(|(_, process)| process.trust.contains_key(&Side::Client));
+    let has_theirs = installed.leaves().any(|(purpose, _)| *purpose == Purpose::Application);
+    is_kept && world.manifest.issuer != Issuer::Secret && is_served && has_theirs && !is_urgent
+}
+
+/// With what their Secret holds now, to each member that runs and to any that starts.
+pub fn applications_can_connect(world: &World) -> bool {
+    let credentials = &world.api.credentials;
+    let chains = &credentials.installed.content.chains;
+    let Some(published) = &credentials.published.content else { return false };
+    let Some(theirs) = published.certificate.as_ref().and_then(|leaf| world.certificates.find(leaf)) else {
+        return false;
+    };
+    let to_be_loaded = chains.get(&Side::Client).map(|chain| chain.trust.keys().cloned().collect());
+    let loaded = processes(world).filter_map(|(_, process)| process.trust.get(&Side::Client));
+    let mut presented = chains.get(&Side::Server).into_iter().flat_map(|chain| chain.leaves.values());
+    loaded.chain(&to_be_loaded).all(|trust| world.certificates.is_vouched_for(theirs, trust))
+        && presented.all(|leaf| world.certificates.is_vouched_for(leaf, &published.trust))
 }
 
 pub(super) fn nothing_expires(world: &World, unattended: Timestamp) -> Verdict {

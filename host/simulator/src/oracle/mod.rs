@@ -16,6 +16,8 @@ pub use holds::Rule;
 pub use members::{member_without_pod, pods_come_back};
 pub use recovery::{judge_advice, judge_restored_data};
 
+pub use credentials::{applications_are_owed_access, applications_can_connect};
+
 use crate::world::{World, target};
 use quorate_core::Timestamp;
 use quorate_core::model::{EtcdId, Kind, Object, Write};
@@ -119,6 +121,8 @@ impl Oracle {
             | Write::Install { .. }
             | Write::Publish { .. }
             | Write::OrderCertificate { .. }
+            | Write::RenewCertificate { .. }
+            | Write::DeleteCertificate { .. }
             | Write::CreateSnapshot { .. }
             | Write::RecordSnapshot { .. }
             | Write::TryAgent { .. }

@@ -99,7 +99,12 @@ fn certificates(world: &World) -> Vec<String> {
         lines.push(format!("{leaves} from {signer}, {}", list("trusted", chain.trust.keys())));
     }
     if let Some(published) = &world.api.credentials.published.content {
-        lines.push(format!("published: {}, {}", published.certificate, list("trusted", &published.trust)));
+        lines.push(format!("{}, {}", list("published", &published.certificate), list("trusted", &published.trust)));
+    }
+    let ordered = world.api.credentials.cert_manager.certificates.values().flatten();
+    let secrets: Vec<_> = ordered.map(|certificate| &certificate.order.secret).collect();
+    if !secrets.is_empty() {
+        lines.push(list("cert-manager issues into", secrets));
     }
     lines
 }

@@ -22,8 +22,10 @@ pub struct Api {
     pub budget: Option<Budget>,
     /// The cluster's own Secrets, root's password, and cert-manager's Certificates.
     pub credentials: Credentials,
-    /// What the user's Secrets hold. cert-manager issues the same, once it has been asked.
+    /// What the user's Secrets hold.
     pub outside_chains: BTreeMap<Side, Chain>,
+    /// The Secrets that cert-manager has written, by name.
+    pub issued: BTreeMap<String, super::cert_manager::Issued>,
     /// Without their Pods, which are among the agents.
     pub snapshots: BTreeMap<String, Snapshot>,
     pub agents: BTreeMap<String, AgentPod>,
@@ -42,6 +44,7 @@ impl Api {
             budget: None,
             credentials: Credentials::default(),
             outside_chains: BTreeMap::new(),
+            issued: BTreeMap::new(),
             snapshots: BTreeMap::new(),
             agents: BTreeMap::new(),
             source_objects: Vec::new(),

@@ -70,7 +70,7 @@ impl World {
                 *object = new;
             }
         }
-        for certificate in self.api.credentials.cert_manager.values_mut().flatten() {
+        for certificate in self.api.credentials.cert_manager.certificates.values_mut().flatten() {
             certificate.controller = None;
         }
     }

@@ -3,8 +3,8 @@
 use super::{Process, World};
 use quorate_core::Timestamp;
 use quorate_core::model::{
-    Authority, AuthorityName, AuthorityOrder, Certificate, CertificateOrder, Chain, ChainOrder, Credentials,
-    Fingerprint, InstallOrder, Installed, Purpose, Security, Side, Subject,
+    Authority, AuthorityName, AuthorityOrder, CertManagerOrder, Certificate, CertificateOrder, Chain, ChainOrder,
+    Credentials, Fingerprint, InstallOrder, Installed, Purpose, Security, Side, Subject,
 };
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -22,6 +22,10 @@ pub struct Register {
 }
 
 impl Register {
+    pub fn find(&self, fingerprint: &Fingerprint) -> Option<&Certificate> {
+        self.certificates.get(fingerprint)
+    }
+
     pub fn signer_of(&self, leaf: &Certificate) -> Option<&Certificate> {
         self.certificates.get(self.signers.get(&leaf.fingerprint)?)
     }
@@ -103,7 +107,7 @@ impl Register {
 }
 
 impl World {
-    /// The user's Secrets, and cert-manager's, move to a new CA all at once.
+    /// The user's Secrets move to a new CA all at once, and cert-manager's as each is renewed.
     pub(super) fn replace_outside_ca(&mut self) {
         let order = CertificateOrder::new(Subject::default(), OUTSIDE_LIFETIME, self.now);
         let ca = self.certificates.make_ca("outside", &order);
@@ -138,6 +142,25 @@ impl World {
             };
             self.api.outside_chains.insert(side, self.certificates.make_chain(&order));
         }
+        self.renew_certificates_that_are_due();
+    }
+
+    /// What one of cert-manager's issuers makes of an order. None if there is no such issuer.
+    pub(super) fn sign(&mut self, order: &CertManagerOrder, purpose: Purpose) -> Option<Chain> {
+        let leaf = CertificateOrder::new(order.subject.clone(), OUTSIDE_LIFETIME, self.now);
+        let register = &mut self.certificates;
+        let ca = match order.issuer.name.as_str() {
+            "company" => self.api.outside_chains.get(&Side::Peer)?.signed_by.clone()?,
+            "other" if register.authorities.contains_key("other") => "other-ca-1".into(),
+            "other" => {
+                let ca = CertificateOrder::new(Subject::default(), OUTSIDE_LIFETIME, self.now);
+                register.make_ca("other", &ca).fingerprint
+            }
+            "self-signed" => register.make_ca("own", &leaf).fingerprint,
+            _ => return None,
+        };
+        let leaves = [(purpose, leaf)].into();
+        Some(register.make_chain(&ChainOrder { trust: [ca.clone()].into(), signer: Some(ca), leaves }))
     }
 
     /// The CAs that a process loads as it starts now. None if a file that it needs is not installed.

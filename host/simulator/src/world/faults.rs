@@ -68,6 +68,7 @@ impl World {
             ["unplant"] => self.unplant(),
             ["restore", seed] => self.back_up_and_wipe(seed.parse().ok()?, false),
             ["restore", seed, "with", "services"] => self.back_up_and_wipe(seed.parse().ok()?, true),
+            ["cert-manager", ref what @ ..] => self.disturb_cert_manager(what)?,
             ["move-ca"] => self.replace_outside_ca(),
             ["renew"] => self.renew_outside_certificates(BTreeSet::new(), None)?,
             ["renew", "for", "members"] => {

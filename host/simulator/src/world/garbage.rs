@@ -41,12 +41,12 @@ impl World {
     }
 
     fn collect_certificates(&mut self) {
-        let mut certificates = std::mem::take(&mut self.api.credentials.cert_manager);
+        let mut certificates = std::mem::take(&mut self.api.credentials.cert_manager.certificates);
         certificates.retain(|_, certificate| {
             let controller = certificate.as_ref().ok().and_then(|certificate| certificate.controller.as_ref());
             controller.is_none_or(|uid| self.is_live_cluster(uid))
         });
-        self.api.credentials.cert_manager = certificates;
+        self.api.credentials.cert_manager.certificates = certificates;
     }
 
     /// A claim that is being deleted stays for as long as a Pod uses it.

@@ -70,7 +70,8 @@ pub enum Flaw {
 pub enum Issuer {
     Managed,
     Secret,
-    CertManager,
+    /// With the name of one of its issuers.
+    CertManager(&'static str),
 }
 
 impl Flaw {
@@ -151,7 +152,11 @@ impl Manifest {
             ("client-tls", on) => self.client_tls = on.parse().ok()?,
             ("issuer", "managed") => self.issuer = Issuer::Managed,
             ("issuer", "secret") => self.issuer = Issuer::Secret,
-            ("issuer", "cert-manager") => self.issuer = Issuer::CertManager,
+            ("issuer", "cert-manager") => self.issuer = Issuer::CertManager("company"),
+            ("issuer", name) => {
+                let known = ["other", "self-signed", "missing"].into_iter().find(|known| *known == name)?;
+                self.issuer = Issuer::CertManager(known);
+            }
             ("lifetime", seconds) => self.terms.lifetime = seconds.parse().ok()?,
             ("ca-lifetime", seconds) => self.terms.ca_lifetime = seconds.parse().ok()?,
             ("ca-generation", number) => self.terms.generation = number.parse().ok()?,
@@ -250,12 +255,14 @@ impl Manifest {
         let source = match self.issuer {
             Issuer::Managed => CertificateSource::Managed { terms: Ok(self.terms), application: "client".into() },
             Issuer::Secret => CertificateSource::Secret(CertificateKeys::standard("own-tls")),
-            Issuer::CertManager => {
-                CertificateSource::CertManager(model::Issuer { name: "company".into(), kind: "Issuer".into() })
+            Issuer::CertManager(name) => {
+                let issuer = model::Issuer { name: name.into(), kind: "Issuer".into(), group: None };
+                CertificateSource::CertManager(model::CertManagerSource { issuer, ..Default::default() })
             }
         };
         CredentialsSpec {
             certificates: self.sides().into_iter().map(|side| (side, source.clone())).collect(),
+            extra_hosts: Default::default(),
             password: self.password.map(|_| SecretKey { secret: "root".into(), key: "password".into() }),
         }
     }

@@ -7,6 +7,7 @@ mod agents;
 mod api;
 mod archive;
 mod backup_tool;
+mod cert_manager;
 mod certificates;
 mod etcd;
 mod faults;
@@ -128,6 +129,7 @@ impl World {
         self.now += 1;
         self.recreate_next();
         self.collect_garbage();
+        self.run_cert_manager();
         self.run_kubelets();
         self.run_agents();
         self.replicate();

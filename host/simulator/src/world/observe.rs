@@ -133,15 +133,15 @@ impl World {
 fn read_credentials(api: &Api) -> Credentials {
     let mut credentials = api.credentials.clone();
     for (side, source) in api.cluster.spec.credentials.iter().flat_map(|spec| &spec.certificates) {
-        let exists = match source {
-            CertificateSource::Managed { .. } => continue,
-            CertificateSource::Secret(_) => true,
-            CertificateSource::CertManager(_) => credentials.cert_manager.contains_key(&side.supplied_purpose()),
-        };
-        let chain = match api.outside_chains.get(side) {
-            Some(chain) if exists && !covers_members(api, chain) => Err("it is not valid for every member".into()),
-            Some(chain) if exists => Ok(chain.clone()),
-            Some(_) | None => Err("its Secret does not exist".into()),
+        let chain = match (source, api.outside_chains.get(side)) {
+            (CertificateSource::Managed { .. }, _) => continue,
+            (CertificateSource::CertManager(_), _) => {
+                super::cert_manager::read_issued(api, *side, &mut credentials);
+                continue;
+            }
+            (CertificateSource::Secret(_), Some(chain)) if covers_members(api, chain) => Ok(chain.clone()),
+            (CertificateSource::Secret(_), Some(_)) => Err("it is not valid for every member".into()),
+            (CertificateSource::Secret(_), None) => Err("its Secret does not exist".into()),
         };
         credentials.supplied.insert(*side, chain);
     }

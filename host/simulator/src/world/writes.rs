@@ -2,8 +2,8 @@
 
 use super::{Flaw, World};
 use quorate_core::model::{
-    Budget, CertManagerCertificate, ConfigMap, Credentials, Kind, Metadata, MetadataPatch, Names, Object, Phase, Pod,
-    PodOrder, Purpose, SecretTarget, Service, Storage, Usage, Volume, Write, WriteError,
+    Budget, ConfigMap, Credentials, Kind, Metadata, MetadataPatch, Names, Object, Phase, Pod, PodOrder, SecretTarget,
+    Service, Storage, Usage, Volume, Write, WriteError,
 };
 
 /// Seconds from a Pod's creation to the start of its container.
@@ -44,6 +44,8 @@ pub fn target(write: &Write) -> Option<&Object> {
         | Write::CreateService { .. }
         | Write::CreateBudget { .. }
         | Write::OrderCertificate { .. }
+        | Write::RenewCertificate { .. }
+        | Write::DeleteCertificate { .. }
         | Write::CreateSnapshot { .. }
         | Write::StartAgent { .. }
         | Write::TryAgent { .. }
@@ -131,15 +133,9 @@ impl World {
                 self.api.credentials.published.object = Some(self.write_secret(secret)?);
                 self.api.credentials.published.content = Some(content.clone());
             }
-            Write::OrderCertificate { name, owner, subject, usages, issuer } => {
-                self.order_certificate(CertManagerCertificate {
-                    controller: Some(owner.uid.clone()),
-                    secret: name.clone(),
-                    subject: subject.clone(),
-                    usages: usages.clone(),
-                    issuer: issuer.clone(),
-                })?;
-            }
+            Write::OrderCertificate { name, owner, order } => self.order_certificate(name, Some(owner), order),
+            Write::RenewCertificate { certificate, .. } => self.renew_certificate(certificate)?,
+            Write::DeleteCertificate { certificate, .. } => self.delete_certificate(certificate)?,
 
             Write::CreateSnapshot { name, metadata, destination } => {
                 self.create_snapshot(name, metadata, Some(destination.clone()))?;
@@ -222,15 +218,6 @@ impl World {
     fn store_budget(&mut self, object: Object, selector: &quorate_core::Pairs, min_available: usize) {
         let min_available = Some(min_available);
         self.api.budget = Some(Budget { object, min_available, selector: selector.clone(), has_other_terms: false });
-    }
-
-    fn order_certificate(&mut self, certificate: CertManagerCertificate) -> Written {
-        let names = &self.api.cluster.names;
-        let purpose = Purpose::ALL.iter().find(|purpose| names.tls_secret(**purpose) == certificate.secret);
-        let purpose = *purpose.ok_or_else(|| failed("no member would use this certificate"))?;
-        self.api.credentials.cert_manager.insert(purpose, Ok(certificate));
-        self.change();
-        Ok(())
     }
 }
 

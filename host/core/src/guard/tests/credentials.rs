@@ -2,10 +2,10 @@
 
 use super::case::*;
 use crate::model::*;
-use crate::testing::{CLUSTER_ID, NEW_PASSWORD, OLD_PASSWORD, certificate, chain, issuer, object};
+use crate::testing::{CLUSTER_ID, NEW_PASSWORD, OLD_PASSWORD, certificate, chain, object};
 
 fn new_secret() -> SecretTarget {
-    SecretTarget { name: "secret".into(), existing: None, metadata: Metadata::default() }
+    SecretTarget { name: "secret".into(), existing: None, kind: None, metadata: Metadata::default() }
 }
 
 /// Installs what applications need, and gives what they should get of it.
@@ -13,7 +13,7 @@ fn install_for_applications(observed: &mut Observation) -> Published {
     let leaves = [(Purpose::Application, certificate("app"))].into();
     observed.installed().chains.insert(Side::Client, Chain { leaves, ..chain(&["ca"], "ca") });
     observed.installed().chains.insert(Side::Server, chain(&["ca"], "ca"));
-    observed.installed().to_publish().unwrap()
+    observed.situation().to_publish().unwrap()
 }
 
 pub fn secret_is_ours() -> Vec<Case> {
@@ -34,32 +34,6 @@ pub fn secret_is_ours() -> Vec<Case> {
             existing.give_away();
             install(observed, |_| {})
         }),
-    ]
-}
-
-pub fn certificate_is_ours() -> Vec<Case> {
-    let order_over = |name, existing| {
-        write(name, |observed| {
-            observed.credentials.cert_manager.insert(Purpose::Peer, existing);
-            Write::OrderCertificate {
-                name: "demo-peer-tls".into(),
-                owner: observed.cluster.reference(),
-                subject: Subject::default(),
-                usages: Default::default(),
-                issuer: issuer(),
-            }
-        })
-    };
-    let foreign = CertManagerCertificate {
-        controller: Some("uid-other".into()),
-        secret: "demo-peer-tls".into(),
-        subject: Subject::default(),
-        usages: Default::default(),
-        issuer: issuer(),
-    };
-    vec![
-        order_over("the Certificate has another controller", Ok(foreign)),
-        order_over("the Certificate could not be read", Err("forbidden".into())),
     ]
 }
 
@@ -134,7 +108,7 @@ pub fn signing_key_stays() -> Vec<Case> {
 
 pub fn publishes_what_is_installed() -> Vec<Case> {
     vec![write("applications get a certificate that is not installed", |observed| {
-        let content = Published { certificate: "other".into(), ..install_for_applications(observed) };
+        let content = Published { certificate: Some("other".into()), ..install_for_applications(observed) };
         Write::Publish { secret: new_secret(), content }
     })]
 }

@@ -3,6 +3,7 @@
 mod applicable;
 mod backups;
 mod case;
+mod cert_manager;
 mod credentials;
 mod data;
 mod descent;
@@ -72,7 +73,8 @@ fn cases(check: Check) -> Vec<Case> {
         Check::UnprovenVolumeIsBorrowed => ownership::unproven_volume_is_borrowed(),
         Check::ObjectIsOurs => ownership::object_is_ours(),
         Check::SecretIsOurs => credentials::secret_is_ours(),
-        Check::CertificateIsOurs => credentials::certificate_is_ours(),
+        Check::CertificateIsOurs => cert_manager::certificate_is_ours(),
+        Check::WantedCertificateStays => cert_manager::wanted_certificate_stays(),
         Check::OnlyDeletedAreReleased => ownership::only_deleted_are_released(),
         Check::OnlySparedPodsAreDisowned => ownership::only_spared_pods_are_disowned(),
         Check::RelabelLeavesIdentity => ownership::relabel_leaves_identity(),
@@ -151,6 +153,8 @@ fn cases(check: Check) -> Vec<Case> {
         Check::OldCaIsDroppedLast => credentials::old_ca_is_dropped_last(),
         Check::StageIsNotRepeated => credentials::stage_is_not_repeated(),
         Check::SigningKeyStays => credentials::signing_key_stays(),
+        Check::ApplicationsComeFirst => cert_manager::applications_come_first(),
+        Check::NothingElseIssuesThere => cert_manager::nothing_else_issues_there(),
         Check::PublishesWhatIsInstalled => credentials::publishes_what_is_installed(),
         Check::PasswordIsRecordedFirst => credentials::password_is_recorded_first(),
         Check::DisablingIsAskedFor => credentials::disabling_is_asked_for(),

@@ -47,6 +47,36 @@ fn a_certificate_is_renewed_after_two_thirds_of_its_life_with_no_restart() {
 }
 
 #[test]
+fn a_change_of_extra_names_issues_one_server_certificate_and_restarts_nothing() {
+    let mut observed = settled();
+    observed.ask_for_managed(Side::Server, 0);
+    observed.write_secrets();
+    observed.roll_out();
+    for hosts in [vec!["etcd.corp.example", "2001:db8::7"], vec![]] {
+        observed.now += 1;
+        observed.credentials_spec().extra_hosts = hosts.iter().map(|host| host.to_string()).collect();
+        assert_eq!(observed.write_secrets(), ["write the Secret demo-credentials"]);
+        assert_eq!(
+            observed.installed().leaf(Purpose::Server).unwrap().subject.covers("2001:db8::7"),
+            !hosts.is_empty()
+        );
+        assert!(!needs_rollout(&observed));
+    }
+}
+
+#[test]
+fn a_certificate_with_only_the_ipv4_loopback_is_kept_until_the_spec_asks_for_the_other() {
+    let mut observed = settled();
+    observed.ask_for_managed(Side::Server, 0);
+    observed.write_secrets();
+    let server = observed.installed().chains.get_mut(&Side::Server).unwrap();
+    server.leaves.get_mut(&Purpose::Server).unwrap().subject.hosts.insert("127.0.0.1".into());
+    assert_eq!(observed.write_secrets(), NOTHING);
+    observed.credentials_spec().extra_hosts.insert("::1".into());
+    assert_eq!(observed.write_secrets(), ["write the Secret demo-credentials"]);
+}
+
+#[test]
 fn a_cluster_stays_ready_through_a_renewal() {
     let mut observed = with_managed_peers();
     observed.now += LIFETIME * 2 / 3;

@@ -2,6 +2,7 @@
 
 mod authentication;
 mod backups;
+mod cert_manager;
 mod certificates;
 mod diagnosis;
 mod gates;
