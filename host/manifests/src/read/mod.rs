@@ -23,7 +23,6 @@ pub use agent::agent_pod;
 pub use cert_manager::{cert_manager_certificate, request_underway};
 pub use cluster::{ReadCluster, cluster};
 pub use containers::etcd_container;
-pub use credentials::{cert_manager_certificate, credentials, secret_data, security_asked_for};
 pub use credentials::{credentials, secret_data, security_asked_for};
 pub(crate) use member::storage_bytes;
 pub use member::{config_map, node, volume};
