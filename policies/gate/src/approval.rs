@@ -42,7 +42,9 @@ impl Approval {
                     Some(edit) if is_approved(&edit) => format!("{edit},{id}"),
                     Some(_) | None => id.into(),
                 };
-                let (namespace, name, key) = (&snapshot.cluster.namespace, &snapshot.cluster.name, self.annotation());
+                let namespace = &snapshot.cluster.namespace;
+                let name = &snapshot.cluster.name;
+                let key = self.annotation();
                 format!("it needs approval: kubectl -n {namespace} annotate --overwrite qcluster {name} {key}={ids}")
             }
         };

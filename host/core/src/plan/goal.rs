@@ -25,14 +25,16 @@ enum VersionPath {
 
 impl Draft<'_> {
     pub(super) fn accept_spec(&mut self) {
-        let (goal, template) = match self.plan.next_goal.clone() {
+        let (goal, template) = match &self.plan.next_goal {
             Ok(next) => next,
-            Err(wait) => return self.wait(wait),
+            Err(wait) => return self.wait(wait.clone()),
         };
         let path = self.path_to(template.version);
-        if goal == self.situation.ledger.goal && !matches!(path, VersionPath::AskEtcd(..)) {
+        if *goal == self.situation.ledger.goal && !matches!(path, VersionPath::AskEtcd(..)) {
             return;
         }
+        let goal = goal.clone();
+        let template = template.clone();
         if !self.may_become_goal(&goal, &template) {
             return self.keep_to_present_goal(&template, path);
         }
