@@ -109,8 +109,9 @@ impl Disowning {
         // Of equals the last one wins, which is the youngest.
         snapshot.owned().filter(|member| among(member)).max_by_key(|member| {
             let zone_size = snapshot.owned().filter(|other| other.zone == member.zone).count();
+            let node_size = snapshot.owned().filter(|other| other.node == member.node).count();
             let ailing = (self.is_dead(snapshot, member), !member.is_voter(), !member.is_healthy());
-            (member.replace.is_some(), ailing, Reverse(member.leader), member.outdated, zone_size)
+            (member.replace.is_some(), ailing, Reverse(member.leader), member.outdated, zone_size, node_size)
         })
     }
 }
