@@ -44,6 +44,7 @@ impl Case {
             serving: self.0["serving"] == true,
             host: ledger.host(&names, member),
             data: ledger.data_path(member),
+            placement: Default::default(),
         }
     }
 

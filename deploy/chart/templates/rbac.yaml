@@ -30,6 +30,7 @@ rules:
   # Changing an object's owner, as adoption does, takes the permission to delete it. The ConfigMap quorate-facts is
   # watched in the operator's own namespace, whatever watchNamespace is.
   - {apiGroups: [""], resources: [pods, persistentvolumeclaims, services, configmaps], verbs: [get, list, watch, create, patch, delete]}
+  - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [""], resources: [nodes, namespaces], verbs: [list, watch]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [list, watch]}

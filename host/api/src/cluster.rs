@@ -114,6 +114,8 @@ pub struct EtcdClusterSpec {
     pub extra_args: Vec<String>,
     #[serde(default)]
     pub additional_metadata: AdditionalMetadata,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub placement: Option<Placement>,
     /// Default: members prefer different nodes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub affinity: Option<Affinity>,
@@ -318,6 +320,14 @@ pub struct AdditionalMetadata {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     #[schemars(extend("maxProperties" = 128))]
     pub annotations: BTreeMap<String, String>,
+}
+
+/// How members that have a place are kept apart.
+#[derive(JsonSchema, Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Placement {
+    /// Replaces a member when a less crowded zone or node could take its successor. Each counts in disruptions.perHour.
+    pub rebalance: bool,
 }
 
 /// Limits that hold whatever a policy decides.

@@ -137,6 +137,7 @@ impl ModelHost {
     /// the operator.
     fn apply(&self, write: &Write) -> Result<(), WriteError> {
         let mut world = self.world.borrow_mut();
+        world.race(write);
         let mut operator = self.operator.borrow_mut();
         let mut oracle = operator.oracle.clone();
         let mut verdict = oracle.judge(&world, &self.moment, write);

@@ -34,7 +34,7 @@ pub const ALL: &[Scenario] = &[
         name: "rollout",
         opening: "cluster class=expandable",
         events: &["edit size=2 label=team", "wait"],
-        writes: &[GrowVolume, Relabel, MoveLeader],
+        writes: &[GrowVolume, Relabel, Evict, MoveLeader],
         variations: &[],
     },
     Scenario {

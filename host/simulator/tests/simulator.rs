@@ -5,6 +5,8 @@
 
 #[path = "support/manual.rs"]
 mod manual;
+#[path = "support/placement.rs"]
+mod placement;
 mod support;
 
 use quorate_core::model::{Hook, WriteKind};

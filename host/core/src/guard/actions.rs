@@ -253,7 +253,7 @@ fn is_unrequested(view: &View, action: &Action) -> bool {
     match action {
         Action::Disown(name) => {
             let is_surplus = view.owned().count() > view.desired();
-            let must_be_replaced = view.member(name).is_some_and(|member| member.replace.is_some());
+            let must_be_replaced = view.member(name).is_some_and(MemberView::must_be_replaced);
             !is_surplus && !must_be_replaced
         }
         Action::Restart(name) => !view.member(name).is_some_and(|member| member.outdated),

@@ -47,6 +47,7 @@ checks! {
         NoDisowningInOutage,
         StoppedIsNotNeeded,
         StreamEndsFirst,
+        RestartSharesTheBudget,
         BudgetKeepsMajority;
     OneChange:
         NobodyIsJoining,

@@ -4,6 +4,7 @@ use super::{Check, Review, Verdict};
 use crate::model::{
     Action, Boot, Incarnation, Kind, Marks, Member, MetadataPatch, Object, Phase, PodOrder, Role, gitops, keys,
 };
+use crate::situation::Stop;
 
 impl Review<'_> {
     /// Adoption is the one way in.
@@ -137,6 +138,12 @@ impl Review<'_> {
         if object.kind == Kind::Volume {
             let why = "its member is not confirmed removed from a quorate cluster";
             return self.require(Check::DeletedVolumeIsUnneeded, self.is_volume_unneeded(object), why);
+        }
+        if let Some(Action::Restart(member)) = self.step.action() {
+            let may_race_a_drain = self.situation.way_to_stop(self.view(), member) != Stop::Delete;
+            let is_its_pod = object.kind == Kind::Pod && object.name == *member;
+            let why = "only an eviction keeps a drain from taking another member at the same moment";
+            self.require(Check::RestartSharesTheBudget, !(is_its_pod && may_race_a_drain), why)?;
         }
         let is_judged_restart = self.step.action().is_some();
         let cluster_is_deleted = self.situation.observed.cluster.is_deleting();

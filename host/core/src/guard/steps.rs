@@ -59,7 +59,7 @@ impl Review<'_> {
             }
             Action::Disown(name) => matches!(write, Write::Disown(object) if is(object, Kind::Member, name)),
             Action::Restart(name) => {
-                matches!(write, Write::Delete { object, force: false } if is(object, Kind::Pod, name))
+                matches!(write, Write::Evict(pod) | Write::Delete { object: pod, force: false } if is(pod, Kind::Pod, name))
             }
             Action::Join(name) => {
                 requests(Some(Request::AddLearner { peer_url: ledger.peer_url(self.situation.names(), name) }))

@@ -30,6 +30,7 @@ impl Review<'_> {
             Write::StoreMemo { volume, .. } => self.ours(volume),
             Write::Supersede { volume, by } => self.supersede(volume, by),
             Write::Relabel { object, patch } => self.relabel(object, patch),
+            Write::Evict(pod) => self.require_action(write).and(self.ours(pod)),
             Write::Delete { object, .. } => self.delete(object),
 
             Write::CreateService { routing, .. } => self.route(routing),

@@ -9,8 +9,8 @@
 
 use super::bounds::{MOST_ANCESTORS, is_name};
 use super::{
-    Age, ChangeCause, EtcdId, Incarnation, Intent, Names, PEER_PORT, Role, Source, Template, TemplateHash, Uid,
-    Version, service_of, url,
+    Age, ChangeCause, EtcdId, Incarnation, Intent, MoveAttempt, Names, PEER_PORT, Role, Source, Template, TemplateHash,
+    Uid, Version, service_of, url,
 };
 use crate::words::words;
 use crate::{Pairs, Timestamp};
@@ -83,6 +83,9 @@ pub struct Ledger {
     /// The change of minor version that a cluster with backups has been asked for, and has not begun.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub upgrade: Option<Upgrade>,
+    /// The last move of a member to a better place, until the members lie otherwise.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub moved: Option<MoveAttempt>,
     /// When the goal or a member last changed.
     pub progressed: Timestamp,
 }

@@ -3,8 +3,8 @@
 use super::facts::Facts;
 use super::{
     AgentPod, AssignedUser, Budget, ConfigMap, Credentials, Endpoint, Health, Incarnation, Kind, Ledger, LedgerError,
-    Membership, Names, Object, Phase, Pod, Probe, ProbeError, Reference, RestoreSource, Security, Service, Shipping,
-    Snapshot, SourceObject, Spec, Survey, Uid, Version, Volume,
+    Membership, Names, Node, Object, Phase, Pod, Probe, ProbeError, Reference, RestoreSource, Security, Service,
+    Shipping, Snapshot, SourceObject, Spec, Survey, Uid, Version, Volume,
 };
 use crate::Timestamp;
 use std::collections::BTreeMap;
@@ -74,6 +74,8 @@ pub struct Surroundings {
     pub agent_image: Option<String>,
     /// Too many other clusters are rolling.
     pub queued: bool,
+    /// For a cluster that [needs them](Observation::needs_places): nodes on which the scheduler may put a member.
+    pub places: Vec<Node>,
     /// For a cluster with volumes and no ledger: the clusters of its name in other namespaces, by incarnation.
     pub running_elsewhere: BTreeMap<Incarnation, String>,
     /// From the range of IDs that the namespace has been assigned, if it has one.

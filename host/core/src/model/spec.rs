@@ -21,6 +21,7 @@ pub struct Spec {
     pub paused: bool,
     pub delete_volumes: bool,
     pub room_for_spare: bool,
+    pub rebalance: bool,
     pub disruptions_per_hour: u32,
     pub progress_deadline: u64,
     /// The incarnation whose retained volumes a new cluster should start from.
@@ -126,6 +127,7 @@ impl Spec {
             paused: false,
             delete_volumes: false,
             room_for_spare: true,
+            rebalance: false,
             disruptions_per_hour: 6,
             progress_deadline: 600,
             reuse_volumes: None,

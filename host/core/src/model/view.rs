@@ -104,6 +104,8 @@ open_words!(
         Corrupt = "corrupt",
         StopHook = "stop-hook",
         PeerUrl = "peer-url",
+        Cordoned = "cordoned",
+        Rebalance = "rebalance",
     }
 );
 
@@ -237,6 +239,11 @@ impl MemberView {
     /// Whether it is to be replaced only because a restart cannot take it to the goal's template.
     pub fn is_replaced_to_roll(&self) -> bool {
         self.outdated && matches!(self.replace, Some(Replace::Memory | Replace::StopHook))
+    }
+
+    /// Whether it has to be replaced. One that would only be better off elsewhere does not.
+    pub fn must_be_replaced(&self) -> bool {
+        self.replace.as_ref().is_some_and(|why| *why != Replace::Rebalance)
     }
 
     pub fn has_data(&self) -> bool {

@@ -65,6 +65,10 @@ pub enum Wait {
     SafetySnapshot,
     #[error("{member} is left running while it streams the EtcdSnapshot {snapshot}")]
     Streaming { member: String, snapshot: String },
+    #[error(
+        "{0} restarts once the disruption budget allows an eviction, which takes the other members' Pods to be Ready"
+    )]
+    BudgetSpent(String),
     #[error("the full database is compacted once its history has been shipped, or else in a minute")]
     Unshipped,
     #[error("the source cannot be adopted: {0}")]
@@ -121,6 +125,7 @@ impl Wait {
             | Self::CheckingBackup(_)
             | Self::SafetySnapshot
             | Self::Streaming { .. }
+            | Self::BudgetSpent(_)
             | Self::Unshipped
             | Self::TakingOver
             | Self::CredentialsPending(_)

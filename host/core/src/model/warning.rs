@@ -12,6 +12,7 @@ pub struct Warning {
 words!(WarningReason {
     LogCanFillVolume = "LogCanFillVolume",
     QuotaExceedsVolume = "QuotaExceedsVolume",
+    DrainBlocked = "DrainBlocked",
     UnusedVolumes = "UnusedVolumes",
     UnusedApproval = "UnusedApproval",
     UnusedBootstrap = "UnusedBootstrap",

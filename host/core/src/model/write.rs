@@ -6,8 +6,8 @@
 use super::{
     AgentOrder, AgentTask, Artifact, AuthRequest, AuthorityName, AuthorityOrder, Boot, Budget, CertManagerCertificate,
     CertManagerOrder, ConfigMap, DataPath, Incarnation, InstallOrder, Kind, Ledger, Location, Memo, Metadata,
-    MetadataPatch, Object, Published, Reference, Request, Routing, SecretTarget, Service, SourceObject, Stamp, Storage,
-    Template, TemplateHash, Usage, keys,
+    MetadataPatch, Object, Placement, Published, Reference, Request, Routing, SecretTarget, Service, SourceObject,
+    Stamp, Storage, Template, TemplateHash, Usage, keys,
 };
 use crate::Pairs;
 use crate::words::words;
@@ -87,6 +87,8 @@ pub enum Write {
         object: Object,
         patch: MetadataPatch,
     },
+    /// Deletes a member's Pod, if the API server finds that the disruption budget allows it.
+    Evict(Object),
     /// Deletes a member's Pod, volume or EtcdMember.
     Delete {
         object: Object,
@@ -208,6 +210,7 @@ pub struct PodOrder {
     /// Its name in DNS.
     pub host: String,
     pub data: DataPath,
+    pub placement: Placement,
 }
 
 /// What adoption records on an object.
@@ -255,6 +258,7 @@ words!(
         StoreMemo = "store-memo",
         Supersede = "supersede",
         Relabel = "relabel",
+        Evict = "evict",
         Delete = "delete",
         CreateService = "create-service",
         UpdateService = "update-service",
@@ -319,6 +323,7 @@ impl Write {
             Self::StoreMemo { .. } => WriteKind::StoreMemo,
             Self::Supersede { .. } => WriteKind::Supersede,
             Self::Relabel { .. } => WriteKind::Relabel,
+            Self::Evict(_) => WriteKind::Evict,
             Self::Delete { .. } => WriteKind::Delete,
             Self::CreateService { .. } => WriteKind::CreateService,
             Self::UpdateService { .. } => WriteKind::UpdateService,

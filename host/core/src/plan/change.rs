@@ -7,7 +7,7 @@ use crate::model::{
     Step, View, Wait, disk, facts,
 };
 use crate::quorum;
-use crate::situation::{Obstacle, Situation};
+use crate::situation::{Obstacle, Situation, Stop};
 use std::sync::Arc;
 
 /// An action, and the decision behind it unless the host has chosen it.
@@ -33,7 +33,7 @@ impl Draft<'_> {
             .or_else(|| self.next_restart())
             .or_else(|| self.next_maintenance());
         let Some((action, decision)) = choice else { return };
-        match self.held_by_backups(&action) {
+        match self.held_by_backups(&action).or_else(|| self.held_by_budget(&action)) {
             Some(wait) => self.wait(wait),
             None => {
                 let step = self.begin(action, decision);
@@ -61,6 +61,12 @@ impl Draft<'_> {
         is_unshipped.then_some(Wait::Unshipped)
     }
 
+    fn held_by_budget(&self, action: &Action) -> Option<Wait> {
+        let Action::Restart(member) = action else { return None };
+        let has_no_room = self.situation.way_to_stop(&self.view, member) == Stop::NotYet;
+        has_no_room.then(|| Wait::BudgetSpent(member.clone()))
+    }
+
     /// Tries a recorded step again, if it is still safe. Its request is idempotent, and may have been lost.
     fn finish(&mut self, intent: &Intent) {
         let action = intent.action();
@@ -75,7 +81,7 @@ impl Draft<'_> {
         view.cluster.disruptions_left += 1;
         view.facts.insert(facts::REPAIRS_LEFT.into(), (self.view.repairs_left() + 1).to_string());
         let input = Input::new(view);
-        if self.planner.guard.judge_action(&input, &action).is_ok() {
+        if self.planner.guard.judge_action(&input, &action).is_ok() && self.held_by_budget(&action).is_none() {
             self.propose_for(&input, self.repeat(action));
         }
     }

@@ -3,14 +3,21 @@
 use super::Draft;
 use crate::guard::allowance_for;
 use crate::model::{
-    Action, Alarm, Cause, Change, DecisionId, Intent, Ledger, Member, MemberView, Problem, Request, Role, Step, Write,
+    Action, Alarm, Cause, Change, DecisionId, Intent, Ledger, Member, MemberView, Problem, Replace, Request, Role,
+    Step, TemplateHash, Write,
 };
+use crate::situation::Stop;
 
 impl Draft<'_> {
     pub(super) fn begin(&mut self, action: Action, decision: Option<DecisionId>) -> Step {
         let now = self.situation.observed.now;
         let deed = self.deed(&action);
-        let mut ledger = self.ledger_after(&action);
+        let mut ledger = if action == Action::AddLearner {
+            let template = self.template_for_new_member();
+            self.ledger_with_new_member(template)
+        } else {
+            self.ledger_after(&action)
+        };
         if let Some(allowance) = allowance_for(&self.view, &action) {
             ledger.spend(allowance, now);
         }
@@ -51,20 +58,29 @@ impl Draft<'_> {
         }
     }
 
-    fn ledger_after(&mut self, action: &Action) -> Ledger {
+    fn ledger_with_new_member(&self, template: TemplateHash) -> Ledger {
+        let ledger = self.situation.ledger;
+        let name = self.situation.names().member(ledger.next);
+        let mut next = ledger.clone();
+        next.enrol(ledger.next, Member::new(name.clone(), Role::Pending, self.situation.observed.now));
+        next.with_member(&name, |member| member.template = template)
+    }
+
+    /// For any action but adding a member.
+    fn ledger_after(&self, action: &Action) -> Ledger {
         let ledger = self.situation.ledger;
         match action {
-            Action::AddLearner => {
-                let name = self.situation.names().member(ledger.next);
-                let mut next = ledger.clone();
-                next.enrol(ledger.next, Member::new(name.clone(), Role::Pending, self.situation.observed.now));
-                next.with_member(&name, |member| member.template = self.template_for_new_member())
+            Action::Disown(name) => {
+                let seen = self.view.member(name);
+                let mut next = ledger.with_member(name, |member| {
+                    member.disowned = true;
+                    member.disowned_for = seen.map(|seen| self.situation.cause_of_disowning(&self.view, seen));
+                });
+                if seen.is_some_and(|seen| matches!(seen.replace, Some(Replace::Cordoned | Replace::Rebalance))) {
+                    next.moved = Some(self.situation.move_attempt());
+                }
+                next
             }
-            Action::Disown(name) => ledger.with_member(name, |member| {
-                member.disowned = true;
-                member.disowned_for =
-                    self.view.member(name).map(|seen| self.situation.cause_of_disowning(&self.view, seen));
-            }),
             Action::Retire(name) => ledger.with_member(name, |member| {
                 // etcd has never heard of it, so there is nothing to wait for.
                 if member.role == Role::Pending {
@@ -94,6 +110,7 @@ impl Draft<'_> {
             | Action::Adopt
             | Action::Refuse
             | Action::Dial(_)
+            | Action::AddLearner
             | Action::Join(_)
             | Action::Promote(_)
             | Action::TransferLeadership(_)
@@ -124,7 +141,13 @@ impl Draft<'_> {
             Action::Defragment(name) => Some(Write::Etcd { via: name.clone(), request: Request::Defragment }),
             Action::Compact => Some(self.etcd(Request::Compact { revision: self.view.revision()? }, None)),
             Action::Disarm(name) => Some(self.etcd(Request::Disarm { id: id(name)?, alarm: Alarm::NoSpace }, None)),
-            Action::Restart(name) => Some(Write::delete(&situation.staying_pod(name)?.object)),
+            Action::Restart(name) => {
+                let pod = &situation.staying_pod(name)?.object;
+                Some(match situation.way_to_stop(&self.view, name) {
+                    Stop::Delete => Write::delete(pod),
+                    Stop::Evict | Stop::NotYet => Write::Evict(pod.clone()),
+                })
+            }
             Action::Wait
             | Action::Keep
             | Action::Adopt

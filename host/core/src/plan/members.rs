@@ -211,6 +211,7 @@ impl Situation<'_> {
             serving: false,
             host: self.ledger.host(self.names(), member),
             data: self.ledger.data_path(member),
+            placement: self.placement_for(member),
         }
     }
 

@@ -2,7 +2,6 @@
 
 use super::Draft;
 use crate::model::{Kind, Metadata, Object, Routing, Step, Write};
-use crate::quorum;
 
 impl Draft<'_> {
     pub(super) fn keep_services(&mut self) {
@@ -36,8 +35,7 @@ impl Draft<'_> {
 
     fn keep_budget(&mut self) {
         let selector = self.situation.stamp().voters();
-        // A majority of the voters or of the target, whichever is more, so that an unplanned loss never lowers it.
-        let min_available = quorum(self.view.voters().count().max(self.view.desired()));
+        let min_available = self.view.eviction_floor();
         let Some(existing) = &self.situation.observed.budget else {
             let name = self.situation.names().cluster.clone();
             let summary = format!("create {} {name}", Kind::Budget);

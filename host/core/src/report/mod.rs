@@ -3,6 +3,7 @@
 mod backups;
 mod progress;
 mod readiness;
+mod spread;
 mod warnings;
 
 pub use backups::{Backups, Verified};
@@ -26,6 +27,7 @@ pub struct Report {
     pub ready: Condition,
     pub stalled: Condition,
     pub held: Condition,
+    pub spread: Option<Condition>,
     /// Each is among the waits too.
     pub holds: Vec<Hold>,
     /// The steps that failed, and then what the plan waits for.
@@ -59,6 +61,7 @@ impl Report {
         Self {
             initialized: initialized(plan),
             stalled: progress::stalled(observed, plan, &waits, &ready, &history),
+            spread: spread::spread(Situation { observed, ledger: &plan.ledger }),
             warnings: warnings::all(observed, plan),
             backups: Backups::new(observed, plan, outcomes),
             snapshots: backups::snapshot_statuses(plan, outcomes),

@@ -83,6 +83,7 @@ fn unready_reason(wait: &Wait) -> Option<&'static str> {
         | Wait::SourceReappeared(_)
         | Wait::LogPurge
         | Wait::Streaming { .. }
+        | Wait::BudgetSpent(_)
         | Wait::Unshipped
         | Wait::Queued => None,
     }
@@ -113,7 +114,7 @@ fn check_members(observed: &Observation, view: &View, bytes: u64, version: Versi
             return Err(("PodNotReady", format!("{name} is healthy, but gets no clients from its Service: {why}")));
         }
     }
-    if let Some(MemberView { name, replace: Some(why), .. }) = find(&|member| member.replace.is_some()) {
+    if let Some(MemberView { name, replace: Some(why), .. }) = find(&MemberView::must_be_replaced) {
         return Err(("Replacing", format!("{name} must be replaced ({why})")));
     }
     if let Some(member) = find(&|member| member.outdated) {

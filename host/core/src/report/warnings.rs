@@ -1,6 +1,7 @@
 //! Risks, and parts of the spec that have no effect. Nothing waits for these, so nothing else would tell of them.
 
 use super::backups::{earlier_backups, invalid_schedule};
+use super::spread::blocked_drain;
 use crate::model::{Observation, RestoreSource, Template, Volume, Warning, WarningReason, disk};
 use crate::plan::Plan;
 use crate::situation::Situation;
@@ -20,6 +21,7 @@ pub(super) fn all(observed: &Observation, plan: &Plan) -> Vec<Warning> {
     let found = [
         (WarningReason::QuotaExceedsVolume, quota_exceeds_volume(situation)),
         (WarningReason::LogCanFillVolume, log_can_fill_volume(situation)),
+        (WarningReason::DrainBlocked, blocked_drain(situation, &plan.view)),
         (WarningReason::UnusedVolumes, unused_volumes(situation)),
         (WarningReason::UnusedApproval, unused_approval(situation)),
         (WarningReason::UnusedBootstrap, unused_bootstrap(situation)),

@@ -101,22 +101,24 @@ impl Situation<'_> {
         match &member.replace {
             _ if self.needs_repair(view, member) => ChangeCause::Repair,
             Some(Replace::VolumeDeleted | Replace::Corrupt | Replace::PeerUrl) => ChangeCause::Repair,
-            Some(Replace::Requested) => ChangeCause::Request,
+            Some(Replace::Requested | Replace::Cordoned) => ChangeCause::Request,
             Some(Replace::Storage | Replace::Memory | Replace::StopHook) => ChangeCause::Spec,
             None if is_surplus => ChangeCause::Spec,
-            Some(Replace::Other(_)) | None => ChangeCause::Policy,
+            Some(Replace::Rebalance | Replace::Other(_)) | None => ChangeCause::Policy,
         }
     }
 
     /// Policies give up at once on a member that is to go anyway, so a slow eviction must not pass for its death.
     fn needs_repair(self, view: &View, member: &MemberView) -> bool {
-        let is_to_go = member.replace.is_some() || view.owned().count() > view.desired();
+        let is_disowned = member.ownership == Ownership::Disowned;
+        let is_to_go = is_disowned || member.replace.is_some() || view.owned().count() > view.desired();
         member.is_down(view.now) && !(is_to_go && self.is_on_its_way_back(member, view.is_quorate()))
     }
 
     fn retiring(self, view: &View, member: &MemberView) -> ProposedChange {
         let recorded = self.ledger.member(&member.name).and_then(|member| member.disowned_for);
-        let cause = if member.is_down(view.now) { ChangeCause::Repair } else { recorded.unwrap_or(ChangeCause::Spec) };
+        let cause =
+            if self.needs_repair(view, member) { ChangeCause::Repair } else { recorded.unwrap_or(ChangeCause::Spec) };
         self.departure(view, ChangeKind::Retire, member, cause)
     }
 

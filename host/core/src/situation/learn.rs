@@ -47,8 +47,13 @@ pub(crate) fn learn(observed: &Observation, stored: &Ledger) -> Ledger {
         template.defaults = before.present_defaults(template);
     }
     let after = Situation { observed, ledger: &ledger };
-    if ledger.intent.as_ref().is_some_and(|intent| is_over(after, intent)) {
+    let intent_is_over = ledger.intent.as_ref().is_some_and(|intent| is_over(after, intent));
+    let move_is_over = ledger.moved.as_ref().is_some_and(|attempt| after.is_outdated(attempt));
+    if intent_is_over {
         ledger.intent = None;
+    }
+    if move_is_over {
+        ledger.moved = None;
     }
     if ledger.members != stored.members {
         ledger.progressed = observed.now;

@@ -7,13 +7,16 @@ mod backups;
 mod boot;
 mod cert_manager;
 mod changes;
+mod evictions;
 mod facts;
 mod gitops;
 mod goal;
 mod growth;
 mod health;
 mod learn;
+mod moves;
 mod outage;
+mod placement;
 mod pod_defaults;
 mod recovery;
 mod resizing;
@@ -22,10 +25,12 @@ mod security;
 mod sidecars;
 mod view;
 
+pub(crate) use evictions::Stop;
 pub(crate) use facts::add_edit_facts;
 pub(crate) use growth::Obstacle;
 pub(crate) use learn::{enrol_strays, learn};
 pub(crate) use outage::Outage;
+pub(crate) use placement::{Domain, Majority};
 
 use crate::model::{
     EtcdId, Kind, Ledger, Member, Membership, Names, Object, Observation, Peer, Pod, Probe, Spec, Stamp, Volume,

@@ -26,6 +26,7 @@ impl Situation<'_> {
         }
         self.halt_failing_rollout(&mut members);
         self.halt_rollout_that_empties_the_service(&mut members);
+        self.mark_member_to_move(&mut members);
         View { now: self.observed.now, cluster: self.view_cluster(healthy > 0), members, facts: self.facts() }
     }
 

@@ -22,6 +22,7 @@ pub fn spec(spec: &EtcdClusterSpec) -> Spec {
         paused: spec.paused,
         delete_volumes: spec.deletion_policy == DeletionPolicy::Delete,
         room_for_spare: spec.disruptions.room_for_spare,
+        rebalance: spec.placement.as_ref().is_some_and(|placement| placement.rebalance),
         disruptions_per_hour: spec.disruptions.per_hour.try_into().unwrap_or(0),
         progress_deadline: spec.progress_deadline_seconds.try_into().unwrap_or(0),
         reuse_volumes: bootstrap.and_then(|bootstrap| bootstrap.reuse_volumes.as_deref()).map(Incarnation::from),

@@ -8,6 +8,7 @@ mod go_limits;
 mod member;
 mod metadata;
 mod patch;
+mod placement;
 mod pod;
 mod pod_parts;
 mod security;

@@ -2,17 +2,15 @@
 
 use super::go_limits::{self, Beside};
 use super::pod_parts::{self, DATA_MOUNT, DATA_VOLUME};
-use super::{PEERS_SUFFIX, STATE_KEY, metadata, security};
+use super::{PEERS_SUFFIX, STATE_KEY, metadata, placement, security};
 use crate::template::PodTemplate;
-use crate::{CONTAINER, ZONE, flags};
+use crate::{CONTAINER, flags};
 use k8s_openapi::api::core::v1::{
-    Affinity, ConfigMapKeySelector, Container, ContainerPort, EmptyDirVolumeSource, EnvVar, EnvVarSource,
-    HTTPGetAction, Lifecycle, LifecycleHandler, Pod, PodAffinityTerm, PodAntiAffinity, PodSpec, Probe, SleepAction,
-    TopologySpreadConstraint, Volume, VolumeMount, WeightedPodAffinityTerm,
+    ConfigMapKeySelector, Container, ContainerPort, EmptyDirVolumeSource, EnvVar, EnvVarSource, HTTPGetAction,
+    Lifecycle, LifecycleHandler, Pod, PodSpec, Probe, SleepAction, Volume, VolumeMount,
 };
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
-use quorate_core::model::{CLIENT_PORT, METRICS_PORT, Names, PEER_PORT, PodOrder, Stamp, service_of};
+use quorate_core::model::{CLIENT_PORT, METRICS_PORT, Names, PEER_PORT, PodOrder, service_of};
 
 pub const ETCD_PROGRAM: &str = "/usr/local/bin/etcd";
 pub const LIVENESS_PATH: &str = "/livez";
@@ -30,24 +28,19 @@ pub fn pod(names: &Names, order: &PodOrder) -> serde_json::Result<Pod> {
 }
 
 fn spec(names: &Names, order: &PodOrder, template: &PodTemplate) -> PodSpec {
-    let stamp = &order.stamp;
     let mut volumes = vec![data_volume(order, template)];
     let mut mounts = vec![pod_parts::mount(DATA_VOLUME, DATA_MOUNT)];
     let files = security::files(&template.security, names, &order.data);
     volumes.extend(files.volumes);
     mounts.extend(files.mounts);
 
-    let mut spread = template.topology_spread_constraints.clone();
-    if spread.is_empty() {
-        spread.push(prefer_other_zones(stamp));
-    }
     PodSpec {
         hostname: Some(order.member.clone()),
         subdomain: Some(service_of(&order.host).into()),
         containers: vec![container(names, order, template, mounts)],
         volumes: Some(volumes),
-        affinity: Some(template.affinity.clone().unwrap_or_else(|| prefer_other_nodes(stamp))),
-        topology_spread_constraints: Some(spread),
+        affinity: Some(placement::affinity(order, template)),
+        topology_spread_constraints: Some(placement::spread(order, template)),
         ..pod_parts::base_spec(template, order.template.defaults)
     }
 }
@@ -56,34 +49,6 @@ fn data_volume(order: &PodOrder, template: &PodTemplate) -> Volume {
     let Some(size) = template.memory_bytes else { return pod_parts::claim_volume(DATA_VOLUME, &order.data.claim) };
     let memory = EmptyDirVolumeSource { medium: Some("Memory".into()), size_limit: Some(pod_parts::bytes(size)) };
     Volume { name: DATA_VOLUME.into(), empty_dir: Some(memory), ..Default::default() }
-}
-
-fn siblings(stamp: &Stamp) -> LabelSelector {
-    LabelSelector { match_labels: Some(stamp.members()), match_expressions: None }
-}
-
-fn prefer_other_nodes(stamp: &Stamp) -> Affinity {
-    let same_node = PodAffinityTerm {
-        topology_key: "kubernetes.io/hostname".into(),
-        label_selector: Some(siblings(stamp)),
-        ..Default::default()
-    };
-    let preference = WeightedPodAffinityTerm { weight: 100, pod_affinity_term: same_node };
-    let apart = PodAntiAffinity {
-        preferred_during_scheduling_ignored_during_execution: Some(vec![preference]),
-        required_during_scheduling_ignored_during_execution: None,
-    };
-    Affinity { pod_anti_affinity: Some(apart), ..Default::default() }
-}
-
-fn prefer_other_zones(stamp: &Stamp) -> TopologySpreadConstraint {
-    TopologySpreadConstraint {
-        max_skew: 1,
-        topology_key: ZONE.into(),
-        when_unsatisfiable: "ScheduleAnyway".into(),
-        label_selector: Some(siblings(stamp)),
-        ..Default::default()
-    }
 }
 
 fn container(names: &Names, order: &PodOrder, template: &PodTemplate, mounts: Vec<VolumeMount>) -> Container {

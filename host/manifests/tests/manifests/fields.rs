@@ -1,7 +1,7 @@
 //! Each field of the spec that concerns a Pod reaches it, and restarts it unless it can change in place.
 
 use crate::{merged, parse};
-use quorate_core::model::{DataPath, Names, PodDefaults, PodOrder, Stamp, TemplateHash};
+use quorate_core::model::{DataPath, Names, Placement, PodDefaults, PodOrder, Stamp, TemplateHash};
 use quorate_manifests::{read, render};
 use serde_json::{Value, json};
 
@@ -33,13 +33,18 @@ pub fn order(change: Value) -> PodOrder {
         serving: true,
         host: Names::new("shop", "demo").host("demo-0"),
         data: DataPath { claim: "data-demo-0".into(), folder: "data".into() },
+        placement: Placement::default(),
     }
 }
 
 impl Rendered {
     /// For a spec that differs from the plainest one by this merge patch.
     pub fn with(change: Value) -> Self {
-        let order = order(change);
+        Self::placed(change, Placement::default())
+    }
+
+    fn placed(change: Value, placement: Placement) -> Self {
+        let order = PodOrder { placement, ..order(change) };
         let pod = json!(render::pod(&Names::new("shop", "demo"), &order).unwrap());
         Self { template_hash: order.hash, pod }
     }
@@ -112,4 +117,24 @@ fn additional_metadata_reaches_the_pod_and_leaves_the_hash() {
     let note = ("additionalMetadata.annotations", json!({"note": "hello"}), "/metadata/annotations/note", "hello");
     assert!(!restarts(label));
     assert!(!restarts(note));
+}
+
+#[test]
+fn a_successor_is_steered_from_crowded_places_and_keeps_the_users_own_affinity() {
+    let placement = || Placement {
+        leaving: ["demo-7".into()].into(),
+        crowded_zones: ["east".into()].into(),
+        crowded_nodes: ["east-1".into(), "east-2".into()].into(),
+    };
+    let preferred = "/spec/affinity/nodeAffinity/preferredDuringSchedulingIgnoredDuringExecution";
+    let successor = Rendered::placed(json!({}), placement());
+    assert!(successor.shows(preferred, r#""values":["east"]"#));
+    assert!(successor.shows(preferred, r#""values":["east-2"]"#));
+    assert!(successor.shows("/spec/affinity/podAntiAffinity", "demo-7"));
+    assert!(successor.shows("/spec/topologySpreadConstraints", "demo-7"));
+
+    let fast = json!({"weight": 1, "preference": {"matchExpressions": [{"key": "ssd", "operator": "Exists"}]}});
+    let own = json!({"affinity": {"nodeAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": [fast]}}});
+    let successor = Rendered::placed(own, placement());
+    assert!(successor.shows(preferred, "ssd") && successor.shows(preferred, "east"));
 }

@@ -64,6 +64,7 @@ impl Actuator<'_> {
             Write::StoreMemo { volume, memo } => self.patch_metadata(volume, &MetadataPatch::store_memo(memo)).await,
             Write::Supersede { volume, by } => self.patch_metadata(volume, &MetadataPatch::supersede(by)).await,
             Write::Relabel { object, patch } => self.patch_metadata(object, patch).await,
+            Write::Evict(pod) => api.evict(pod).await,
             Write::Delete { object, force } => api.delete(object, *force).await,
 
             Write::CreateService { name, metadata, routing, inherited } => {

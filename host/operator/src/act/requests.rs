@@ -15,6 +15,7 @@ use serde_json::{Value, json};
 
 /// Bad request, forbidden and invalid: asking again would get the same answer.
 const REJECTED: [u16; 3] = [400, 403, 422];
+const UNDER_TWO_BUDGETS: &str = "more than one PodDisruptionBudget";
 
 pub type Written = Result<(), WriteError>;
 
@@ -63,6 +64,24 @@ impl Requests<'_> {
             params.grace_period_seconds = Some(0);
         }
         written(urgently(self.of_kind(object.kind).delete(&object.name, &params)).await)
+    }
+
+    /// By UID alone: the API server takes from the budget before it compares versions, and would not give it back.
+    pub async fn evict(self, pod: &Object) -> Written {
+        let eviction = json!({
+            "apiVersion": "policy/v1",
+            "kind": "Eviction",
+            "metadata": {"name": pod.name},
+            "deleteOptions": {"preconditions": {"uid": pod.uid}},
+        });
+        let pods = self.of::<Pod>();
+        match urgently(pods.create_subresource::<_, Value>("eviction", &pod.name, &post(), &eviction)).await {
+            // Nobody can evict such a Pod, so there is no drain to race.
+            Err(kube::Error::Api(status)) if status.message.contains(UNDER_TWO_BUDGETS) => {
+                self.delete(pod, false).await
+            }
+            other => written(other),
+        }
     }
 
     pub async fn apply_certificate(self, certificate: DynamicObject) -> Written {

@@ -3,7 +3,7 @@
 use super::other_clusters::OtherClusters;
 use super::platform::PlatformFacts;
 use super::store::Cache;
-use super::zones::Zones;
+use super::topology::Topology;
 use k8s_openapi::api::core::v1::{ConfigMap, Namespace, Node, PersistentVolumeClaim, Pod, Service};
 use k8s_openapi::api::{policy::v1::PodDisruptionBudget, storage::v1::StorageClass};
 use kube::api::DynamicObject;
@@ -27,7 +27,7 @@ pub struct Caches {
     pub classes: Cache<StorageClass>,
     pub platform: PlatformFacts,
     /// These two are worked out from the others once, for every cluster.
-    pub zones: Zones,
+    pub topology: Topology,
     pub other_clusters: OtherClusters,
     /// Notified when an EtcdPolicy comes, goes, or changes in more than its status.
     pub policies_changed: Notify,

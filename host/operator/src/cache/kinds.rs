@@ -8,7 +8,7 @@ use k8s_openapi::api::{policy::v1::PodDisruptionBudget, storage::v1::StorageClas
 use kube::api::{DynamicObject, ObjectMeta};
 use kube::{Resource, ResourceExt};
 use quorate_core::model::keys;
-use quorate_manifests::{CONTAINER, ZONE, read};
+use quorate_manifests::{CONTAINER, read};
 use serde::{Serialize, de::DeserializeOwned};
 use std::fmt::Debug;
 
@@ -76,14 +76,13 @@ impl Cached for Node {
         Some(Self { metadata, spec: None, status: Some(status) })
     }
 
-    /// Keeps only the zone, the Ready condition, the cordon and the taints.
+    /// Keeps only the labels, the Ready condition, the cordon and the taints.
     fn trim(&mut self) {
         let mut conditions = self.status.take().and_then(|status| status.conditions);
         if let Some(conditions) = &mut conditions {
             conditions.retain(|condition| condition.type_ == "Ready");
         }
         self.status = Some(NodeStatus { conditions, ..NodeStatus::default() });
-        self.labels_mut().retain(|key, _| key == ZONE);
         self.metadata.annotations = None;
         let NodeSpec { unschedulable, taints, .. } = self.spec.take().unwrap_or_default();
         self.spec = Some(NodeSpec { unschedulable, taints, ..NodeSpec::default() });

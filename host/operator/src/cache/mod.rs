@@ -7,8 +7,8 @@ mod platform;
 mod store;
 #[cfg(test)]
 mod tests;
+mod topology;
 mod watches;
-mod zones;
 
 pub use caches::Caches;
 pub use watches::{check_installed, follow_all};

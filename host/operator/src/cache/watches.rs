@@ -67,7 +67,7 @@ pub async fn follow_all(client: &Client, options: &Options, caches: &Caches, wak
             .boxed(),
         caches.platform.follow(client, &options.namespace, || wakeups.wake_all()).boxed(),
         // These matter less urgently, and are picked up at each cluster's next pass.
-        caches.nodes.follow(Api::all(client.clone()), EVERY_OBJECT, |change| caches.zones.count(&change)).boxed(),
+        caches.nodes.follow(Api::all(client.clone()), EVERY_OBJECT, |change| caches.topology.note(change)).boxed(),
         caches.namespaces.follow(Api::all(client.clone()), EVERY_OBJECT, wake_nobody).boxed(),
         caches.classes.follow(Api::all(client.clone()), EVERY_OBJECT, wake_nobody).boxed(),
     ];

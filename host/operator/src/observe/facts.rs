@@ -15,7 +15,7 @@ pub fn around(context: &Context, namespace_labels: Pairs) -> Facts {
     let own_node = context.options.node.as_ref().and_then(|name| caches.nodes.get("", name));
     Facts {
         operator_zone: own_node.and_then(|node| node.labels().get(ZONE).cloned()),
-        zones: caches.zones.names(),
+        zones: caches.topology.zones(),
         namespace_labels,
         platform: caches.platform.last_good(),
         latency: BTreeMap::new(),

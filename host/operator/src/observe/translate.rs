@@ -4,7 +4,7 @@ use super::facts;
 use super::objects::Objects;
 use crate::context::Context;
 use kube::ResourceExt;
-use quorate_core::model::{Incarnation, Kind, Names, Node, Observation, Reads, Surroundings, Volume};
+use quorate_core::model::{Incarnation, Kind, Ledger, Names, Node, Observation, Reads, Surroundings, Volume};
 use quorate_manifests::read;
 use std::collections::BTreeMap;
 
@@ -45,6 +45,11 @@ pub fn observation(context: &Context, objects: &Objects, reads: Reads) -> Observ
     observed.shipper_pod = agent_pod(&objects.cluster.names.shipper_pod());
     observed.surroundings = surroundings(context, &objects.cluster.names);
     observed.recall_ledger();
+    if observed.needs_places() {
+        let goal = observed.cluster.ledger.as_ref().and_then(Ledger::goal_template);
+        let requirements = goal.and_then(read::NodeRequirements::of);
+        observed.surroundings.places = requirements.map(|needed| caches.topology.places(&needed)).unwrap_or_default();
+    }
     let mut memos = observed.volumes.values().filter_map(Volume::memo);
     if observed.cluster.ledger.is_none() && memos.any(|memo| memo.cluster.is_none()) {
         observed.surroundings.running_elsewhere = running_elsewhere(context, &observed.cluster.names);
@@ -75,6 +80,7 @@ fn surroundings(context: &Context, names: &Names) -> Surroundings {
         dns_domain: options.cluster_domain.clone(),
         agent_image: options.agent_image.clone(),
         queued: false,
+        places: Vec::new(),
         running_elsewhere: BTreeMap::new(),
         assigned_user: read::assigned_user(namespace.annotations()),
         facts: facts::around(context, namespace.metadata.labels.unwrap_or_default()),

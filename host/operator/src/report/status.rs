@@ -35,6 +35,7 @@ pub fn compose(context: &Context, findings: Findings) -> EtcdClusterStatus {
     ];
     let before = &statuses.of_cluster.conditions;
     let mut conditions = Vec::from(all.map(|(kind, new)| conditions::condition(before, kind, new, generation)));
+    conditions.extend(report.spread.iter().map(|new| conditions::condition(before, "Spread", new, generation)));
     conditions.extend(report.backups.iter().flat_map(|report| backups::conditions(report, before, generation)));
     let waits = report.waits.iter().take(MOST_WAITS_SHOWN);
     let expiries = observed.credentials.installed.content.expiries();

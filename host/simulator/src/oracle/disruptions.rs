@@ -94,7 +94,11 @@ fn can_retire(world: &World, then: &Moment, id: EtcdId) -> Verdict {
     let floor = world.goal_replicas().saturating_sub(usize::from(!world.manifest.room_for_spare));
     let was_healthy = is_up && then.up.contains(&id);
     let is_down_anyway = !was_healthy && !is_only_between_pods(world, name);
-    insist(is_down_anyway || left >= floor, || format!("retiring {name} left {left} healthy voters"))?;
+    // A drain may take the margin at any moment. It must only not take the quorum.
+    let is_being_drained = !world.nodes.draining.is_empty();
+    insist(is_down_anyway || is_being_drained || left >= floor, || {
+        format!("retiring {name} left {left} healthy voters")
+    })?;
     insist(!leads(world, then, id), || format!("the leader {name} was retired"))
 }
 

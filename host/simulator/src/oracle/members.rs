@@ -14,7 +14,7 @@ pub(super) fn leaves_others_objects_alone(world: &World, object: &Object, write:
         return Ok(());
     }
     let is_allowed = if object.annotation(keys::BORROWED).is_some() {
-        !matches!(write, Write::Delete { .. })
+        !matches!(write, Write::Evict(_) | Write::Delete { .. })
     } else {
         object.kind == Kind::Volume && object.metadata.labels.is_empty() && object.metadata.controller.is_none()
     };

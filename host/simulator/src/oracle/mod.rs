@@ -93,7 +93,7 @@ impl Oracle {
                 let is_in_use = world.peer_of(volume.member().unwrap_or_default()).is_some();
                 insist(!is_in_use, || format!("{volume} was marked as superseded, and holds the present data"))
             }
-            Write::Delete { object, .. } => self.judge_deletion(world, then, object),
+            Write::Evict(object) | Write::Delete { object, .. } => self.judge_deletion(world, then, object),
             Write::DeleteSnapshot(snapshot) => backups::leaves_no_file_behind(world, &snapshot.name),
             Write::StartAgent { task, .. } => backups::judge_task(world, then, task),
             Write::ReleaseSourceObject { .. } | Write::DeleteSourceObject(_) => takeover::is_finished(world),

@@ -17,6 +17,8 @@ use std::mem::take;
 const OPENINGS: [&str; 3] = ["cluster", "create", "adopt"];
 /// Seconds that `wait` waits at most.
 const LONGEST_WAIT: u64 = 200;
+/// Less than the five minutes after which a member that is down is replaced anyway.
+const LONGEST_DRAIN: u64 = 200;
 const LONGEST_WAIT_FOR_PODS: u64 = 40;
 /// Seconds after which etcd trusts the links of a cluster that has just formed.
 const WARM_UP: u64 = 5;
@@ -62,6 +64,8 @@ impl Simulation {
             ["break", hook] if hook != "store" => self.break_policy(hook.parse().ok()?),
 
             ["annotate", change] => self.annotate(change)?,
+            ["nodes" | "crowd" | "drain" | "uncordon", ..] => self.world_mut().change_nodes(&words)?,
+            ["drained"] => self.finish_drains(),
             ["cordon", member] => self.cordon(member)?,
             ["disk", member, "takes", milliseconds] => self.set_disk_latency(member, milliseconds.parse().ok()?),
             ["other", cluster, "runs", version] => self.upgrade_other(cluster, version),
@@ -104,6 +108,17 @@ impl Simulation {
         self.run(WARM_UP);
         self.operator().setup = setup;
         Some(())
+    }
+
+    /// Demands that every drain ends.
+    fn finish_drains(&mut self) {
+        for _ in 0..LONGEST_DRAIN {
+            if self.world().nodes.draining.is_empty() {
+                return;
+            }
+            self.run(1);
+        }
+        self.world_mut().violate("a drain never finished".into());
     }
 
     fn arm(&mut self, mishap: Mishap, writes_before: &str) -> Option<()> {

@@ -13,6 +13,7 @@ impl Simulation {
         let lines = match *topic {
             [] => overview(&world, &operator.report),
             ["services"] => services(&world),
+            ["nodes"] => nodes(&world, &operator.report),
             ["certificates"] => certificates(&world),
             ["password"] => password(&world),
             ["backups"] => backups(&world, &operator.report),
@@ -89,6 +90,20 @@ fn services(world: &World) -> Vec<String> {
         list("clients reach", pods(&|pod| api.routes_clients_to(pod))),
         list(&format!("evictions leave {min_available} of"), pods(&|pod| api.budget_covers(pod))),
     ]
+}
+
+fn nodes(world: &World, report: &Report) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (name, node) in &world.nodes.shared {
+        let title = if node.cordoned { format!("{name} (cordoned)") } else { name.clone() };
+        lines.push(list(&title, world.pods_on(name)));
+    }
+    lines.extend(
+        report.spread.iter().map(|spread| format!("spread: {}, {}: {}", spread.holds, spread.reason, spread.message)),
+    );
+    let blocked = report.warnings.iter().filter(|warning| warning.reason == WarningReason::DrainBlocked);
+    lines.extend(blocked.map(|warning| format!("warning: {}", warning.message)));
+    lines
 }
 
 fn certificates(world: &World) -> Vec<String> {

@@ -1,14 +1,13 @@
 //! The scheduler and the kubelets: binding volumes, starting and stopping etcd, and saying what is ready.
 
 use super::{Disk, Flaw, Process, World, member_name};
-use quorate_core::model::{Kind, Node, Phase};
+use quorate_core::model::{Kind, Phase};
 
 /// Seconds that etcd goes on running in a Pod that is being deleted.
 pub const SHUTDOWN: u64 = 2;
 /// Seconds before a node that has gone silent is marked as not ready.
 const NODE_GRACE: u64 = 40;
 const RESTART_BACK_OFF: u64 = 10;
-const ZONES: u8 = 3;
 
 impl World {
     pub(super) fn run_kubelets(&mut self) {
@@ -50,17 +49,24 @@ impl World {
         }
         self.machine(name).process = None;
         let fits_no_node = Flaw::Unschedulable.is_in(&self.machines[name].template);
+        let has_no_node = is_silent || self.schedule(name).is_none();
+        let is_kept_out_by_volume = has_no_node && !fits_no_node && (is_silent || self.has_bound_volume(name));
         let phase =
-            if is_silent || fits_no_node || !self.bind(name) { Phase::Unschedulable } else { self.start_etcd(name) };
+            if has_no_node || fits_no_node || !self.bind(name) { Phase::Unschedulable } else { self.start_etcd(name) };
         self.machine(name).due = if phase == Phase::Running { self.now } else { self.now + RESTART_BACK_OFF };
         self.set_phase(name, phase);
-        self.api.pods.entry(name.into()).and_modify(|pod| pod.is_kept_out_by_volume = is_silent && !fits_no_node);
+        self.api.pods.entry(name.into()).and_modify(|pod| pod.is_kept_out_by_volume = is_kept_out_by_volume);
+    }
+
+    fn has_bound_volume(&self, member: &str) -> bool {
+        self.volume_of(member).is_some_and(|volume| volume.is_bound())
     }
 
     pub(super) fn set_phase(&mut self, name: &str, phase: Phase) {
+        let node = self.schedule(name);
         let Some(pod) = self.api.pods.get_mut(name).filter(|pod| pod.phase != phase) else { return };
         pod.phase = phase;
-        pod.node = if phase == Phase::Unschedulable { None } else { Some(node(name)) };
+        pod.node = if phase == Phase::Unschedulable { None } else { node };
         self.touch(Kind::Pod, name);
     }
 
@@ -98,6 +104,7 @@ impl World {
     /// Whether the member has the storage that it takes to schedule a Pod.
     pub(super) fn bind(&mut self, member: &str) -> bool {
         let claim = self.claim_of(member);
+        let node = self.schedule(member);
         let Some(volume) = self.api.volumes.get_mut(&claim) else { return self.manifest.storage.memory };
         if volume.capacity.is_some() {
             return true;
@@ -106,7 +113,7 @@ impl World {
             return false;
         }
         volume.capacity = Some(volume.requested);
-        volume.node = Some(node(member));
+        volume.node = node;
         self.touch(Kind::Volume, &claim);
         true
     }
@@ -208,9 +215,4 @@ impl World {
             }
         }
     }
-}
-
-fn node(name: &str) -> Node {
-    let zone = name.bytes().last().map(|digit| format!("zone-{}", digit % ZONES));
-    Node { name: name.into(), zone, ..Node::default() }
 }

@@ -2,7 +2,7 @@
 
 use super::Data;
 use quorate_core::Timestamp;
-use quorate_core::model::{EtcdId, Fingerprint, Security, Side, Template};
+use quorate_core::model::{EtcdId, Fingerprint, Placement, Security, Side, Template};
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Debug, Default)]
@@ -15,6 +15,7 @@ pub struct Machine {
     /// What its Pod was made from, and the folder in which that looks for its data.
     pub template: Template,
     pub folder: String,
+    pub placement: Placement,
     /// Its Pod is the source's, and so needs none of the operator's objects.
     pub runs_source_pod: bool,
     /// Its Pod takes the member out of etcd as it stops.

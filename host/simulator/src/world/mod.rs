@@ -16,6 +16,7 @@ mod kubelet;
 mod ledger;
 mod machine;
 mod manifest;
+mod nodes;
 mod observe;
 mod shipper;
 mod source;
@@ -45,8 +46,9 @@ pub struct World {
     pub now: Timestamp,
     pub api: Api,
     pub manifest: Manifest,
-    /// Each member has a node to itself, so both go by the member's name.
+    /// By member.
     pub machines: BTreeMap<String, Machine>,
+    pub nodes: nodes::Nodes,
     pub etcd: Etcd,
     /// What the members' metrics say, where a story has set that.
     pub latency: BTreeMap<String, Latency>,
@@ -101,6 +103,7 @@ impl World {
             api: Api::new(Names::new("default", CLUSTER)),
             manifest: Manifest::default(),
             machines: BTreeMap::new(),
+            nodes: Default::default(),
             etcd: Etcd::new(),
             latency: BTreeMap::new(),
             certificates: Default::default(),
@@ -130,6 +133,7 @@ impl World {
         self.recreate_next();
         self.collect_garbage();
         self.run_cert_manager();
+        self.run_drains();
         self.run_kubelets();
         self.run_agents();
         self.replicate();

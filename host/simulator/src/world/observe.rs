@@ -7,6 +7,7 @@ use quorate_core::model::{
     Alarm, CLIENT_PORT, CertificateSource, Chain, Cluster, Credentials, Endpoint, Membership, Observation, Peer, Probe,
     ProbeError, Reads, SAVE_ATTEMPTS, Snapshot, Surroundings,
 };
+use std::collections::BTreeSet;
 use std::net::{Ipv4Addr, SocketAddr};
 
 /// The size of a database with no old revisions and no free space.
@@ -43,6 +44,11 @@ impl World {
             ..Observation::new(self.now, reads, cluster)
         };
         observed.recall_ledger();
+        let zones: BTreeSet<_> = self.nodes.shared.values().filter_map(|node| node.zone.clone()).collect();
+        observed.surroundings.facts.zones = zones.into_iter().collect();
+        if !self.nodes.shared.is_empty() && observed.needs_places() {
+            observed.surroundings.places = self.nodes.shared.values().filter(|node| !node.cordoned).cloned().collect();
+        }
         let to_restore = observed.cluster.snapshot_to_restore();
         observed.snapshot_to_restore = to_restore.and_then(|name| api.snapshots.get(name)).cloned();
         if observed.cluster.needs_survey() {

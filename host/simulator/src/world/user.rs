@@ -107,7 +107,10 @@ impl World {
     }
 
     fn set(&mut self, fields: &[&str]) -> Option<()> {
-        fields.iter().try_for_each(|field| self.manifest.set(field))
+        fields.iter().try_for_each(|field| match field.strip_prefix("nodes=") {
+            Some(names) => self.add_nodes(names),
+            None => self.manifest.set(field),
+        })
     }
 
     fn apply_manifest(&mut self) {

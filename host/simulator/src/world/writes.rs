@@ -26,6 +26,7 @@ pub fn target(write: &Write) -> Option<&Object> {
         | Write::GrowVolume { volume: object, .. }
         | Write::StoreMemo { volume: object, .. }
         | Write::Relabel { object, .. }
+        | Write::Evict(object)
         | Write::Delete { object, .. }
         | Write::UpdateService { existing: Service { object, .. }, .. }
         | Write::UpdateBudget { existing: Budget { object, .. }, .. }
@@ -99,6 +100,7 @@ impl World {
             Write::Supersede { volume, by } => self.patch(volume, &MetadataPatch::supersede(by)),
             Write::Relabel { object, patch } => self.patch(object, patch),
             Write::StopAgent(pod) => self.stop_agent(&pod.name),
+            Write::Evict(pod) => self.evict(&pod.name)?,
             Write::Delete { object, force: true } if object.kind == Kind::Pod => self.end_pod(&object.name),
             Write::Delete { object, .. } | Write::DeleteSnapshot(object) | Write::DeleteAgent { pod: object, .. } => {
                 self.delete(object.kind, &object.name);
@@ -211,6 +213,7 @@ impl World {
         let machine = self.machine(&order.member);
         machine.template = order.template.clone();
         machine.folder = order.data.folder.clone();
+        machine.placement = order.placement.clone();
         machine.due = due;
         Ok(())
     }

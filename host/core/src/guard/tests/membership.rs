@@ -38,7 +38,7 @@ pub fn leader_hands_over_first() -> Vec<Case> {
             view.members[0].ownership = Ownership::Disowned;
         }),
         acting("a step restarts the leader, with no policy asked", on(Action::Restart, 0), |observed| {
-            vec![begin_restart(observed, "demo-0"), Write::delete(&observed.pod("demo-0").object)]
+            vec![begin_restart(observed, "demo-0"), Write::Evict(observed.pod("demo-0").object.clone())]
         }),
     ]
 }

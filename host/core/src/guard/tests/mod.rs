@@ -54,6 +54,7 @@ fn cases(check: Check) -> Vec<Case> {
         Check::MajorityRemains => quorum::majority_remains(),
         Check::NoDisowningInOutage => quorum::no_disowning_in_outage(),
         Check::StoppedIsNotNeeded => quorum::stopped_is_not_needed(),
+        Check::RestartSharesTheBudget => quorum::restart_shares_the_budget(),
         Check::BudgetKeepsMajority => quorum::budget_keeps_majority(),
         Check::NobodyIsJoining => membership::nobody_is_joining(),
         Check::NoOtherIntent => steps::no_other_intent(),

@@ -118,3 +118,9 @@ pub fn budget_keeps_majority() -> Vec<Case> {
         }),
     ]
 }
+
+pub fn restart_shares_the_budget() -> Vec<Case> {
+    vec![acting("a restart deletes a Pod that a drain counts on", on(Action::Restart, 1), |observed| {
+        vec![begin_restart(observed, "demo-1"), Write::delete(&observed.pod("demo-1").object)]
+    })]
+}

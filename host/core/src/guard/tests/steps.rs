@@ -56,10 +56,14 @@ fn wrong_objects() -> Vec<Case> {
         acting("a restart deletes another member's Pod", on(Action::Restart, 1), |observed| {
             vec![begin_restart(observed, "demo-1"), Write::delete(&observed.pod("demo-2").object)]
         }),
+        acting("a restart evicts another member's Pod", on(Action::Restart, 1), |observed| {
+            vec![begin_restart(observed, "demo-1"), Write::Evict(observed.pod("demo-2").object.clone())]
+        }),
         acting("a restart deletes the EtcdMember", on(Action::Restart, 1), |observed| {
             vec![begin_restart(observed, "demo-1"), Write::delete(observed.member("demo-1"))]
         }),
         acting("a restart deletes the Pod by force", on(Action::Restart, 1), |observed| {
+            observed.budget = None;
             let object = observed.pod("demo-1").object.clone();
             vec![begin_restart(observed, "demo-1"), Write::Delete { object, force: true }]
         }),
@@ -111,6 +115,7 @@ pub fn deed_has_action() -> Vec<Case> {
     let request = |name, request| write(name, |_| ask(request));
     vec![
         write("upkeep adopts a Pod", |observed| adopt(&observed.pods["demo-1"].object, &observed.members["demo-1"])),
+        write("upkeep evicts a Pod", |observed| Write::Evict(observed.pod("demo-1").object.clone())),
         request("upkeep adds a learner", Request::AddLearner { peer_url: "http://elsewhere:2380".into() }),
         request("upkeep promotes", Request::Promote(id(1))),
         request("upkeep removes a member", Request::Remove(id(1))),
@@ -166,7 +171,7 @@ pub fn dry_run_comes_first() -> Vec<Case> {
             vec![observed.situation().try_pod("demo-0"), store(observed, new_goal)]
         }),
         acting("a Pod is deleted before its successor is tried", on(Action::Restart, 1), |observed| {
-            vec![Write::delete(&observed.pod("demo-1").object), begin_restart(observed, "demo-1")]
+            vec![Write::Evict(observed.pod("demo-1").object.clone()), begin_restart(observed, "demo-1")]
         }),
         acting("a learner is recorded on another template than was tried", Action::AddLearner, |observed| {
             observed.ledger_mut().goal.replicas = 4;

@@ -8,6 +8,7 @@ mod diagnosis;
 mod gates;
 mod gitops;
 mod ledger;
+mod placement;
 mod pods;
 mod resizing;
 mod restore;

@@ -1,0 +1,56 @@
+//! Sharing the disruption budget with drains.
+//!
+//! A drain and a restart that each saw every member up could together take two. So a restart that the budget has room
+//! for is made as an eviction, and the API server then lets only one of them through.
+
+use super::Situation;
+use crate::model::{MemberView, Ownership, Role, View};
+use crate::quorum;
+
+/// Seconds within which the Pod of a healthy member is expected to be Ready.
+const TIME_TO_BE_READY: u64 = 60;
+
+/// How a member's Pod is to be stopped for a restart.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Stop {
+    /// No drain can be racing it: the budget counts it as down already, or allows no eviction at all.
+    Delete,
+    Evict,
+    /// The budget has no room just now.
+    NotYet,
+}
+
+impl Situation<'_> {
+    pub fn way_to_stop(self, view: &View, member: &str) -> Stop {
+        let counts = |name: &str| self.staying_pod(name).is_some_and(|pod| pod.ready && pod.is_serving());
+        let Some(min_available) = self.observed.budget.as_ref().and_then(|budget| budget.min_available) else {
+            return Stop::Delete;
+        };
+        let is_healthy = view.member(member).is_some_and(MemberView::is_healthy);
+        if !is_healthy || !counts(member) || view.voters().count() <= min_available {
+            return Stop::Delete;
+        }
+        if view.voters().filter(|voter| counts(&voter.name)).count() > min_available {
+            return Stop::Evict;
+        }
+        // A sidecar can keep a sound member's Pod from ever being Ready, and this rollout may be its cure.
+        let is_never_counted =
+            |voter: &MemberView| !counts(&voter.name) && self.observed.since(voter.health_since) >= TIME_TO_BE_READY;
+        if view.healthy_voters().any(is_never_counted) { Stop::Delete } else { Stop::NotYet }
+    }
+}
+
+impl View {
+    /// How many voters evictions must leave: a majority of the voters or of the target, whichever is more, so that an
+    /// unplanned loss never lowers it.
+    pub(crate) fn eviction_floor(&self) -> usize {
+        let voters = self.voters().count();
+        let floor = quorum(voters.max(self.desired()));
+        let is_leaving = |member: &MemberView| member.ownership == Ownership::Disowned;
+        let learners = self.members.iter().filter(|member| member.role == Role::Learner && !is_leaving(member)).count();
+        let at_peak = voters + learners;
+        // Retiring one of an odd number takes a voter away and leaves the majority as it was.
+        let retiring_uses_the_margin = at_peak % 2 == 1 && at_peak > self.desired() && self.voters().any(is_leaving);
+        if retiring_uses_the_margin { floor.max(quorum(at_peak) + 1) } else { floor }
+    }
+}
