@@ -5,7 +5,7 @@ use quorate_core::model::{Action, Decision};
 use quorate_core::record::Record;
 
 /// Undoes its command when the test ends, however it ends.
-struct Undo(String);
+pub struct Undo(pub String);
 
 impl Drop for Undo {
     fn drop(&mut self) {
@@ -13,34 +13,49 @@ impl Drop for Undo {
     }
 }
 
-/// Drains these nodes in turn, under a writing client.
-pub fn drain_in_turn(demo: &Cluster, nodes: &[u32]) {
-    let writer = demo.writer();
-    let _undo = Undo("kubectl uncordon node-1 node-2 node-3".into());
-    let drain = |node: u32, patience| {
-        try_run(&format!(
-            "kubectl drain node-{node} --pod-selector etcd.quorate.dev/cluster=demo --timeout {patience}s"
-        ))
-    };
-    let since = demo.available_since();
-    for &node in nodes {
-        drain(node, 120).exited(0);
-        // The evicted member's volume is on that node, so it stays down, and the next node has to wait for it.
-        until("the member is down", || demo.status()["readyMembers"] == 2);
-        contains(&drain(node % 3 + 1, 1).err, "disruption budget");
-        run("kubectl uncordon node-1 node-2 node-3");
-        demo.ready_with(&[0, 1, 2]);
-    }
-    assert_eq!(demo.available_since(), since);
-    writer.finish();
+/// Of the members' Pods alone, and for at most this many seconds.
+pub fn drain(node: &str, patience: u32) -> Ran {
+    try_run(&format!("kubectl drain {node} --pod-selector etcd.quorate.dev/cluster=demo --timeout {patience}s"))
+}
+
+/// Each member's, sorted.
+pub fn nodes_of(demo: &Cluster) -> Vec<String> {
+    let mut nodes: Vec<_> = items(&demo.status()["members"]).iter().map(|member| text(&member["node"])).collect();
+    nodes.sort();
+    nodes
 }
 
 #[test]
 fn draining_the_leaders_node_never_breaks_quorum() {
     let space = Space::new("drain");
     let demo = space.demo(json!({}));
+    let writer = demo.writer();
+    let since = demo.available_since();
+    let _undo = Undo("kubectl uncordon node-1 node-2 node-3".into());
+    let first = text(&demo.leader()["node"]);
+    let second = nodes_of(&demo).into_iter().find(|node| *node != first).unwrap();
+    drain(&first, 120).exited(0);
+    // The evicted member's volume is on that node, so it stays down, and the next node has to wait for it.
+    until("the member is down", || demo.status()["readyMembers"] == 2);
+    contains(&drain(&second, 1).err, "disruption budget");
+    run("kubectl uncordon node-1 node-2 node-3");
+    demo.ready_with(&[0, 1, 2]);
+    assert_eq!(demo.available_since(), since);
+    writer.finish();
+}
+
+#[test]
+fn the_only_member_leaves_a_node_that_is_drained() {
+    let space = Space::new("move");
+    let demo = space.demo(json!({"replicas": 1}));
+    let writer = demo.writer();
     let node = text(&demo.leader()["node"]);
-    drain_in_turn(&demo, &[node.trim_start_matches("node-").parse().unwrap()]);
+    let _undo = Undo(format!("kubectl uncordon {node}"));
+    drain(&node, 300).exited(0);
+    demo.ready_with(&[1]);
+    assert_ne!(nodes_of(&demo), [node]);
+    writer.finish();
+    contains(&demo.answers(), "disown demo-0: it must be replaced (cordoned)");
 }
 
 #[test]

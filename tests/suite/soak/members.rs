@@ -1,6 +1,5 @@
 //! Changes that reach each of three members in turn.
 
-use crate::alone::nodes::drain_in_turn;
 use crate::support::*;
 use crate::together::rollouts::upgrade_and_downgrade;
 
@@ -16,10 +15,4 @@ fn three_members_hold_the_same_data_after_upgrades_and_a_downgrade() {
     });
     assert_eq!(hashes, vec![hashes[0].clone(); 3]);
     contains(&demo.answers(), "is the last outdated member");
-}
-
-#[test]
-fn draining_every_node_in_turn_never_breaks_quorum() {
-    let space = Space::new("drain");
-    drain_in_turn(&space.demo(json!({})), &[1, 2, 3]);
 }

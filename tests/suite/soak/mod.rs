@@ -7,6 +7,7 @@ mod gitops;
 mod growth;
 mod history;
 mod members;
+mod placement;
 mod pods;
 mod policies;
 mod recorder;
