@@ -50,7 +50,6 @@ pub struct ClientService {
     /// The addresses that may reach the load balancer, such as 192.0.2.0/24.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 256), inner(length(max = 43)))]
-    #[x_kube(validation = Rule::new("self.all(range, isCIDR(range))").message("each must be a range such as 192.0.2.0/24"))]
     pub load_balancer_source_ranges: Vec<String>,
     /// Kubernetes lets it change only together with the type.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -76,6 +76,19 @@ pub const ALL: &[Scenario] = &[
         variations: &[],
     },
     Scenario {
+        name: "network",
+        opening: "cluster",
+        events: &[
+            "edit service=node-port network-policy=true pdb=off",
+            "mark demo-0",
+            "wait",
+            "edit service=none network-policy=false pdb=on",
+            "wait",
+        ],
+        writes: &[Configure, StoreAliases, StoreNetworkPolicy, DeleteUnwanted],
+        variations: &["tamper aliases", "delete service demo-aliases", "tamper service", "edit pdb=off"],
+    },
+    Scenario {
         name: "move to TLS",
         opening: "cluster",
         events: &["edit tls=true client-tls=true", "wait"],

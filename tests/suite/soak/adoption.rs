@@ -8,6 +8,27 @@ fn adopt_and_use(source: &Source) {
     adopt(source);
     restart_a_container(source);
     grow_and_upgrade(source);
+    keeps_its_names_and_takes_settings(source);
+}
+
+fn keeps_its_names_and_takes_settings(source: &Source) {
+    let etcd = source.cluster();
+    let first = &source.members[0];
+    if etcd.members().contains(first) {
+        etcd.mark(first);
+    }
+    until("the first member is replaced", || !etcd.members().contains(first) && etcd.holds("Ready"));
+    let headless = text(&source.space.of("Pod").get(&etcd.members()[0])["spec"]["subdomain"]);
+    for member in &source.members {
+        for client in etcd.clients_by_name(member, &headless) {
+            source.logged_in(client).put("by name", member);
+        }
+    }
+
+    let service = || source.space.of("Service").get(source.service)["spec"].take();
+    let before = service();
+    etcd.change(json!({"service": {"type": "NodePort"}}));
+    assert_eq!((&service()["type"], &service()["clusterIP"]), (&json!("NodePort"), &before["clusterIP"]));
 }
 
 #[test]

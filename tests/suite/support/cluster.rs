@@ -257,13 +257,32 @@ impl Cluster<'_> {
 
     /// With TLS if there is a Secret for that now. It reads the Secret again for each connection.
     pub fn client_of(&self, service: &str) -> Client {
-        let client = Client::new(&self.address(service));
+        self.client_at(&self.address(service), &format!("{service}.{}.svc", self.space.name))
+    }
+
+    /// Clients that know a member by its name under a headless Service, with and without the DNS domain.
+    pub fn clients_by_name(&self, member: &str, headless: &str) -> [Client; 2] {
+        let host = format!("{member}.{headless}.{}.svc", self.space.name);
+        [format!("{host}.cluster.local"), host].map(|host| self.client_at(&host, &host))
+    }
+
+    /// Waits until each of these names leads to a member that takes a write.
+    #[track_caller]
+    pub fn answers_as(&self, numbers: &[u32]) {
+        for member in numbers.iter().map(|number| format!("{}-{number}", self.name)) {
+            for mut client in self.clients_by_name(&member, &format!("{}-headless", self.name)) {
+                client.put("by name", &member);
+            }
+        }
+    }
+
+    fn client_at(&self, address: &str, server_name: &str) -> Client {
+        let client = Client::new(address);
         let secrets = self.space.of("Secret");
         let name = self.client_secret();
         match self.space.secret(&name).is_empty() {
             true => client,
-            false => client
-                .with_tls(&format!("{service}.{}.svc", self.space.name), move || super::space::secret(&secrets, &name)),
+            false => client.with_tls(server_name, move || super::space::secret(&secrets, &name)),
         }
     }
 

@@ -359,7 +359,10 @@ impl<'a> Source<'a> {
 
     /// A client as applications have had it all along.
     pub fn client(&self) -> Client {
-        let client = self.cluster().client_of(self.service);
+        self.logged_in(self.cluster().client_of(self.service))
+    }
+
+    pub fn logged_in(&self, client: Client) -> Client {
         if self.space.of("Secret").get("etcd").is_null() { client } else { client.with_password("bitnami") }
     }
 }

@@ -176,7 +176,8 @@ fn a_lost_quorum_is_recovered_only_on_approval_and_only_once() {
     let quotas = space.of("ResourceQuota");
     quotas.create("limits", json!({"spec": {"hard": {"limits.cpu": "20", "limits.memory": "20Gi"}}}));
     until("the quota is in force", || !quotas.get("limits")["status"]["used"].is_null());
-    let demo = space.demo(json!({"replicas": 2, "resources": {"limits": {"cpu": "1", "memory": "1Gi"}}}));
+    let resources = json!({"limits": {"cpu": "1", "memory": "1Gi"}});
+    let demo = space.demo(json!({"replicas": 2, "resources": resources, "tls": {"client": {"managed": {}}}}));
     let (location, _) = shelf(&space);
     demo.client().put("key", "in the snapshot");
     take(&space, "before", location);
@@ -195,6 +196,7 @@ fn a_lost_quorum_is_recovered_only_on_approval_and_only_once() {
     let recovery = json!({"recovery": {"approval": approval, "fromMember": "demo-1"}});
     demo.edit(merged(recovery.clone(), json!({"replicas": 1})));
     demo.ready_with(&[2]);
+    demo.answers_as(&[0]);
     assert_eq!(demo.client().get("key").as_deref(), Some("only on the members"));
     assert!(
         revision(&demo) > old_revision + 1_000_000
@@ -216,5 +218,6 @@ fn a_lost_quorum_is_recovered_only_on_approval_and_only_once() {
     assert_eq!(demo.status()["clusterID"], cluster_id);
     demo.edit(json!({"recovery": {"approval": offer(&demo).1, "fromMember": null, "fromSnapshot": {"snapshotRef": {"name": "before"}}}}));
     demo.ready_with(&[3]);
+    demo.answers_as(&[0]);
     assert_eq!(demo.client().get("key").as_deref(), Some("in the snapshot"));
 }

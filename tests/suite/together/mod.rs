@@ -20,6 +20,7 @@ pub mod hostility;
 mod ledger;
 mod liveness;
 mod maintenance;
+mod network;
 mod ownership;
 mod rollback;
 pub mod rollouts;

@@ -22,7 +22,10 @@ fn without_status(object: Value) -> Value {
 impl<'a> State<'a> {
     pub fn of(cluster: &'a Cluster<'a>) -> Self {
         // The release's ledger lacks these, and its successor adds them.
-        let ledger = merged(ledger(cluster), json!({"born": null, "serial": null, "goal": {"authentication": null}}));
+        let ledger = merged(
+            ledger(cluster),
+            json!({"born": null, "adopted": null, "serial": null, "goal": {"authentication": null}}),
+        );
         let mut parts = BTreeMap::from([("the ledger".to_owned(), ledger)]);
         for kind in ["Secret", "Service", "PodDisruptionBudget", "EtcdMember"] {
             for mut object in cluster.space.of(kind).list("") {

@@ -84,12 +84,12 @@ fn safety_destination(subject: &Subject, backup: &Backup) -> Result<Option<Locat
 
 async fn client_service(subject: &Subject) -> Result<Etcd> {
     let cluster_id = subject.ledger()?.cluster_id.context("the cluster has no ID yet")?.0;
-    let service = subject.cluster.names.service_host();
+    let host = subject.cluster.host_for_agents(subject.ledger()?);
     let mut server_name = None;
     if subject.template()?.security().client_tls {
-        server_name = Some(name_in_certificate(subject).await.unwrap_or(service.clone()));
+        server_name = Some(name_in_certificate(subject).await.unwrap_or(subject.cluster.names.service_host()));
     }
-    Ok(Etcd { address: format!("{service}:{CLIENT_PORT}"), server_name, cluster_id })
+    Ok(Etcd { address: format!("{host}:{CLIENT_PORT}"), server_name, cluster_id })
 }
 
 /// A user's certificate may have only the members' names. They all show the same one, so any of those will do.

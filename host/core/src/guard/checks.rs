@@ -81,6 +81,7 @@ checks! {
         OnlyDeletedAreReleased,
         OnlySparedPodsAreDisowned,
         RelabelLeavesIdentity,
+        RewritesOnlyItsOwn,
         AgentIsOurs,
         BacksUpOwnData;
     Data:
@@ -155,6 +156,11 @@ checks! {
     Routing:
         ServiceSelectsOurOwn,
         SelectorsWaitForTakeover,
+        NetworkPolicyWaitsForTakeover,
+        AliasIsNoMembersName,
+        AliasLeadsToOwnService,
+        SettingsAreForClients,
+        DeletedIsUnwanted,
         OnlySealedVotersServe;
     Trust:
         UsedChainStays,

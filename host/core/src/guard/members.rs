@@ -121,8 +121,10 @@ impl Review<'_> {
         let label_is_harmless = |(key, value): (&String, &Option<String>)| {
             !key.starts_with(keys::PREFIX) || (key == keys::CLUSTER && value.as_ref() == Some(cluster))
         };
-        let annotation_is_harmless =
-            |key: &String| !key.starts_with(keys::PREFIX) || key == keys::ADDED_KEYS || key == keys::CERTIFICATES;
+        let annotation_is_harmless = |key: &String| {
+            !key.starts_with(keys::PREFIX)
+                || [keys::ADDED_KEYS, keys::CERTIFICATES, keys::SETTINGS].contains(&key.as_str())
+        };
         let keys_are_harmless =
             patch.labels.iter().all(label_is_harmless) && patch.annotations.keys().all(annotation_is_harmless);
         let keeps_owners = patch.owners.is_none() && patch.finalizers.is_none();

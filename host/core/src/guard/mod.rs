@@ -13,6 +13,7 @@ mod credentials;
 mod etcd;
 mod ledger;
 mod members;
+mod network;
 mod restores;
 mod services;
 mod steps;

@@ -39,6 +39,14 @@ impl Review<'_> {
             Write::UpdateBudget { existing, selector, min_available } => {
                 self.reselect(&existing.object).and(self.budget(selector, *min_available))
             }
+            Write::Configure { object, patch } => self.apply_settings(object, patch),
+            Write::StoreAliases { existing, metadata, aliases, .. } => {
+                self.rewrite(existing.as_ref()).and(self.store_aliases(metadata, aliases))
+            }
+            Write::StoreNetworkPolicy { existing, .. } => {
+                self.rewrite(existing.as_ref()).and(self.store_network_policy())
+            }
+            Write::DeleteUnwanted(object) => self.delete_unwanted(object),
 
             Write::StoreAuthorities { secret, authorities } => {
                 self.our_secret(secret).and(self.store_authorities(authorities))

@@ -36,6 +36,8 @@ impl Ledger {
         check_count("numbers used", self.next as usize, LAST_NUMBER as usize)?;
         check_count("ancestors", self.ancestors.len(), MOST_ANCESTORS)?;
         self.ancestors.iter().try_for_each(|ancestor| check_name("incarnation", ancestor.as_str()))?;
+        check_count("adopted members", self.adopted.len(), MOST_MEMBERS)?;
+        self.adopted.iter().try_for_each(|member| check_name("member", member))?;
         self.check_templates()?;
         self.goal.storage.check()?;
         let mut seen = BTreeSet::new();

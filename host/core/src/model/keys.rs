@@ -1,6 +1,7 @@
 //! Labels, annotations and finalizers.
 
 pub const API_VERSION: &str = "etcd.quorate.dev/v1alpha1";
+pub const GROUP: &str = "etcd.quorate.dev";
 pub const PREFIX: &str = "etcd.quorate.dev/";
 pub const FINALIZER: &str = "etcd.quorate.dev/protect";
 
@@ -36,6 +37,12 @@ pub const BORROWED: &str = "etcd.quorate.dev/borrowed";
 pub const ADDED_KEYS: &str = "etcd.quorate.dev/added-keys";
 /// Annotation on a Certificate: what is in it only because the spec asks, so that it can be taken out again.
 pub const EXTRAS: &str = "etcd.quorate.dev/extras";
+/// Annotation on the client Service and the disruption budget: which of the spec's settings each has been given.
+pub const SETTINGS: &str = "etcd.quorate.dev/settings";
+/// Label on an EndpointSlice of aliases, with the value [`GROUP`], so that Kubernetes' own controller leaves it alone.
+pub const SLICE_MANAGER: &str = "endpointslice.kubernetes.io/managed-by";
+/// Label on an object that Velero should leave out.
+pub const NOT_BACKED_UP: &str = "velero.io/exclude-from-backup";
 /// Annotation on the operator's Lease: where its decision log can be read.
 pub const INSPECTION: &str = "etcd.quorate.dev/inspection";
 /// Label on the operator's Lease, by which `quorate adopt` finds it.

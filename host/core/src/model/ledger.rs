@@ -65,6 +65,9 @@ pub struct Ledger {
     /// What the cluster was taken over from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<Source>,
+    /// The names of the members that it had then, which stay in DNS. Release 0.1 recorded none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub adopted: Vec<String>,
     /// Its one founder starts from restored data, which is not in place yet.
     #[serde(default, rename = "seeding", skip_serializing_if = "Not::not")]
     pub restoring: bool,
@@ -318,7 +321,7 @@ impl Ledger {
         }
     }
 
-    /// The names of all its Services, the one for clients included.
+    /// The names of its Services, the one for clients included, but not the one for aliases.
     pub fn services(&self, names: &Names) -> BTreeSet<String> {
         let mut services = BTreeSet::from([names.cluster.clone(), names.headless_service()]);
         for origin in self.members.iter().filter_map(|member| member.origin.as_ref()) {

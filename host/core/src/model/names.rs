@@ -1,6 +1,6 @@
 //! Every name and URL that belongs to a cluster comes from here.
 
-use super::{Incarnation, Purpose};
+use super::{Family, Incarnation, Purpose};
 
 pub const CLIENT_PORT: u16 = 2379;
 pub const PEER_PORT: u16 = 2380;
@@ -46,6 +46,24 @@ impl Names {
 
     pub fn headless_service(&self) -> String {
         format!("{}-headless", self.cluster)
+    }
+
+    /// The Service that aliases lead to.
+    pub fn aliases_service(&self) -> String {
+        format!("{}-aliases", self.cluster)
+    }
+
+    pub fn alias_slice(&self, family: Family) -> String {
+        let suffix = match family {
+            Family::V4 => "ipv4",
+            Family::V6 => "ipv6",
+        };
+        format!("{}-aliases-{suffix}", self.cluster)
+    }
+
+    /// Not the cluster's own name, which a source's chart may have given to a policy of its own.
+    pub fn network_policy(&self) -> String {
+        format!("{}-members", self.cluster)
     }
 
     pub fn config_map(&self) -> String {

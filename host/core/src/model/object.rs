@@ -14,6 +14,8 @@ words!(Kind {
     ConfigMap = "ConfigMap",
     Service = "Service",
     Budget = "PodDisruptionBudget",
+    EndpointSlice = "EndpointSlice",
+    NetworkPolicy = "NetworkPolicy",
     Secret = "Secret",
     Snapshot = "EtcdSnapshot",
 });

@@ -2,9 +2,9 @@
 
 use super::facts::Facts;
 use super::{
-    AgentPod, AssignedUser, Budget, ConfigMap, Credentials, Endpoint, Health, Incarnation, Kind, Ledger, LedgerError,
-    Membership, Names, Node, Object, Phase, Pod, Probe, ProbeError, Reference, RestoreSource, Security, Service,
-    Shipping, Snapshot, SourceObject, Spec, Survey, Uid, Version, Volume,
+    AgentPod, AliasSlice, AssignedUser, Budget, ConfigMap, Credentials, Endpoint, Family, Health, Incarnation, Kind,
+    Ledger, LedgerError, Membership, Names, NetworkPolicy, Node, Object, Phase, Pod, Probe, ProbeError, Reference,
+    RestoreSource, Security, Service, Shipping, Snapshot, SourceObject, Spec, Survey, Uid, Version, Volume,
 };
 use crate::Timestamp;
 use std::collections::BTreeMap;
@@ -25,6 +25,8 @@ pub struct Observation {
     pub config_map: Option<ConfigMap>,
     pub services: BTreeMap<String, Service>,
     pub budget: Option<Budget>,
+    pub alias_slices: BTreeMap<Family, AliasSlice>,
+    pub network_policy: Option<NetworkPolicy>,
     pub credentials: Credentials,
     /// The cluster's EtcdSnapshots, in any order.
     pub snapshots: Vec<Snapshot>,
@@ -70,6 +72,7 @@ pub struct Surroundings {
     pub unused_incarnation: Incarnation,
     /// The Kubernetes cluster's DNS domain.
     pub dns_domain: String,
+    pub operator_namespace: String,
     /// The image in which snapshots are moved.
     pub agent_image: Option<String>,
     /// Too many other clusters are rolling.
@@ -211,6 +214,8 @@ impl Observation {
             config_map: None,
             services: BTreeMap::new(),
             budget: None,
+            alias_slices: BTreeMap::new(),
+            network_policy: None,
             credentials: Credentials::default(),
             snapshots: Vec::new(),
             snapshots_problem: None,
@@ -252,7 +257,11 @@ impl Observation {
     pub fn shared_objects(&self) -> impl Iterator<Item = &Object> {
         let config_map = self.config_map.iter().map(|map| &map.object);
         let services = self.services.values().map(|service| &service.object);
-        config_map.chain(services).chain(self.budget.iter().map(|budget| &budget.object))
+        // Whoever turns the budget off may have made one of their own under its name.
+        let is_taking_over = self.cluster.ledger.as_ref().is_some_and(Ledger::is_taking_over);
+        let name_is_needed = !self.cluster.spec.budget.is_off || is_taking_over;
+        let budget = self.budget.iter().map(|budget| &budget.object);
+        config_map.chain(services).chain(budget.filter(move |budget| name_is_needed || budget.incarnation().is_some()))
     }
 
     /// Seconds since a time.

@@ -97,6 +97,22 @@ impl MetadataPatch {
     }
 }
 
+/// Adds what is wanted, and takes off what was added earlier and is wanted no longer.
+pub(crate) fn pairs_difference(actual: &Pairs, wanted: &Pairs, added_earlier: Vec<String>) -> PairsPatch {
+    let mut patch = PairsPatch::new();
+    for (key, value) in wanted {
+        if actual.get(key) != Some(value) {
+            patch.insert(key.clone(), Some(value.clone()));
+        }
+    }
+    for key in added_earlier {
+        if actual.contains_key(&key) && !wanted.contains_key(&key) {
+            patch.insert(key, None);
+        }
+    }
+    patch
+}
+
 fn apply_to_pairs(patch: &PairsPatch, pairs: &mut Pairs) {
     for (key, value) in patch {
         match value {

@@ -1,14 +1,18 @@
 //! The Services and the PodDisruptionBudget.
 
-use super::{CLIENT_PORT, Ledger, METRICS_PORT, Names, Object, PEER_PORT, Stamp};
+use super::{CLIENT_PORT, Fields, Ledger, METRICS_PORT, Names, Object, PEER_PORT, Source, Stamp};
 use crate::Pairs;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use std::net::IpAddr;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Service {
     pub object: Object,
     pub routing: Routing,
+    /// Its cluster IPs, one of each family.
+    pub addresses: Vec<IpAddr>,
+    pub fields: Fields,
 }
 
 /// The part of a Service's spec that is put back if it changes.
@@ -17,10 +21,11 @@ pub struct Routing {
     pub selector: Pairs,
     /// It has no address of its own, and publishes its Pods' before they are ready.
     pub headless: bool,
+    /// None are wanted where the spec gives them.
     pub ports: Vec<Port>,
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Port {
     pub name: Option<String>,
@@ -28,7 +33,7 @@ pub struct Port {
     pub target_port: Option<TargetPort>,
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum TargetPort {
     Number(i32),
@@ -43,6 +48,7 @@ pub struct Budget {
     pub selector: Pairs,
     /// It also has `maxUnavailable`, or selects by expressions.
     pub has_other_terms: bool,
+    pub fields: Fields,
 }
 
 impl Routing {
@@ -50,8 +56,8 @@ impl Routing {
     pub fn wanted(names: &Names, ledger: &Ledger, service: &str) -> Self {
         let inherited = ledger.source.as_ref().and_then(|source| source.services.get(service));
         let headless = match inherited {
-            Some(spec) => spec["clusterIP"] == "None",
-            None => service != names.cluster,
+            Some(spec) => is_headless(spec),
+            None => service != names.cluster && service != names.aliases_service(),
         };
         let ports = match inherited {
             Some(spec) => inherited_ports(spec),
@@ -71,6 +77,38 @@ impl Routing {
         let has_ports = wanted.ports.iter().all(|port| self.ports.contains(port));
         self.selector == wanted.selector && has_ports && (self.headless || !wanted.headless)
     }
+}
+
+impl Port {
+    pub fn leads_to_clients(&self) -> bool {
+        match &self.target_port {
+            None => self.port == i32::from(CLIENT_PORT),
+            Some(TargetPort::Number(number)) => *number == i32::from(CLIENT_PORT),
+            Some(TargetPort::Name(name)) => name == "client",
+        }
+    }
+}
+
+impl Ledger {
+    /// The Service that `spec.service` is about.
+    pub fn client_service<'a>(&'a self, names: &'a Names) -> &'a str {
+        self.source.as_ref().map_or(&names.cluster, |source| source.client_service(&names.cluster))
+    }
+}
+
+impl Source {
+    /// Some sources give the cluster's name to their headless Service, and some let the user choose another.
+    pub fn client_service<'a>(&'a self, cluster: &'a str) -> &'a str {
+        let is_for_clients =
+            |spec: &Value| !is_headless(spec) && inherited_ports(spec).iter().any(Port::leads_to_clients);
+        let candidates = self.services.iter().filter(|(_, spec)| is_for_clients(spec)).map(|(name, _)| name.as_str());
+        let likeliest = candidates.min_by_key(|name| (*name != cluster, name.strip_prefix(cluster) != Some("-client")));
+        likeliest.unwrap_or(cluster)
+    }
+}
+
+fn is_headless(spec: &Value) -> bool {
+    spec["clusterIP"] == "None"
 }
 
 fn port(name: &str, number: u16) -> Port {

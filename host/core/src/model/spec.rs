@@ -1,7 +1,8 @@
 //! An EtcdCluster's spec, parsed.
 
 use super::{
-    CertificateSource, Goal, Incarnation, Location, Purpose, SecretKey, Security, Side, Storage, Template, Warning,
+    BudgetSpec, CertificateSource, Goal, Incarnation, Location, NetworkSpec, Purpose, SecretKey, Security, Side,
+    Storage, Template, Warning,
 };
 use crate::text::short_hash;
 use crate::{Pairs, Timestamp};
@@ -18,6 +19,9 @@ pub struct Spec {
     pub credentials: Option<CredentialsSpec>,
     /// What is legal in it, and unwise.
     pub mistakes: Vec<Warning>,
+    /// The same, for the client Service's settings and the NetworkPolicy.
+    pub network: Option<NetworkSpec>,
+    pub budget: BudgetSpec,
     pub paused: bool,
     pub delete_volumes: bool,
     pub room_for_spare: bool,
@@ -124,6 +128,8 @@ impl Spec {
             wanted: Err(why),
             credentials: None,
             mistakes: Vec::new(),
+            network: None,
+            budget: BudgetSpec::default(),
             paused: false,
             delete_volumes: false,
             room_for_spare: true,

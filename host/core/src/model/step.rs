@@ -1,6 +1,6 @@
 //! Steps, and how they end.
 
-use super::{Action, DecisionId, Wait, Write, WriteError};
+use super::{Action, DecisionId, Kind, Wait, Write, WriteError};
 
 /// Writes to make in order, stopping at the first that fails. Stopping after any of them is safe.
 #[derive(Clone, Debug, PartialEq)]
@@ -62,6 +62,14 @@ impl Step {
         )
     }
 
+    fn is_about_network(&self) -> bool {
+        match &self.writes[..] {
+            [Write::Configure { object, .. }] => object.kind == Kind::Service,
+            [Write::CreateService { .. } | Write::StoreAliases { .. } | Write::StoreNetworkPolicy { .. }] => true,
+            _ => false,
+        }
+    }
+
     /// The policy's decision that it carries out.
     pub fn decision(&self) -> Option<DecisionId> {
         if let Cause::Action { decision, .. } = self.cause { decision } else { None }
@@ -78,6 +86,9 @@ impl Outcome {
     pub fn wait(&self) -> Option<Wait> {
         let error = self.fault()?.clone();
         let step = self.step.summary.clone();
+        if matches!(error, WriteError::Rejected(_)) && self.step.is_about_network() {
+            return Some(Wait::NetworkRejected { step, error });
+        }
         match self.step.cause {
             Cause::Action { .. } | Cause::Goal | Cause::Upkeep | Cause::Authentication => {
                 Some(Wait::StepFailed { step, error })

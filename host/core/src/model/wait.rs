@@ -20,6 +20,8 @@ pub enum Wait {
     StopPending(String),
     #[error("the adoption policy {policy} refuses {object}: {reason}")]
     NotAdopted { object: String, policy: String, reason: String },
+    #[error("{0} is someone else's, and the cluster needs that name: delete it, or give it another")]
+    NameTaken(String),
     #[error("the {hook} policy {policy} waits: {reason}")]
     PolicyWaits { hook: Hook, policy: String, reason: String },
     #[error("the {hook} policy {policy} is on hold: {problem}")]
@@ -30,6 +32,9 @@ pub enum Wait {
     StepRefused { step: String, refusal: String },
     #[error("{step}: {error}")]
     StepFailed { step: String, error: WriteError },
+    /// Clients may not find the cluster where the spec says that they will.
+    #[error("{step}: {error}")]
+    NetworkRejected { step: String, error: WriteError },
     #[error("the last step ({0}) has not been seen to finish")]
     Underway(Action),
     #[error("{member} joins once {condition}")]
@@ -104,10 +109,11 @@ impl Wait {
             Self::RetainedVolumes(_) | Self::NothingToReuse(_) => Some("RetainedVolumes"),
             Self::UnsafeVersion(_) => Some("UnsafeVersionChange"),
             Self::NotAdopted { .. } => Some("AdoptionRefused"),
+            Self::NameTaken(_) => Some("NameTaken"),
             Self::PolicyHeld { refused: true, .. } | Self::StepRefused { .. } => Some("GuardRefused"),
             Self::PolicyHeld { refused: false, .. } => Some("PolicyFailed"),
             Self::Held(hold) => hold.is_failure.then_some("PolicyFailed"),
-            Self::StepFailed { error: WriteError::Rejected(_), .. } => Some("Rejected"),
+            Self::StepFailed { error: WriteError::Rejected(_), .. } | Self::NetworkRejected { .. } => Some("Rejected"),
             Self::QuorumLost { .. } | Self::BadRecovery(_) => Some("QuorumLost"),
             Self::Unreachable(_) => Some("Unreachable"),
             Self::CannotLogIn { .. } => Some("CannotLogIn"),

@@ -4,10 +4,10 @@
 //! passwords are named by ID, and stand for the very bytes that were observed.
 
 use super::{
-    AgentOrder, AgentTask, Artifact, AuthRequest, AuthorityName, AuthorityOrder, Boot, Budget, CertManagerCertificate,
-    CertManagerOrder, ConfigMap, DataPath, Incarnation, InstallOrder, Kind, Ledger, Location, Memo, Metadata,
-    MetadataPatch, Object, Placement, Published, Reference, Request, Routing, SecretTarget, Service, SourceObject,
-    Stamp, Storage, Template, TemplateHash, Usage, keys,
+    AgentOrder, AgentTask, Aliases, Artifact, AuthRequest, AuthorityName, AuthorityOrder, Boot, Budget,
+    CertManagerCertificate, CertManagerOrder, ConfigMap, DataPath, Fields, Incarnation, Ingress, InstallOrder, Kind,
+    Ledger, Location, Memo, Metadata, MetadataPatch, Object, Placement, Published, Reference, Request, Routing,
+    SecretTarget, Service, SettingsPatch, SourceObject, Stamp, Storage, Template, TemplateHash, Usage, keys,
 };
 use crate::Pairs;
 use crate::words::words;
@@ -101,6 +101,7 @@ pub enum Write {
         metadata: Metadata,
         routing: Routing,
         inherited: Option<serde_json::Value>,
+        fields: Fields,
     },
     UpdateService {
         existing: Service,
@@ -117,6 +118,26 @@ pub enum Write {
         selector: Pairs,
         min_available: usize,
     },
+    /// Gives the client Service or the disruption budget the spec's settings.
+    Configure {
+        object: Object,
+        patch: SettingsPatch,
+    },
+    /// Creates an EndpointSlice, or replaces the `existing` one.
+    StoreAliases {
+        name: String,
+        existing: Option<Object>,
+        metadata: Metadata,
+        aliases: Aliases,
+    },
+    StoreNetworkPolicy {
+        name: String,
+        existing: Option<Object>,
+        metadata: Metadata,
+        ingress: Ingress,
+    },
+    /// Deletes an EndpointSlice, the NetworkPolicy or the disruption budget.
+    DeleteUnwanted(Object),
 
     StoreAuthorities {
         secret: SecretTarget,
@@ -264,6 +285,10 @@ words!(
         UpdateService = "update-service",
         CreateBudget = "create-budget",
         UpdateBudget = "update-budget",
+        Configure = "configure",
+        StoreAliases = "store-aliases",
+        StoreNetworkPolicy = "store-network-policy",
+        DeleteUnwanted = "delete-unwanted",
         StoreAuthorities = "store-authorities",
         Install = "install",
         Publish = "publish",
@@ -329,6 +354,10 @@ impl Write {
             Self::UpdateService { .. } => WriteKind::UpdateService,
             Self::CreateBudget { .. } => WriteKind::CreateBudget,
             Self::UpdateBudget { .. } => WriteKind::UpdateBudget,
+            Self::Configure { .. } => WriteKind::Configure,
+            Self::StoreAliases { .. } => WriteKind::StoreAliases,
+            Self::StoreNetworkPolicy { .. } => WriteKind::StoreNetworkPolicy,
+            Self::DeleteUnwanted(_) => WriteKind::DeleteUnwanted,
             Self::StoreAuthorities { .. } => WriteKind::StoreAuthorities,
             Self::Install { .. } => WriteKind::Install,
             Self::Publish { .. } => WriteKind::Publish,

@@ -224,10 +224,11 @@ impl Draft<'_> {
         hosts
     }
 
-    /// A host as it is, and if it is short for one in the cluster's DNS domain, that too.
+    /// A host in the cluster's DNS domain both with and without that, and any other as it is.
     fn spellings(&self, host: String) -> Vec<String> {
         let domain = &self.situation.observed.surroundings.dns_domain;
-        if host.ends_with(".svc") { vec![format!("{host}.{domain}"), host] } else { vec![host] }
+        let short = host.strip_suffix(&format!(".{domain}")).unwrap_or(&host);
+        if short.ends_with(".svc") { vec![format!("{short}.{domain}"), short.into()] } else { vec![host] }
     }
 }
 

@@ -79,6 +79,7 @@ impl Draft<'_> {
             member.trusted = Some(goal.template.clone());
         }
         Ok(Ledger {
+            adopted: members.iter().map(|member| member.name.clone()).collect(),
             formed: true,
             cluster_id: Some(survey.cluster_id),
             next: survey.next,

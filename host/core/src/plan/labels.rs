@@ -1,8 +1,9 @@
 //! Keeping the labels and annotations of everything that the cluster owns, with no restart.
 
 use super::Draft;
-use crate::Pairs;
-use crate::model::{AddedKeys, Kind, Metadata, MetadataPatch, Object, PairsPatch, Step, Write, gitops, keys};
+use crate::model::{
+    AddedKeys, GivenKeys, Kind, Metadata, MetadataPatch, Object, Step, Write, gitops, keys, pairs_difference,
+};
 
 impl Draft<'_> {
     pub(super) fn keep_labels(&mut self) {
@@ -48,35 +49,25 @@ impl Draft<'_> {
 }
 
 /// Adds what is wanted, and takes off what the spec no longer asks for.
-fn relabel(object: &Object, wanted: &Metadata) -> MetadataPatch {
+pub(super) fn relabel(object: &Object, wanted: &Metadata) -> MetadataPatch {
     let recorded = object.annotation(keys::ADDED_KEYS).and_then(|json| serde_json::from_str(json).ok());
     let mut added: AddedKeys = recorded.unwrap_or_default();
     // Anyone can edit that record, and must not be able to take the operator's own keys off with it.
     added.labels.retain(|key| !key.starts_with(keys::PREFIX));
     added.annotations.retain(|key| !key.starts_with(keys::PREFIX));
     added.annotations.push(keys::ADDED_KEYS.into());
-    let mut annotations = difference(&object.metadata.annotations, &wanted.annotations, added.annotations);
+    let mut annotations = pairs_difference(&object.metadata.annotations, &wanted.annotations, added.annotations);
     if gitops::needs_protection(object.kind) {
         gitops::protect_in_patch(&object.metadata.annotations, &mut annotations);
     }
-    MetadataPatch {
-        labels: difference(&object.metadata.labels, &wanted.labels, added.labels),
+    let mut patch = MetadataPatch {
+        labels: pairs_difference(&object.metadata.labels, &wanted.labels, added.labels),
         annotations,
         ..MetadataPatch::default()
-    }
-}
-
-fn difference(actual: &Pairs, wanted: &Pairs, added_earlier: Vec<String>) -> PairsPatch {
-    let mut patch = PairsPatch::new();
-    for (key, value) in wanted {
-        if actual.get(key) != Some(value) {
-            patch.insert(key.clone(), Some(value.clone()));
-        }
-    }
-    for key in added_earlier {
-        if actual.contains_key(&key) && !wanted.contains_key(&key) {
-            patch.insert(key, None);
-        }
-    }
+    };
+    // Those of `spec.service` win.
+    let given = GivenKeys::of(object);
+    patch.labels.retain(|key, _| !given.labels.contains(key));
+    patch.annotations.retain(|key, _| !given.annotations.contains(key));
     patch
 }

@@ -5,6 +5,7 @@
 
 mod adoption;
 mod agents;
+mod aliases;
 mod authentication;
 mod authority;
 mod cert_manager;
@@ -17,6 +18,7 @@ mod gates;
 mod goal;
 mod labels;
 mod members;
+mod network_policy;
 mod preflight;
 mod recovery;
 mod repair;
@@ -129,6 +131,8 @@ impl Planner {
             draft.repair();
             draft.keep_certificates();
             draft.keep_services();
+            draft.keep_aliases();
+            draft.keep_network_policy();
             draft.keep_labels();
             draft.keep_cluster();
             draft.keep_authentication();

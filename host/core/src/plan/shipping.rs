@@ -71,7 +71,7 @@ impl Draft<'_> {
         let template = ledger.templates.get(hash).ok_or_else(not_ready)?;
         // All members have one certificate, so the name that suits this one suits whichever the Service picks.
         let server_name = observed.endpoints.get(&voter.name).and_then(|endpoint| endpoint.server_name.clone());
-        let address = format!("{}:{CLIENT_PORT}", names.service_host());
+        let address = format!("{}:{CLIENT_PORT}", observed.cluster.host_for_agents(ledger));
         let task = AgentTask::Ship {
             source: situation.data_source(address, server_name).ok_or_else(not_ready)?,
             destination: schedule.destination.clone(),

@@ -18,7 +18,8 @@ impl Draft<'_> {
         let all_serve =
             ledger.members.iter().all(|member| situation.pod(&member.name).is_none_or(|pod| pod.is_serving()));
         // The source's disruption budget is about to go, so this cluster's must be there first.
-        if !all_are_own || !all_serve || observed.budget.is_none() {
+        let lacks_budget = observed.budget.is_none() && !situation.spec().budget.is_off;
+        if !all_are_own || !all_serve || lacks_budget {
             return;
         }
         let mut next = ledger.clone();

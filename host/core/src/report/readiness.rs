@@ -51,6 +51,7 @@ fn check(observed: &Observation, plan: &Plan, waits: &[Wait]) -> Checked {
 fn unready_reason(wait: &Wait) -> Option<&'static str> {
     match wait {
         Wait::NotAdopted { .. } => Some("AdoptionRefused"),
+        Wait::NetworkRejected { .. } | Wait::NameTaken(_) => Some("Network"),
         Wait::TakingOver => Some("Adopting"),
         Wait::Restoring(_)
         | Wait::RestoreFailed(_)

@@ -41,6 +41,7 @@ pub(crate) fn learn(observed: &Observation, stored: &Ledger) -> Ledger {
         learn_condition(before, member);
     }
     keep_newcomer_able_to_join(&mut ledger);
+    ledger.remember_adopted_names();
     forget_erased_members(observed, &mut ledger);
     forget_unused_templates(before, &mut ledger);
     for template in ledger.templates.values_mut() {

@@ -34,7 +34,7 @@ pub(crate) use placement::{Domain, Majority};
 
 use crate::model::{
     EtcdId, Kind, Ledger, Member, Membership, Names, Object, Observation, Peer, Pod, Probe, Spec, Stamp, Volume,
-    host_of,
+    host_of, keys,
 };
 
 #[derive(Clone, Copy)]
@@ -128,6 +128,8 @@ impl<'a> Situation<'a> {
             | Kind::ConfigMap
             | Kind::Service
             | Kind::Budget
+            | Kind::EndpointSlice
+            | Kind::NetworkPolicy
             | Kind::Secret
             | Kind::Snapshot => object.is_owned_by(self.observed.cluster.uid()),
         }
@@ -135,6 +137,17 @@ impl<'a> Situation<'a> {
 
     pub fn is_own(self, object: &Object) -> bool {
         self.standing(object) == Standing::Own
+    }
+
+    /// For an object that holds nothing but what the operator works out: whether it was made under this cluster's
+    /// name, for whichever incarnation.
+    pub fn may_rewrite(self, object: &Object) -> bool {
+        let names = self.names();
+        match &object.metadata.controller {
+            Some(owner) if owner.kind == Kind::Service.as_str() => owner.name == names.aliases_service(),
+            Some(owner) => owner.kind == Kind::Cluster.as_str() && owner.name == names.cluster,
+            None => object.label(keys::CLUSTER) == Some(&names.cluster),
+        }
     }
 
     pub fn is_foreign(self, object: &Object) -> bool {

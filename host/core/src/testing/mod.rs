@@ -4,6 +4,7 @@ mod backups;
 mod cert_manager;
 mod changes;
 mod credentials;
+mod network;
 mod policy;
 mod takeover;
 
@@ -11,6 +12,7 @@ pub use backups::{RESTORABLE, agent_pod, archive, artifact, folder};
 pub use cert_manager::with_cert_manager;
 pub use credentials::{CA_LIFETIME, LIFETIME, NEW_PASSWORD, OLD_PASSWORD, OVERLAP, certificate, chain, issuer};
 pub use example::NOW;
+pub use network::ALIAS_ADDRESSES;
 pub use policy::Fixed;
 
 use crate::model::*;
@@ -36,6 +38,7 @@ pub fn settled() -> Observation {
     observed.surroundings = Surroundings {
         unused_incarnation: "next".into(),
         dns_domain: "cluster.local".into(),
+        operator_namespace: "quorate".into(),
         agent_image: Some("agent".into()),
         ..Surroundings::default()
     };
@@ -72,7 +75,12 @@ fn cluster() -> Cluster {
         object: object(Kind::Cluster, "demo", metadata),
         generation: 1,
         gone: false,
-        spec: Spec { wanted: Ok(wanted), credentials: Some(Default::default()), ..Spec::unreadable(String::new()) },
+        spec: Spec {
+            wanted: Ok(wanted),
+            credentials: Some(Default::default()),
+            network: Some(Default::default()),
+            ..Spec::unreadable(String::new())
+        },
         ledger: Some(ledger),
         ledger_is_recalled: false,
         ledger_error: None,
@@ -103,11 +111,22 @@ impl Observation {
         let metadata = stamp.metadata(Some(self.cluster.reference()));
         for name in ["demo", "demo-headless"] {
             let routing = Routing::wanted(&self.cluster.names, self.ledger(), name);
-            let service = Service { object: object(Kind::Service, name, metadata.clone()), routing };
+            let service = Service {
+                object: object(Kind::Service, name, metadata.clone()),
+                routing,
+                addresses: Vec::new(),
+                fields: Fields::new(),
+            };
             self.services.insert(name.into(), service);
         }
         let object = object(Kind::Budget, "demo", metadata);
-        self.budget = Some(Budget { object, min_available: Some(2), selector: stamp.voters(), has_other_terms: false });
+        self.budget = Some(Budget {
+            object,
+            min_available: Some(2),
+            selector: stamp.voters(),
+            has_other_terms: false,
+            fields: Fields::new(),
+        });
     }
 
     /// The next member. One that is pending has only its EtcdMember, and any other is running.

@@ -19,6 +19,8 @@ pub fn spec(spec: &EtcdClusterSpec) -> Spec {
         wanted: flags::check(spec).and_then(|()| wanted(spec)),
         credentials: Some(super::credentials(spec)),
         mistakes: super::mistakes::all(spec),
+        network: Some(super::network_spec::network(spec)),
+        budget: super::network_spec::budget(spec),
         paused: spec.paused,
         delete_volumes: spec.deletion_policy == DeletionPolicy::Delete,
         room_for_spare: spec.disruptions.room_for_spare,

@@ -4,7 +4,7 @@ use super::config_map::{PEERS_SUFFIX, boot_data, ledger_data};
 use super::{metadata, pod_parts, services};
 use crate::HEADLESS;
 use quorate_core::Pairs;
-use quorate_core::model::{Boot, Budget, ConfigMap, MetadataPatch, PairsPatch, Routing, Service};
+use quorate_core::model::{Boot, Budget, ConfigMap, MetadataPatch, PairsPatch, Routing, Service, SettingsPatch};
 use serde_json::{Value, json};
 
 pub fn metadata_patch(patch: &MetadataPatch) -> Value {
@@ -46,12 +46,21 @@ pub fn size_patch(bytes: u64) -> Value {
 /// A Service's type and address are the user's to change.
 pub fn routing_patch(existing: &Service, routing: &Routing) -> Value {
     let selector = replacing(existing.routing.selector.keys().cloned(), &routing.selector);
-    let mut spec = json!({"selector": selector, "ports": services::ports(routing)});
+    let mut spec = json!({"selector": selector});
+    if !routing.ports.is_empty() {
+        spec["ports"] = json!(services::ports(routing));
+    }
     if routing.headless {
         spec["clusterIP"] = HEADLESS.into();
         spec["publishNotReadyAddresses"] = true.into();
     }
     json!({"spec": spec})
+}
+
+pub fn settings_patch(patch: &SettingsPatch) -> Value {
+    let mut whole = metadata_patch(&patch.metadata);
+    whole["spec"] = json!(patch.fields);
+    whole
 }
 
 pub fn budget_patch(existing: &Budget, selector: &Pairs, min_available: usize) -> Value {

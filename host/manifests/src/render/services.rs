@@ -7,9 +7,9 @@ use k8s_openapi::api::policy::v1::{PodDisruptionBudget, PodDisruptionBudgetSpec}
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use quorate_core::Pairs;
-use quorate_core::model::{Metadata, Port, Routing, TargetPort};
+use quorate_core::model::{Field, Fields, Metadata, Port, Routing, TargetPort};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// `inherited` is the spec that it had as a source's. Fails only if that has been tampered with in the ledger.
 pub fn service(
@@ -32,6 +32,20 @@ pub fn service(
         spec.publish_not_ready_addresses = Some(true);
     }
     Ok(Service { metadata: metadata::named(name, metadata), spec: Some(spec), status: None })
+}
+
+/// A new Service, with these fields in place of its own.
+pub fn with_fields(mut service: Service, fields: &Fields) -> serde_json::Result<Service> {
+    let mut spec = service.spec.take().unwrap_or_default();
+    // Those that it inherited go with the type that it inherited.
+    if fields.contains_key(&Field::Type) {
+        spec.ports.iter_mut().flatten().for_each(|port| port.node_port = None);
+    }
+    let mut spec = json!(spec);
+    for (field, value) in fields {
+        spec[field.as_str()] = value.clone();
+    }
+    Ok(Service { spec: Some(ServiceSpec::deserialize(spec)?), ..service })
 }
 
 pub(super) fn ports(routing: &Routing) -> Vec<ServicePort> {

@@ -10,6 +10,7 @@ mod crashes;
 mod defaults;
 mod fields;
 mod logins;
+mod network;
 mod objects;
 mod pod_template;
 mod refusals;

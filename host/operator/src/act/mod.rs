@@ -67,8 +67,9 @@ impl Actuator<'_> {
             Write::Evict(pod) => api.evict(pod).await,
             Write::Delete { object, force } => api.delete(object, *force).await,
 
-            Write::CreateService { name, metadata, routing, inherited } => {
-                api.create(render::service(name, metadata, routing, inherited.as_ref()).map_err(failed)?).await
+            Write::CreateService { name, metadata, routing, inherited, fields } => {
+                let service = render::service(name, metadata, routing, inherited.as_ref()).map_err(failed)?;
+                api.create(render::with_fields(service, fields).map_err(failed)?).await
             }
             Write::UpdateService { existing, routing } => {
                 api.patch(&existing.object, render::routing_patch(existing, routing)).await
@@ -79,6 +80,14 @@ impl Actuator<'_> {
             Write::UpdateBudget { existing, selector, min_available } => {
                 api.patch(&existing.object, render::budget_patch(existing, selector, *min_available)).await
             }
+            Write::Configure { object, patch } => api.patch(object, render::settings_patch(patch)).await,
+            Write::StoreAliases { name, existing, metadata, aliases } => {
+                api.store(render::alias_slice(name, existing.as_ref(), metadata, aliases)).await
+            }
+            Write::StoreNetworkPolicy { name, existing, metadata, ingress } => {
+                api.store(render::network_policy(name, existing.as_ref(), metadata, ingress).map_err(failed)?).await
+            }
+            Write::DeleteUnwanted(object) => api.delete(object, false).await,
 
             Write::StoreAuthorities { secret, authorities } => {
                 self.store(secret, self.keyring.write_authorities(authorities)).await
@@ -137,8 +146,7 @@ impl Actuator<'_> {
     }
 
     async fn store(&self, target: &SecretTarget, data: Result<Pairs, String>) -> Written {
-        let secret = render::secret(target, data.map_err(failed)?);
-        if target.existing.is_some() { self.api().replace(secret).await } else { self.api().create(secret).await }
+        self.api().store(render::secret(target, data.map_err(failed)?)).await
     }
 
     fn member(&self, name: &str) -> Result<&Connection, WriteError> {

@@ -4,6 +4,8 @@
 
 use crate::kubernetes::{CONFLICT, NOT_FOUND, describe, dynamic, foreign, urgently};
 use k8s_openapi::api::core::v1::{ConfigMap, PersistentVolumeClaim, Pod, Secret, Service};
+use k8s_openapi::api::discovery::v1::EndpointSlice;
+use k8s_openapi::api::networking::v1::NetworkPolicy;
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use kube::api::{DeleteParams, DynamicObject, Patch, PatchParams, PostParams, Preconditions};
 use kube::{Api, Client, Resource, ResourceExt};
@@ -35,9 +37,12 @@ impl Requests<'_> {
         self.create(pod).await.map_err(advise_on_pod)
     }
 
-    /// The manifest has the version that it replaces.
-    pub async fn replace(self, secret: Secret) -> Written {
-        written(urgently(self.of::<Secret>().replace(&secret.name_any(), &post(), &erase(secret)?)).await)
+    /// Replaces the version that the manifest has. With none, it creates the object.
+    pub async fn store<K: Resource<DynamicType = ()> + Serialize>(self, manifest: K) -> Written {
+        if manifest.meta().resource_version.is_none() {
+            return self.create(manifest).await;
+        }
+        written(urgently(self.of::<K>().replace(&manifest.name_any(), &post(), &erase(manifest)?)).await)
     }
 
     /// The API server checks for an existing name last, so AlreadyExists means that validation and admission passed.
@@ -134,6 +139,8 @@ impl Requests<'_> {
             Kind::ConfigMap => self.of::<ConfigMap>(),
             Kind::Service => self.of::<Service>(),
             Kind::Budget => self.of::<PodDisruptionBudget>(),
+            Kind::EndpointSlice => self.of::<EndpointSlice>(),
+            Kind::NetworkPolicy => self.of::<NetworkPolicy>(),
             Kind::Secret => self.of::<Secret>(),
             Kind::Snapshot => self.of::<EtcdSnapshot>(),
         }

@@ -5,6 +5,7 @@ use super::platform::PlatformFacts;
 use super::store::Cache;
 use super::topology::Topology;
 use k8s_openapi::api::core::v1::{ConfigMap, Namespace, Node, PersistentVolumeClaim, Pod, Service};
+use k8s_openapi::api::{discovery::v1::EndpointSlice, networking::v1::NetworkPolicy};
 use k8s_openapi::api::{policy::v1::PodDisruptionBudget, storage::v1::StorageClass};
 use kube::api::DynamicObject;
 use std::time::Instant;
@@ -22,6 +23,8 @@ pub struct Caches {
     pub config_maps: Cache<ConfigMap>,
     pub services: Cache<Service>,
     pub budgets: Cache<PodDisruptionBudget>,
+    pub alias_slices: Cache<EndpointSlice>,
+    pub network_policies: Cache<NetworkPolicy>,
     pub nodes: Cache<Node>,
     pub namespaces: Cache<Namespace>,
     pub classes: Cache<StorageClass>,
@@ -45,6 +48,8 @@ impl Caches {
         self.config_maps.filled().await;
         self.services.filled().await;
         self.budgets.filled().await;
+        self.alias_slices.filled().await;
+        self.network_policies.filled().await;
         self.nodes.filled().await;
         self.namespaces.filled().await;
         self.classes.filled().await;
@@ -63,6 +68,8 @@ impl Caches {
             ("ConfigMaps", self.config_maps.is_overdue(now)),
             ("Services", self.services.is_overdue(now)),
             ("PodDisruptionBudgets", self.budgets.is_overdue(now)),
+            ("EndpointSlices", self.alias_slices.is_overdue(now)),
+            ("NetworkPolicies", self.network_policies.is_overdue(now)),
             ("Nodes", self.nodes.is_overdue(now)),
             ("Namespaces", self.namespaces.is_overdue(now)),
             ("StorageClasses", self.classes.is_overdue(now)),

@@ -4,6 +4,7 @@ use k8s_openapi::api::core::v1::{
     ConfigMap, Container, Namespace, Node, NodeCondition, NodeSpec, NodeStatus, PersistentVolumeClaim, Pod, PodSpec,
     Service,
 };
+use k8s_openapi::api::{discovery::v1::EndpointSlice, networking::v1::NetworkPolicy};
 use k8s_openapi::api::{policy::v1::PodDisruptionBudget, storage::v1::StorageClass};
 use kube::api::{DynamicObject, ObjectMeta};
 use kube::{Resource, ResourceExt};
@@ -109,4 +110,6 @@ impl Cached for Namespace {
 impl Cached for PersistentVolumeClaim {}
 impl Cached for ConfigMap {}
 impl Cached for Service {}
+impl Cached for EndpointSlice {}
+impl Cached for NetworkPolicy {}
 impl Cached for StorageClass {}

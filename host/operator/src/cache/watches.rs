@@ -43,6 +43,8 @@ pub async fn check_installed(client: &Client, namespace: Option<&str>) -> Result
 pub async fn follow_all(client: &Client, options: &Options, caches: &Caches, wakeups: &Wakeups) {
     let namespace = options.watch_namespace.as_deref();
     let selected = options.cluster_selector.to_string();
+    // Kubernetes copies a Service's labels to its own slices, so the cluster's label would select those too.
+    let own_slices = format!("{}={}", keys::SLICE_MANAGER, keys::GROUP);
     let clusters = dynamic::<EtcdCluster>(client, namespace);
     let members = dynamic::<EtcdMember>(client, namespace);
     let snapshots = dynamic::<EtcdSnapshot>(client, namespace);
@@ -65,6 +67,8 @@ pub async fn follow_all(client: &Client, options: &Options, caches: &Caches, wak
             .budgets
             .follow(typed(client, namespace), OF_ANY_CLUSTER, wake_parent_unless_status_only(wakeups))
             .boxed(),
+        caches.alias_slices.follow(typed(client, namespace), &own_slices, wake_parent(wakeups)).boxed(),
+        caches.network_policies.follow(typed(client, namespace), OF_ANY_CLUSTER, wake_parent(wakeups)).boxed(),
         caches.platform.follow(client, &options.namespace, || wakeups.wake_all()).boxed(),
         // These matter less urgently, and are picked up at each cluster's next pass.
         caches.nodes.follow(Api::all(client.clone()), EVERY_OBJECT, |change| caches.topology.note(change)).boxed(),

@@ -1,5 +1,6 @@
 //! One cluster's Kubernetes objects, from the caches or from the API server.
 
+use super::network::NetworkObjects;
 use crate::clock;
 use crate::context::Context;
 use crate::fair::FairQueue;
@@ -39,6 +40,7 @@ pub struct Objects {
     pub config_map: Option<ConfigMap>,
     pub services: Vec<Service>,
     pub budget: Option<PodDisruptionBudget>,
+    pub network: NetworkObjects,
     pub snapshots_problem: Option<String>,
     pub snapshot_to_restore: Option<DynamicObject>,
 }
@@ -77,6 +79,7 @@ impl Objects {
             config_map: None,
             services: Vec::new(),
             budget: None,
+            network: NetworkObjects::default(),
             snapshots_problem: None,
             snapshot_to_restore: None,
         }
@@ -112,7 +115,10 @@ impl Objects {
             }
         }
         objects.config_map = caches.config_maps.get(namespace, &names.config_map());
-        objects.services = expected.services.iter().filter_map(|name| caches.services.get(namespace, name)).collect();
+        let mut services = expected.services;
+        services.insert(names.aliases_service());
+        objects.services = services.iter().filter_map(|name| caches.services.get(namespace, name)).collect();
+        objects.network = NetworkObjects::cached(context, names);
         objects.budget = caches.budgets.get(namespace, &names.cluster);
         objects.snapshot_to_restore =
             objects.cluster.snapshot_to_restore().and_then(|name| caches.snapshots.get(namespace, name));
@@ -145,7 +151,10 @@ impl Objects {
         objects.pods = by_name(pods);
         objects.volumes = volumes;
         objects.services = services;
-        objects.services.retain(|service| expected.services.contains(&service.name_any()));
+        let is_for_aliases = |service: &Service| service.name_any() == names.aliases_service();
+        objects.services.retain(|service| expected.services.contains(&service.name_any()) || is_for_aliases(service));
+        objects.network =
+            NetworkObjects::live(context, &objects.cluster, objects.services.iter().any(is_for_aliases)).await?;
         objects.config_map = config_map;
         objects.budget = budget;
         Ok(Some(objects))
@@ -189,7 +198,11 @@ impl Objects {
         if !ledger.goal.storage.memory {
             volumes.extend(members.iter().map(|member| ledger.data_path(member).claim));
         }
-        Expected { members, volumes, services: ledger.services(names) }
+        let mut services = ledger.services(names);
+        if self.cluster.needs_aliases_service(ledger) {
+            services.insert(names.aliases_service());
+        }
+        Expected { members, volumes, services }
     }
 }
 
@@ -213,7 +226,7 @@ pub fn typed<K: Resource<Scope = NamespaceResourceScope, DynamicType = ()>>(
     Api::namespaced(context.client.clone(), &names.namespace)
 }
 
-async fn get<K: Clone + Debug + DeserializeOwned + Resource>(api: Api<K>, name: &str) -> Result<Option<K>> {
+pub async fn get<K: Clone + Debug + DeserializeOwned + Resource>(api: Api<K>, name: &str) -> Result<Option<K>> {
     let found = timely(undecoded(&api).get_opt(name)).await;
     let found = found.map_err(|error| anyhow!("read {}/{name}: {}", api.resource_url(), describe(&error)))?;
     found.map(|raw| decode(&api, &raw)).transpose()

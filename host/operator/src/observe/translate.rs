@@ -34,6 +34,10 @@ pub fn observation(context: &Context, objects: &Objects, reads: Reads) -> Observ
     }
     observed.config_map = objects.config_map.as_ref().map(read::config_map);
     observed.budget = objects.budget.as_ref().map(read::budget);
+    for (family, slice) in &objects.network.slices {
+        observed.alias_slices.insert(*family, read::alias_slice(slice));
+    }
+    observed.network_policy = objects.network.policy.as_ref().map(read::network_policy);
     observed.snapshots =
         objects.statuses.snapshots.iter().filter_map(|snapshot| read::snapshot(snapshot, agent_pod)).collect();
     observed.snapshots_problem = objects.snapshots_problem.clone();
@@ -78,6 +82,7 @@ fn surroundings(context: &Context, names: &Names) -> Surroundings {
     Surroundings {
         unused_incarnation: random_incarnation(),
         dns_domain: options.cluster_domain.clone(),
+        operator_namespace: options.namespace.clone(),
         agent_image: options.agent_image.clone(),
         queued: false,
         places: Vec::new(),

@@ -1,7 +1,7 @@
 //! Whether the world is as the user asked, whatever the operator's status says.
 
 use super::backups::is_for_a_slot;
-use super::{Verdict, insist};
+use super::{Verdict, insist, network};
 use crate::world::{Issuer, OTHER_CONTROLLER, World, member_of_claim};
 use quorate_core::model::{Kind, Object, PeerMode, Purpose, Side, SnapshotPhase, keys};
 
@@ -11,7 +11,18 @@ impl World {
         if self.is_deleted() {
             return self.leftover();
         }
-        let checks = [members, pods, volumes, services, certificates, password, backups, origins];
+        let checks = [
+            members,
+            pods,
+            volumes,
+            services,
+            network::names_last,
+            network::is_as_asked,
+            certificates,
+            password,
+            backups,
+            origins,
+        ];
         checks.iter().find_map(|check| check(self).err())
     }
 
@@ -100,7 +111,10 @@ fn services(world: &World) -> Verdict {
         let service = api.services.get(peer.url.split('.').nth(1).unwrap_or_default());
         insist(service.is_some_and(|service| service.routing.headless), || format!("{} does not resolve", peer.url))?;
     }
-    let majority = api.pods.len() / 2 + 1;
+    if world.manifest.network.has_no_budget {
+        return insist(api.budget.is_none(), || "there is still a disruption budget".into());
+    }
+    let majority = (api.pods.len() / 2 + 1).max(world.manifest.network.min_available.unwrap_or(0).min(api.pods.len()));
     let keeps_majority = api.budget.as_ref().is_some_and(|budget| budget.min_available == Some(majority));
     let covers_all = api.pods.values().all(|pod| api.budget_covers(pod));
     insist(keeps_majority && covers_all, || "the disruption budget does not keep a majority".into())

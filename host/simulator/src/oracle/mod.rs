@@ -9,6 +9,7 @@ mod credentials;
 mod disruptions;
 mod holds;
 mod members;
+mod network;
 mod recovery;
 mod takeover;
 
@@ -94,6 +95,7 @@ impl Oracle {
                 insist(!is_in_use, || format!("{volume} was marked as superseded, and holds the present data"))
             }
             Write::Evict(object) | Write::Delete { object, .. } => self.judge_deletion(world, then, object),
+            Write::StoreAliases { aliases, .. } => network::takes_no_members_name(world, aliases),
             Write::DeleteSnapshot(snapshot) => backups::leaves_no_file_behind(world, &snapshot.name),
             Write::StartAgent { task, .. } => backups::judge_task(world, then, task),
             Write::ReleaseSourceObject { .. } | Write::DeleteSourceObject(_) => takeover::is_finished(world),
@@ -117,6 +119,9 @@ impl Oracle {
             | Write::UpdateService { .. }
             | Write::CreateBudget { .. }
             | Write::UpdateBudget { .. }
+            | Write::Configure { .. }
+            | Write::StoreNetworkPolicy { .. }
+            | Write::DeleteUnwanted(_)
             | Write::StoreAuthorities { .. }
             | Write::Install { .. }
             | Write::Publish { .. }

@@ -3,7 +3,7 @@
 use crate::Simulation;
 use crate::raft::{Link, Peer};
 use crate::world::World;
-use quorate_core::model::{PasswordId, Pod, Template, Volume, WarningReason, keys};
+use quorate_core::model::{Family, Field, PasswordId, Pod, Service, Template, Volume, WarningReason, keys};
 use quorate_core::report::{Report, Verified};
 
 impl Simulation {
@@ -14,6 +14,8 @@ impl Simulation {
             [] => overview(&world, &operator.report),
             ["services"] => services(&world),
             ["nodes"] => nodes(&world, &operator.report),
+            ["names"] => names(&world),
+            ["settings"] => settings(&world),
             ["certificates"] => certificates(&world),
             ["password"] => password(&world),
             ["backups"] => backups(&world, &operator.report),
@@ -104,6 +106,27 @@ fn nodes(world: &World, report: &Report) -> Vec<String> {
     let blocked = report.warnings.iter().filter(|warning| warning.reason == WarningReason::DrainBlocked);
     lines.extend(blocked.map(|warning| format!("warning: {}", warning.message)));
     lines
+}
+
+/// What each name that DNS knows leads to, unless that is the member of that name.
+fn names(world: &World) -> Vec<String> {
+    let mut lines = Vec::new();
+    for aliases in world.api.alias_slices.values().filter_map(|slice| slice.aliases.as_ref()) {
+        let hosts = list(&format!("{} under {}", Family::of(aliases.address), aliases.service), &aliases.hostnames);
+        let reached = world.api.behind(aliases.address).map(|pod| &pod.object.name);
+        lines.push(list(&format!("{hosts}, leading to"), reached));
+    }
+    if lines.is_empty() { vec!["no aliases".into()] } else { lines }
+}
+
+fn settings(world: &World) -> Vec<String> {
+    let describe = |service: &Service| {
+        let kind = service.fields.get(&Field::Type).and_then(|kind| kind.as_str()).unwrap_or("ClusterIP");
+        list(&format!("{}, {kind}", service.object), service.routing.ports.iter().map(|port| port.port))
+    };
+    let policy = world.api.network_policy.iter().map(|policy| policy.object.to_string());
+    let budget = world.api.budget.iter().map(|budget| budget.object.to_string());
+    world.api.services.values().map(describe).chain(policy).chain(budget).collect()
 }
 
 fn certificates(world: &World) -> Vec<String> {

@@ -4,8 +4,8 @@ use super::kubelet::SHUTDOWN;
 use super::{CLUSTER, World};
 use quorate_core::Pairs;
 use quorate_core::model::{
-    AgentPod, Budget, Chain, Cluster, ConfigMap, Credentials, Kind, Metadata, MetadataPatch, Names, Object, Pod,
-    Service, Side, Snapshot, SourceObject, Volume,
+    AgentPod, AliasSlice, Budget, Chain, Cluster, ConfigMap, Credentials, Family, Kind, Metadata, MetadataPatch, Names,
+    NetworkPolicy, Object, Pod, Service, Side, Snapshot, SourceObject, Volume,
 };
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -20,6 +20,8 @@ pub struct Api {
     pub config_map: Option<ConfigMap>,
     pub services: BTreeMap<String, Service>,
     pub budget: Option<Budget>,
+    pub alias_slices: BTreeMap<Family, AliasSlice>,
+    pub network_policy: Option<NetworkPolicy>,
     /// The cluster's own Secrets, root's password, and cert-manager's Certificates.
     pub credentials: Credentials,
     /// What the user's Secrets hold.
@@ -42,6 +44,8 @@ impl Api {
             config_map: None,
             services: BTreeMap::new(),
             budget: None,
+            alias_slices: BTreeMap::new(),
+            network_policy: None,
             credentials: Credentials::default(),
             outside_chains: BTreeMap::new(),
             issued: BTreeMap::new(),
@@ -60,6 +64,8 @@ impl Api {
             .chain(self.config_map.iter().map(|map| &map.object))
             .chain(self.services.values().map(|service| &service.object))
             .chain(self.budget.iter().map(|budget| &budget.object))
+            .chain(self.alias_slices.values().map(|slice| &slice.object))
+            .chain(self.network_policy.iter().map(|policy| &policy.object))
             .chain([&installed.object, &authorities.object, &published.object].into_iter().flatten())
             .chain(self.snapshots.values().map(|snapshot| &snapshot.object))
             .chain(self.agents.values().map(|agent| &agent.object))
@@ -78,6 +84,10 @@ impl Api {
             Kind::ConfigMap => self.config_map.as_mut().map(|map| &mut map.object),
             Kind::Service => self.services.get_mut(name).map(|service| &mut service.object),
             Kind::Budget => self.budget.as_mut().map(|budget| &mut budget.object),
+            Kind::EndpointSlice => {
+                self.alias_slices.values_mut().map(|slice| &mut slice.object).find(|slice| slice.name == name)
+            }
+            Kind::NetworkPolicy => self.network_policy.as_mut().map(|policy| &mut policy.object),
             Kind::Secret => {
                 let Credentials { installed, authorities, published, .. } = &mut self.credentials;
                 let secrets = [&mut installed.object, &mut authorities.object, &mut published.object];
@@ -108,7 +118,7 @@ impl Api {
     }
 }
 
-fn selects(selector: &Pairs, pod: &Pod) -> bool {
+pub(super) fn selects(selector: &Pairs, pod: &Pod) -> bool {
     selector.iter().all(|(key, value)| pod.object.metadata.labels.get(key) == Some(value))
 }
 
@@ -175,6 +185,8 @@ impl World {
             Kind::ConfigMap => self.api.config_map = None,
             Kind::Service => drop(self.api.services.remove(name)),
             Kind::Budget => self.api.budget = None,
+            Kind::EndpointSlice => self.api.alias_slices.retain(|_, slice| slice.object.name != name),
+            Kind::NetworkPolicy => self.api.network_policy = None,
             Kind::Secret => self.api.remove_secret(name),
             Kind::Snapshot => drop(self.api.snapshots.remove(name)),
         }

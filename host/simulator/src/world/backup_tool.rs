@@ -31,6 +31,8 @@ impl World {
         if !has_services {
             api.services.clear();
             api.budget = None;
+            api.alias_slices.clear();
+            api.network_policy = None;
         }
         for machine in self.machines.values_mut() {
             machine.process = None;
@@ -63,13 +65,19 @@ impl World {
     }
 
     fn recreate_first(&mut self) {
-        let comes_first = |object: &&Object| matches!(object.kind, Kind::Secret | Kind::Service | Kind::Budget);
+        let comes_first = |object: &&Object| {
+            matches!(
+                object.kind,
+                Kind::Secret | Kind::Service | Kind::Budget | Kind::EndpointSlice | Kind::NetworkPolicy
+            )
+        };
         for old in self.api.objects().filter(comes_first).cloned().collect::<Vec<_>>() {
             let new = self.recreate(&old);
             if let Some(object) = self.api.find(old.kind, &old.name) {
                 *object = new;
             }
         }
+        self.give_services_new_addresses();
         for certificate in self.api.credentials.cert_manager.certificates.values_mut().flatten() {
             certificate.controller = None;
         }

@@ -55,6 +55,7 @@ impl World {
             ["fill"] => self.fill()?,
             ["delete", ref object @ ..] => self.delete_by_hand(object)?,
             ["tamper", "service"] => self.misroute_clients()?,
+            ["tamper", "aliases"] => self.misdirect_aliases()?,
             ["tamper", "budget"] => self.loosen_budget()?,
             ["mark", name] => self.edit_metadata(Kind::Member, name, |member| {
                 member.annotations.insert(keys::REPLACE.into(), "true".into());
@@ -203,6 +204,7 @@ impl World {
             ["member", name] => self.delete(Kind::Member, name),
             ["volume", member] => self.delete(Kind::Volume, &self.claim_of(member)),
             ["service"] => self.delete(Kind::Service, CLUSTER),
+            ["service", name] => self.delete(Kind::Service, name),
             ["budget"] => self.delete(Kind::Budget, CLUSTER),
             ["agent"] => self.delete(Kind::Pod, &self.api.agents.keys().next()?.clone()),
             ["cluster"] => self.delete(Kind::Cluster, CLUSTER),

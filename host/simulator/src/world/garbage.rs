@@ -32,6 +32,7 @@ impl World {
         self.is_live_cluster(&owner.uid)
             || owner.kind == OTHER_CONTROLLER
             || api.members.get(&owner.name).is_some_and(|member| member.uid == owner.uid)
+            || api.services.get(&owner.name).is_some_and(|service| service.object.uid == owner.uid)
             || api.snapshots.get(&owner.name).is_some_and(|snapshot| snapshot.object.uid == owner.uid)
             || api.source_objects.iter().any(|object| object.reference.uid == owner.uid)
     }

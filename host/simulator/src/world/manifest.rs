@@ -1,5 +1,6 @@
 //! What the user has asked for, as far as the model tells one spec from another.
 
+use super::NetworkManifest;
 use super::archive::backup_folder;
 use super::etcd::QUOTA;
 use quorate_core::Pairs;
@@ -31,6 +32,7 @@ pub struct Manifest {
     pub rebalance: bool,
     pub disruptions_per_hour: u32,
     pub delete_volumes: bool,
+    pub network: NetworkManifest,
 
     pub peers: PeerMode,
     pub client_tls: bool,
@@ -105,6 +107,7 @@ impl Default for Manifest {
             rebalance: false,
             disruptions_per_hour: 6,
             delete_volumes: false,
+            network: NetworkManifest::default(),
             peers: PeerMode::Plain,
             client_tls: false,
             issuer: Issuer::Managed,
@@ -180,7 +183,7 @@ impl Manifest {
             }
             ("restore", snapshot) => self.restore = Some(RestoreSource::Snapshot(snapshot.into())),
             ("reuse", incarnation) => self.reuse_volumes = Some(incarnation.into()),
-            _ => return None,
+            (field, value) => self.network.set(field, value)?,
         }
         if self.retention.is_some() {
             self.least_retain_for = self.least_retain_for.min(self.retain_for);
@@ -217,6 +220,8 @@ impl Manifest {
             wanted: Ok(self.wanted()),
             credentials: Some(self.credentials()),
             mistakes: Vec::new(),
+            network: Some(self.network.spec()),
+            budget: self.network.budget(),
             paused: self.paused,
             delete_volumes: self.delete_volumes,
             room_for_spare: self.room_for_spare,

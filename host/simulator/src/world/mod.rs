@@ -16,6 +16,7 @@ mod kubelet;
 mod ledger;
 mod machine;
 mod manifest;
+mod network;
 mod nodes;
 mod observe;
 mod shipper;
@@ -29,6 +30,7 @@ pub use faults::PLANTED_INCARNATION;
 pub use garbage::OTHER_CONTROLLER;
 pub use machine::{Disk, Fault, Machine, Process};
 pub use manifest::{Flaw, Issuer, Manifest};
+pub use network::NetworkManifest;
 pub use user::value_after;
 pub use writes::target;
 

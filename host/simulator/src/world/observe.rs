@@ -26,6 +26,8 @@ impl World {
             config_map: api.config_map.clone(),
             services: api.services.clone(),
             budget: api.budget.clone(),
+            alias_slices: api.alias_slices.clone(),
+            network_policy: api.network_policy.clone(),
             credentials: read_credentials(api),
             snapshots: api.snapshots.values().map(|snapshot| with_pods(api, snapshot)).collect(),
             restore_pod: api.agents.get(&cluster.names.restore_pod()).cloned(),

@@ -40,7 +40,9 @@ impl World {
             let object = self.new_object(Kind::Service, name, owned_by(&cluster));
             let ports = vec![Port { name: None, port: CLIENT_PORT.into(), target_port: None }];
             let routing = Routing { selector: selector(), headless, ports };
-            self.api.services.insert(name.into(), Service { object, routing });
+            self.api
+                .services
+                .insert(name.into(), Service { object, routing, addresses: Vec::new(), fields: Default::default() });
         }
         for number in 0..self.manifest.replicas {
             let name = self.api.cluster.names.member(number);

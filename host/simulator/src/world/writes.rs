@@ -2,8 +2,8 @@
 
 use super::{Flaw, World};
 use quorate_core::model::{
-    Budget, ConfigMap, Credentials, Kind, Metadata, MetadataPatch, Names, Object, Phase, Pod, PodOrder, SecretTarget,
-    Service, Storage, Usage, Volume, Write, WriteError,
+    AliasSlice, Budget, ConfigMap, Credentials, Family, Kind, Metadata, MetadataPatch, Names, NetworkPolicy, Object,
+    Phase, Pod, PodOrder, SecretTarget, Service, Storage, Usage, Volume, Write, WriteError,
 };
 
 /// Seconds from a Pod's creation to the start of its container.
@@ -30,6 +30,8 @@ pub fn target(write: &Write) -> Option<&Object> {
         | Write::Delete { object, .. }
         | Write::UpdateService { existing: Service { object, .. }, .. }
         | Write::UpdateBudget { existing: Budget { object, .. }, .. }
+        | Write::Configure { object, .. }
+        | Write::DeleteUnwanted(object)
         | Write::DeleteSnapshot(object)
         | Write::StopAgent(object)
         | Write::RecordSnapshot { snapshot: object, .. }
@@ -37,6 +39,7 @@ pub fn target(write: &Write) -> Option<&Object> {
         Write::StoreAuthorities { secret, .. } | Write::Install { secret, .. } | Write::Publish { secret, .. } => {
             secret.existing.as_ref()
         }
+        Write::StoreAliases { existing, .. } | Write::StoreNetworkPolicy { existing, .. } => existing.as_ref(),
         Write::CreateConfigMap { .. }
         | Write::CreateMember { .. }
         | Write::CreateVolume { .. }
@@ -106,14 +109,10 @@ impl World {
                 self.delete(object.kind, &object.name);
             }
 
-            Write::CreateService { name, metadata, routing, .. } => {
-                let object = self.create(Kind::Service, name, metadata)?;
-                self.api.services.insert(name.clone(), Service { object, routing: routing.clone() });
+            Write::CreateService { name, metadata, routing, fields, .. } => {
+                self.create_service(name, metadata, routing, fields)?
             }
-            Write::UpdateService { existing, routing } => {
-                let object = self.update(&existing.object)?;
-                self.api.services.insert(object.name.clone(), Service { object, routing: routing.clone() });
-            }
+            Write::UpdateService { existing, routing } => self.reroute(existing, routing)?,
             Write::CreateBudget { name, metadata, selector, min_available } => {
                 let object = self.create(Kind::Budget, name, metadata)?;
                 self.store_budget(object, selector, *min_available);
@@ -122,6 +121,18 @@ impl World {
                 let object = self.update(&existing.object)?;
                 self.store_budget(object, selector, *min_available);
             }
+            Write::Configure { object, patch } => self.configure(object, patch)?,
+            Write::StoreAliases { name, existing, metadata, aliases } => {
+                let object = self.store(Kind::EndpointSlice, name, existing.as_ref(), metadata)?;
+                self.api
+                    .alias_slices
+                    .insert(Family::of(aliases.address), AliasSlice { object, aliases: Some(aliases.clone()) });
+            }
+            Write::StoreNetworkPolicy { name, existing, metadata, ingress } => {
+                let object = self.store(Kind::NetworkPolicy, name, existing.as_ref(), metadata)?;
+                self.api.network_policy = Some(NetworkPolicy { object, ingress: Some(ingress.clone()) });
+            }
+            Write::DeleteUnwanted(object) => _ = self.delete(object.kind, &object.name),
 
             Write::StoreAuthorities { secret, authorities } => {
                 self.api.credentials.authorities.object = Some(self.write_secret(secret)?);
@@ -175,14 +186,25 @@ impl World {
     }
 
     /// The object at its next version.
-    fn update(&mut self, object: &Object) -> Result<Object, WriteError> {
+    pub(super) fn update(&mut self, object: &Object) -> Result<Object, WriteError> {
         self.touch(object.kind, &object.name).cloned().ok_or(WriteError::Overtaken)
     }
 
     fn write_secret(&mut self, secret: &SecretTarget) -> Result<Object, WriteError> {
-        match &secret.existing {
-            Some(existing) => Ok(Object { metadata: secret.metadata.clone().into(), ..self.update(existing)? }),
-            None => self.create(Kind::Secret, &secret.name, &secret.metadata),
+        self.store(Kind::Secret, &secret.name, secret.existing.as_ref(), &secret.metadata)
+    }
+
+    /// For an object that is written whole.
+    fn store(
+        &mut self,
+        kind: Kind,
+        name: &str,
+        existing: Option<&Object>,
+        metadata: &Metadata,
+    ) -> Result<Object, WriteError> {
+        match existing {
+            Some(existing) => Ok(Object { metadata: metadata.clone().into(), ..self.update(existing)? }),
+            None => self.create(kind, name, metadata),
         }
     }
 
@@ -220,7 +242,9 @@ impl World {
 
     fn store_budget(&mut self, object: Object, selector: &quorate_core::Pairs, min_available: usize) {
         let min_available = Some(min_available);
-        self.api.budget = Some(Budget { object, min_available, selector: selector.clone(), has_other_terms: false });
+        let fields = self.api.budget.take().map(|budget| budget.fields).unwrap_or_default();
+        self.api.budget =
+            Some(Budget { object, min_available, selector: selector.clone(), has_other_terms: false, fields });
     }
 }
 

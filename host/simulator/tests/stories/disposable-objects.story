@@ -145,6 +145,9 @@ Pod demo-2
 PersistentVolumeClaim store-demo-2
 ConfigMap demo-cluster-state
 Service demo
+Service demo-aliases
 Service demo-headless
 Service demo-peers
 PodDisruptionBudget demo
+EndpointSlice demo-aliases-ipv4
+EndpointSlice demo-aliases-ipv6

@@ -48,7 +48,7 @@ show services
 members: demo-0 demo-2(leader) demo-3
 volumes: data-demo-3 store-demo-0 store-demo-2
 status: ReadSucceeded, MatchesSpec
-services: demo demo-headless demo-peers
+services: demo demo-aliases demo-headless demo-peers
 clients reach: demo-0 demo-2 demo-3
 evictions leave 2 of: demo-0 demo-2 demo-3
 

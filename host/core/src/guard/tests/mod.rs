@@ -9,6 +9,7 @@ mod data;
 mod descent;
 mod etcd;
 mod membership;
+mod network;
 mod ownership;
 mod quorum;
 mod restores;
@@ -147,6 +148,12 @@ fn cases(check: Check) -> Vec<Case> {
         Check::ResultIsRecordedFirst => backups::result_is_recorded_first(),
         Check::ServiceSelectsOurOwn => routing::service_selects_our_own(),
         Check::SelectorsWaitForTakeover => routing::selectors_wait_for_takeover(),
+        Check::AliasIsNoMembersName => network::alias_is_no_members_name(),
+        Check::AliasLeadsToOwnService => network::alias_leads_to_own_service(),
+        Check::RewritesOnlyItsOwn => network::rewrites_only_its_own(),
+        Check::NetworkPolicyWaitsForTakeover => network::network_policy_waits_for_takeover(),
+        Check::DeletedIsUnwanted => network::deleted_is_unwanted(),
+        Check::SettingsAreForClients => network::settings_are_for_clients(),
         Check::OnlySealedVotersServe => routing::only_sealed_voters_serve(),
         Check::UsedChainStays => credentials::used_chain_stays(),
         Check::SignerIsTrusted => credentials::signer_is_trusted(),

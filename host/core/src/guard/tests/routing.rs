@@ -8,7 +8,8 @@ pub fn service_selects_our_own() -> Vec<Case> {
         write("a new client Service selects learners", |observed| {
             let mut routing = observed.service("demo").routing.clone();
             routing.selector.remove(keys::ROLE);
-            Write::CreateService { name: "demo".into(), metadata: Metadata::default(), routing, inherited: None }
+            let metadata = Metadata::default();
+            Write::CreateService { name: "demo".into(), metadata, routing, inherited: None, fields: Fields::new() }
         }),
         write("the headless Service selects any incarnation", |observed| {
             observed.service("demo-headless").routing.selector.remove(keys::INCARNATION);

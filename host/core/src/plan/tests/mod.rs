@@ -1,5 +1,6 @@
 //! What is planned from one observation. The simulator tests what takes a sequence of them.
 
+mod aliases;
 mod authentication;
 mod backups;
 mod cert_manager;
@@ -13,6 +14,7 @@ mod pods;
 mod resizing;
 mod restore;
 mod services;
+mod settings;
 mod shipping;
 mod snapshots;
 mod takeover;
