@@ -54,6 +54,8 @@ const HINTS: &[(&str, &str)] = &[
     (".backup.retention", "a number of snapshots, such as 7. For a time, use retainFor"),
     (".progressDeadlineSeconds", "a number of seconds with no unit, such as 600"),
     (".intervalSeconds", "a number of seconds with no unit, such as 2"),
+    (".budget.minAvailable", "a number of members, such as 2, and not a percentage"),
+    (".budget.maxUnavailable", "a number of members, such as 1, and not a percentage"),
     (".target.time", "a time with its zone, such as 2026-03-01T09:30:00Z"),
 ];
 

@@ -35,10 +35,12 @@ fn health_checks_follow_a_cluster_and_nothing_can_be_pruned() {
     let snapshots = space.of("EtcdSnapshot");
     let begun = snapshots.create("orphan", json!({"spec": {"clusterRef": {"name": "no-such-cluster"}}}));
     health.is(&begun, "Progressing", "InProgress");
-    take(&space, "good", shelf(&space).0);
+    let (destination, folder) = shelf(&space);
+    take(&space, "good", destination.clone());
     ends(&space, "good", "Complete");
     health.is(&snapshots.get("good"), "Healthy", "Current");
-    take(&space, "nowhere", Value::Null);
+    std::fs::write(format!("{folder}/a-file"), "").unwrap();
+    take(&space, "nowhere", merged(destination, json!({"pvc": {"subPath": "a-file/folder"}})));
     ends(&space, "nowhere", "Failed");
     health.is(&snapshots.get("nowhere"), "Degraded", "Failed");
 

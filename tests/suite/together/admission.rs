@@ -72,6 +72,7 @@ fn a_slip_is_refused_with_an_example_and_no_regular_expression() {
         (cluster("options: {autoCompactionRetention: 1}"), "a number in quotes"),
         (cluster("options: {autoCompactionRetention: 1d}"), "such as 1h30m"),
         (cluster("progressDeadlineSeconds: 10m"), "a number of seconds"),
+        (cluster("disruptions: {budget: {minAvailable: 51%}}"), "not a percentage"),
         (cluster("image: quay.io/coreos/etcd v3.6.17"), "with no spaces"),
         (cluster("tls: {peer: {managed: {lifetime: 90d}}}"), "in h, m or s"),
         (cluster("tls: {peer: {managed: {caLifetime: 3650}}}"), "with its unit"),
