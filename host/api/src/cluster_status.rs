@@ -13,8 +13,8 @@ pub struct EtcdClusterStatus {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub observed_generation: Option<i64>,
     /// Initialized (it has formed), Available (a linearizable read just succeeded), Ready (it matches the whole spec),
-    /// Stalled (it makes no progress, and why) and Held (a gate says no). With spec.backup, also BackedUp, and with
-    /// its `verify`, BackupVerified.
+    /// Stalled (it makes no progress, and why), Held (a gate says no) and Spread (no node or zone holds a majority of
+    /// the voters that need not). With spec.backup, also BackedUp, and with its `verify`, BackupVerified.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
     pub conditions: Vec<Condition>,
