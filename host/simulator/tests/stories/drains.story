@@ -126,17 +126,16 @@ volumes: data-demo-0 data-demo-1 data-demo-2
 status: ReadSucceeded, MatchesSpec
 
 # An eviction does not turn a retirement that a gate holds into a repair.
-cluster nodes=a1,b1,c1,d1
-crowd c1
-mark demo-2
+cluster nodes=a1,a2,b1 rebalance=true
+nodes c1
 run 1
 annotate example.com/freeze=audit
 run 30
-drain c1
+drain a2
 run 90
 show
 ----
-disown demo-2: it must be replaced (requested)
+disown demo-2: it must be replaced (rebalance)
 add a learner: 2 members are owned and 3 wanted
 join demo-3
 promote demo-3: it has caught up

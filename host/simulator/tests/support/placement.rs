@@ -52,7 +52,8 @@ fn draining_every_node_in_turn_finishes_at_any_size() {
 fn no_drain_races_a_restart_or_a_retirement_into_a_lost_quorum() {
     for (replicas, change) in [(3, "edit flags=1"), (5, "edit flags=1"), (2, "mark demo-0"), (4, "mark demo-0")] {
         for node in ["a1", "b1", "c1"] {
-            for step in 1..=4 {
+            // etcd refuses the first few attempts to retire a member.
+            for step in 1..=8 {
                 let lines = [
                     format!("cluster nodes=a1,b1,c1 replicas={replicas}"),
                     change.into(),
