@@ -3,7 +3,7 @@
 //! Only what the spec gives is kept in place, and the rest is anyone's to change. So the object records which settings
 //! it was given, and one that leaves the spec can go back to its default.
 
-use super::{MetadataPatch, Object, Port, keys, pairs_difference};
+use super::{MetadataPatch, Object, Port, gitops, keys, pairs_difference};
 use crate::Pairs;
 use crate::words::words;
 use serde::{Deserialize, Serialize};
@@ -94,11 +94,14 @@ impl Settings {
     pub(crate) fn patch(&self, object: &Object, actual: &Fields, usual_ports: &[Port]) -> Option<SettingsPatch> {
         let mut given = GivenKeys::of(object);
         given.annotations.push(keys::SETTINGS.into());
-        let metadata = MetadataPatch {
+        let mut metadata = MetadataPatch {
             labels: pairs_difference(&object.metadata.labels, &self.labels, given.labels),
             annotations: pairs_difference(&object.metadata.annotations, &self.all_annotations(), given.annotations),
             ..MetadataPatch::default()
         };
+        if !metadata.annotations.is_empty() {
+            gitops::protect_in_patch(&object.metadata.annotations, &mut metadata.annotations);
+        }
         let mut fields = self.fields.clone();
         fields.retain(|field, wanted| !actual.get(field).is_some_and(|actual| field.is_met(actual, wanted)));
         for dropped in given.fields.into_iter().filter(|field| !self.fields.contains_key(field)) {

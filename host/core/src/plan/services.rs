@@ -7,7 +7,7 @@ use super::Draft;
 use super::labels::relabel;
 use crate::model::{
     Field, Fields, GivenKeys, Kind, Metadata, MetadataPatch, Object, Port, Routing, Service, Settings, Step, Wait,
-    Write,
+    Write, gitops,
 };
 use crate::situation::Situation;
 
@@ -39,6 +39,7 @@ impl<'a> Draft<'a> {
         let settings = self.settings_of(&name).map(Settings::for_new_service).unwrap_or_default();
         let mut metadata = self.child_metadata();
         metadata.annotations.extend(settings.all_annotations());
+        gitops::protect(&mut metadata.annotations);
         metadata.labels.extend(settings.labels);
         let mut fields = settings.fields;
         if name == situation.names().aliases_service() {

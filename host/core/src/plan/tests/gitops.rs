@@ -102,3 +102,19 @@ fn what_the_cluster_needs_and_does_not_own_is_protected_and_nothing_else() {
     assert_eq!(Vec::from_iter(objects.iter().map(|object| &object.name)), ["data-demo-7", "tracked", "password"]);
     objects.iter().for_each(|object| assert_eq!(protection(object), PROTECTED));
 }
+
+#[test]
+fn the_client_services_own_annotations_cannot_take_the_protection_off() {
+    let mut observed = settled();
+    let mut service_with = |annotations: &[(&str, &str)]| {
+        observed.network().service.annotations =
+            annotations.iter().map(|&(key, value)| (key.into(), value.into())).collect();
+        let [Write::Configure { patch, .. }] = &observed.writes()[..] else { panic!("{:?}", observed.steps()) };
+        patch.metadata.apply(observed.service("demo").object.metadata_mut());
+        assert_eq!(observed.steps(), NOTHING);
+        observed.service("demo").object.clone()
+    };
+    let expected = [Some("Prune=false,Delete=false,Replace=true"), PROTECTED[1], PROTECTED[2]];
+    assert_eq!(protection(&service_with(&[(SYNC, "Replace=true"), (FLUX, "enabled")])), expected);
+    assert_eq!(protection(&service_with(&[])), PROTECTED);
+}
