@@ -2,6 +2,7 @@
 
 use kube::ResourceExt;
 use kube::core::DynamicObject;
+use quorate_api::extra_names::ExtraNames;
 use quorate_core::model::{Names, Purpose};
 use serde_json::{Value, json};
 
@@ -26,12 +27,18 @@ pub fn keep_issuers(described: &mut Value, source: &DynamicObject, changes: &Val
     let names_a_secret =
         ["serverSecretRef", "operatorClientSecretRef"].iter().any(|key| given["client"][key].is_object());
     if servers_mount_it && issues_all && !names_a_secret {
-        // Its server certificate has this address too, which is what a forwarded port is dialled by.
-        let mut ours = json!({"serverIssuerRef": issuer(&client["serverIssuerRef"]), "ipAddresses": ["127.0.0.1"]});
+        let mut ours = json!({"serverIssuerRef": issuer(&client["serverIssuerRef"])});
         if is_mutual {
             ours["operatorClientIssuerRef"] = issuer(&client["operatorClientIssuerRef"]);
         }
         described["tls"]["client"] = json!({"certManager": ours});
+    }
+}
+
+/// The server certificate will be issued again, so the spec asks for what it has now.
+pub fn keep_names(described: &mut Value, extra_names: ExtraNames) {
+    if let Some(issuers) = described.pointer_mut("/tls/client/certManager") {
+        json_patch::merge(issuers, &json!(extra_names));
     }
 }
 
@@ -59,6 +66,7 @@ mod tests {
         let source = serde_json::from_value(json!({"metadata": {"name": "etcd"}, "spec": {"tls": tls}})).unwrap();
         let mut described = json!({"tls": found()});
         keep_issuers(&mut described, &source, &changes);
+        keep_names(&mut described, ExtraNames { dns_names: Vec::new(), ip_addresses: vec!["127.0.0.1".into()] });
         described["tls"].take()
     }
 

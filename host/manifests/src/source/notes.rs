@@ -5,7 +5,9 @@ use super::login::borrows_server_certificate;
 use super::members::Answers;
 use super::takeover::budgets;
 use quorate_api::cluster::EtcdClusterSpec;
-use quorate_core::model::Names;
+use quorate_api::extra_names::ExtraNames;
+use quorate_core::model::{LOOPBACK, Names};
+use std::net::IpAddr;
 
 const BORROWED_CERTIFICATE: &str = "the members ask for a client certificate, and the operator will show them the \
     server's own: to give it another, set tls.client.operatorClientSecretRef";
@@ -27,16 +29,30 @@ pub fn notes(
     if budgets(inventory).next().is_none() {
         notes.push(NEW_BUDGET.into());
     }
-    let extra_names: Vec<_> =
-        answers.server_names.iter().filter(|name| !is_usual(name, inventory, names, domain)).cloned().collect();
-    if !extra_names.is_empty() {
+    let ExtraNames { dns_names, mut ip_addresses } = extra_names(inventory, names, domain, answers);
+    ip_addresses.retain(|address| !LOOPBACK.contains(&address.as_str()));
+    let mut fields = Vec::new();
+    for (field, hosts) in [("dnsNames", dns_names), ("ipAddresses", ip_addresses)] {
+        if !hosts.is_empty() {
+            fields.push(format!("{field}: [{}]", hosts.join(", ")));
+        }
+    }
+    let is_kept = spec.tls.iter().flat_map(|tls| &tls.client).any(|client| client.server_secret_ref.is_some());
+    if is_kept && !fields.is_empty() {
         notes.push(format!(
             "the server certificate is kept, with its names. If you move to tls.client.managed or certManager, keep \
-             these with dnsNames: [{}]",
-            extra_names.join(", ")
+             these with {}",
+            fields.join(" and ")
         ));
     }
     notes
+}
+
+/// What the server certificate has that one of the operator's would lack.
+pub fn extra_names(inventory: &Inventory, names: &Names, domain: &str, answers: &Answers) -> ExtraNames {
+    let hosts = answers.server_names.iter().filter(|name| !is_usual(name, inventory, names, domain)).cloned();
+    let (ip_addresses, dns_names) = hosts.partition(|host| host.parse::<IpAddr>().is_ok());
+    ExtraNames { dns_names, ip_addresses }
 }
 
 /// Whether it is the name of a member or of a Service, which the operator puts in a certificate unasked.

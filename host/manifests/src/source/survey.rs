@@ -5,7 +5,7 @@ use super::losses::losses;
 use super::members::{self, Answers};
 use super::process::Process;
 use super::takeover::{self, Takeover};
-use super::{claims, credentials, notes, pod_settings, settings};
+use super::{cert_manager, claims, credentials, notes, pod_settings, settings};
 use crate::{API_VERSION, read};
 use anyhow::{Result, anyhow};
 use k8s_openapi::api::core::v1::Pod;
@@ -68,7 +68,7 @@ impl<'a> Surveying<'a> {
             inventory.pods.iter().map(|pod| Process::read(pod, &inventory.config_maps, &inventory.secret_keys));
         let processes = processes.collect::<Result<Vec<_>>>()?;
         let mut described = settings::describe(inventory, &processes, changes)?;
-        super::cert_manager::keep_issuers(&mut described, &inventory.source, changes);
+        cert_manager::keep_issuers(&mut described, &inventory.source, changes);
         let spec = credentials::with_credentials(&mut described, changes)?;
         Ok(Self { inventory, processes, described, spec })
     }
@@ -90,6 +90,7 @@ impl<'a> Surveying<'a> {
         let Takeover { source, taken_over } = takeover::settle(inventory, names, &members.domain, &processes)?;
         described["version"] = json!(members.records.first().and_then(|member| member.version));
         described["bootstrap"] = json!({"adopt": inventory.named});
+        cert_manager::keep_names(&mut described, notes::extra_names(inventory, names, &members.domain, answers));
 
         let mut losses = losses(&processes[0]);
         losses.extend(claims::losses(inventory, &processes[0]));
