@@ -50,8 +50,7 @@ fn the_applications_secret_is_taken_over_from_the_last_release_with_no_restart_a
     cert_manager.set_issuer("first", Some(Ca::new()));
     let demo = space.demo(json!({"replicas": 1, "tls": issued_by("first")}));
     let secrets = space.of("Secret");
-    demo.edit(json!({"paused": true}));
-    demo.reaches("Stalled", "Paused");
+    demo.change(json!({"paused": true}));
     secrets.delete("demo-client-tls");
     secrets.patch("demo-credentials", json!({"data": {"application.crt": null, "application.key": null}}));
     cert_manager.certificates.patch("demo-client-tls", json!({"spec": {"secretName": "demo-client-tls"}}));
