@@ -39,6 +39,8 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
   name: {{ include "quorate.name" . }}-sources
+  labels:
+    {{- include "quorate.labels" . | nindent 4 }}
 spec:
   failurePolicy: Ignore
   paramKind: {apiVersion: etcd.quorate.dev/v1alpha1, kind: EtcdCluster}
@@ -62,6 +64,8 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: {{ include "quorate.name" . }}-sources
+  labels:
+    {{- include "quorate.labels" . | nindent 4 }}
 spec:
   policyName: {{ include "quorate.name" . }}-sources
   validationActions: [Deny]

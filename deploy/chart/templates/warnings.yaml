@@ -4,6 +4,8 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
   name: {{ include "quorate.name" . }}-warnings
+  labels:
+    {{- include "quorate.labels" . | nindent 4 }}
 spec:
   failurePolicy: Ignore
   matchConstraints:
@@ -44,6 +46,8 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: {{ include "quorate.name" . }}-warnings
+  labels:
+    {{- include "quorate.labels" . | nindent 4 }}
 spec:
   policyName: {{ include "quorate.name" . }}-warnings
   validationActions: [Warn]
