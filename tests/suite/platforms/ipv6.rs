@@ -25,7 +25,7 @@ fn serves_http(cluster: &Cluster) {
 fn a_cluster_forms_rolls_and_is_restored_with_only_ipv6() {
     assert_eq!(run("ip -4 address show scope global"), "", "run this with `scripts/test platforms ipv6`");
     install(json!({}));
-    life_cycle(&Space::new("ipv6"), json!({}), |cluster| {
+    life_cycle(&Space::new("ipv6"), json!({}), json!({}), |cluster| {
         has_only_ipv6(cluster);
         serves_http(cluster);
     });

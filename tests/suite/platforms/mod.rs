@@ -14,8 +14,9 @@ fn install(values: Value) {
     run(&format!("helm upgrade --install quorate {chart} -n quorate --create-namespace --values {file} --wait"));
 }
 
-/// A cluster with TLS forms, rolls, is backed up in both ways, and is restored. `inspect` sees it while it all runs.
-fn life_cycle(space: &Space, spec: Value, inspect: impl Fn(&Cluster)) {
+/// A cluster with TLS forms, rolls, is backed up in both ways, and is restored. `inspect` sees it while it all runs,
+/// and then the restored one, whose spec differs by `for_copy`.
+fn life_cycle(space: &Space, spec: Value, for_copy: Value, inspect: impl Fn(&Cluster)) {
     let s3 = S3::start(space, 9005);
     let tls = json!({"client": {"managed": {}}, "peer": {"managed": {}}});
     let spec = merged(spec, json!({"tls": tls}));
@@ -46,7 +47,7 @@ fn life_cycle(space: &Space, spec: Value, inspect: impl Fn(&Cluster)) {
     println!("it is backed up");
 
     let restore = json!({"restore": {"source": {"archive": s3.location("demo")}}});
-    let copy = space.create("copy", merged(spec, json!({"bootstrap": restore})));
+    let copy = space.create("copy", merged(merged(spec, for_copy), json!({"bootstrap": restore})));
     copy.ready_with(&[0, 1, 2]);
     assert_eq!(copy.client().get("key").as_deref(), Some("only in the change log"));
     inspect(&copy);

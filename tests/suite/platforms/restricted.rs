@@ -72,8 +72,9 @@ fn a_cluster_forms_rolls_and_is_restored_on_a_strict_platform() {
 
     let space = Space::new("strict");
     restrict(&space, TENANTS_RANGE);
-    let spec = json!({"securityContext": {}, "resources": resources(), "additionalMetadata": {"labels": team()}});
-    life_cycle(&space, spec, |cluster| {
+    let spec = json!({"resources": resources(), "additionalMetadata": {"labels": team()}});
+    // The operator reads the range for the first cluster, and leaves the choice to admission for the second.
+    life_cycle(&space, spec, json!({"securityContext": {}}), |cluster| {
         for pod in cluster.children("Pod") {
             assert!(is_confined(&pod, TENANTS_RANGE), "{pod}");
         }
