@@ -1,7 +1,7 @@
 //! How the etcd in someone else's Pod was started.
 
 use super::files::SecretKeys;
-use crate::{CONTAINER, ETCD_IMAGE};
+use crate::{ETCD_IMAGE, read};
 use anyhow::{Context, Result, ensure};
 use k8s_openapi::api::core::v1::{ConfigMap, Container, EnvVar, Pod, PodSpec};
 use kube::ResourceExt;
@@ -27,8 +27,7 @@ pub struct Process<'a> {
 impl<'a> Process<'a> {
     pub fn read(pod: &'a Pod, config_maps: &'a [ConfigMap], secret_keys: &'a SecretKeys) -> Result<Self> {
         let spec = pod.spec.as_ref().context("a Pod has no container")?;
-        let named = spec.containers.iter().find(|container| container.name == CONTAINER);
-        let container = named.or(spec.containers.first()).context("a Pod has no container")?;
+        let container = read::etcd_container(spec).context("a Pod has no container")?;
         let variables = variables(container, config_maps);
         Ok(Self { pod, spec, container, flags: flags(container), variables, config_maps, secret_keys })
     }

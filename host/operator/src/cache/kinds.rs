@@ -113,3 +113,31 @@ impl Cached for Service {}
 impl Cached for EndpointSlice {}
 impl Cached for NetworkPolicy {}
 impl Cached for StorageClass {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::{Value, json};
+
+    fn trimmed<K: Cached>(object: Value) -> K {
+        let mut object: K = serde_json::from_value(object).unwrap();
+        object.trim();
+        object
+    }
+
+    #[test]
+    fn a_cached_pod_still_tells_which_container_is_etcd_and_whether_it_is_being_stopped() {
+        let store = json!({"name": "store", "ports": [{"containerPort": 2380}]});
+        let spec = json!({"containers": [{"name": "proxy"}, store], "activeDeadlineSeconds": 1, "hostname": "a"});
+        let pod: Pod = trimmed(json!({"spec": spec}));
+        assert_eq!(json!(pod.spec), json!({"containers": [{"name": "store"}], "activeDeadlineSeconds": 1}));
+    }
+
+    #[test]
+    fn a_cached_namespace_keeps_its_range_and_no_other_annotation() {
+        let annotations = json!({"openshift.io/sa.scc.uid-range": "5000/100", "note": "long"});
+        let namespace: Namespace = trimmed(json!({"metadata": {"annotations": annotations}}));
+        assert_eq!(namespace.annotations().len(), 1);
+        assert_eq!(read::assigned_user(namespace.annotations()).unwrap().user, 5000);
+    }
+}
