@@ -47,7 +47,8 @@ fn a_pod_template_is_merged_and_a_bad_one_harms_no_member() {
     contains(&demo.reaches("Stalled", "InvalidSpec"), "podTemplate.spec.containers[0].imagePullPolcy");
 
     let claims = json!({"accessModes": ["ReadWriteOnce"], "annotations": null, "labels": {"tier": "gold"}});
-    demo.change(merged(with_sidecar(json!({})), json!({"storage": claims})));
+    demo.edit(json!({"storage": claims}));
+    demo.change(with_sidecar(json!({})));
     until("the claims have changed in place", || {
         let has_changed = |claim: &Value| {
             claim["metadata"]["labels"]["tier"] == "gold" && claim["metadata"]["annotations"]["note"].is_null()

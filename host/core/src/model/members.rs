@@ -135,6 +135,11 @@ impl Pod {
         self.forced && !self.object.metadata.finalizers.is_empty()
     }
 
+    /// Whether the client Service routes to it, and the disruption budget counts it.
+    pub fn gets_clients(&self) -> bool {
+        self.ready && self.unready_for.is_none() && self.is_serving()
+    }
+
     /// Whether it has the label that puts it behind the client Service and under the disruption budget.
     pub fn is_serving(&self) -> bool {
         self.object.label(keys::ROLE) == Some(keys::VOTER)

@@ -1,7 +1,7 @@
 //! The Ready condition: the most telling way in which the running cluster differs from its spec.
 
 use super::Condition;
-use crate::model::{MemberView, Observation, Ownership, Role, Version, View, Wait};
+use crate::model::{MemberView, Observation, Ownership, Pod, Role, Version, View, Wait};
 use crate::plan::Plan;
 
 pub(super) fn ready(observed: &Observation, plan: &Plan, waits: &[Wait]) -> Condition {
@@ -143,7 +143,7 @@ fn check_members(observed: &Observation, view: &View, bytes: u64, version: Versi
         };
         return Err(("Resizing", why));
     }
-    let serves = |member: &MemberView| observed.pods.get(&member.name).is_some_and(|pod| pod.ready && pod.is_serving());
+    let serves = |member: &MemberView| observed.pods.get(&member.name).is_some_and(Pod::gets_clients);
     if let Some(member) = find(&|member| !serves(member)) {
         return Err(("Starting", format!("{} does not serve clients yet", member.name)));
     }

@@ -4,7 +4,7 @@
 //! for is made as an eviction, and the API server then lets only one of them through.
 
 use super::Situation;
-use crate::model::{MemberView, Ownership, Role, View};
+use crate::model::{MemberView, Ownership, Pod, Role, View};
 use crate::quorum;
 
 /// Seconds within which the Pod of a healthy member is expected to be Ready.
@@ -22,7 +22,7 @@ pub(crate) enum Stop {
 
 impl Situation<'_> {
     pub fn way_to_stop(self, view: &View, member: &str) -> Stop {
-        let counts = |name: &str| self.staying_pod(name).is_some_and(|pod| pod.ready && pod.is_serving());
+        let counts = |name: &str| self.staying_pod(name).is_some_and(Pod::gets_clients);
         let Some(min_available) = self.observed.budget.as_ref().and_then(|budget| budget.min_available) else {
             return Stop::Delete;
         };

@@ -2,6 +2,7 @@
 
 use super::NOTHING;
 use crate::model::*;
+use crate::situation::Stop;
 use crate::testing::{NOW, settled};
 use serde_json::json;
 
@@ -51,6 +52,14 @@ fn a_rollout_that_would_cure_a_sidecar_goes_on() {
     let mut observed = one_has_rolled();
     observed.pod("demo-2").unready_for = Some(PROXY_IS_DOWN.into());
     assert_eq!(restartable(&observed), [true, true, true]);
+}
+
+#[test]
+fn a_pod_that_the_budget_does_not_count_is_restarted_without_asking_it() {
+    let mut observed = settled();
+    observed.pods.values_mut().for_each(|pod| pod.unready_for = Some(PROXY_IS_DOWN.into()));
+    let situation = observed.situation();
+    assert_eq!(situation.way_to_stop(&situation.view(), "demo-1"), Stop::Delete);
 }
 
 #[test]
