@@ -102,8 +102,12 @@ impl Source {
         let is_for_clients =
             |spec: &Value| !is_headless(spec) && inherited_ports(spec).iter().any(Port::leads_to_clients);
         let candidates = self.services.iter().filter(|(_, spec)| is_for_clients(spec)).map(|(name, _)| name.as_str());
-        let likeliest = candidates.min_by_key(|name| (*name != cluster, name.strip_prefix(cluster) != Some("-client")));
-        likeliest.unwrap_or(cluster)
+        candidates.min_by_key(|name| Self::rank_for_clients(cluster, name)).unwrap_or(cluster)
+    }
+
+    /// Of the Services that have an address and lead to the client port, the one with the least is the clients'.
+    pub fn rank_for_clients(cluster: &str, service: &str) -> impl Ord + use<> {
+        (service != cluster, service.strip_prefix(cluster) != Some("-client"), service.to_owned())
     }
 }
 

@@ -7,7 +7,7 @@ use super::takeover::{budgets, numbered_ports, selects_just_members};
 use k8s_openapi::api::core::v1::{Service, ServicePort, ServiceSpec};
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use kube::ResourceExt;
-use quorate_core::model::CLIENT_PORT;
+use quorate_core::model::{CLIENT_PORT, Source};
 use quorate_core::quorum;
 use serde_json::{Value, json};
 
@@ -18,7 +18,7 @@ const BOOKKEEPING: [&str; 7] =
 /// Null for a plain ClusterIP Service on etcd's port. The ledger keeps every Service's type and ports in any case, but
 /// not what keeps a load balancer private, should that have to be made again.
 pub fn service(inventory: &Inventory, process: &Process) -> Value {
-    let Some((service, spec)) = client_service(inventory) else { return Value::Null };
+    let Some((service, spec)) = client_service(inventory, process) else { return Value::Null };
     let type_ = spec.type_.as_deref().filter(|type_| *type_ != "ClusterIP");
     let mut annotations = service.annotations().clone();
     annotations.retain(|key, _| !BOOKKEEPING.iter().any(|words| key.contains(words)));
@@ -42,25 +42,30 @@ fn unless<'a>(value: &'a Option<String>, default: &str) -> Option<&'a str> {
 }
 
 /// The one that `spec.service` applies to.
-fn client_service(inventory: &Inventory) -> Option<(&Service, &ServiceSpec)> {
+fn client_service<'a>(inventory: &'a Inventory, process: &Process) -> Option<(&'a Service, &'a ServiceSpec)> {
     let name = &inventory.named.name;
     let mut candidates = Vec::new();
     for service in &inventory.services {
         let Some(spec) = &service.spec else { continue };
         let is_for_source = spec.selector.as_ref().is_some_and(|selector| selects_just_members(inventory, selector));
         let has_address = spec.cluster_ip.as_deref() != Some(crate::HEADLESS);
-        if is_for_source && has_address && inventory.foreign_controller(&service.metadata).is_none() {
+        let has_client_port = numbered_ports(service, process.container).iter().any(leads_to_clients);
+        if is_for_source && has_address && has_client_port && inventory.foreign_controller(&service.metadata).is_none()
+        {
             candidates.push((service, spec));
         }
     }
-    candidates.into_iter().min_by_key(|(service, _)| (service.name_any() != *name, service.name_any()))
+    candidates.into_iter().min_by_key(|(service, _)| Source::rank_for_clients(name, &service.name_any()))
+}
+
+fn leads_to_clients(port: &ServicePort) -> bool {
+    port.target_port.clone().unwrap_or(IntOrString::Int(port.port)) == IntOrString::Int(CLIENT_PORT.into())
 }
 
 /// None unless clients use another port than etcd's, or one on the nodes.
 fn ports(service: &Service, process: &Process) -> Option<Vec<Value>> {
     let ports = numbered_ports(service, process.container);
-    let etcds = Some(IntOrString::Int(CLIENT_PORT.into()));
-    let for_clients = ports.iter().find(|port| port.target_port == etcds)?;
+    let for_clients = ports.iter().find(|port| leads_to_clients(port))?;
     let is_usual = for_clients.port == i32::from(CLIENT_PORT) && for_clients.node_port.is_none();
     // The spec cannot say that a port has no name, or another protocol.
     let can_be_said = ports.iter().all(|port| port.name.is_some() && unless(&port.protocol, "TCP").is_none());

@@ -232,6 +232,14 @@ fn a_load_balancer_keeps_its_ports_and_stays_private() {
 }
 
 #[test]
+fn a_load_balancer_for_metrics_does_not_put_the_client_port_behind_one() {
+    let mut shape = Shape::bitnami();
+    let for_metrics = json!({"type": "LoadBalancer", "ports": [{"name": "metrics", "port": 2381, "targetPort": 2381}]});
+    json_patch::merge(&mut shape.services[0]["spec"], &for_metrics);
+    assert_eq!(findings(&shape).manifest["spec"].get("service"), None);
+}
+
+#[test]
 fn a_budget_is_kept_where_it_asks_for_more_and_added_where_there_is_none() {
     let mut shape = Shape::stateful_set();
     json_patch::merge(
