@@ -164,16 +164,15 @@ adopt PersistentVolumeClaim store-demo-1
 adopt Pod demo-1
 adopt PersistentVolumeClaim store-demo-2
 adopt Pod demo-2
-disown demo-0: it must be replaced (requested)
+disown demo-2: it must be replaced (requested)
 add a learner: 2 members are owned and 3 wanted
 join demo-3
 promote demo-3: it has caught up
-transfer leadership to demo-1: demo-0 is about to be retired
-retire demo-0: it is disowned and enough healthy voters remain
+retire demo-2: it is disowned and enough healthy voters remain
 disown demo-3: 3 members are owned and 2 wanted
 retire demo-3: it is disowned and enough healthy voters remain
-IPv4 under demo-peers: demo-0, leading to: demo-1 demo-2
-IPv6 under demo-peers: demo-0, leading to: demo-1 demo-2
+IPv4 under demo-peers: demo-2, leading to: demo-0 demo-1
+IPv6 under demo-peers: demo-2, leading to: demo-0 demo-1
 
 # A node port that is taken is shown with its cause. Members are still replaced, and clients still find the voters.
 cluster
@@ -199,7 +198,7 @@ retire demo-0: it is disowned and enough healthy voters remain
 apply the spec's settings to Service demo failed: provided port is already allocated
 members: demo-1(leader) demo-2 demo-3
 volumes: data-demo-1 data-demo-2 data-demo-3
-status: ReadSucceeded, MatchesSpec, stalled: Rejected
+status: ReadSucceeded, Network, stalled: Rejected
 waiting: apply the spec's settings to Service demo: provided port is already allocated
 services: demo demo-aliases demo-headless
 clients reach: demo-1 demo-2 demo-3
