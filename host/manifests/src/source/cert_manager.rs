@@ -35,10 +35,12 @@ pub fn keep_issuers(described: &mut Value, source: &DynamicObject, changes: &Val
     }
 }
 
-/// The server certificate will be issued again, so the spec asks for what it has now.
+/// The server certificate will be issued again, so the spec asks for what it has now, unless the user's says otherwise.
 pub fn keep_names(described: &mut Value, extra_names: ExtraNames) {
     if let Some(issuers) = described.pointer_mut("/tls/client/certManager") {
-        json_patch::merge(issuers, &json!(extra_names));
+        let mut with_names = json!(extra_names);
+        json_patch::merge(&mut with_names, issuers);
+        *issuers = with_names;
     }
 }
 
