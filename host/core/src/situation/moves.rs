@@ -3,6 +3,7 @@
 use super::Situation;
 use super::placement::Domain;
 use crate::model::{MemberView, MoveAttempt, Node, Ownership, Replace, Role};
+use crate::quorum;
 use crate::text::short_hash;
 
 /// Seconds after a move that did not help in which no other is tried, however the nodes change.
@@ -48,7 +49,7 @@ impl<'a> Situation<'a> {
         let voters = || members.iter().filter(|member| member.role == Role::Voter);
         let on_draining_nodes =
             || voters().filter_map(|voter| Some((voter, self.node_of(voter).filter(|node| node.is_draining())?)));
-        let may_be_evicted = voters().count().saturating_sub(self.observed.budget.as_ref()?.min_available?);
+        let may_be_evicted = self.evictions_allowed(voters().count())?;
         if may_be_evicted == 0 {
             let healthy = on_draining_nodes().map(|(voter, _)| voter).filter(|voter| voter.is_healthy());
             return healthy.min_by_key(|voter| voter.leader);
@@ -61,6 +62,15 @@ impl<'a> Situation<'a> {
             stranded >= may_be_evicted && neighbours().count() > stranded
         })?;
         Some(blocker)
+    }
+
+    /// Of so many healthy voters. None if there is no budget.
+    fn evictions_allowed(self, voters: usize) -> Option<usize> {
+        let in_force = self.observed.budget.as_ref()?.min_available?;
+        let asked = &self.spec().budget;
+        // The operator's own can lag a pass behind a change of membership, and nobody is moved for that.
+        let at_rest = if asked.is_off { in_force } else { quorum(voters).max(asked.min_available(voters)) };
+        Some(voters.saturating_sub(in_force.min(at_rest)))
     }
 
     /// With `placement.rebalance`: of the members that have a better place to go to, the most crowded.

@@ -31,6 +31,8 @@ fn an_autoscalers_taint_counts_as_a_cordon() {
         observed.pod("demo-1").node = Some(Node { taints: vec![taint.into()], ..node("b") });
         assert_eq!(marked(&observed), [], "the budget lets it be evicted");
         observed.budget().min_available = Some(3);
+        assert_eq!(marked(&observed), [], "the budget is about to be corrected");
+        observed.cluster.spec.budget.max_unavailable = Some(0);
         assert_eq!(marked(&observed), [("demo-1".into(), Replace::Cordoned)]);
         observed.budget = None;
         assert_eq!(marked(&observed), []);
