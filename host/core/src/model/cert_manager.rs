@@ -76,6 +76,8 @@ pub struct CertManagerCertificate {
     pub order: CertManagerOrder,
     /// Without one, cert-manager before 1.18 keeps the old key for ever, and stops if it is of another kind.
     pub has_rotation_policy: bool,
+    /// Someone has asked for keystores or other formats beside the usual three keys.
+    pub has_other_formats: bool,
     pub issuance: Issuance,
     /// Its conditions, which are only ever written back as they are.
     pub conditions: Vec<serde_json::Value>,

@@ -20,6 +20,10 @@ impl Draft<'_> {
         for &side in Side::ALL {
             match spec.certificates.get(&side) {
                 Some(CertificateSource::CertManager(source)) => self.order_certificates(side, source, spec),
+                // The operator then publishes nothing, so an earlier release's Certificate is all that renews their Secret.
+                Some(CertificateSource::Secret(_)) if side == Side::Client && self.issues_for_applications() => {
+                    self.cancel_certificate(Purpose::Operator);
+                }
                 Some(CertificateSource::Managed { .. } | CertificateSource::Secret(_)) | None => {
                     side.purposes().iter().for_each(|purpose| self.cancel_certificate(*purpose));
                 }
@@ -53,7 +57,10 @@ impl Draft<'_> {
                 if inherited.controller.is_none() {
                     self.delete_certificate(inherited, true);
                 }
-            } else if !is_as_ordered && situation.certificate_problem(purpose).is_none() {
+            } else if !is_as_ordered
+                && situation.certificate_problem(purpose).is_none()
+                && !situation.is_customised(purpose)
+            {
                 let name = cluster.names.tls_secret(purpose);
                 let summary = format!("write the Certificate {name}");
                 self.ask_cert_manager(summary, Write::OrderCertificate { name, owner: cluster.reference(), order });
@@ -66,6 +73,11 @@ impl Draft<'_> {
             let write = Write::RenewCertificate { certificate: certificate.clone().into(), at: situation.observed.now };
             self.ask_cert_manager(format!("renew the Certificate {}", certificate.name), write);
         }
+    }
+
+    fn issues_for_applications(&self) -> bool {
+        let secret = self.situation.names().tls_secret(Purpose::Application);
+        self.situation.certificate(Purpose::Application).is_some_and(|certificate| certificate.order.secret == secret)
     }
 
     fn cancel_certificate(&mut self, purpose: Purpose) {

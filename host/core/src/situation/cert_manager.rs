@@ -28,6 +28,14 @@ impl<'a> Situation<'a> {
         }
     }
 
+    /// Whether someone has made their own of the Certificate that an earlier release had issue into the applications'
+    /// Secret. Pointing it elsewhere would take their keystores away, or begin a fight with whatever declares it.
+    pub fn is_customised(self, purpose: Purpose) -> bool {
+        let Some(certificate) = self.certificate(purpose) else { return false };
+        let issues_for_applications = certificate.order.secret == self.names().tls_secret(Purpose::Application);
+        issues_for_applications && (certificate.controller.is_none() || certificate.has_other_formats)
+    }
+
     /// The Certificate of the operator that this cluster was adopted from, while it issues into the same Secret.
     pub fn inherited_certificate(self, purpose: Purpose) -> Option<&'a CertManagerCertificate> {
         let name = self.observed.cluster.inherited_certificate(purpose)?;
@@ -64,6 +72,12 @@ impl<'a> Situation<'a> {
             return Some(Wait::CredentialsPending(message));
         }
         let name = self.names().tls_secret(purpose);
+        if self.is_customised(purpose) {
+            return Some(Wait::BadCredentials(format!(
+                "the Certificate {name} has been customised, and issues into the Secret that the operator keeps for \
+                 applications. Give a copy of it another name and secretName for those that need it, and delete it"
+            )));
+        }
         let not_issued = format!("cert-manager has not issued the Certificate {name} from {}", source.issuer);
         let is_ordered = |certificate: &&CertManagerCertificate| {
             certificate.order.issuer == source.issuer && certificate.order.secret == self.names().issued_secret(purpose)

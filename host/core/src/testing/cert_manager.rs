@@ -41,6 +41,7 @@ impl Observation {
             controller: Some(owner.uid.clone()),
             order: order.clone(),
             has_rotation_policy: true,
+            has_other_formats: false,
             issuance: Issuance::Ready,
             ..Default::default()
         };

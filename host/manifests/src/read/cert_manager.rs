@@ -57,6 +57,9 @@ pub fn cert_manager_certificate(
         controller: super::controller(metadata).map(|owner| owner.uid.as_str().into()),
         order: order(certificate),
         has_rotation_policy: certificate.data["spec"]["privateKey"]["rotationPolicy"].is_string(),
+        has_other_formats: ["keystores", "additionalOutputFormats"]
+            .iter()
+            .any(|field| !certificate.data["spec"][field].is_null()),
         issuance: issuance(certificate, request),
         conditions: conditions(certificate).to_vec(),
     }

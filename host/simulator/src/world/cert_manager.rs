@@ -114,6 +114,7 @@ impl World {
             controller,
             order: order.clone(),
             has_rotation_policy: true,
+            has_other_formats: false,
             ..base
         });
     }

@@ -141,13 +141,18 @@ fn a_certificate_that_is_no_longer_wanted_is_deleted_unless_the_spec_names_its_s
     observed.ask_for_certificates(Side::Server, CertificateSource::Secret(CertificateKeys::standard(SERVER)));
     observed.ask_for_certificates(Side::Client, CertificateSource::Secret(CertificateKeys::standard("mine")));
     observed.certificate(APPLICATIONS).order.secret = APPLICATIONS.into();
-    let mut deleted = Vec::new();
-    for write in observed.writes() {
-        if let Write::DeleteCertificate { certificate, keep_secret } = write {
-            deleted.push((certificate.name, keep_secret));
+    let deleted = |observed: &Observation| {
+        let mut deleted = Vec::new();
+        for write in observed.writes() {
+            if let Write::DeleteCertificate { certificate, keep_secret } = write {
+                deleted.push((certificate.name, keep_secret));
+            }
         }
-    }
-    assert_eq!(deleted, [("demo-operator-client-tls".into(), false), (APPLICATIONS.into(), true)]);
+        deleted
+    };
+    assert_eq!(deleted(&observed), [("demo-operator-client-tls".into(), false)], "nothing else would renew theirs");
+    observed.ask_for_managed(Side::Client, 0);
+    assert_eq!(deleted(&observed), [("demo-operator-client-tls".into(), false), (APPLICATIONS.into(), true)]);
 }
 
 #[test]
@@ -205,4 +210,18 @@ fn cozystacks_certificate_makes_way_once_it_is_an_orphan() {
         observed.write_secrets(),
         ["delete the Certificate demo-server", "write the Certificate demo-server-tls"]
     );
+}
+
+#[test]
+fn a_released_certificate_that_someone_has_made_their_own_is_left_as_it_is() {
+    let changes: [fn(&mut CertManagerCertificate); 2] =
+        [|certificate| certificate.controller = None, |certificate| certificate.has_other_formats = true];
+    for customise in changes {
+        let mut observed = with_cert_manager();
+        observed.certificate(APPLICATIONS).order.secret = APPLICATIONS.into();
+        assert_eq!(observed.steps(), ["write the Certificate demo-client-tls"]);
+        customise(observed.certificate(APPLICATIONS));
+        assert_eq!(observed.steps(), NOTHING);
+        assert!(stalled(&observed).contains("has been customised"));
+    }
 }
