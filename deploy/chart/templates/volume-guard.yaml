@@ -51,7 +51,8 @@ spec:
     - name: of-an-adopted-source
       expression: >-
         object.metadata.?ownerReferences.orValue([]).exists(owner,
-          owner.kind == 'StatefulSet' && owner.name == params.metadata.name ||
+          owner.kind == 'StatefulSet' && owner.name == params.metadata.name &&
+            params.spec.?bootstrap.?adopt.?kind.orValue('') != 'EtcdCluster.etcd-operator.cozystack.io' ||
           owner.apiVersion.startsWith('etcd-operator.cozystack.io/') && owner.kind == 'EtcdMember' &&
             object.metadata.?labels[?'etcd-operator.cozystack.io/cluster'].orValue('') == params.metadata.name)
   validations:

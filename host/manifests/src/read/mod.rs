@@ -38,3 +38,4 @@ pub use scheduling::NodeRequirements;
 pub use services::{budget, service};
 pub use snapshot::snapshot;
 pub use spec::{spec, wanted};
+pub(crate) use storage::binds_claims;

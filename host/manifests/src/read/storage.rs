@@ -7,11 +7,14 @@ use quorate_core::model::Storage;
 /// Kubernetes binds and provisions a claim by the annotations under these.
 const KUBERNETES_PREFIXES: [&str; 3] = ["pv.kubernetes.io/", "volume.kubernetes.io/", "volume.beta.kubernetes.io/"];
 
+pub(crate) fn binds_claims(annotation: &str) -> bool {
+    KUBERNETES_PREFIXES.iter().any(|prefix| annotation.starts_with(prefix))
+}
+
 pub fn storage(storage: &api::Storage) -> Result<Storage, String> {
     // A claim that is refused would hold up every replacement.
     pairs::check(&storage.labels, &storage.annotations).map_err(|why| format!("storage.{why}"))?;
-    let is_kubernetes_own = |key: &&String| KUBERNETES_PREFIXES.iter().any(|prefix| key.starts_with(prefix));
-    if let Some(key) = storage.annotations.keys().find(is_kubernetes_own) {
+    if let Some(key) = storage.annotations.keys().find(|key| binds_claims(key)) {
         return Err(format!(
             "storage.annotations: Kubernetes binds claims by {key}: remove it. A class goes in storageClassName"
         ));

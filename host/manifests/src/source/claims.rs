@@ -3,7 +3,7 @@
 use super::inventory::Inventory;
 use super::pod_settings::without_empty_fields;
 use super::process::Process;
-use crate::read::storage_bytes;
+use crate::read::{binds_claims, storage_bytes};
 use k8s_openapi::api::core::v1::PersistentVolumeClaim;
 use quorate_api::Quantity;
 use serde_json::{Value, json};
@@ -11,6 +11,8 @@ use serde_json::{Value, json};
 /// Labels and annotations come from the source's template: a claim also has those of its provisioner and its node.
 pub fn storage(inventory: &Inventory, process: &Process, volumes: &[&PersistentVolumeClaim]) -> Value {
     let declared = template(inventory, process).map(|template| template.metadata.clone()).unwrap_or_default();
+    let mut annotations = declared.annotations.unwrap_or_default();
+    annotations.retain(|key, _| !binds_claims(key));
     let modes = volumes.first().and_then(|volume| volume.spec.as_ref()?.access_modes.clone());
     let mut modes = modes.unwrap_or_default();
     modes.retain(|mode| mode != "ReadOnlyMany");
@@ -19,7 +21,7 @@ pub fn storage(inventory: &Inventory, process: &Process, volumes: &[&PersistentV
         "storageClassName": shared_class(volumes),
         "accessModes": if modes == ["ReadWriteOnce"] { None } else { Some(modes) },
         "labels": declared.labels,
-        "annotations": declared.annotations,
+        "annotations": annotations,
     }))
 }
 

@@ -53,8 +53,13 @@ fn is_in_text(text: &str) -> bool {
 }
 
 fn is_url_with_password(word: &str) -> bool {
-    let login = word.split_once("://").and_then(|(_, rest)| rest.split_once('@'));
-    login.is_some_and(|(login, _)| is_login_with_password(login))
+    let Some((before_host, _)) = word.split_once('@') else { return false };
+    match before_host.split_once("://") {
+        // A token may stand alone there.
+        Some((_, login)) if !login.contains([':', '/']) => is_literal(login),
+        Some((_, login)) => is_login_with_password(login),
+        None => !word.contains("@sha256:") && is_login_with_password(before_host),
+    }
 }
 
 fn is_login_with_password(login: &str) -> bool {
@@ -73,7 +78,12 @@ fn is_secret(name: &str, value: &str) -> bool {
 
 /// Not a path, a variable or a switch.
 fn is_literal(value: &str) -> bool {
-    !value.is_empty() && !value.starts_with(['/', '$']) && !SWITCHES.contains(&value)
+    let is_path =
+        value.starts_with('/') && !value.contains(|letter: char| letter.is_uppercase() || "+=".contains(letter));
+    let is_in_a_name = |letter: char| letter.is_ascii_uppercase() || letter.is_ascii_digit() || letter == '_';
+    let is_variable =
+        value.strip_prefix('$').is_some_and(|rest| rest.starts_with(['(', '{']) || rest.chars().all(is_in_a_name));
+    !value.is_empty() && !is_path && !is_variable && !SWITCHES.contains(&value)
 }
 
 #[cfg(test)]
@@ -88,6 +98,10 @@ mod tests {
             json!({"env": [{"name": "ETCDCTL_USER", "value": "root:abc"}]}),
             json!({"env": [{"name": "SINK", "value": "https://me:abc@logs.example"}]}),
             json!({"env": [{"name": "CONFIG", "value": r#"{"host": "a", "password": "abc"}"#}]}),
+            json!({"env": [{"name": "AWS_SECRET_ACCESS_KEY", "value": "/aB+c"}]}),
+            json!({"env": [{"name": "PASSWORD", "value": "$ecret"}]}),
+            json!({"env": [{"name": "DATA_SOURCE_NAME", "value": "root:abc@tcp(db)/"}]}),
+            json!({"env": [{"name": "SENTRY_DSN", "value": "https://abc@errors.example"}]}),
             json!({"args": ["--password", "abc"]}),
             json!({"args": ["--api-token=abc"]}),
             json!({"args": ["-p", "the-root-password"]}),

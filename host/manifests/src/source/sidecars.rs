@@ -110,11 +110,25 @@ impl Origin<'_> {
             Some("has a claim of its own in each Pod: a member has only one")
         } else if ports.any(|port| port.container_port == i32::from(METRICS_PORT)) {
             Some("listens on the port that etcd's metrics move to")
-        } else if spells_out_secret(container, self.process.setting("root-password")) {
+        } else if self.may_hold_secret(container) {
             Some("may hold a password in plain text: move that to a Secret, and add the container to spec.podTemplate")
         } else {
             None
         }
+    }
+
+    fn may_hold_secret(&self, container: &Container) -> bool {
+        let known = self.process.setting("root-password");
+        // Only a driver's options are free text.
+        let mut options = mounted_volumes(container).filter_map(|name| self.volume(name)).flat_map(|volume| {
+            let of_csi = volume.csi.iter().flat_map(|csi| csi.volume_attributes.iter().flatten());
+            of_csi.chain(volume.flex_volume.iter().flat_map(|flex| flex.options.iter().flatten()))
+        });
+        // That one names a class, and is how secrets are meant to be mounted.
+        let is_secret = |(name, value): (&String, &String)| {
+            name != "secretProviderClass" && spells_out_secret(&format!("{name}={value}"), known)
+        };
+        spells_out_secret(container, known) || options.any(is_secret)
     }
 
     /// The data volume has the operator's name for it. Any other makes way for the operator's own.

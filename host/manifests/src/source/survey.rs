@@ -161,6 +161,12 @@ pub fn pod_host(names: &Names, pod: &Pod) -> String {
 }
 
 impl Surveyed {
+    /// For a manifest that has no `podTemplate`, as those that release 0.1 printed do not. The Pods that run are then
+    /// not held to differ from it, since an adoption restarts nothing.
+    pub fn ignore_pod_template(&mut self) {
+        self.spec.pod_template = None;
+    }
+
     pub fn into_survey(self) -> Result<Survey> {
         Ok(Survey {
             running: read::wanted(&self.spec).map_err(|why| anyhow!(why))?,

@@ -1,7 +1,7 @@
 //! The settings of a source that its new spec keeps, and those that the plan lists instead.
 
 use crate::shapes::Shape;
-use quorate_manifests::source::Findings;
+use quorate_manifests::source::{Findings, Surveyed};
 use serde_json::{Value, json};
 
 fn findings(shape: &Shape) -> Findings {
@@ -202,7 +202,8 @@ fn a_container_that_would_not_work_is_listed_with_the_reason() {
 fn claims_keep_their_access_modes_and_what_their_template_says() {
     let mut shape = Shape::stateful_set();
     shape.declare(|_| {});
-    let metadata = json!({"name": "data", "labels": {"backup": "daily"}, "annotations": {"disk.example/iops": "9"}});
+    let annotations = json!({"disk.example/iops": "9", "volume.beta.kubernetes.io/storage-class": "fast"});
+    let metadata = json!({"name": "data", "labels": {"backup": "daily"}, "annotations": annotations});
     shape.source["spec"]["volumeClaimTemplates"] = json!([{"metadata": metadata, "spec": {"selector": {}}}]);
     for volume in &mut shape.volumes {
         volume["spec"]["accessModes"] = json!(["ReadWriteOncePod"]);
@@ -211,7 +212,7 @@ fn claims_keep_their_access_modes_and_what_their_template_says() {
     let found = findings(&shape);
     let storage = json!({
         "size": "1Gi", "storageClassName": "fast", "accessModes": ["ReadWriteOncePod"],
-        "labels": metadata["labels"], "annotations": metadata["annotations"],
+        "labels": metadata["labels"], "annotations": {"disk.example/iops": "9"},
     });
     assert_eq!(found.manifest["spec"]["storage"], storage);
     assert_eq!(found.not_carried_over, ["the claims' selector, for new members"]);
@@ -271,4 +272,17 @@ fn a_server_certificate_that_leaves_no_room_for_a_new_member_is_listed() {
     assert!(is_listed(&shape));
     shape.answers.server_names.insert("*.etcd.shop.svc.cluster.local".into());
     assert!(!is_listed(&shape));
+}
+
+#[test]
+fn a_manifest_with_no_pod_template_finds_the_members_up_to_date() {
+    let mut shape = Shape::stateful_set();
+    shape.declare(|pod| pod["serviceAccountName"] = json!("etcd"));
+    let with_account = || shape.adopt().unwrap();
+    let has_template =
+        |surveyed: Surveyed| !surveyed.into_survey().unwrap().running.template.pod["podTemplate"].is_null();
+    assert!(has_template(with_account()));
+    let mut surveyed = with_account();
+    surveyed.ignore_pod_template();
+    assert!(!has_template(surveyed));
 }

@@ -72,7 +72,11 @@ pub async fn answer(context: &Context, namespace: &str, question: Question) -> R
 pub async fn survey_for_spec(context: &Context, names: &Names, spec: &EtcdClusterSpec) -> Result<Survey> {
     let source = spec.adopts().context("the spec names no source")?;
     ensure!(source.name == names.cluster, "the EtcdCluster must have its source's name, {}", source.name);
-    survey(context, names, source, &json!({"tls": spec.tls, "auth": spec.auth})).await?.into_survey()
+    let mut surveyed = survey(context, names, source, &json!({"tls": spec.tls, "auth": spec.auth})).await?;
+    if spec.pod_template.is_none() {
+        surveyed.ignore_pod_template();
+    }
+    surveyed.into_survey()
 }
 
 async fn survey(context: &Context, names: &Names, named: &AdoptionSource, changes: &Value) -> Result<Surveyed> {
