@@ -15,6 +15,12 @@ impl<'a> Situation<'a> {
         let has_had_time = self.observed.since(pending_since) >= TIME_TO_GROW_IN_USE;
         let was_mounted_before = self.staying_pod(member)?.object.created <= pending_since;
         let is_to_stay = !self.is_misfit(volume);
-        if is_too_small && has_had_time && was_mounted_before && is_to_stay { Some(volume) } else { None }
+        // Release 0.1 recorded no birth, so its clusters have that of the upgrade, which must restart nothing.
+        let is_of_our_asking = self.ledger.born.is_some_and(|born| born <= pending_since);
+        if is_too_small && has_had_time && was_mounted_before && is_to_stay && is_of_our_asking {
+            Some(volume)
+        } else {
+            None
+        }
     }
 }

@@ -5,12 +5,13 @@ use crate::model::{MemberView, Ownership, Replace};
 
 impl Situation<'_> {
     /// Each member would pass its trial, and the rollout would go on until the Service had none left. So while one that is
-    /// up to date is kept out, those that serve stay as they are.
+    /// up to date is kept out, those that serve stay as they are, unless their certificates would expire.
     pub(super) fn halt_rollout_that_empties_the_service(self, members: &mut [MemberView]) {
         let is_kept_out =
             |member: &MemberView| self.staying_pod(&member.name).is_some_and(|pod| pod.unready_for.is_some());
         let is_a_warning = |member: &MemberView| member.ownership == Ownership::Owned && !member.outdated;
-        if !members.iter().any(|member| is_a_warning(member) && is_kept_out(member)) {
+        let one_is_kept_out = members.iter().any(|member| is_a_warning(member) && is_kept_out(member));
+        if !one_is_kept_out || self.is_rollout_urgent() {
             return;
         }
         let cluster_should_stop = self.spec().wanted.as_ref().is_ok_and(|wanted| wanted.replicas == 0);

@@ -3,7 +3,7 @@
 use super::NOTHING;
 use crate::model::*;
 use crate::situation::Stop;
-use crate::testing::{NOW, settled};
+use crate::testing::{LIFETIME, NOW, chain, settled};
 use serde_json::json;
 
 const PROXY_IS_DOWN: &str = "its container proxy exited with code 1";
@@ -226,4 +226,14 @@ fn a_ledger_cannot_put_the_operators_keys_on_claims() {
     let mut observed = settled();
     observed.ledger_mut().goal.storage.annotations.insert(keys::BORROWED.into(), "true".into());
     assert!(observed.ledger().check(&observed.cluster.names).unwrap_err().contains(keys::BORROWED));
+}
+
+#[test]
+fn no_sidecar_holds_the_rollout_that_keeps_a_certificate_from_expiring() {
+    let mut observed = one_has_rolled();
+    observed.pod("demo-1").unready_for = Some(PROXY_IS_DOWN.into());
+    observed.installed().chains.insert(Side::Peer, chain(&["old", "new"], "old"));
+    assert_eq!(restartable(&observed), [false, true, false]);
+    observed.now += LIFETIME - 1;
+    assert_eq!(restartable(&observed), [true, true, true]);
 }

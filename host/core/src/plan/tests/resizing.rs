@@ -6,6 +6,7 @@ use crate::testing::{HOUR, NOW, settled};
 fn pending_for(seconds: u64) -> Observation {
     let mut observed = settled();
     observed.pods.get_mut("demo-1").unwrap().object.created = NOW - HOUR;
+    observed.ledger_mut().born = Some(NOW - HOUR);
     let volume = observed.volume("demo-1");
     volume.capacity = Some(1);
     volume.resize_pending_since = Some(NOW - seconds);
@@ -43,4 +44,11 @@ fn a_gate_is_told_that_the_restart_is_for_the_size() {
     let change = Situation { observed: &observed, ledger: observed.ledger() }.restart_for_edit("demo-1");
     let names: Vec<_> = change.fields.iter().map(|field| field.name.as_str()).collect();
     assert_eq!((change.cause, names), (ChangeCause::Spec, vec!["storage.size"]));
+}
+
+#[test]
+fn growth_that_was_pending_at_an_upgrade_or_an_adoption_restarts_nothing() {
+    let mut observed = pending_for(600);
+    observed.ledger_mut().born = Some(NOW - 300);
+    assert_eq!(outdated(&observed), [""; 0]);
 }
