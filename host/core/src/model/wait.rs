@@ -74,6 +74,8 @@ pub enum Wait {
         "{0} restarts once the disruption budget allows an eviction, which takes the other members' Pods to be Ready"
     )]
     BudgetSpent(String),
+    #[error("{0} is retired once the disruption budget has been raised")]
+    BudgetTooLow(String),
     #[error("the full database is compacted once its history has been shipped, or else in a minute")]
     Unshipped,
     #[error("the source cannot be adopted: {0}")]
@@ -132,6 +134,7 @@ impl Wait {
             | Self::SafetySnapshot
             | Self::Streaming { .. }
             | Self::BudgetSpent(_)
+            | Self::BudgetTooLow(_)
             | Self::Unshipped
             | Self::TakingOver
             | Self::CredentialsPending(_)

@@ -62,6 +62,11 @@ impl Draft<'_> {
     }
 
     fn held_by_budget(&self, action: &Action) -> Option<Wait> {
+        if let Action::Retire(name) = action {
+            let is_counted_on = self.view.healthy_voters().any(|voter| voter.name == *name);
+            let must_wait = is_counted_on && self.situation.budget_is_too_low(&self.view);
+            return must_wait.then(|| Wait::BudgetTooLow(name.clone()));
+        }
         let Action::Restart(member) = action else { return None };
         let has_no_room = self.situation.way_to_stop(&self.view, member) == Stop::NotYet;
         has_no_room.then(|| Wait::BudgetSpent(member.clone()))

@@ -85,6 +85,7 @@ fn unready_reason(wait: &Wait) -> Option<&'static str> {
         | Wait::LogPurge
         | Wait::Streaming { .. }
         | Wait::BudgetSpent(_)
+        | Wait::BudgetTooLow(_)
         | Wait::Unshipped
         | Wait::Queued => None,
     }
@@ -137,7 +138,9 @@ fn check_members(observed: &Observation, view: &View, bytes: u64, version: Versi
         let name = &member.name;
         let why = match observed.volume_of(name).and_then(|volume| volume.resize_pending_since) {
             Some(_) => {
-                format!("{name} has a file system that has yet to grow. If it does not, the member restarts once")
+                format!(
+                    "{name} has a file system that has yet to grow. If that lasts for over five minutes, delete its Pod"
+                )
             }
             None => format!("{name} has a volume that is still growing. If that lasts, read its claim's events"),
         };

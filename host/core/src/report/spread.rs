@@ -51,6 +51,8 @@ pub(super) fn blocked_drain(situation: Situation, view: &View) -> Option<String>
     let blocker = situation.drain_blocker(&view.members)?;
     let cause = if situation.open_places().next().is_none() {
         "No other node can take a successor: add one, or uncordon it"
+    } else if !situation.spec().room_for_spare {
+        "Moving it needs spec.disruptions.roomForSpare"
     } else if situation.ledger.moved.is_some() {
         "Its last successor was put on a cordoned node too: make room on another, and replace it"
     } else {

@@ -33,10 +33,19 @@ impl Situation<'_> {
         if view.voters().filter(|voter| counts(&voter.name)).count() > min_available {
             return Stop::Evict;
         }
-        // A sidecar can keep a sound member's Pod from ever being Ready, and this rollout may be its cure.
-        let is_never_counted =
-            |voter: &MemberView| !counts(&voter.name) && self.observed.since(voter.health_since) >= TIME_TO_BE_READY;
-        if view.healthy_voters().any(is_never_counted) { Stop::Delete } else { Stop::NotYet }
+        // A sidecar can keep a sound member's Pod from ever being Ready. This rollout may be its cure, or be urgent.
+        let may_be_passed_over = |voter: &MemberView| {
+            let has_had_time = self.observed.since(voter.health_since) >= TIME_TO_BE_READY;
+            has_had_time && (voter.outdated || self.is_rollout_urgent())
+        };
+        let mut uncounted = view.healthy_voters().filter(|voter| !counts(&voter.name)).peekable();
+        if uncounted.peek().is_some() && uncounted.all(may_be_passed_over) { Stop::Delete } else { Stop::NotYet }
+    }
+
+    /// Whether the operator's own budget has yet to be raised to what the present membership needs.
+    pub fn budget_is_too_low(self, view: &View) -> bool {
+        let own = self.observed.budget.as_ref().filter(|budget| self.is_own(&budget.object));
+        !self.spec().budget.is_off && own.is_some_and(|budget| budget.min_available < Some(view.eviction_floor()))
     }
 }
 
@@ -50,7 +59,8 @@ impl View {
         let learners = self.members.iter().filter(|member| member.role == Role::Learner && !is_leaving(member)).count();
         let at_peak = voters + learners;
         // Retiring one of an odd number takes a voter away and leaves the majority as it was.
-        let retiring_uses_the_margin = at_peak % 2 == 1 && at_peak > self.desired() && self.voters().any(is_leaving);
+        let one_is_about_to_go = at_peak > self.desired() || !self.cluster.room_for_spare;
+        let retiring_uses_the_margin = at_peak % 2 == 1 && one_is_about_to_go && self.voters().any(is_leaving);
         if retiring_uses_the_margin { floor.max(quorum(at_peak) + 1) } else { floor }
     }
 }

@@ -37,8 +37,10 @@ impl<'a> Situation<'a> {
             return None;
         }
         let all_are_healthy = members.iter().all(MemberView::is_healthy);
+        // With no spare, a sound member would be given up before its successor has a place.
+        let may_move_a_sound_one = all_are_healthy && self.spec().room_for_spare;
         let (member, why) = match self.drain_blocker(members) {
-            Some(blocker) if all_are_healthy || !blocker.is_healthy() => (blocker, Replace::Cordoned),
+            Some(blocker) if may_move_a_sound_one || !blocker.is_healthy() => (blocker, Replace::Cordoned),
             Some(_) | None => (self.misplaced_member(members)?, Replace::Rebalance),
         };
         if self.has_tried_in_vain() { None } else { Some((member.name.clone(), why)) }

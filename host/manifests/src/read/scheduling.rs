@@ -2,11 +2,12 @@
 //!
 //! It knows nothing of room, of other Pods or of storage, so a node that passes may still not do.
 
+use crate::ZONE;
 use crate::template::PodTemplate;
 use k8s_openapi::api::core::v1::{Node, NodeSelectorRequirement, NodeSelectorTerm, Taint, Toleration};
 use kube::ResourceExt;
 use quorate_core::Pairs;
-use quorate_core::model::Template;
+use quorate_core::model::{self, Template};
 
 /// What the scheduler takes a cordon to be.
 const CORDON: &str = "node.kubernetes.io/unschedulable";
@@ -16,22 +17,35 @@ pub struct NodeRequirements {
     /// One of them must hold, if there are any.
     terms: Vec<NodeSelectorTerm>,
     tolerations: Vec<Toleration>,
+    /// The labels whose values no two members may share. Any anti-affinity that is required is taken to mean them.
+    apart_by: Vec<String>,
 }
 
 impl NodeRequirements {
     /// None if the ledger's template has been tampered with.
     pub fn of(template: &Template) -> Option<Self> {
         let PodTemplate { node_selector, affinity, tolerations, .. } = PodTemplate::of(template).ok()?;
+        let apart = affinity.as_ref().and_then(|affinity| {
+            affinity.pod_anti_affinity.as_ref()?.required_during_scheduling_ignored_during_execution.as_ref()
+        });
+        let apart_by = apart.into_iter().flatten().map(|term| term.topology_key.clone()).collect();
         let required =
             affinity.and_then(|affinity| affinity.node_affinity?.required_during_scheduling_ignored_during_execution);
         let terms = required.map(|selector| selector.node_selector_terms).unwrap_or_default();
-        Some(Self { labels: node_selector, terms, tolerations })
+        Some(Self { labels: node_selector, terms, tolerations, apart_by })
     }
 
     pub fn admit(&self, node: &Node) -> bool {
         let has_labels = self.labels.iter().all(|(key, value)| node.labels().get(key) == Some(value));
         let meets_a_term = self.terms.is_empty() || self.terms.iter().any(|term| meets(node, term));
         has_labels && meets_a_term && self.tolerate_all_of(node)
+    }
+
+    /// Whether a member on one of these nodes keeps any other off the other.
+    pub fn keep_apart(&self, place: &model::Node, taken: &model::Node) -> bool {
+        let is_apart_by = |label: &str| self.apart_by.iter().any(|key| key == label);
+        let is_same_zone = place.zone.is_some() && place.zone == taken.zone;
+        (!self.apart_by.is_empty() && place.name == taken.name) || (is_apart_by(ZONE) && is_same_zone)
     }
 
     fn tolerate_all_of(&self, node: &Node) -> bool {
@@ -105,6 +119,20 @@ mod tests {
         assert!(meets(json!([term("pool", "NotIn", "spot")])));
         assert!(!meets(json!([term("cores", "Lt", "4"), term("pool", "Exists", ""), {}])));
         assert!(!meets(json!([{"matchFields": [{"key": "metadata.name", "operator": "NotIn", "values": ["a"]}]}])));
+    }
+
+    #[test]
+    fn required_anti_affinity_rules_out_a_members_node_or_zone() {
+        let node = |name: &str| model::Node { name: name.into(), zone: Some("east".into()), ..Default::default() };
+        let keeps_off = |terms: Value, place: &str| {
+            let pod =
+                json!({"affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": terms}}});
+            NodeRequirements::of(&Template { pod, ..Template::default() }).unwrap().keep_apart(&node(place), &node("a"))
+        };
+        assert!(!keeps_off(json!([]), "a"));
+        assert!(keeps_off(json!([{"topologyKey": "kubernetes.io/hostname"}]), "a"));
+        assert!(!keeps_off(json!([{"topologyKey": "kubernetes.io/hostname"}]), "b"));
+        assert!(keeps_off(json!([{"topologyKey": ZONE}]), "b"));
     }
 
     #[test]

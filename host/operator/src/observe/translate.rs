@@ -4,7 +4,7 @@ use super::facts;
 use super::objects::Objects;
 use crate::context::Context;
 use kube::ResourceExt;
-use quorate_core::model::{Incarnation, Kind, Ledger, Names, Node, Observation, Reads, Surroundings, Volume};
+use quorate_core::model::{Incarnation, Kind, Names, Node, Observation, Reads, Surroundings, Volume};
 use quorate_manifests::read;
 use std::collections::BTreeMap;
 
@@ -50,15 +50,22 @@ pub fn observation(context: &Context, objects: &Objects, reads: Reads) -> Observ
     observed.surroundings = surroundings(context, &objects.cluster.names);
     observed.recall_ledger();
     if observed.needs_places() {
-        let goal = observed.cluster.ledger.as_ref().and_then(Ledger::goal_template);
-        let requirements = goal.and_then(read::NodeRequirements::of);
-        observed.surroundings.places = requirements.map(|needed| caches.topology.places(&needed)).unwrap_or_default();
+        observed.surroundings.places = places(context, &observed);
     }
     let mut memos = observed.volumes.values().filter_map(Volume::memo);
     if observed.cluster.ledger.is_none() && memos.any(|memo| memo.cluster.is_none()) {
         observed.surroundings.running_elsewhere = running_elsewhere(context, &observed.cluster.names);
     }
     observed
+}
+
+fn places(context: &Context, observed: &Observation) -> Vec<Node> {
+    let Some(ledger) = &observed.cluster.ledger else { return Vec::new() };
+    let Some(needed) = ledger.goal_template().and_then(read::NodeRequirements::of) else { return Vec::new() };
+    let taken = || ledger.members.iter().filter_map(|member| observed.pods.get(&member.name)?.node.as_ref());
+    let mut places = context.caches.topology.places(&needed);
+    places.retain(|place| place.is_draining() || !taken().any(|node| needed.keep_apart(place, node)));
+    places
 }
 
 /// The clusters of this name in other namespaces, by incarnation.

@@ -143,3 +143,10 @@ members: demo-0(leader) demo-1 demo-2(down) demo-3
 volumes: data-demo-0 data-demo-1 data-demo-2 data-demo-3
 status: ReadSucceeded, MemberUnhealthy, held
 waiting: the gate freeze holds retiring demo-2: changes are frozen: audit (annotation example.com/freeze)
+
+# With no room for a spare, a cordon must not cost a sound member its data.
+cluster nodes=a1,b1,c1 replicas=2 spare=false
+drain a1
+run 60
+show nodes
+----

@@ -50,7 +50,14 @@ fn draining_every_node_in_turn_finishes_at_any_size() {
 /// The operator has decided on a step, and the drain gets in before its write does.
 #[test]
 fn no_drain_races_a_restart_or_a_retirement_into_a_lost_quorum() {
-    for (replicas, change) in [(3, "edit flags=1"), (5, "edit flags=1"), (2, "mark demo-0"), (4, "mark demo-0")] {
+    for (replicas, change) in [
+        ("3", "edit flags=1"),
+        ("5", "edit flags=1"),
+        ("2", "mark demo-0"),
+        ("4", "mark demo-0"),
+        ("3 spare=false", "mark demo-1"),
+        ("3", "edit replicas=2"),
+    ] {
         for node in ["a1", "b1", "c1"] {
             // etcd refuses the first few attempts to retire a member.
             for step in 1..=8 {

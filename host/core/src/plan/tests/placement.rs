@@ -70,5 +70,7 @@ fn a_restart_waits_for_the_budget_but_not_for_a_pod_that_is_never_ready() {
     observed.cluster.history.health.insert("demo-2".into(), (Health::Healthy, observed.now));
     assert_eq!(way(&observed), Stop::NotYet);
     observed.now += 60;
+    assert_eq!(way(&observed), Stop::NotYet, "its Pod is as the spec asks, and so would the next be");
+    observed.pod("demo-2").object.metadata_mut().annotations.insert(keys::TEMPLATE.into(), "older".into());
     assert_eq!(way(&observed), Stop::Delete);
 }
