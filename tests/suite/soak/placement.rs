@@ -49,6 +49,7 @@ fn a_crowded_cluster_says_so_and_is_rebalanced_when_asked() {
     demo.reaches("Spread", "NoBetterPlace");
     drop(undo);
     contains(&demo.reaches("Spread", "NodeHoldsMajority"), "node-1 holds 3 of 3 voters");
+    contains(&demo.quorate("status").out, "Spread is False: the");
 
     demo.edit(json!({"placement": {"rebalance": true}}));
     until("every node has a member", || nodes_of(&demo) == NODES && demo.holds("Ready"));

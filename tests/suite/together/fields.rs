@@ -69,6 +69,7 @@ fn cases() -> Vec<(&'static str, Value, Effect)> {
         told("disruptions.budget", "the_budget_and_the_network_policy_follow_the_spec"),
         told("networkPolicy", "the_budget_and_the_network_policy_follow_the_spec"),
         told("paused", "a_paused_cluster_is_left_alone_and_its_status_stays_true"),
+        told("placement.rebalance", "a_crowded_cluster_says_so_and_is_rebalanced_when_asked"),
         told("progressDeadlineSeconds", "a_failed_step_halts_the_rollout_and_reverting_recovers_it"),
         told("storage.accessModes", "a_pod_template_is_merged_and_a_bad_one_harms_no_member"),
         told("storage.annotations", "a_pod_template_is_merged_and_a_bad_one_harms_no_member"),

@@ -96,7 +96,14 @@ fn text(cluster: &Cluster, report: &Value) -> String {
     let behind = if cluster.current { "" } else { "The operator has not yet seen the latest change to its spec.\n" };
     let members = table([header.into()].into_iter().chain(rows));
     let status = &cluster.status;
-    format!("{}{behind}\n{members}\n{}{}", summary(&cluster.name, status), backups(status), waits(status))
+    let summary = summary(&cluster.name, status);
+    format!("{summary}{behind}\n{members}\n{}{}{}", spread(status), backups(status), waits(status))
+}
+
+/// Nothing while the members are as far apart as they can be.
+fn spread(status: &EtcdClusterStatus) -> String {
+    let crowded = status.condition("Spread").filter(|spread| spread.status == "False");
+    crowded.map(|spread| format!("Spread is False: {}.\n", shown(&spread.message))).unwrap_or_default()
 }
 
 fn backups(status: &EtcdClusterStatus) -> String {
