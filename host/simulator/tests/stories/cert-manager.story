@@ -93,6 +93,10 @@ edit issuer=managed
 run 4
 show certificates
 ----
+restart demo-0: it is outdated and all members are healthy
+server: leaf-8 from client-ca-1, trusted: client-ca-1 outside-ca-1
+client: leaf-9 leaf-10 from client-ca-1, trusted: client-ca-1 outside-ca-1
+published: leaf-10, trusted: client-ca-1 outside-ca-1
 
 wait
 show certificates
