@@ -15,6 +15,8 @@ spec:
     plural: etcdclusters
     shortNames:
     - etcd
+    - qcluster
+    - qclusters
     singular: etcdcluster
   scope: Namespaced
   versions:
@@ -1580,6 +1582,43 @@ spec:
                   roomForSpare: true
                 description: Limits that hold whatever a policy decides.
                 properties:
+                  budget:
+                    description: >-
+                      The PodDisruptionBudget. It keeps a majority of the voters, or more if a number
+                      here asks for that.
+                    nullable: true
+                    properties:
+                      enabled:
+                        default: true
+                        description: With false there is none, and draining nodes can cost the quorum.
+                        type: boolean
+                      maxUnavailable:
+                        description: >-
+                          How many voters may be down after an eviction. A majority is kept whatever this
+                          says.
+                        format: int32
+                        maximum: 15.0
+                        minimum: 0.0
+                        nullable: true
+                        type: integer
+                      minAvailable:
+                        description: >-
+                          How many voters evictions must leave. Less than a majority counts as a
+                          majority, and more than all as all.
+                        format: int32
+                        maximum: 15.0
+                        minimum: 0.0
+                        nullable: true
+                        type: integer
+                      unhealthyPodEvictionPolicy:
+                        description: "Whether a member that is not ready can be evicted while the budget is not met. Default: IfHealthyBudget."
+                        enum:
+                        - IfHealthyBudget
+                        - AlwaysAllow
+                        - null
+                        nullable: true
+                        type: string
+                    type: object
                   perHour:
                     default: 6
                     description: |-
@@ -1632,6 +1671,259 @@ spec:
                   - name
                   type: object
                 type: array
+              networkPolicy:
+                description: "Default: there is no NetworkPolicy."
+                nullable: true
+                properties:
+                  clients:
+                    description: "Who else may reach the client port, as in a NetworkPolicy's `from`. An empty list is nobody. Default: anyone."
+                    items:
+                      description: >-
+                        NetworkPolicyPeer describes a peer to allow traffic to/from. Only certain
+                        combinations of fields are allowed
+                      properties:
+                        ipBlock:
+                          description: >-
+                            ipBlock defines policy on a particular IPBlock. If this field is set then
+                            neither of the other fields can be.
+                          properties:
+                            cidr:
+                              description: >-
+                                cidr is a string representing the IPBlock Valid examples are "192.168.1.0/24"
+                                or "2001:db8::/64"
+                              type: string
+                            except:
+                              description: >-
+                                except is a slice of CIDRs that should not be included within an IPBlock Valid
+                                examples are "192.168.1.0/24" or "2001:db8::/64" Except values will be rejected
+                                if they are outside the cidr range
+                              items:
+                                type: string
+                              type: array
+                          required:
+                          - cidr
+                          type: object
+                        namespaceSelector:
+                          description: |-
+                            namespaceSelector selects namespaces using cluster-scoped labels. This field follows standard label selector semantics; if present but empty, it selects all namespaces.
+
+                            If podSelector is also set, then the NetworkPolicyPeer as a whole selects the pods matching podSelector in the namespaces selected by namespaceSelector. Otherwise it selects all pods in the namespaces selected by namespaceSelector.
+                          properties:
+                            matchExpressions:
+                              description: >-
+                                matchExpressions is a list of label selector requirements. The requirements are
+                                ANDed.
+                              items:
+                                description: >-
+                                  A label selector requirement is a selector that contains values, a key, and an
+                                  operator that relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector applies to.
+                                    type: string
+                                  operator:
+                                    description: >-
+                                      operator represents a key's relationship to a set of values. Valid operators
+                                      are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: >-
+                                      values is an array of string values. If the operator is In or NotIn, the values
+                                      array must be non-empty. If the operator is Exists or DoesNotExist, the values
+                                      array must be empty. This array is replaced during a strategic merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: >-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the
+                                matchLabels map is equivalent to an element of matchExpressions, whose key field is
+                                "key", the operator is "In", and the values array contains only "value". The
+                                requirements are ANDed.
+                              type: object
+                          type: object
+                        podSelector:
+                          description: |-
+                            podSelector is a label selector which selects pods. This field follows standard label selector semantics; if present but empty, it selects all pods.
+
+                            If namespaceSelector is also set, then the NetworkPolicyPeer as a whole selects the pods matching podSelector in the Namespaces selected by NamespaceSelector. Otherwise it selects the pods matching podSelector in the policy's own namespace.
+                          properties:
+                            matchExpressions:
+                              description: >-
+                                matchExpressions is a list of label selector requirements. The requirements are
+                                ANDed.
+                              items:
+                                description: >-
+                                  A label selector requirement is a selector that contains values, a key, and an
+                                  operator that relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector applies to.
+                                    type: string
+                                  operator:
+                                    description: >-
+                                      operator represents a key's relationship to a set of values. Valid operators
+                                      are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: >-
+                                      values is an array of string values. If the operator is In or NotIn, the values
+                                      array must be non-empty. If the operator is Exists or DoesNotExist, the values
+                                      array must be empty. This array is replaced during a strategic merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: >-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the
+                                matchLabels map is equivalent to an element of matchExpressions, whose key field is
+                                "key", the operator is "In", and the values array contains only "value". The
+                                requirements are ANDed.
+                              type: object
+                          type: object
+                      type: object
+                    maxItems: 64
+                    nullable: true
+                    type: array
+                  metrics:
+                    description: "Who else may reach the metrics port, in the same way. Default: anyone."
+                    items:
+                      description: >-
+                        NetworkPolicyPeer describes a peer to allow traffic to/from. Only certain
+                        combinations of fields are allowed
+                      properties:
+                        ipBlock:
+                          description: >-
+                            ipBlock defines policy on a particular IPBlock. If this field is set then
+                            neither of the other fields can be.
+                          properties:
+                            cidr:
+                              description: >-
+                                cidr is a string representing the IPBlock Valid examples are "192.168.1.0/24"
+                                or "2001:db8::/64"
+                              type: string
+                            except:
+                              description: >-
+                                except is a slice of CIDRs that should not be included within an IPBlock Valid
+                                examples are "192.168.1.0/24" or "2001:db8::/64" Except values will be rejected
+                                if they are outside the cidr range
+                              items:
+                                type: string
+                              type: array
+                          required:
+                          - cidr
+                          type: object
+                        namespaceSelector:
+                          description: |-
+                            namespaceSelector selects namespaces using cluster-scoped labels. This field follows standard label selector semantics; if present but empty, it selects all namespaces.
+
+                            If podSelector is also set, then the NetworkPolicyPeer as a whole selects the pods matching podSelector in the namespaces selected by namespaceSelector. Otherwise it selects all pods in the namespaces selected by namespaceSelector.
+                          properties:
+                            matchExpressions:
+                              description: >-
+                                matchExpressions is a list of label selector requirements. The requirements are
+                                ANDed.
+                              items:
+                                description: >-
+                                  A label selector requirement is a selector that contains values, a key, and an
+                                  operator that relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector applies to.
+                                    type: string
+                                  operator:
+                                    description: >-
+                                      operator represents a key's relationship to a set of values. Valid operators
+                                      are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: >-
+                                      values is an array of string values. If the operator is In or NotIn, the values
+                                      array must be non-empty. If the operator is Exists or DoesNotExist, the values
+                                      array must be empty. This array is replaced during a strategic merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: >-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the
+                                matchLabels map is equivalent to an element of matchExpressions, whose key field is
+                                "key", the operator is "In", and the values array contains only "value". The
+                                requirements are ANDed.
+                              type: object
+                          type: object
+                        podSelector:
+                          description: |-
+                            podSelector is a label selector which selects pods. This field follows standard label selector semantics; if present but empty, it selects all pods.
+
+                            If namespaceSelector is also set, then the NetworkPolicyPeer as a whole selects the pods matching podSelector in the Namespaces selected by NamespaceSelector. Otherwise it selects the pods matching podSelector in the policy's own namespace.
+                          properties:
+                            matchExpressions:
+                              description: >-
+                                matchExpressions is a list of label selector requirements. The requirements are
+                                ANDed.
+                              items:
+                                description: >-
+                                  A label selector requirement is a selector that contains values, a key, and an
+                                  operator that relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector applies to.
+                                    type: string
+                                  operator:
+                                    description: >-
+                                      operator represents a key's relationship to a set of values. Valid operators
+                                      are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: >-
+                                      values is an array of string values. If the operator is In or NotIn, the values
+                                      array must be non-empty. If the operator is Exists or DoesNotExist, the values
+                                      array must be empty. This array is replaced during a strategic merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: >-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the
+                                matchLabels map is equivalent to an element of matchExpressions, whose key field is
+                                "key", the operator is "In", and the values array contains only "value". The
+                                requirements are ANDed.
+                              type: object
+                          type: object
+                      type: object
+                    maxItems: 64
+                    nullable: true
+                    type: array
+                type: object
               nodeSelector:
                 additionalProperties:
                   type: string
@@ -1679,6 +1971,212 @@ spec:
                   Stops every change, even the re-creation of a Pod. Status stays true, and
                   deletion still works.
                 type: boolean
+              podTemplate:
+                description: |-
+                  Merged into each member's Pod, with lists merged by name. etcd's container is named etcd. Changing it restarts
+                  the members one by one. Fields that keep members safe are refused.
+                nullable: true
+                properties:
+                  metadata:
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        maxProperties: 128
+                        type: object
+                        x-kubernetes-validations:
+                        - message: "keys under etcd.quorate.dev/ are the operator's: use another prefix"
+                          rule: self.all(key, !key.startsWith('etcd.quorate.dev/'))
+                      labels:
+                        additionalProperties:
+                          type: string
+                        maxProperties: 128
+                        type: object
+                        x-kubernetes-validations:
+                        - message: "keys under etcd.quorate.dev/ are the operator's: use another prefix"
+                          rule: self.all(key, !key.startsWith('etcd.quorate.dev/'))
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  spec:
+                    properties:
+                      activeDeadlineSeconds:
+                        type: integer
+                      affinity:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      containers:
+                        items:
+                          properties:
+                            args:
+                              items:
+                                type: string
+                              type: array
+                            command:
+                              items:
+                                type: string
+                              type: array
+                            env:
+                              items:
+                                properties:
+                                  name:
+                                    maxLength: 253
+                                    type: string
+                                  value:
+                                    type: string
+                                required:
+                                - name
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              maxItems: 256
+                              type: array
+                            envFrom:
+                              items:
+                                properties:
+                                  prefix:
+                                    maxLength: 253
+                                    type: string
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              maxItems: 256
+                              type: array
+                            image:
+                              type: string
+                            name:
+                              maxLength: 253
+                              type: string
+                            restartPolicy:
+                              type: string
+                            terminationMessagePath:
+                              type: string
+                            terminationMessagePolicy:
+                              type: string
+                          required:
+                          - name
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          x-kubernetes-validations:
+                          - fieldPath: .image
+                            message: "cannot be set for etcd, since it changes with the version: use spec.image"
+                            rule: self.name != 'etcd' || !has(self.image)
+                          - fieldPath: .command
+                            message: "cannot be set for etcd, since the operator starts it: use spec.extraArgs for flags"
+                            rule: self.name != 'etcd' || !has(self.command)
+                          - fieldPath: .args
+                            message: "cannot be set for etcd, since they hold the member's identity: use spec.extraArgs"
+                            rule: self.name != 'etcd' || !has(self.args)
+                          - fieldPath: .restartPolicy
+                            message: "cannot be set for etcd, since it must start again when it exits: remove it"
+                            rule: self.name != 'etcd' || !has(self.restartPolicy)
+                          - fieldPath: .terminationMessagePath
+                            message: "cannot be set for etcd, since the operator tells lost data from other crashes by the end of the log: remove it"
+                            rule: self.name != 'etcd' || !has(self.terminationMessagePath)
+                          - fieldPath: .terminationMessagePolicy
+                            message: "cannot be set for etcd, since the operator tells lost data from other crashes by the end of the log: remove it"
+                            rule: self.name != 'etcd' || !has(self.terminationMessagePolicy)
+                          - fieldPath: .env
+                            message: "a variable that starts with ETCD_ would be read as a flag, and etcd does not start with a flag that is given twice: use spec.extraArgs"
+                            rule: >-
+                              self.name != 'etcd' || !has(self.env) || !self.env.exists(variable,
+                              variable.name.startsWith('ETCD_') && variable.name != 'ETCD_UNSUPPORTED_ARCH')
+                          - fieldPath: .envFrom
+                            message: "could bring in ETCD_ variables, which etcd reads as flags: give it another prefix, or list the variables in env"
+                            rule: >-
+                              self.name != 'etcd' || !has(self.envFrom) || self.envFrom.all(source,
+                              has(source.prefix) && !source.prefix.startsWith('ETCD_') &&
+                              !'ETCD_'.startsWith(source.prefix))
+                        maxItems: 16
+                        type: array
+                      enableServiceLinks:
+                        type: boolean
+                      ephemeralContainers:
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        type: array
+                      hostNetwork:
+                        type: boolean
+                      hostname:
+                        type: string
+                      hostnameOverride:
+                        type: string
+                      nodeName:
+                        type: string
+                      restartPolicy:
+                        type: string
+                      schedulingGates:
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        type: array
+                      setHostnameAsFQDN:
+                        type: boolean
+                      subdomain:
+                        type: string
+                      topologySpreadConstraints:
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        type: array
+                      volumes:
+                        items:
+                          properties:
+                            name:
+                              maxLength: 253
+                              type: string
+                          required:
+                          - name
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          x-kubernetes-validations:
+                          - fieldPath: .name
+                            message: "names one of the operator's volumes: use spec.storage, spec.tls or spec.auth, or choose another name"
+                            rule: "!(self.name in [\"data\",\"tls\",\"jwt\",\"fixtures\"])"
+                        maxItems: 256
+                        type: array
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    x-kubernetes-validations:
+                    - fieldPath: .hostname
+                      message: "cannot be set, since peers and certificates know a member by its name: remove it"
+                      rule: "!has(self.hostname)"
+                    - fieldPath: .hostnameOverride
+                      message: "cannot be set, since peers and certificates know a member by its name: remove it"
+                      rule: "!has(self.hostnameOverride)"
+                    - fieldPath: .setHostnameAsFQDN
+                      message: "cannot be set, since peers and certificates know a member by its name: remove it"
+                      rule: "!has(self.setHostnameAsFQDN)"
+                    - fieldPath: .subdomain
+                      message: "cannot be set, since peers and certificates know a member by its name: remove it"
+                      rule: "!has(self.subdomain)"
+                    - fieldPath: .hostNetwork
+                      message: "cannot be set, since members would share their node's ports: use spec.service"
+                      rule: "!has(self.hostNetwork)"
+                    - fieldPath: .nodeName
+                      message: "cannot be set, since every member would be on that node: use spec.nodeSelector"
+                      rule: "!has(self.nodeName)"
+                    - fieldPath: .affinity
+                      message: "cannot be set here, since the operator places members by it: use spec.affinity"
+                      rule: "!has(self.affinity)"
+                    - fieldPath: .topologySpreadConstraints
+                      message: "cannot be set here, since the operator places members by it: use spec.topologySpreadConstraints"
+                      rule: "!has(self.topologySpreadConstraints)"
+                    - fieldPath: .restartPolicy
+                      message: "cannot be set, since etcd must start again when it exits: remove it"
+                      rule: "!has(self.restartPolicy)"
+                    - fieldPath: .activeDeadlineSeconds
+                      message: "cannot be set, since it would stop every member: remove it"
+                      rule: "!has(self.activeDeadlineSeconds)"
+                    - fieldPath: .schedulingGates
+                      message: "cannot be set, since a re-created Pod must start by itself: remove it"
+                      rule: "!has(self.schedulingGates)"
+                    - fieldPath: .ephemeralContainers
+                      message: "cannot be set on a new Pod: use kubectl debug"
+                      rule: "!has(self.ephemeralContainers)"
+                    - fieldPath: .enableServiceLinks
+                      message: "cannot be set, since etcd would read the variables of a Service named etcd as flags: remove it"
+                      rule: "!has(self.enableServiceLinks)"
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
               priorityClassName:
                 nullable: true
                 type: string
@@ -2061,12 +2559,184 @@ spec:
                     nullable: true
                     type: integer
                 type: object
+              service:
+                description: |-
+                  The Service that applications use. It changes in place, with no restart. A setting that is not given here is left
+                  as it is on the Service, and one that is taken out goes back to its default.
+                nullable: true
+                properties:
+                  allocateLoadBalancerNodePorts:
+                    nullable: true
+                    type: boolean
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: For this Service alone. They win over additionalMetadata.
+                    maxProperties: 128
+                    type: object
+                  externalTrafficPolicy:
+                    enum:
+                    - Cluster
+                    - Local
+                    - null
+                    nullable: true
+                    type: string
+                  internalTrafficPolicy:
+                    enum:
+                    - Cluster
+                    - Local
+                    - null
+                    nullable: true
+                    type: string
+                  ipFamilies:
+                    description: Kubernetes does not let the first change once the Service exists.
+                    items:
+                      enum:
+                      - IPv4
+                      - IPv6
+                      type: string
+                    maxItems: 2
+                    type: array
+                  ipFamilyPolicy:
+                    enum:
+                    - SingleStack
+                    - PreferDualStack
+                    - RequireDualStack
+                    - null
+                    nullable: true
+                    type: string
+                  labels:
+                    additionalProperties:
+                      type: string
+                    description: For this Service alone. They win over additionalMetadata.
+                    maxProperties: 128
+                    type: object
+                  loadBalancerClass:
+                    description: Kubernetes lets it change only together with the type.
+                    maxLength: 317
+                    minLength: 1
+                    nullable: true
+                    type: string
+                  loadBalancerSourceRanges:
+                    description: The addresses that may reach the load balancer, such as 192.0.2.0/24.
+                    items:
+                      maxLength: 43
+                      type: string
+                    maxItems: 256
+                    type: array
+                    x-kubernetes-validations:
+                    - message: each must be a range such as 192.0.2.0/24
+                      rule: self.all(range, isCIDR(range))
+                  ports:
+                    description: "All of the Service's ports. Default: client, on 2379, or those that an adopted Service had."
+                    items:
+                      properties:
+                        appProtocol:
+                          maxLength: 317
+                          minLength: 1
+                          nullable: true
+                          type: string
+                        name:
+                          default: client
+                          maxLength: 63
+                          minLength: 1
+                          type: string
+                        nodePort:
+                          description: "Default: the one that it has, or any that is free."
+                          format: int32
+                          maximum: 65535.0
+                          minimum: 1.0
+                          nullable: true
+                          type: integer
+                        port:
+                          default: 2379
+                          format: int32
+                          maximum: 65535.0
+                          minimum: 1.0
+                          type: integer
+                        targetPort:
+                          description: "The Pods' port. Default: 2380 if the name is peer, 2381 if it is metrics, and otherwise 2379."
+                          maxLength: 15
+                          nullable: true
+                          x-kubernetes-int-or-string: true
+                      type: object
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                    x-kubernetes-validations:
+                    - message: each port number can be given only once
+                      rule: self.all(one, self.exists_one(other, other.port == one.port))
+                    - message: "one port must lead to etcd's clients' port: add one named client, with no targetPort"
+                      rule: "size(self) == 0 || self.exists(port, has(port.targetPort) ? string(port.targetPort) in ['2379', 'client'] : !(port.name in ['peer', 'metrics']))"
+                  sessionAffinity:
+                    enum:
+                    - None
+                    - ClientIP
+                    - null
+                    nullable: true
+                    type: string
+                  trafficDistribution:
+                    description: Such as PreferSameZone.
+                    maxLength: 63
+                    minLength: 1
+                    nullable: true
+                    type: string
+                  type:
+                    enum:
+                    - ClusterIP
+                    - NodePort
+                    - LoadBalancer
+                    - null
+                    nullable: true
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: "keys under etcd.quorate.dev/ are the operator's: use another prefix"
+                  rule: >-
+                    (!has(self.labels) || self.labels.all(key,
+                    !key.startsWith('etcd.quorate.dev/'))) && (!has(self.annotations) || self.annotations.all(key,
+                    !key.startsWith('etcd.quorate.dev/')))
+                - message: "nodePort and externalTrafficPolicy need type: NodePort or LoadBalancer"
+                  rule: >-
+                    has(self.type) && self.type != 'ClusterIP' || !has(self.externalTrafficPolicy)
+                    && (!has(self.ports) || self.ports.all(port, !has(port.nodePort)))
+                - message: "loadBalancerClass, loadBalancerSourceRanges and allocateLoadBalancerNodePorts need type: LoadBalancer"
+                  rule: >-
+                    has(self.type) && self.type == 'LoadBalancer' || !has(self.loadBalancerClass)
+                    && !has(self.loadBalancerSourceRanges) && !has(self.allocateLoadBalancerNodePorts)
+                - message: "two ipFamilies need ipFamilyPolicy: PreferDualStack or RequireDualStack"
+                  rule: "!has(self.ipFamilies) || size(self.ipFamilies) < 2 || has(self.ipFamilyPolicy) && self.ipFamilyPolicy != 'SingleStack'"
               storage:
                 default:
                   medium: ""
                   size: 1Gi
                 description: Where each member keeps its data.
                 properties:
+                  accessModes:
+                    description: "For claims that are made from now on: Kubernetes cannot change those of a claim. Default: ReadWriteOnce."
+                    items:
+                      enum:
+                      - ReadWriteOnce
+                      - ReadWriteOncePod
+                      - ReadWriteMany
+                      - ReadOnlyMany
+                      type: string
+                    maxItems: 4
+                    type: array
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: Annotations for the claims. They change in place, with no restart.
+                    maxProperties: 128
+                    type: object
+                  labels:
+                    additionalProperties:
+                      type: string
+                    description: Labels for the claims. They change in place, with no restart.
+                    maxProperties: 128
+                    type: object
                   medium:
                     default: ""
                     description: >-
@@ -2100,6 +2770,17 @@ spec:
                 x-kubernetes-validations:
                 - message: "a cluster in Memory has no volumes: remove storageClassName"
                   rule: self.medium != 'Memory' || !has(self.storageClassName)
+                - fieldPath: .accessModes
+                  message: "etcd must write to its volume: remove ReadOnlyMany"
+                  rule: "!has(self.accessModes) || !('ReadOnlyMany' in self.accessModes)"
+                - fieldPath: .accessModes
+                  message: "Kubernetes allows no other mode beside ReadWriteOncePod: give it alone"
+                  rule: "!has(self.accessModes) || size(self.accessModes) == 1 || !('ReadWriteOncePod' in self.accessModes)"
+                - message: "keys under etcd.quorate.dev/ are the operator's: use another prefix"
+                  rule: >-
+                    (!has(self.labels) || self.labels.all(key,
+                    !key.startsWith('etcd.quorate.dev/'))) && (!has(self.annotations) || self.annotations.all(key,
+                    !key.startsWith('etcd.quorate.dev/')))
               tls:
                 description: Each side can be turned on, and its source changed, while the cluster runs.
                 nullable: true
@@ -2114,20 +2795,76 @@ spec:
                           anyone in without a certificate.
                         type: boolean
                       certManager:
-                        description: Has cert-manager issue the certificates. The issuers must fill in ca.crt.
+                        description: Has cert-manager issue the certificates.
                         nullable: true
                         properties:
+                          dnsNames:
+                            description: >-
+                              More names for the members' server certificate, such as a load balancer's. A
+                              change restarts nothing.
+                            items:
+                              maxLength: 253
+                              type: string
+                              x-kubernetes-validations:
+                              - message: >-
+                                  must be a DNS name such as etcd.corp.example or *.corp.example, with no scheme,
+                                  port or final dot; an address goes in ipAddresses
+                                rule: >-
+                                  self.matches('^([*][.])?[A-Za-z0-9]([-A-Za-z0-9]{0,61}[A-Za-z0-9])?([.][A-Za-z0-9]([-A-Za-z0-9]{0,61}[A-Za-z0-9])?)*$') && !self.matches('(^|[.])[0-9]+$')
+                            maxItems: 64
+                            type: array
+                          duration:
+                            description: "How long a certificate should last. Default: cert-manager's, which is 2160h."
+                            maxLength: 16
+                            nullable: true
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be a duration in h, m or s of at least 1h, such as 720h
+                              rule: duration(self) >= duration('1h')
+                          ipAddresses:
+                            description: >-
+                              More IPv4 or IPv6 addresses for the members' server certificate. A change
+                              restarts nothing.
+                            items:
+                              maxLength: 64
+                              type: string
+                              x-kubernetes-validations:
+                              - message: >-
+                                  must be one IP address such as 192.0.2.7 or 2001:db8::7, with no brackets, port
+                                  or prefix length; a name goes in dnsNames
+                                rule: >-
+                                  self.matches('^((25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])([.](25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])){3}|(([0-9A-Fa-f]{1,4}:){6}|::([0-9A-Fa-f]{1,4}:){5}|([0-9A-Fa-f]{1,4}(:[0-9A-Fa-f]{1,4}){0,0})?::([0-9A-Fa-f]{1,4}:){4}|([0-9A-Fa-f]{1,4}(:[0-9A-Fa-f]{1,4}){0,1})?::([0-9A-Fa-f]{1,4}:){3}|([0-9A-Fa-f]{1,4}(:[0-9A-Fa-f]{1,4}){0,2})?::([0-9A-Fa-f]{1,4}:){2}|([0-9A-Fa-f]{1,4}(:[0-9A-Fa-f]{1,4}){0,3})?::([0-9A-Fa-f]{1,4}:){1}|([0-9A-Fa-f]{1,4}(:[0-9A-Fa-f]{1,4}){0,4})?::([0-9A-Fa-f]{1,4}:){0})([0-9A-Fa-f]{1,4}:[0-9A-Fa-f]{1,4}|(25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])([.](25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])){3})|([0-9A-Fa-f]{1,4}(:[0-9A-Fa-f]{1,4}){0,5})?::[0-9A-Fa-f]{1,4}|([0-9A-Fa-f]{1,4}(:[0-9A-Fa-f]{1,4}){0,6})?::)$')
+                            maxItems: 64
+                            type: array
                           operatorClientIssuerRef:
                             description: >-
                               Issues the operator's certificate and <cluster>-client-tls. With it, every
                               client needs a certificate.
                             nullable: true
                             properties:
+                              caKey:
+                                description: The key to read in place of ca.crt.
+                                nullable: true
+                                type: string
+                              caName:
+                                description: A Secret to take the issuer's CA from, if it fills in no ca.crt.
+                                maxLength: 253
+                                nullable: true
+                                type: string
+                                x-kubernetes-validations:
+                                - message: must be the name of a Secret in this namespace
+                                  rule: self.matches('^[a-z0-9.-]+$')
+                              group:
+                                description: "The API group of an external issuer. Default: cert-manager.io."
+                                maxLength: 253
+                                minLength: 1
+                                nullable: true
+                                type: string
                               kind:
                                 default: Issuer
-                                enum:
-                                - Issuer
-                                - ClusterIssuer
+                                description: Issuer, ClusterIssuer, or with group, the kind of an external issuer.
+                                maxLength: 63
+                                minLength: 1
                                 type: string
                               name:
                                 minLength: 1
@@ -2135,13 +2872,61 @@ spec:
                             required:
                             - name
                             type: object
+                            x-kubernetes-validations:
+                            - message: >-
+                                kind must be Issuer or ClusterIssuer, unless group names an external issuer,
+                                such as awspca.cert-manager.io
+                              rule: >-
+                                self.kind in ['Issuer', 'ClusterIssuer'] || has(self.group) && self.group !=
+                                'cert-manager.io'
+                          privateKey:
+                            description: "The kind of key to ask for. Default: cert-manager's, which is RSA with 2048 bits."
+                            nullable: true
+                            properties:
+                              algorithm:
+                                enum:
+                                - RSA
+                                - ECDSA
+                                - Ed25519
+                                type: string
+                              size:
+                                description: "In bits. Default: the smallest."
+                                format: int32
+                                nullable: true
+                                type: integer
+                            required:
+                            - algorithm
+                            type: object
+                            x-kubernetes-validations:
+                            - message: >-
+                                size must be 2048, 3072 or 4096 for RSA, 256 or 384 for ECDSA, and left out for
+                                Ed25519
+                              rule: "!has(self.size) || self.algorithm == 'RSA' && self.size in [2048, 3072, 4096] || self.algorithm == 'ECDSA' && self.size in [256, 384]"
                           serverIssuerRef:
                             properties:
+                              caKey:
+                                description: The key to read in place of ca.crt.
+                                nullable: true
+                                type: string
+                              caName:
+                                description: A Secret to take the issuer's CA from, if it fills in no ca.crt.
+                                maxLength: 253
+                                nullable: true
+                                type: string
+                                x-kubernetes-validations:
+                                - message: must be the name of a Secret in this namespace
+                                  rule: self.matches('^[a-z0-9.-]+$')
+                              group:
+                                description: "The API group of an external issuer. Default: cert-manager.io."
+                                maxLength: 253
+                                minLength: 1
+                                nullable: true
+                                type: string
                               kind:
                                 default: Issuer
-                                enum:
-                                - Issuer
-                                - ClusterIssuer
+                                description: Issuer, ClusterIssuer, or with group, the kind of an external issuer.
+                                maxLength: 63
+                                minLength: 1
                                 type: string
                               name:
                                 minLength: 1
@@ -2149,6 +2934,13 @@ spec:
                             required:
                             - name
                             type: object
+                            x-kubernetes-validations:
+                            - message: >-
+                                kind must be Issuer or ClusterIssuer, unless group names an external issuer,
+                                such as awspca.cert-manager.io
+                              rule: >-
+                                self.kind in ['Issuer', 'ClusterIssuer'] || has(self.group) && self.group !=
+                                'cert-manager.io'
                         required:
                         - serverIssuerRef
                         type: object
@@ -2192,6 +2984,36 @@ spec:
                             maxLength: 64
                             minLength: 1
                             type: string
+                          dnsNames:
+                            description: >-
+                              More names for the members' server certificate, such as a load balancer's. A
+                              change restarts nothing.
+                            items:
+                              maxLength: 253
+                              type: string
+                              x-kubernetes-validations:
+                              - message: >-
+                                  must be a DNS name such as etcd.corp.example or *.corp.example, with no scheme,
+                                  port or final dot; an address goes in ipAddresses
+                                rule: >-
+                                  self.matches('^([*][.])?[A-Za-z0-9]([-A-Za-z0-9]{0,61}[A-Za-z0-9])?([.][A-Za-z0-9]([-A-Za-z0-9]{0,61}[A-Za-z0-9])?)*$') && !self.matches('(^|[.])[0-9]+$')
+                            maxItems: 64
+                            type: array
+                          ipAddresses:
+                            description: >-
+                              More IPv4 or IPv6 addresses for the members' server certificate. A change
+                              restarts nothing.
+                            items:
+                              maxLength: 64
+                              type: string
+                              x-kubernetes-validations:
+                              - message: >-
+                                  must be one IP address such as 192.0.2.7 or 2001:db8::7, with no brackets, port
+                                  or prefix length; a name goes in dnsNames
+                                rule: >-
+                                  self.matches('^((25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])([.](25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])){3}|(([0-9A-Fa-f]{1,4}:){6}|::([0-9A-Fa-f]{1,4}:){5}|([0-9A-Fa-f]{1,4}(:[0-9A-Fa-f]{1,4}){0,0})?::([0-9A-Fa-f]{1,4}:){4}|([0-9A-Fa-f]{1,4}(:[0-9A-Fa-f]{1,4}){0,1})?::([0-9A-Fa-f]{1,4}:){3}|([0-9A-Fa-f]{1,4}(:[0-9A-Fa-f]{1,4}){0,2})?::([0-9A-Fa-f]{1,4}:){2}|([0-9A-Fa-f]{1,4}(:[0-9A-Fa-f]{1,4}){0,3})?::([0-9A-Fa-f]{1,4}:){1}|([0-9A-Fa-f]{1,4}(:[0-9A-Fa-f]{1,4}){0,4})?::([0-9A-Fa-f]{1,4}:){0})([0-9A-Fa-f]{1,4}:[0-9A-Fa-f]{1,4}|(25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])([.](25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])){3})|([0-9A-Fa-f]{1,4}(:[0-9A-Fa-f]{1,4}){0,5})?::[0-9A-Fa-f]{1,4}|([0-9A-Fa-f]{1,4}(:[0-9A-Fa-f]{1,4}){0,6})?::)$')
+                            maxItems: 64
+                            type: array
                           lifetime:
                             default: 2160h
                             description: >-
@@ -2278,16 +3100,42 @@ spec:
                         nullable: true
                         type: object
                       certManager:
-                        description: Has cert-manager issue the certificate. The issuer must fill in ca.crt.
+                        description: Has cert-manager issue the certificate.
                         nullable: true
                         properties:
+                          duration:
+                            description: "How long a certificate should last. Default: cert-manager's, which is 2160h."
+                            maxLength: 16
+                            nullable: true
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be a duration in h, m or s of at least 1h, such as 720h
+                              rule: duration(self) >= duration('1h')
                           issuerRef:
                             properties:
+                              caKey:
+                                description: The key to read in place of ca.crt.
+                                nullable: true
+                                type: string
+                              caName:
+                                description: A Secret to take the issuer's CA from, if it fills in no ca.crt.
+                                maxLength: 253
+                                nullable: true
+                                type: string
+                                x-kubernetes-validations:
+                                - message: must be the name of a Secret in this namespace
+                                  rule: self.matches('^[a-z0-9.-]+$')
+                              group:
+                                description: "The API group of an external issuer. Default: cert-manager.io."
+                                maxLength: 253
+                                minLength: 1
+                                nullable: true
+                                type: string
                               kind:
                                 default: Issuer
-                                enum:
-                                - Issuer
-                                - ClusterIssuer
+                                description: Issuer, ClusterIssuer, or with group, the kind of an external issuer.
+                                maxLength: 63
+                                minLength: 1
                                 type: string
                               name:
                                 minLength: 1
@@ -2295,6 +3143,36 @@ spec:
                             required:
                             - name
                             type: object
+                            x-kubernetes-validations:
+                            - message: >-
+                                kind must be Issuer or ClusterIssuer, unless group names an external issuer,
+                                such as awspca.cert-manager.io
+                              rule: >-
+                                self.kind in ['Issuer', 'ClusterIssuer'] || has(self.group) && self.group !=
+                                'cert-manager.io'
+                          privateKey:
+                            description: "The kind of key to ask for. Default: cert-manager's, which is RSA with 2048 bits."
+                            nullable: true
+                            properties:
+                              algorithm:
+                                enum:
+                                - RSA
+                                - ECDSA
+                                - Ed25519
+                                type: string
+                              size:
+                                description: "In bits. Default: the smallest."
+                                format: int32
+                                nullable: true
+                                type: integer
+                            required:
+                            - algorithm
+                            type: object
+                            x-kubernetes-validations:
+                            - message: >-
+                                size must be 2048, 3072 or 4096 for RSA, 256 or 384 for ECDSA, and left out for
+                                Ed25519
+                              rule: "!has(self.size) || self.algorithm == 'RSA' && self.size in [2048, 3072, 4096] || self.algorithm == 'ECDSA' && self.size in [256, 384]"
                         required:
                         - issuerRef
                         type: object
@@ -2918,6 +3796,9 @@ spec:
     - quorate
     kind: EtcdMember
     plural: etcdmembers
+    shortNames:
+    - qmember
+    - qmembers
     singular: etcdmember
   scope: Namespaced
   versions:
@@ -3041,6 +3922,9 @@ spec:
     - quorate
     kind: EtcdPolicy
     plural: etcdpolicies
+    shortNames:
+    - qpolicy
+    - qpolicies
     singular: etcdpolicy
   scope: Cluster
   versions:
@@ -3584,6 +4468,9 @@ spec:
     - quorate
     kind: EtcdSnapshot
     plural: etcdsnapshots
+    shortNames:
+    - qsnapshot
+    - qsnapshots
     singular: etcdsnapshot
   scope: Namespaced
   versions:
