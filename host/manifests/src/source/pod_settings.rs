@@ -61,7 +61,7 @@ fn pod_fields(declared: PodSpec) -> PodSpec {
         service_account_name: declared.service_account_name.filter(|account| account != "default"),
         scheduler_name: declared.scheduler_name.filter(|scheduler| scheduler != "default-scheduler"),
         runtime_class_name: declared.runtime_class_name,
-        dns_policy: declared.dns_policy.filter(|policy| !policy.starts_with("ClusterFirst")),
+        dns_policy: declared.dns_policy.filter(|policy| policy == "None"),
         dns_config: declared.dns_config,
         host_aliases: declared.host_aliases,
         share_process_namespace: declared.share_process_namespace.filter(|shares| *shares),
@@ -101,7 +101,9 @@ fn notes(process: &Process, declared: &PodSpec, sidecars: &Sidecars) -> Vec<Stri
         notes.push(format!("no Pod can be made without the ServiceAccount {account}: keep it"));
     }
     if sidecars.mount_data() {
-        notes.push("a sidecar mounts the data volume, on which new members keep their data in another folder".into());
+        notes.push(
+            "a sidecar will mount the data volume read-only, and new members keep their data in another folder".into(),
+        );
     }
     let pod_names_user = declared.security_context.as_ref().is_some_and(|context| context.run_as_user.is_some());
     if let Some(user) = process.user().run_as_user

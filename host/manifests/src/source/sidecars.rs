@@ -4,12 +4,12 @@
 
 use super::plain_secrets::spells_out_secret;
 use super::process::Process;
+use crate::render::DATA_VOLUME;
 use k8s_openapi::api::core::v1::{Container, PodSpec, Volume};
 use quorate_api::pod_template::RESERVED_VOLUMES;
 use quorate_core::model::METRICS_PORT;
 use std::collections::BTreeSet;
 
-const DATA_VOLUME: &str = "data";
 const TERMINATION_LOG: &str = "/dev/termination-log";
 
 #[derive(Default)]
@@ -144,6 +144,10 @@ impl Origin<'_> {
 
     fn adapt(&self, mut container: Container) -> Container {
         for mount in container.volume_mounts.iter_mut().flatten() {
+            // Only etcd may write to its data.
+            if self.is_data(&mount.name) {
+                mount.read_only = Some(true);
+            }
             mount.name = self.new_name(&mount.name);
         }
         for device in container.volume_devices.iter_mut().flatten() {

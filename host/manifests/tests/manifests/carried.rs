@@ -135,8 +135,10 @@ fn a_sidecar_keeps_its_volumes_under_names_that_are_free() {
             json!({"name": "backup", "image": "b", "volumeMounts": mounts(["store", "tls", "data"])}),
         );
     });
+    let mut renamed = mounts(["data", "adopted-tls", "adopted-data"]);
+    renamed[0]["readOnly"] = true.into();
     let expected = json!({
-        "containers": [{"name": "backup", "image": "b", "volumeMounts": mounts(["data", "adopted-tls", "adopted-data"])}],
+        "containers": [{"name": "backup", "image": "b", "volumeMounts": renamed}],
         "volumes": [{"name": "adopted-tls", "secret": {"secretName": "client"}}, {"name": "adopted-data", "emptyDir": {}}],
     });
     assert_eq!(*pod_spec(&found), expected);
@@ -285,4 +287,12 @@ fn a_manifest_with_no_pod_template_finds_the_members_up_to_date() {
     let mut surveyed = with_account();
     surveyed.ignore_pod_template();
     assert!(!has_template(surveyed));
+}
+
+#[test]
+fn a_template_that_the_operator_would_refuse_is_listed_and_the_source_still_adopted() {
+    let proxy = json!({"name": "proxy", "image": "p", "ports": [{"containerPort": 2379}]});
+    let found = with_pods(|pod| push(&mut pod["containers"], proxy.clone()));
+    assert_eq!(*pod_spec(&found), Value::Null);
+    assert!(found.not_carried_over[0].starts_with("its sidecars and its other Pod settings, since podTemplate.spec"));
 }
