@@ -7,7 +7,7 @@ show
 members: demo-0(leader) demo-1 demo-2 demo-3 demo-4
 volumes: data-demo-0 data-demo-1 data-demo-2 data-demo-3 data-demo-4
 status: ReadSucceeded, Scaling, held
-waiting: the gate approve-disowning holds disowning demo-4: it needs approval: kubectl -n default annotate --overwrite etcdcluster demo etcd.quorate.dev/approve=disown-demo-4-bf31a0eeebce
+waiting: the gate approve-disowning holds disowning demo-4: it needs approval: kubectl -n default annotate --overwrite qcluster demo etcd.quorate.dev/approve=disown-demo-4-bf31a0eeebce
 
 approve change
 run 30
@@ -18,7 +18,7 @@ retire demo-4: it is disowned and enough healthy voters remain
 members: demo-0(leader) demo-1 demo-2 demo-3
 volumes: data-demo-0 data-demo-1 data-demo-2 data-demo-3
 status: ReadSucceeded, Scaling, held
-waiting: the gate approve-disowning holds disowning demo-3: it needs approval: kubectl -n default annotate --overwrite etcdcluster demo etcd.quorate.dev/approve=disown-demo-3-6b5968809be2
+waiting: the gate approve-disowning holds disowning demo-3: it needs approval: kubectl -n default annotate --overwrite qcluster demo etcd.quorate.dev/approve=disown-demo-3-6b5968809be2
 
 approve change
 settle
@@ -36,7 +36,7 @@ settle
 members: demo-0(leader) demo-1 demo-2
 volumes: data-demo-0 data-demo-1 data-demo-2
 status: ReadSucceeded, Replacing, held
-waiting: the gate approve-disowning holds disowning demo-1: it needs approval: kubectl -n default annotate --overwrite etcdcluster demo etcd.quorate.dev/approve=disown-demo-1-8dac81cdc23a
+waiting: the gate approve-disowning holds disowning demo-1: it needs approval: kubectl -n default annotate --overwrite qcluster demo etcd.quorate.dev/approve=disown-demo-1-8dac81cdc23a
 disown demo-1: it must be replaced (requested)
 add a learner: 2 members are owned and 3 wanted
 join demo-5

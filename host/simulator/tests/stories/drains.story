@@ -150,3 +150,8 @@ drain a1
 run 60
 show nodes
 ----
+a1 (cordoned): demo-0
+b1: demo-1
+c1:
+spread: true, Spread: no node or zone holds a majority of the voters
+warning: the disruption budget keeps a1 from being drained, because of demo-0. Moving it needs spec.disruptions.roomForSpare
