@@ -125,7 +125,9 @@ fn certificates(world: &World) -> Verdict {
     let credentials = &world.api.credentials;
     let chains = &credentials.installed.content.chains;
     insist(chains.keys().eq(&manifest.sides()), || "other certificates are installed than the spec asks for".into())?;
-    let has_none_left = credentials.cert_manager.certificates.is_empty();
+    // One whose owner a backup tool has dropped could be anyone's, and so must stay.
+    let mut certificates = credentials.cert_manager.certificates.values().flatten();
+    let has_none_left = certificates.all(|certificate| certificate.controller.is_none());
     insist(has_none_left || matches!(manifest.issuer, Issuer::CertManager(_)), || "a Certificate is left".into())?;
     let generation = format!("generation {}", manifest.terms.generation);
     for (side, chain) in chains {
