@@ -7,18 +7,18 @@ metadata:
   name: quorate
   namespace: quorate
   labels:
-    app.kubernetes.io/name: quorate
     app.kubernetes.io/instance: quorate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/name: quorate
+    app.kubernetes.io/version: 0.1.0
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: quorate
   labels:
-    app.kubernetes.io/name: quorate
     app.kubernetes.io/instance: quorate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/name: quorate
+    app.kubernetes.io/version: 0.1.0
 rules:
   - {apiGroups: [etcd.quorate.dev], resources: [etcdclusters], verbs: [get, list, watch, patch]}
   - {apiGroups: [etcd.quorate.dev], resources: [etcdmembers], verbs: [get, list, watch, create, patch, delete]}
@@ -30,13 +30,21 @@ rules:
   # Changing an object's owner, as adoption does, takes the permission to delete it. The ConfigMap quorate-facts is
   # watched in the operator's own namespace, whatever watchNamespace is.
   - {apiGroups: [""], resources: [pods, persistentvolumeclaims, services, configmaps], verbs: [get, list, watch, create, patch, delete]}
+  - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get, list, watch, create, patch, delete]}
+  # The names of members that have been replaced, and spec.networkPolicy.
+  - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [get, list, watch, create, update, delete]}
+  - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [get, list, watch, create, update, delete]}
   - {apiGroups: [""], resources: [nodes, namespaces], verbs: [list, watch]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [list, watch]}
   - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
-  # Certificates, passwords and pull secrets, each by its name. Secrets are never listed.
-  - {apiGroups: [""], resources: [secrets], verbs: [get, create, update]}
-  - {apiGroups: [cert-manager.io], resources: [certificates], verbs: [get, create, patch]}
+  # Certificates, passwords and pull secrets, each by its name. Secrets are never listed, nor deleted: that
+  # permission is what it takes to become the owner of one that cert-manager or a backup tool has made.
+  - {apiGroups: [""], resources: [secrets], verbs: [get, create, update, patch, delete]}
+  - {apiGroups: [cert-manager.io], resources: [certificates], verbs: [get, create, patch, delete]}
+  # To have a certificate issued again, and to say why one is not being issued.
+  - {apiGroups: [cert-manager.io], resources: [certificates/status], verbs: [patch]}
+  - {apiGroups: [cert-manager.io], resources: [certificaterequests], verbs: [get]}
   - {apiGroups: [apps], resources: [statefulsets], verbs: [get, list, patch, delete]}
   - {apiGroups: [etcd.aenix.io, etcd-operator.cozystack.io], resources: [etcdclusters, etcdmembers], verbs: [get, list, patch, delete]}
 ---
@@ -45,9 +53,9 @@ kind: ClusterRoleBinding
 metadata:
   name: quorate
   labels:
-    app.kubernetes.io/name: quorate
     app.kubernetes.io/instance: quorate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/name: quorate
+    app.kubernetes.io/version: 0.1.0
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: quorate}
 subjects:
   - {kind: ServiceAccount, name: quorate, namespace: quorate}
@@ -58,9 +66,9 @@ metadata:
   name: quorate
   namespace: quorate
   labels:
-    app.kubernetes.io/name: quorate
     app.kubernetes.io/instance: quorate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/name: quorate
+    app.kubernetes.io/version: 0.1.0
 rules:
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [quorate], verbs: [get, update]}
@@ -74,9 +82,9 @@ metadata:
   name: quorate-decisions-reader
   namespace: quorate
   labels:
-    app.kubernetes.io/name: quorate
     app.kubernetes.io/instance: quorate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/name: quorate
+    app.kubernetes.io/version: 0.1.0
 rules:
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [quorate], verbs: [get]}
   - {apiGroups: [""], resources: [pods/portforward], verbs: [get, create]}
@@ -87,9 +95,9 @@ metadata:
   name: quorate
   namespace: quorate
   labels:
-    app.kubernetes.io/name: quorate
     app.kubernetes.io/instance: quorate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/name: quorate
+    app.kubernetes.io/version: 0.1.0
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: quorate}
 subjects:
   - {kind: ServiceAccount, name: quorate, namespace: quorate}
@@ -100,9 +108,9 @@ metadata:
   name: quorate
   namespace: quorate
   labels:
-    app.kubernetes.io/name: quorate
     app.kubernetes.io/instance: quorate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/name: quorate
+    app.kubernetes.io/version: 0.1.0
 spec:
   selector:
     app.kubernetes.io/name: quorate
@@ -116,9 +124,9 @@ metadata:
   name: quorate
   namespace: quorate
   labels:
-    app.kubernetes.io/name: quorate
     app.kubernetes.io/instance: quorate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/name: quorate
+    app.kubernetes.io/version: 0.1.0
 spec:
   replicas: 1
   selector:
@@ -133,11 +141,9 @@ spec:
         app.kubernetes.io/version: 0.1.0
     spec:
       serviceAccountName: quorate
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
-        seccompProfile: {type: RuntimeDefault}
+      # The operator needs its token even if the service account says otherwise.
+      automountServiceAccountToken: true
+      securityContext: {"runAsGroup":65532,"runAsNonRoot":true,"runAsUser":65532,"seccompProfile":{"type":"RuntimeDefault"}}
       containers:
         - name: operator
           image: localhost/quorate:0.1.0
@@ -145,7 +151,7 @@ spec:
           args:
             - run
             - --lease=quorate
-            - --metrics-address=0.0.0.0:8080
+            - "--metrics-address=[::]:8080"
             - --agent-image=localhost/quorate:0.1.0
             - --cluster-domain=cluster.local
             - --max-concurrent-rollouts=10
@@ -160,10 +166,7 @@ spec:
           readinessProbe: {httpGet: {path: /healthz, port: metrics}, timeoutSeconds: 5}
           livenessProbe: {httpGet: {path: /healthz, port: metrics}, timeoutSeconds: 5, failureThreshold: 6}
           resources: {"requests":{"cpu":"50m","memory":"64Mi"}}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
+          securityContext: {"allowPrivilegeEscalation":false,"capabilities":{"drop":["ALL"]},"readOnlyRootFilesystem":true}
       affinity:
         podAntiAffinity:
           preferredDuringSchedulingIgnoredDuringExecution:
@@ -180,6 +183,10 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
   name: quorate-volumes
+  labels:
+    app.kubernetes.io/instance: quorate
+    app.kubernetes.io/name: quorate
+    app.kubernetes.io/version: 0.1.0
 spec:
   # A fault here must never stop anyone else's StatefulSet.
   failurePolicy: Ignore
@@ -197,11 +204,110 @@ spec:
       messageExpression: >-
         'its volume belongs to the EtcdMember ' + params.metadata.name + ': delete this StatefulSet'
 ---
+# Nor may a source that comes back found a second, empty cluster on new volumes, behind the same Services.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: quorate-sources
+  labels:
+    app.kubernetes.io/instance: quorate
+    app.kubernetes.io/name: quorate
+    app.kubernetes.io/version: 0.1.0
+spec:
+  failurePolicy: Ignore
+  paramKind: {apiVersion: etcd.quorate.dev/v1alpha1, kind: EtcdCluster}
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}
+  matchConditions:
+    - name: of-an-adopted-source
+      expression: >-
+        object.metadata.?ownerReferences.orValue([]).exists(owner,
+          owner.kind == 'StatefulSet' && owner.name == params.metadata.name &&
+            params.spec.?bootstrap.?adopt.?kind.orValue('') != 'EtcdCluster.etcd-operator.cozystack.io' ||
+          owner.apiVersion.startsWith('etcd-operator.cozystack.io/') && owner.kind == 'EtcdMember' &&
+            object.metadata.?labels[?'etcd-operator.cozystack.io/cluster'].orValue('') == params.metadata.name)
+  validations:
+    - expression: >-
+        !params.spec.?bootstrap.?adopt.hasValue() || !params.metadata.?annotations[?'etcd.quorate.dev/ledger'].hasValue()
+      messageExpression: >-
+        'Quorate has adopted the cluster ' + params.metadata.name + ': delete this source with --cascade=orphan'
+---
+# Tells whoever applies an EtcdCluster what status.warnings is about to say. It refuses nothing.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: quorate-warnings
+  labels:
+    app.kubernetes.io/instance: quorate
+    app.kubernetes.io/name: quorate
+    app.kubernetes.io/version: 0.1.0
+spec:
+  failurePolicy: Ignore
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [etcd.quorate.dev], apiVersions: [v1alpha1], operations: [CREATE, UPDATE], resources: [etcdclusters]}
+  matchConditions:
+    # The operator's own writes leave the spec alone.
+    - name: spec-changes
+      expression: oldObject == null || object.spec != oldObject.spec
+  variables:
+    - name: spec
+      expression: dyn(object.spec)
+  validations:
+    - expression: variables.spec.replicas == 0 || variables.spec.replicas % 2 == 1
+      message: an even number of members survives no more failures than one fewer. Set replicas to an odd number
+    - expression: variables.spec.auth.enabled || !has(variables.spec.auth.rootCredentialsSecretRef)
+      message: auth.rootCredentialsSecretRef has no effect, and nobody is asked for a password. Set auth.enabled to true
+    - expression: "!has(variables.spec.tls) || has(variables.spec.tls.client) || has(variables.spec.tls.peer)"
+      message: "tls has neither client nor peer, so nothing is encrypted. Set tls: {client: {managed: {}}, peer: {managed: {}}}"
+    - expression: variables.spec.replicas != 1 || variables.spec.storage.medium != 'Memory'
+      message: with one member in Memory, all data is lost when its Pod goes. Set replicas to 3
+    - expression: >-
+        [variables.spec.?resources.?requests.?memory.orValue(0), variables.spec.?resources.?limits.?memory.orValue(0)]
+          .map(amount, quantity(string(amount)))
+          .all(amount, !amount.isGreaterThan(quantity('0')) || !amount.isLessThan(quantity('1Mi')))
+      message: the memory in resources is less than 1Mi. Write megabytes as in 512Mi, not 512m or 512
+    # This only counts the fields. The operator reads them.
+    - expression: >-
+        [variables.spec.?backup.?schedule.orValue('@daily'), variables.spec.?backup.?verify.?schedule.orValue('@daily')]
+          .all(schedule, schedule.matches(r'^\s*(@[A-Za-z]+|\S+(\s+\S+){4,6})\s*$'))
+      message: a schedule in backup is not in cron's syntax, so it will never run. Write it as in "0 */6 * * *" or @daily
+---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: quorate-volumes
+  labels:
+    app.kubernetes.io/instance: quorate
+    app.kubernetes.io/name: quorate
+    app.kubernetes.io/version: 0.1.0
 spec:
   policyName: quorate-volumes
   validationActions: [Deny]
   paramRef: {selector: {}, parameterNotFoundAction: Allow}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: quorate-sources
+  labels:
+    app.kubernetes.io/instance: quorate
+    app.kubernetes.io/name: quorate
+    app.kubernetes.io/version: 0.1.0
+spec:
+  policyName: quorate-sources
+  validationActions: [Deny]
+  paramRef: {selector: {}, parameterNotFoundAction: Allow}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: quorate-warnings
+  labels:
+    app.kubernetes.io/instance: quorate
+    app.kubernetes.io/name: quorate
+    app.kubernetes.io/version: 0.1.0
+spec:
+  policyName: quorate-warnings
+  validationActions: [Warn]

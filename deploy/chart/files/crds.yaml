@@ -929,18 +929,42 @@ spec:
                     properties:
                       limits:
                         additionalProperties:
+                          anyOf:
+                          - enum:
+                            - a whole number, or an amount with its unit, such as 1.5Gi or 500m
+                          - multipleOf: 1.0
                           maxLength: 32
                           minimum: 0.0
-                          pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[mkMGTPE]|[eE][+-]?[0-9]{1,2})?$
                           x-kubernetes-int-or-string: true
                         type: object
+                        x-kubernetes-validations:
+                        - message: cpu must be an amount such as 512Mi, 10Gi, 2G or 100m, with no B and no space
+                          rule: "!('cpu' in self) || type(self['cpu']) != string || isQuantity(self['cpu']) && !self['cpu'].matches('^[^+.0-9]|[nu]$')"
+                        - message: memory must be an amount such as 512Mi, 10Gi, 2G or 100m, with no B and no space
+                          rule: "!('memory' in self) || type(self['memory']) != string || isQuantity(self['memory']) && !self['memory'].matches('^[^+.0-9]|[nu]$')"
+                        - message: >-
+                            ephemeral-storage must be an amount such as 512Mi, 10Gi, 2G or 100m, with no B
+                            and no space
+                          rule: "!('ephemeral-storage' in self) || type(self['ephemeral-storage']) != string || isQuantity(self['ephemeral-storage']) && !self['ephemeral-storage'].matches('^[^+.0-9]|[nu]$')"
                       requests:
                         additionalProperties:
+                          anyOf:
+                          - enum:
+                            - a whole number, or an amount with its unit, such as 1.5Gi or 500m
+                          - multipleOf: 1.0
                           maxLength: 32
                           minimum: 0.0
-                          pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[mkMGTPE]|[eE][+-]?[0-9]{1,2})?$
                           x-kubernetes-int-or-string: true
                         type: object
+                        x-kubernetes-validations:
+                        - message: cpu must be an amount such as 512Mi, 10Gi, 2G or 100m, with no B and no space
+                          rule: "!('cpu' in self) || type(self['cpu']) != string || isQuantity(self['cpu']) && !self['cpu'].matches('^[^+.0-9]|[nu]$')"
+                        - message: memory must be an amount such as 512Mi, 10Gi, 2G or 100m, with no B and no space
+                          rule: "!('memory' in self) || type(self['memory']) != string || isQuantity(self['memory']) && !self['memory'].matches('^[^+.0-9]|[nu]$')"
+                        - message: >-
+                            ephemeral-storage must be an amount such as 512Mi, 10Gi, 2G or 100m, with no B
+                            and no space
+                          rule: "!('ephemeral-storage' in self) || type(self['ephemeral-storage']) != string || isQuantity(self['ephemeral-storage']) && !self['ephemeral-storage'].matches('^[^+.0-9]|[nu]$')"
                     type: object
                 type: object
               auth:
@@ -962,8 +986,12 @@ spec:
                         type: string
                       options:
                         description: The rest of etcd's --auth-token, such as sign-method=RS256,ttl=10m.
-                        pattern: ^[a-z-]+=[A-Za-z0-9]+(,[a-z-]+=[A-Za-z0-9]+)*$
                         type: string
+                        x-kubernetes-validations:
+                        - message: >-
+                            must be pairs with commas between them and no paths, such as
+                            sign-method=RS256,ttl=10m
+                          rule: self.matches(r'^[a-z-]+=[A-Za-z0-9]+(,[a-z-]+=[A-Za-z0-9]+)*$')
                       secretName:
                         type: string
                     required:
@@ -1000,6 +1028,11 @@ spec:
                     nullable: true
                     properties:
                       intervalSeconds:
+                        anyOf:
+                        - enum:
+                          - a number of seconds with no unit, such as 2
+                        - maxLength: 0
+                          minLength: 1
                         default: 2
                         description: >-
                           How long changes are gathered before they are stored, and so about how much a
@@ -1017,14 +1050,18 @@ spec:
                         nullable: true
                         properties:
                           account:
-                            pattern: ^[a-z0-9]{3,24}$
                             type: string
+                            x-kubernetes-validations:
+                            - message: "must be the name of a storage account: 3 to 24 lower-case letters and digits"
+                              rule: self.matches(r'^[a-z0-9]{3,24}$')
                           ambientCredentials:
                             description: "Uses the identity that the Pod is given: that of its service account, or else of its node."
                             type: boolean
                           container:
-                            pattern: ^[a-z0-9][a-z0-9-]{2,62}$
                             type: string
+                            x-kubernetes-validations:
+                            - message: "must be the name of a container: 3 to 63 lower-case letters, digits and hyphens"
+                              rule: self.matches(r'^[a-z0-9][a-z0-9-]{2,62}$')
                           credentialsSecretRef:
                             description: >-
                               A Secret with AZURE_STORAGE_ACCOUNT_KEY or AZURE_STORAGE_SAS_TOKEN. If it has
@@ -1041,8 +1078,12 @@ spec:
                             description: "The account's URL. Default: https://ACCOUNT.blob.core.windows.net."
                             maxLength: 512
                             nullable: true
-                            pattern: ^https?://[^@?#\s]+$
                             type: string
+                            x-kubernetes-validations:
+                            - message: >-
+                                must be a URL with no query or credentials, such as
+                                https://ACCOUNT.blob.core.windows.net
+                              rule: self.matches(r'^https?://[^@?#\s]+$')
                           key:
                             default: ""
                             maxLength: 700
@@ -1085,8 +1126,10 @@ spec:
                             description: Public keys, each as age1…. Any one of their private keys can restore.
                             items:
                               maxLength: 62
-                              pattern: ^age1[a-z0-9]{58}$
                               type: string
+                              x-kubernetes-validations:
+                              - message: "must be a public key as age-keygen prints it: age1 and 58 more characters"
+                                rule: self.matches(r'^age1[a-z0-9]{58}$')
                             maxItems: 16
                             minItems: 1
                             type: array
@@ -1133,8 +1176,12 @@ spec:
                           endpoint:
                             description: Such as https://s3.eu-west-1.amazonaws.com.
                             maxLength: 512
-                            pattern: ^https?://[^/@\s]+/?$
                             type: string
+                            x-kubernetes-validations:
+                            - message: >-
+                                must be a URL with no path or credentials, such as
+                                https://s3.eu-west-1.amazonaws.com
+                              rule: self.matches(r'^https?://[^/@\s]+/?$')
                           forcePathStyle:
                             default: false
                             description: >-
@@ -1161,8 +1208,10 @@ spec:
                                 maxLength: 2048
                                 minLength: 1
                                 nullable: true
-                                pattern: ^[!-~]+$
                                 type: string
+                                x-kubernetes-validations:
+                                - message: must be the key's ID, alias or ARN, in ASCII and with no spaces
+                                  rule: self.matches(r'^[!-~]+$')
                             type: object
                         required:
                         - bucket
@@ -1180,13 +1229,25 @@ spec:
                     - message: give exactly one of s3, azure and pvc
                       rule: "[has(self.s3), has(self.azure), has(self.pvc)].exists_one(it, it)"
                   retainFor:
+                    anyOf:
+                    - enum:
+                      - a duration with its unit, such as 720h
+                    - maximum: 0.0
+                      minimum: 1.0
                     description: Also keeps all that it takes to go back this far, such as 720h.
                     maxLength: 32
                     minLength: 2
                     nullable: true
-                    pattern: ^([0-9]{1,6}h)?([0-9]{1,6}m)?([0-9]{1,6}s)?$
                     type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration in h, m and s, such as 720h for 30 days
+                      rule: self.matches(r'^([0-9]{1,6}h)?([0-9]{1,6}m)?([0-9]{1,6}s)?$')
                   retention:
+                    anyOf:
+                    - enum:
+                      - a number of snapshots, such as 7. For a time, use retainFor
+                    - maxLength: 0
+                      minLength: 1
                     default: 7
                     description: How many of the schedule's complete snapshots to keep, at least.
                     format: int32
@@ -1235,8 +1296,10 @@ spec:
                         - EtcdCluster.etcd-operator.cozystack.io
                         type: string
                       name:
-                        pattern: ^[a-z0-9.-]{1,63}$
                         type: string
+                        x-kubernetes-validations:
+                        - message: "must be the name of an object, with no namespace: up to 63 lower-case letters, digits, dots and hyphens"
+                          rule: self.matches(r'^[a-z0-9.-]{1,63}$')
                     required:
                     - kind
                     - name
@@ -1264,14 +1327,18 @@ spec:
                                 nullable: true
                                 properties:
                                   account:
-                                    pattern: ^[a-z0-9]{3,24}$
                                     type: string
+                                    x-kubernetes-validations:
+                                    - message: "must be the name of a storage account: 3 to 24 lower-case letters and digits"
+                                      rule: self.matches(r'^[a-z0-9]{3,24}$')
                                   ambientCredentials:
                                     description: "Uses the identity that the Pod is given: that of its service account, or else of its node."
                                     type: boolean
                                   container:
-                                    pattern: ^[a-z0-9][a-z0-9-]{2,62}$
                                     type: string
+                                    x-kubernetes-validations:
+                                    - message: "must be the name of a container: 3 to 63 lower-case letters, digits and hyphens"
+                                      rule: self.matches(r'^[a-z0-9][a-z0-9-]{2,62}$')
                                   credentialsSecretRef:
                                     description: >-
                                       A Secret with AZURE_STORAGE_ACCOUNT_KEY or AZURE_STORAGE_SAS_TOKEN. If it has
@@ -1288,8 +1355,12 @@ spec:
                                     description: "The account's URL. Default: https://ACCOUNT.blob.core.windows.net."
                                     maxLength: 512
                                     nullable: true
-                                    pattern: ^https?://[^@?#\s]+$
                                     type: string
+                                    x-kubernetes-validations:
+                                    - message: >-
+                                        must be a URL with no query or credentials, such as
+                                        https://ACCOUNT.blob.core.windows.net
+                                      rule: self.matches(r'^https?://[^@?#\s]+$')
                                   key:
                                     default: ""
                                     maxLength: 700
@@ -1332,8 +1403,10 @@ spec:
                                     description: Public keys, each as age1…. Any one of their private keys can restore.
                                     items:
                                       maxLength: 62
-                                      pattern: ^age1[a-z0-9]{58}$
                                       type: string
+                                      x-kubernetes-validations:
+                                      - message: "must be a public key as age-keygen prints it: age1 and 58 more characters"
+                                        rule: self.matches(r'^age1[a-z0-9]{58}$')
                                     maxItems: 16
                                     minItems: 1
                                     type: array
@@ -1380,8 +1453,12 @@ spec:
                                   endpoint:
                                     description: Such as https://s3.eu-west-1.amazonaws.com.
                                     maxLength: 512
-                                    pattern: ^https?://[^/@\s]+/?$
                                     type: string
+                                    x-kubernetes-validations:
+                                    - message: >-
+                                        must be a URL with no path or credentials, such as
+                                        https://s3.eu-west-1.amazonaws.com
+                                      rule: self.matches(r'^https?://[^/@\s]+/?$')
                                   forcePathStyle:
                                     default: false
                                     description: >-
@@ -1408,8 +1485,10 @@ spec:
                                         maxLength: 2048
                                         minLength: 1
                                         nullable: true
-                                        pattern: ^[!-~]+$
                                         type: string
+                                        x-kubernetes-validations:
+                                        - message: must be the key's ID, alias or ARN, in ASCII and with no spaces
+                                          rule: self.matches(r'^[!-~]+$')
                                     type: object
                                 required:
                                 - bucket
@@ -1465,8 +1544,12 @@ spec:
                               endpoint:
                                 description: Such as https://s3.eu-west-1.amazonaws.com.
                                 maxLength: 512
-                                pattern: ^https?://[^/@\s]+/?$
                                 type: string
+                                x-kubernetes-validations:
+                                - message: >-
+                                    must be a URL with no path or credentials, such as
+                                    https://s3.eu-west-1.amazonaws.com
+                                  rule: self.matches(r'^https?://[^/@\s]+/?$')
                               forcePathStyle:
                                 default: false
                                 description: >-
@@ -1493,8 +1576,10 @@ spec:
                                     maxLength: 2048
                                     minLength: 1
                                     nullable: true
-                                    pattern: ^[!-~]+$
                                     type: string
+                                    x-kubernetes-validations:
+                                    - message: must be the key's ID, alias or ARN, in ASCII and with no spaces
+                                      rule: self.matches(r'^[!-~]+$')
                                 type: object
                             required:
                             - bucket
@@ -1534,14 +1619,22 @@ spec:
                           incarnation:
                             description: Whose data, where the archive holds that of unrelated clusters.
                             nullable: true
-                            pattern: ^[a-z0-9]{1,63}$
                             type: string
+                            x-kubernetes-validations:
+                            - message: must be an incarnation as `quorate backup list` shows it, such as ed49da173881
+                              rule: self.matches(r'^[a-z0-9]{1,63}$')
                           revision:
                             format: int64
                             minimum: 1.0
                             nullable: true
                             type: integer
                           time:
+                            anyOf:
+                            - enum:
+                              - a time with its zone, such as 2026-03-01T09:30:00Z
+                            - not:
+                                not:
+                                  format: date-time
                             description: Such as 2026-03-01T09:30:00Z. Nothing that was written later is restored.
                             format: date-time
                             maxLength: 64
@@ -1593,6 +1686,11 @@ spec:
                         description: With false there is none, and draining nodes can cost the quorum.
                         type: boolean
                       maxUnavailable:
+                        anyOf:
+                        - enum:
+                          - a number of members, such as 1, and not a percentage
+                        - maxLength: 0
+                          minLength: 1
                         description: >-
                           How many voters may be down after an eviction. A majority is kept whatever this
                           says.
@@ -1602,6 +1700,11 @@ spec:
                         nullable: true
                         type: integer
                       minAvailable:
+                        anyOf:
+                        - enum:
+                          - a number of members, such as 2, and not a percentage
+                        - maxLength: 0
+                          minLength: 1
                         description: >-
                           How many voters evictions must leave. Less than a majority counts as a
                           majority, and more than all as all.
@@ -1656,8 +1759,10 @@ spec:
               image:
                 description: "The image, which must hold that version at /usr/local/bin/etcd. Default: quay.io/coreos/etcd:v<version>."
                 nullable: true
-                pattern: ^\S+$
                 type: string
+                x-kubernetes-validations:
+                - message: must be an image with no spaces, such as quay.io/coreos/etcd:v3.6.17
+                  rule: self.matches(r'^\S+$')
               imagePullSecrets:
                 items:
                   description: >-
@@ -1941,18 +2046,33 @@ spec:
                     nullable: true
                     type: string
                   autoCompactionRetention:
+                    anyOf:
+                    - enum:
+                      - a duration such as 1h30m, or a number in quotes
+                    - maximum: 0.0
+                      minimum: 1.0
                     description: "A duration such as 1h30m, or a number of hours or revisions. \"0\" turns compaction off. Default: 5m."
                     maxLength: 32
                     nullable: true
-                    pattern: ^([0-9]{1,9}|([0-9]{1,6}(ms|s|m|h))+)$
                     type: string
+                    x-kubernetes-validations:
+                    - message: >-
+                        must be a duration in h, m, s or ms, such as 1h30m, or a number of hours or
+                        revisions, such as "10000"
+                      rule: self.matches(r'^([0-9]{1,9}|([0-9]{1,6}(ms|s|m|h))+)$')
                   quotaBackendBytes:
+                    anyOf:
+                    - enum:
+                      - a whole number, or an amount with its unit, such as 1.5Gi or 500m
+                    - multipleOf: 1.0
                     description: "The database's size limit. Default: what fits the volume twice over beside the log, up to 8Gi."
                     maxLength: 32
                     minimum: 0.0
                     nullable: true
-                    pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[mkMGTPE]|[eE][+-]?[0-9]{1,2})?$
                     x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be an amount such as 512Mi, 10Gi, 2G or 100m, with no B and no space
+                      rule: type(self) != string || isQuantity(self) && !self.matches('^[^+.0-9]|[nu]$')
                   snapshotCount:
                     description: Raft entries between snapshots.
                     format: int64
@@ -1971,6 +2091,17 @@ spec:
                   Stops every change, even the re-creation of a Pod. Status stays true, and
                   deletion still works.
                 type: boolean
+              placement:
+                description: How members that have a place are kept apart.
+                nullable: true
+                properties:
+                  rebalance:
+                    default: false
+                    description: >-
+                      Replaces a member when a less crowded zone or node could take its successor.
+                      Each counts in disruptions.perHour.
+                    type: boolean
+                type: object
               podTemplate:
                 description: |-
                   Merged into each member's Pod, with lists merged by name. etcd's container is named etcd. Changing it restarts
@@ -2181,6 +2312,11 @@ spec:
                 nullable: true
                 type: string
               progressDeadlineSeconds:
+                anyOf:
+                - enum:
+                  - a number of seconds with no unit, such as 600
+                - maxLength: 0
+                  minLength: 1
                 default: 600
                 description: >-
                   Seconds without progress after which a cluster that is not Ready is reported as
@@ -2218,14 +2354,18 @@ spec:
                             nullable: true
                             properties:
                               account:
-                                pattern: ^[a-z0-9]{3,24}$
                                 type: string
+                                x-kubernetes-validations:
+                                - message: "must be the name of a storage account: 3 to 24 lower-case letters and digits"
+                                  rule: self.matches(r'^[a-z0-9]{3,24}$')
                               ambientCredentials:
                                 description: "Uses the identity that the Pod is given: that of its service account, or else of its node."
                                 type: boolean
                               container:
-                                pattern: ^[a-z0-9][a-z0-9-]{2,62}$
                                 type: string
+                                x-kubernetes-validations:
+                                - message: "must be the name of a container: 3 to 63 lower-case letters, digits and hyphens"
+                                  rule: self.matches(r'^[a-z0-9][a-z0-9-]{2,62}$')
                               credentialsSecretRef:
                                 description: >-
                                   A Secret with AZURE_STORAGE_ACCOUNT_KEY or AZURE_STORAGE_SAS_TOKEN. If it has
@@ -2242,8 +2382,12 @@ spec:
                                 description: "The account's URL. Default: https://ACCOUNT.blob.core.windows.net."
                                 maxLength: 512
                                 nullable: true
-                                pattern: ^https?://[^@?#\s]+$
                                 type: string
+                                x-kubernetes-validations:
+                                - message: >-
+                                    must be a URL with no query or credentials, such as
+                                    https://ACCOUNT.blob.core.windows.net
+                                  rule: self.matches(r'^https?://[^@?#\s]+$')
                               key:
                                 default: ""
                                 maxLength: 700
@@ -2286,8 +2430,10 @@ spec:
                                 description: Public keys, each as age1…. Any one of their private keys can restore.
                                 items:
                                   maxLength: 62
-                                  pattern: ^age1[a-z0-9]{58}$
                                   type: string
+                                  x-kubernetes-validations:
+                                  - message: "must be a public key as age-keygen prints it: age1 and 58 more characters"
+                                    rule: self.matches(r'^age1[a-z0-9]{58}$')
                                 maxItems: 16
                                 minItems: 1
                                 type: array
@@ -2334,8 +2480,12 @@ spec:
                               endpoint:
                                 description: Such as https://s3.eu-west-1.amazonaws.com.
                                 maxLength: 512
-                                pattern: ^https?://[^/@\s]+/?$
                                 type: string
+                                x-kubernetes-validations:
+                                - message: >-
+                                    must be a URL with no path or credentials, such as
+                                    https://s3.eu-west-1.amazonaws.com
+                                  rule: self.matches(r'^https?://[^/@\s]+/?$')
                               forcePathStyle:
                                 default: false
                                 description: >-
@@ -2362,8 +2512,10 @@ spec:
                                     maxLength: 2048
                                     minLength: 1
                                     nullable: true
-                                    pattern: ^[!-~]+$
                                     type: string
+                                    x-kubernetes-validations:
+                                    - message: must be the key's ID, alias or ARN, in ASCII and with no spaces
+                                      rule: self.matches(r'^[!-~]+$')
                                 type: object
                             required:
                             - bucket
@@ -2419,8 +2571,12 @@ spec:
                           endpoint:
                             description: Such as https://s3.eu-west-1.amazonaws.com.
                             maxLength: 512
-                            pattern: ^https?://[^/@\s]+/?$
                             type: string
+                            x-kubernetes-validations:
+                            - message: >-
+                                must be a URL with no path or credentials, such as
+                                https://s3.eu-west-1.amazonaws.com
+                              rule: self.matches(r'^https?://[^/@\s]+/?$')
                           forcePathStyle:
                             default: false
                             description: >-
@@ -2447,8 +2603,10 @@ spec:
                                 maxLength: 2048
                                 minLength: 1
                                 nullable: true
-                                pattern: ^[!-~]+$
                                 type: string
+                                x-kubernetes-validations:
+                                - message: must be the key's ID, alias or ARN, in ASCII and with no spaces
+                                  rule: self.matches(r'^[!-~]+$')
                             type: object
                         required:
                         - bucket
@@ -2488,14 +2646,22 @@ spec:
                       incarnation:
                         description: Whose data, where the archive holds that of unrelated clusters.
                         nullable: true
-                        pattern: ^[a-z0-9]{1,63}$
                         type: string
+                        x-kubernetes-validations:
+                        - message: must be an incarnation as `quorate backup list` shows it, such as ed49da173881
+                          rule: self.matches(r'^[a-z0-9]{1,63}$')
                       revision:
                         format: int64
                         minimum: 1.0
                         nullable: true
                         type: integer
                       time:
+                        anyOf:
+                        - enum:
+                          - a time with its zone, such as 2026-03-01T09:30:00Z
+                        - not:
+                            not:
+                              format: date-time
                         description: Such as 2026-03-01T09:30:00Z. Nothing that was written later is restored.
                         format: date-time
                         maxLength: 64
@@ -2528,18 +2694,42 @@ spec:
                 properties:
                   limits:
                     additionalProperties:
+                      anyOf:
+                      - enum:
+                        - a whole number, or an amount with its unit, such as 1.5Gi or 500m
+                      - multipleOf: 1.0
                       maxLength: 32
                       minimum: 0.0
-                      pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[mkMGTPE]|[eE][+-]?[0-9]{1,2})?$
                       x-kubernetes-int-or-string: true
                     type: object
+                    x-kubernetes-validations:
+                    - message: cpu must be an amount such as 512Mi, 10Gi, 2G or 100m, with no B and no space
+                      rule: "!('cpu' in self) || type(self['cpu']) != string || isQuantity(self['cpu']) && !self['cpu'].matches('^[^+.0-9]|[nu]$')"
+                    - message: memory must be an amount such as 512Mi, 10Gi, 2G or 100m, with no B and no space
+                      rule: "!('memory' in self) || type(self['memory']) != string || isQuantity(self['memory']) && !self['memory'].matches('^[^+.0-9]|[nu]$')"
+                    - message: >-
+                        ephemeral-storage must be an amount such as 512Mi, 10Gi, 2G or 100m, with no B
+                        and no space
+                      rule: "!('ephemeral-storage' in self) || type(self['ephemeral-storage']) != string || isQuantity(self['ephemeral-storage']) && !self['ephemeral-storage'].matches('^[^+.0-9]|[nu]$')"
                   requests:
                     additionalProperties:
+                      anyOf:
+                      - enum:
+                        - a whole number, or an amount with its unit, such as 1.5Gi or 500m
+                      - multipleOf: 1.0
                       maxLength: 32
                       minimum: 0.0
-                      pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[mkMGTPE]|[eE][+-]?[0-9]{1,2})?$
                       x-kubernetes-int-or-string: true
                     type: object
+                    x-kubernetes-validations:
+                    - message: cpu must be an amount such as 512Mi, 10Gi, 2G or 100m, with no B and no space
+                      rule: "!('cpu' in self) || type(self['cpu']) != string || isQuantity(self['cpu']) && !self['cpu'].matches('^[^+.0-9]|[nu]$')"
+                    - message: memory must be an amount such as 512Mi, 10Gi, 2G or 100m, with no B and no space
+                      rule: "!('memory' in self) || type(self['memory']) != string || isQuantity(self['memory']) && !self['memory'].matches('^[^+.0-9]|[nu]$')"
+                    - message: >-
+                        ephemeral-storage must be an amount such as 512Mi, 10Gi, 2G or 100m, with no B
+                        and no space
+                      rule: "!('ephemeral-storage' in self) || type(self['ephemeral-storage']) != string || isQuantity(self['ephemeral-storage']) && !self['ephemeral-storage'].matches('^[^+.0-9]|[nu]$')"
                 type: object
               securityContext:
                 description: "Default: user, group and fsGroup 65532."
@@ -2624,9 +2814,6 @@ spec:
                       type: string
                     maxItems: 256
                     type: array
-                    x-kubernetes-validations:
-                    - message: each must be a range such as 192.0.2.0/24
-                      rule: self.all(range, isCIDR(range))
                   ports:
                     description: "All of the Service's ports. Default: client, on 2379, or those that an adopted Service had."
                     items:
@@ -2750,6 +2937,10 @@ spec:
                     - message: "cannot be changed: create a new cluster"
                       rule: self == oldSelf
                   size:
+                    anyOf:
+                    - enum:
+                      - a whole number, or an amount with its unit, such as 1.5Gi or 500m
+                    - multipleOf: 1.0
                     default: 1Gi
                     description: |-
                       Volumes grow in place if their class allows, and otherwise by replacing the members one by one. It can go back
@@ -2757,11 +2948,12 @@ spec:
                     maxLength: 32
                     minimum: 0.0
                     nullable: true
-                    pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[mkMGTPE]|[eE][+-]?[0-9]{1,2})?$
                     x-kubernetes-int-or-string: true
                     x-kubernetes-validations:
-                    - message: must be at least 64Mi
-                      rule: quantity(string(self)).compareTo(quantity('64Mi')) >= 0
+                    - message: must be at least 64Mi. Write the unit too, as in 10Gi
+                      rule: "!isQuantity(string(self)) || quantity(string(self)).compareTo(quantity('64Mi')) >= 0"
+                    - message: must be an amount such as 512Mi, 10Gi, 2G or 100m, with no B and no space
+                      rule: type(self) != string || isQuantity(self) && !self.matches('^[^+.0-9]|[nu]$')
                   storageClassName:
                     description: "Changing it replaces the members one by one. Default: the default class."
                     nullable: true
@@ -2814,13 +3006,19 @@ spec:
                             maxItems: 64
                             type: array
                           duration:
+                            anyOf:
+                            - enum:
+                              - a duration with its unit, such as 720h
+                            - maximum: 0.0
+                              minimum: 1.0
                             description: "How long a certificate should last. Default: cert-manager's, which is 2160h."
                             maxLength: 16
                             nullable: true
                             type: string
                             x-kubernetes-validations:
                             - message: must be a duration in h, m or s of at least 1h, such as 720h
-                              rule: duration(self) >= duration('1h')
+                              rule: >-
+                                self.matches('^[-+]?(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$') && duration(self) >= duration('1h')
                           ipAddresses:
                             description: >-
                               More IPv4 or IPv6 addresses for the members' server certificate. A change
@@ -2957,6 +3155,11 @@ spec:
                             minimum: 0.0
                             type: integer
                           caLifetime:
+                            anyOf:
+                            - enum:
+                              - a duration with its unit, such as 720h
+                            - maximum: 0.0
+                              minimum: 1.0
                             default: 87600h
                             description: >-
                               How long a CA lasts. It is rotated after two thirds of that, which takes three
@@ -2965,8 +3168,14 @@ spec:
                             type: string
                             x-kubernetes-validations:
                             - message: must be a duration in h, m or s of at least 10m, such as 720h
-                              rule: duration(self) >= duration('10m')
+                              rule: >-
+                                self.matches('^[-+]?(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$') && duration(self) >= duration('10m')
                           caOverlap:
+                            anyOf:
+                            - enum:
+                              - a duration with its unit, such as 720h
+                            - maximum: 0.0
+                              minimum: 1.0
                             default: 720h
                             description: >-
                               How long a new CA is trusted before it signs, and the old one after. At most a
@@ -2975,7 +3184,8 @@ spec:
                             type: string
                             x-kubernetes-validations:
                             - message: must be a duration in h, m or s of at least 0s, such as 720h
-                              rule: duration(self) >= duration('0s')
+                              rule: >-
+                                self.matches('^[-+]?(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$') && duration(self) >= duration('0s')
                           clientName:
                             default: client
                             description: >-
@@ -3015,6 +3225,11 @@ spec:
                             maxItems: 64
                             type: array
                           lifetime:
+                            anyOf:
+                            - enum:
+                              - a duration with its unit, such as 720h
+                            - maximum: 0.0
+                              minimum: 1.0
                             default: 2160h
                             description: >-
                               How long a certificate lasts. It is renewed after two thirds of that, with no
@@ -3023,7 +3238,8 @@ spec:
                             type: string
                             x-kubernetes-validations:
                             - message: must be a duration in h, m or s of at least 1m, such as 720h
-                              rule: duration(self) >= duration('1m')
+                              rule: >-
+                                self.matches('^[-+]?(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$') && duration(self) >= duration('1m')
                         type: object
                       operatorClientSecretRef:
                         description: >-
@@ -3038,8 +3254,10 @@ spec:
                           caName:
                             description: Another Secret to take ca.crt from.
                             nullable: true
-                            pattern: ^[a-z0-9.-]{1,253}$
                             type: string
+                            x-kubernetes-validations:
+                            - message: "must be the name of an object, with no namespace: up to 253 lower-case letters, digits, dots and hyphens"
+                              rule: self.matches(r'^[a-z0-9.-]{1,253}$')
                           certKey:
                             description: The key to read in place of tls.crt.
                             nullable: true
@@ -3049,8 +3267,10 @@ spec:
                             nullable: true
                             type: string
                           name:
-                            pattern: ^[a-z0-9.-]{1,253}$
                             type: string
+                            x-kubernetes-validations:
+                            - message: "must be the name of an object, with no namespace: up to 253 lower-case letters, digits, dots and hyphens"
+                              rule: self.matches(r'^[a-z0-9.-]{1,253}$')
                         required:
                         - name
                         type: object
@@ -3067,8 +3287,10 @@ spec:
                           caName:
                             description: Another Secret to take ca.crt from.
                             nullable: true
-                            pattern: ^[a-z0-9.-]{1,253}$
                             type: string
+                            x-kubernetes-validations:
+                            - message: "must be the name of an object, with no namespace: up to 253 lower-case letters, digits, dots and hyphens"
+                              rule: self.matches(r'^[a-z0-9.-]{1,253}$')
                           certKey:
                             description: The key to read in place of tls.crt.
                             nullable: true
@@ -3078,8 +3300,10 @@ spec:
                             nullable: true
                             type: string
                           name:
-                            pattern: ^[a-z0-9.-]{1,253}$
                             type: string
+                            x-kubernetes-validations:
+                            - message: "must be the name of an object, with no namespace: up to 253 lower-case letters, digits, dots and hyphens"
+                              rule: self.matches(r'^[a-z0-9.-]{1,253}$')
                         required:
                         - name
                         type: object
@@ -3104,13 +3328,19 @@ spec:
                         nullable: true
                         properties:
                           duration:
+                            anyOf:
+                            - enum:
+                              - a duration with its unit, such as 720h
+                            - maximum: 0.0
+                              minimum: 1.0
                             description: "How long a certificate should last. Default: cert-manager's, which is 2160h."
                             maxLength: 16
                             nullable: true
                             type: string
                             x-kubernetes-validations:
                             - message: must be a duration in h, m or s of at least 1h, such as 720h
-                              rule: duration(self) >= duration('1h')
+                              rule: >-
+                                self.matches('^[-+]?(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$') && duration(self) >= duration('1h')
                           issuerRef:
                             properties:
                               caKey:
@@ -3187,6 +3417,11 @@ spec:
                             minimum: 0.0
                             type: integer
                           caLifetime:
+                            anyOf:
+                            - enum:
+                              - a duration with its unit, such as 720h
+                            - maximum: 0.0
+                              minimum: 1.0
                             default: 87600h
                             description: >-
                               How long a CA lasts. It is rotated after two thirds of that, which takes three
@@ -3195,8 +3430,14 @@ spec:
                             type: string
                             x-kubernetes-validations:
                             - message: must be a duration in h, m or s of at least 10m, such as 720h
-                              rule: duration(self) >= duration('10m')
+                              rule: >-
+                                self.matches('^[-+]?(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$') && duration(self) >= duration('10m')
                           caOverlap:
+                            anyOf:
+                            - enum:
+                              - a duration with its unit, such as 720h
+                            - maximum: 0.0
+                              minimum: 1.0
                             default: 720h
                             description: >-
                               How long a new CA is trusted before it signs, and the old one after. At most a
@@ -3205,8 +3446,14 @@ spec:
                             type: string
                             x-kubernetes-validations:
                             - message: must be a duration in h, m or s of at least 0s, such as 720h
-                              rule: duration(self) >= duration('0s')
+                              rule: >-
+                                self.matches('^[-+]?(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$') && duration(self) >= duration('0s')
                           lifetime:
+                            anyOf:
+                            - enum:
+                              - a duration with its unit, such as 720h
+                            - maximum: 0.0
+                              minimum: 1.0
                             default: 2160h
                             description: >-
                               How long a certificate lasts. It is renewed after two thirds of that, with no
@@ -3215,7 +3462,8 @@ spec:
                             type: string
                             x-kubernetes-validations:
                             - message: must be a duration in h, m or s of at least 1m, such as 720h
-                              rule: duration(self) >= duration('1m')
+                              rule: >-
+                                self.matches('^[-+]?(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$') && duration(self) >= duration('1m')
                         type: object
                       secretRef:
                         description: "One certificate for all members: valid for *.<cluster>-headless.<namespace>.svc, as a server and as a client."
@@ -3228,8 +3476,10 @@ spec:
                           caName:
                             description: Another Secret to take ca.crt from.
                             nullable: true
-                            pattern: ^[a-z0-9.-]{1,253}$
                             type: string
+                            x-kubernetes-validations:
+                            - message: "must be the name of an object, with no namespace: up to 253 lower-case letters, digits, dots and hyphens"
+                              rule: self.matches(r'^[a-z0-9.-]{1,253}$')
                           certKey:
                             description: The key to read in place of tls.crt.
                             nullable: true
@@ -3239,8 +3489,10 @@ spec:
                             nullable: true
                             type: string
                           name:
-                            pattern: ^[a-z0-9.-]{1,253}$
                             type: string
+                            x-kubernetes-validations:
+                            - message: "must be the name of an object, with no namespace: up to 253 lower-case letters, digits, dots and hyphens"
+                              rule: self.matches(r'^[a-z0-9.-]{1,253}$')
                         required:
                         - name
                         type: object
@@ -3396,6 +3648,11 @@ spec:
                   type: object
                 type: array
               version:
+                anyOf:
+                - enum:
+                  - a full version, such as 3.6.17
+                - maximum: 0.0
+                  minimum: 1.0
                 description: >-
                   The etcd version, such as 3.6.17. It can move by one minor version at a time,
                   in either direction.
@@ -3448,8 +3705,8 @@ spec:
               conditions:
                 description: |-
                   Initialized (it has formed), Available (a linearizable read just succeeded), Ready (it matches the whole spec),
-                  Stalled (it makes no progress, and why) and Held (a gate says no). With spec.backup, also BackedUp, and with
-                  its `verify`, BackupVerified.
+                  Stalled (it makes no progress, and why), Held (a gate says no) and Spread (no node or zone holds a majority of
+                  the voters that need not). With spec.backup, also BackedUp, and with its `verify`, BackupVerified.
                 items:
                   description: >-
                     Condition contains details for one aspect of the current state of this API
@@ -3771,8 +4028,13 @@ spec:
           message: >-
             cannot shrink below status.volumeSize, which the volumes have, since the data
             may no longer fit
-          rule: >-
-            quantity(string(self.spec.storage.size)).compareTo(quantity(string(oldSelf.spec.storage.size))) >= 0 || has(oldSelf.status) && has(oldSelf.status.volumeSize) && quantity(string(self.spec.storage.size)).compareTo(quantity(string(oldSelf.status.volumeSize))) >= 0
+          rule: "!isQuantity(string(self.spec.storage.size)) || quantity(string(self.spec.storage.size)).compareTo(quantity(string(oldSelf.spec.storage.size))) >= 0 || has(oldSelf.status) && has(oldSelf.status.volumeSize) && quantity(string(self.spec.storage.size)).compareTo(quantity(string(oldSelf.status.volumeSize))) >= 0"
+        - fieldPath: .spec.version
+          message: "the members run 3.5, and etcd cannot skip a minor version: roll out 3.6.11 or a later 3.6 first"
+          rule: "!(oldSelf.spec.version.matches('^v?3[.]5[.]') && self.spec.version.matches('^v?3[.]7[.]') && !has(self.spec.recovery) && has(oldSelf.status) && has(oldSelf.status.readyMembers) && oldSelf.status.readyMembers > 0 && has(oldSelf.status.version) && oldSelf.status.version.startsWith('3.5.'))"
+        - fieldPath: .spec.version
+          message: "the members run 3.7, and etcd cannot skip a minor version: roll out 3.6 first"
+          rule: "!(oldSelf.spec.version.matches('^v?3[.]7[.]') && self.spec.version.matches('^v?3[.]5[.]') && !has(self.spec.recovery) && has(oldSelf.status) && has(oldSelf.status.readyMembers) && oldSelf.status.readyMembers > 0 && has(oldSelf.status.version) && oldSelf.status.version.startsWith('3.7.'))"
     served: true
     storage: true
     subresources:
@@ -4045,19 +4307,31 @@ spec:
                     nullable: true
                     type: integer
                   memory:
+                    anyOf:
+                    - enum:
+                      - a whole number, or an amount with its unit, such as 1.5Gi or 500m
+                    - multipleOf: 1.0
                     description: "Per call, up to 256Mi. Default: 64Mi."
                     maxLength: 32
                     minimum: 0.0
                     nullable: true
-                    pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[mkMGTPE]|[eE][+-]?[0-9]{1,2})?$
                     x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be an amount such as 512Mi, 10Gi, 2G or 100m, with no B and no space
+                      rule: type(self) != string || isQuantity(self) && !self.matches('^[^+.0-9]|[nu]$')
                   moduleSize:
+                    anyOf:
+                    - enum:
+                      - a whole number, or an amount with its unit, such as 1.5Gi or 500m
+                    - multipleOf: 1.0
                     description: "Up to 64Mi. Default: 32Mi."
                     maxLength: 32
                     minimum: 0.0
                     nullable: true
-                    pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[mkMGTPE]|[eE][+-]?[0-9]{1,2})?$
                     x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be an amount such as 512Mi, 10Gi, 2G or 100m, with no B and no space
+                      rule: type(self) != string || isQuantity(self) && !self.matches('^[^+.0-9]|[nu]$')
                 type: object
               mode:
                 default: Enforce
@@ -4083,11 +4357,15 @@ spec:
                         default: policy.wasm
                         type: string
                       name:
-                        pattern: ^[a-z0-9.-]{1,253}$
                         type: string
+                        x-kubernetes-validations:
+                        - message: "must be the name of an object, with no namespace: up to 253 lower-case letters, digits, dots and hyphens"
+                          rule: self.matches(r'^[a-z0-9.-]{1,253}$')
                       namespace:
-                        pattern: ^[a-z0-9-]{1,63}$
                         type: string
+                        x-kubernetes-validations:
+                        - message: "must be the name of a namespace: up to 63 lower-case letters, digits and hyphens"
+                          rule: self.matches(r'^[a-z0-9-]{1,63}$')
                     required:
                     - name
                     - namespace
@@ -4097,15 +4375,19 @@ spec:
                       Refuses any module but the one with this digest, as `quorate policy inspect`
                       prints it.
                     nullable: true
-                    pattern: ^sha256:[0-9a-f]{64}$
                     type: string
+                    x-kubernetes-validations:
+                    - message: "must be sha256: and 64 hexadecimal digits, as `quorate policy inspect` prints it"
+                      rule: self.matches(r'^sha256:[0-9a-f]{64}$')
                   file:
                     description: A file in the operator's container. A change to it is picked up within seconds.
                     nullable: true
                     properties:
                       path:
-                        pattern: ^/
                         type: string
+                        x-kubernetes-validations:
+                        - message: must be an absolute path, such as /policies/rollout.wasm
+                          rule: self.matches(r'^/')
                     required:
                     - path
                     type: object
@@ -4124,8 +4406,10 @@ spec:
                       pullSecret:
                         description: The name of a kubernetes.io/dockerconfigjson Secret in the operator's namespace.
                         nullable: true
-                        pattern: ^[a-z0-9.-]{1,253}$
                         type: string
+                        x-kubernetes-validations:
+                        - message: "must be the name of an object, with no namespace: up to 253 lower-case letters, digits, dots and hyphens"
+                          rule: self.matches(r'^[a-z0-9.-]{1,253}$')
                       reference:
                         description: >-
                           With a digest or a tag. A tag is resolved once, and the result is kept in
@@ -4517,14 +4801,18 @@ spec:
                     nullable: true
                     properties:
                       account:
-                        pattern: ^[a-z0-9]{3,24}$
                         type: string
+                        x-kubernetes-validations:
+                        - message: "must be the name of a storage account: 3 to 24 lower-case letters and digits"
+                          rule: self.matches(r'^[a-z0-9]{3,24}$')
                       ambientCredentials:
                         description: "Uses the identity that the Pod is given: that of its service account, or else of its node."
                         type: boolean
                       container:
-                        pattern: ^[a-z0-9][a-z0-9-]{2,62}$
                         type: string
+                        x-kubernetes-validations:
+                        - message: "must be the name of a container: 3 to 63 lower-case letters, digits and hyphens"
+                          rule: self.matches(r'^[a-z0-9][a-z0-9-]{2,62}$')
                       credentialsSecretRef:
                         description: >-
                           A Secret with AZURE_STORAGE_ACCOUNT_KEY or AZURE_STORAGE_SAS_TOKEN. If it has
@@ -4541,8 +4829,12 @@ spec:
                         description: "The account's URL. Default: https://ACCOUNT.blob.core.windows.net."
                         maxLength: 512
                         nullable: true
-                        pattern: ^https?://[^@?#\s]+$
                         type: string
+                        x-kubernetes-validations:
+                        - message: >-
+                            must be a URL with no query or credentials, such as
+                            https://ACCOUNT.blob.core.windows.net
+                          rule: self.matches(r'^https?://[^@?#\s]+$')
                       key:
                         default: ""
                         maxLength: 700
@@ -4585,8 +4877,10 @@ spec:
                         description: Public keys, each as age1…. Any one of their private keys can restore.
                         items:
                           maxLength: 62
-                          pattern: ^age1[a-z0-9]{58}$
                           type: string
+                          x-kubernetes-validations:
+                          - message: "must be a public key as age-keygen prints it: age1 and 58 more characters"
+                            rule: self.matches(r'^age1[a-z0-9]{58}$')
                         maxItems: 16
                         minItems: 1
                         type: array
@@ -4633,8 +4927,12 @@ spec:
                       endpoint:
                         description: Such as https://s3.eu-west-1.amazonaws.com.
                         maxLength: 512
-                        pattern: ^https?://[^/@\s]+/?$
                         type: string
+                        x-kubernetes-validations:
+                        - message: >-
+                            must be a URL with no path or credentials, such as
+                            https://s3.eu-west-1.amazonaws.com
+                          rule: self.matches(r'^https?://[^/@\s]+/?$')
                       forcePathStyle:
                         default: false
                         description: >-
@@ -4661,8 +4959,10 @@ spec:
                             maxLength: 2048
                             minLength: 1
                             nullable: true
-                            pattern: ^[!-~]+$
                             type: string
+                            x-kubernetes-validations:
+                            - message: must be the key's ID, alias or ARN, in ASCII and with no spaces
+                              rule: self.matches(r'^[!-~]+$')
                         type: object
                     required:
                     - bucket
