@@ -110,7 +110,9 @@ pub fn audited(wanted: impl Fn(&str) -> bool) -> Vec<String> {
         .filter(is_write);
     let describe = |entry: Value| {
         let object = &entry["objectRef"];
-        format!("{} {}/{}", text(&entry["verb"]), text(&object["resource"]), text(&object["name"]))
+        // An eviction is created, and deletes its Pod.
+        let verb = if object["subresource"] == "eviction" { "delete".into() } else { text(&entry["verb"]) };
+        format!("{verb} {}/{}", text(&object["resource"]), text(&object["name"]))
     };
     lines.filter_map(|line| serde_json::from_str(line).ok()).map(describe).collect()
 }

@@ -58,7 +58,7 @@ fn many_take_turns(space: &Space, location: &Value) {
     names.iter().for_each(|name| take(space, name, location.clone()));
     until("each has had its Pod", || {
         let mut unfinished = save_pods(space);
-        unfinished.retain(|pod| !["Succeeded", "Failed"].contains(&text(&pod["status"]["phase"]).as_str()));
+        unfinished.retain(|pod| pod["status"]["containerStatuses"][0]["state"]["terminated"].is_null());
         assert!(unfinished.len() <= 1, "{:?} save at once", unfinished.iter().map(api::name).collect::<Vec<_>>());
         let is_over = |snapshot: &Value| ["Complete", "Failed"].contains(&text(&snapshot["status"]["phase"]).as_str());
         space.of("EtcdSnapshot").list("").iter().all(is_over)
