@@ -11,7 +11,10 @@ const RANGE: AssignedUser = AssignedUser { user: 1_000_650_000, fs_group: 1_000_
 
 /// The spec has become the goal, and only demo-1 runs it yet.
 fn one_has_rolled() -> Observation {
-    let mut observed = settled();
+    with_one_rolled(settled())
+}
+
+fn with_one_rolled(mut observed: Observation) -> Observation {
     let before = observed.clone();
     observed.wanted().template.pod = json!({"podTemplate": {}});
     observed.roll_out();
@@ -230,7 +233,9 @@ fn a_ledger_cannot_put_the_operators_keys_on_claims() {
 
 #[test]
 fn no_sidecar_holds_the_rollout_that_keeps_a_certificate_from_expiring() {
-    let mut observed = one_has_rolled();
+    let mut observed = settled();
+    observed.run_peers_with(chain(&["old"], "old"));
+    let mut observed = with_one_rolled(observed);
     observed.pod("demo-1").unready_for = Some(PROXY_IS_DOWN.into());
     observed.installed().chains.insert(Side::Peer, chain(&["old", "new"], "old"));
     assert_eq!(restartable(&observed), [false, true, false]);
