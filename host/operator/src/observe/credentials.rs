@@ -2,7 +2,7 @@
 
 use super::cert_manager::{Certificates, read_issued};
 use super::last_reading::LastReading;
-use super::objects::typed;
+use super::live::typed;
 use super::secrets::{Secrets, Stored};
 use crate::clock;
 use crate::context::Context;

@@ -2,7 +2,7 @@
 //!
 //! They are read until all are protected, and then not again until the spec changes.
 
-use super::objects::typed;
+use super::live::typed;
 use crate::context::Context;
 use crate::kubernetes::timely;
 use k8s_openapi::api::core::v1::Secret;

@@ -7,6 +7,7 @@ mod http;
 mod inherited;
 mod last_reading;
 mod latency;
+mod live;
 mod network;
 mod objects;
 mod password;

@@ -1,6 +1,6 @@
 //! The objects that most clusters do not have: the EndpointSlices of aliases, and the NetworkPolicy.
 
-use super::objects::{get, typed};
+use super::live::{get, typed};
 use crate::context::Context;
 use anyhow::Result;
 use k8s_openapi::api::discovery::v1::EndpointSlice;

@@ -1,6 +1,6 @@
 //! Looking at a running cluster that something else made: before it is taken over, and for its objects afterwards.
 
-use super::objects::{list_all, typed};
+use super::live::{list_all, typed};
 use super::secrets::Secrets;
 use super::source_access::{Failure, dial};
 use crate::context::Context;

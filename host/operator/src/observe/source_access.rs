@@ -1,6 +1,6 @@
 //! Dialling a source's members, with the credentials in its own Secrets.
 
-use super::objects::typed;
+use super::live::typed;
 use super::secrets::Secrets;
 use crate::clock;
 use crate::context::Context;
