@@ -36,13 +36,15 @@ struct Worker {
     requester: Requester,
     /// How many passes in a row have written.
     streak: u32,
+    /// A source's objects lack the cluster's label until they are taken over, and so are in no cache.
+    is_taking_over: bool,
 }
 
 pub async fn run(context: Arc<Context>, names: Names, wakeup: Arc<Notify>) {
     let span = tracing::info_span!("cluster", name = %names);
     let batch = AT_REST / BATCHES * fastrand::u32(..BATCHES);
     let requester = Requester { namespace: names.namespace.as_str().into(), class: Class::New };
-    let mut worker = Worker { context, names, memory: Memory::default(), requester, streak: 0 };
+    let mut worker = Worker { context, names, memory: Memory::default(), requester, streak: 0, is_taking_over: false };
     let mut last_activity = Instant::now();
     loop {
         // This pass answers any wakeup so far.
@@ -81,13 +83,13 @@ pub async fn run(context: Arc<Context>, names: Names, wakeup: Arc<Notify>) {
 impl Worker {
     async fn pass(&mut self) -> Result<Ending> {
         let started = Instant::now();
-        // Just after a write there is more to do, and the caches are behind.
-        let reads = if self.streak > 0 { Reads::Live } else { Reads::Cached };
         let status_is_overdue = self.streak.wrapping_add(1).is_multiple_of(STATUS_EVERY);
         // A cluster is new again only after a write, so one at rest is spared the look-up.
-        if self.requester.class == Class::New || self.streak > 0 {
-            self.requester.class = self.class();
+        if self.requester.class == Class::New || self.streak > 0 || self.is_taking_over {
+            self.look_at_ledger();
         }
+        // Just after a write there is more to do, and the caches are behind.
+        let reads = if self.streak > 0 || self.is_taking_over { Reads::Live } else { Reads::Cached };
         let requester = self.requester.clone();
         // Boxed, so that a sleeping worker does not hold the room for a pass.
         let pass = Box::pin(async {
@@ -103,10 +105,11 @@ impl Worker {
         ending
     }
 
-    fn class(&self) -> Class {
+    fn look_at_ledger(&mut self) {
         let cluster = self.context.caches.clusters.get(&self.names.namespace, &self.names.cluster);
         let ledger = cluster.and_then(|cluster| read::cluster(&cluster).cluster.ledger);
-        if ledger.is_some_and(|ledger| ledger.formed) { Class::Formed } else { Class::New }
+        self.is_taking_over = ledger.as_ref().is_some_and(|ledger| ledger.is_taking_over());
+        self.requester.class = if ledger.is_some_and(|ledger| ledger.formed) { Class::Formed } else { Class::New };
     }
 
     fn release_turn(&mut self, is_finished: bool) {
