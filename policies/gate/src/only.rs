@@ -96,7 +96,11 @@ impl Only {
         if let Some(unknown) = self.fields.iter().find(|name| !FIELDS.contains(&name.as_str())) {
             return Err(match unknown.as_str() {
                 "options" | "extraArgs" => format!("only.fields: write flags for `{unknown}`"),
-                _ => format!("only.fields: `{unknown}` is not one of {}", FIELDS.join(", ")),
+                _ => {
+                    // The host cuts a long message short, so the parts of storage are not spelt out.
+                    let whole: Vec<_> = FIELDS.into_iter().filter(|name| !name.contains('.')).collect();
+                    format!("only.fields: `{unknown}` is not one of {}, or a part of storage", whole.join(", "))
+                }
             });
         }
         let has_no_kind_but = |kind| !self.kinds.is_empty() && self.kinds.iter().all(|listed| listed.0 == kind);
