@@ -15,6 +15,8 @@ struct World {
     /// Or the status code with which listing them fails.
     policies: Result<Vec<Value>, u16>,
     records: Vec<Value>,
+    /// None for an operator that is too old to be asked for them.
+    present: Option<Vec<Value>>,
 }
 
 struct Ran {
@@ -26,7 +28,7 @@ struct Ran {
 
 impl World {
     fn with(clusters: Vec<Value>) -> Self {
-        Self { clusters, policies: Ok(Vec::new()), records: Vec::new() }
+        Self { clusters, policies: Ok(Vec::new()), records: Vec::new(), present: None }
     }
 
     fn run(self, arguments: &str) -> Ran {
@@ -53,12 +55,17 @@ impl World {
                 };
                 return self.clusters.iter().find(is_named).map(Value::to_string).ok_or(404);
             }
-            ["v1", _, _, "decisions"] => return Ok(self.records.iter().map(|record| format!("{record}\n")).collect()),
+            ["v1", _, _, "decisions"] => return Ok(lines(&self.records)),
+            ["v1", _, _, "decisions", "now"] => return self.present.as_deref().map(lines).ok_or(404),
             ["v1", _, _, "snapshot"] => return Ok("{}".into()),
             _ => return Err(404),
         };
         Ok(json!({"metadata": {}, "items": items}).to_string())
     }
+}
+
+fn lines(records: &[Value]) -> String {
+    records.iter().map(|record| format!("{record}\n")).collect()
 }
 
 impl Ran {
@@ -180,6 +187,41 @@ fn neither_a_gates_answer_nor_a_hypothetical_one_is_a_step() {
     assert_eq!(explained["steps"][0]["decision"]["reason"], "for real");
     assert_eq!(explained["policies"][0]["latest"]["decision"]["reason"], "for real");
     run("decisions demo -o text").expect(0, &["allow the edit of the spec: it is day", "made up [hypothetical]"]);
+}
+
+fn wait(hook: &str, reason: &str) -> Value {
+    json!({
+        "format": 1, "time": example::NOW, "cluster": "default/demo", "hook": hook, "outcome": "noted", "fuel": 1,
+        "policy": {"name": "builtin", "digest": "", "settings": {}},
+        "decision": {"action": {"type": "wait"}, "reason": reason}, "input": {},
+    })
+}
+
+#[test]
+fn a_hook_is_chosen_before_the_last_records_are() {
+    let records = vec![wait("rollout", "first"), wait("rollout", "second"), wait("a later hook", "third")];
+    let run = |command| World { records: records.clone(), ..World::with(vec![held_cluster()]) }.run(command);
+    assert_eq!(run("decisions demo --hook rollout --last 1").json(), records[1]);
+    run("decisions demo --hook gate").expect(1, &["has no decision of the gate hook: --now asks"]);
+    run("decisions demo --hook restart").expect(2, &["is not one of adoption"]);
+}
+
+#[test]
+fn the_present_decisions_say_which_hooks_had_nothing_to_answer() {
+    let present = vec![wait("rollout", "now"), wait("maintenance", "now")];
+    let run = |command| World { present: Some(present.clone()), ..fleet() }.run(command);
+    let all = run("decisions demo --now");
+    assert_eq!(all.out, lines(&present));
+    all.expect(0, &["demo has no object to claim", "demo is due no change"]);
+    assert_eq!(run("decisions demo --now --hook rollout").words, present[0].to_string());
+    run("decisions demo --now --hook gate").expect(1, &["error: no gate was asked"]);
+    let ungated = World { present: Some(present), ..World::with(vec![held_cluster()]) };
+    ungated.run("decisions demo --now --hook gate").expect(1, &["no policy serves the gate hook of demo"]);
+}
+
+#[test]
+fn an_operator_that_cannot_be_asked_now_is_named_as_too_old() {
+    fleet().run("decisions demo --now").expect(1, &["the operator is older than this command"]);
 }
 
 fn digest(digit: &str) -> String {

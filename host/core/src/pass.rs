@@ -10,7 +10,7 @@ use crate::report::Report;
 use std::sync::Arc;
 
 /// How many members are asked for the member list before the pass goes on without one.
-const MOST_ASKED: usize = 3;
+pub const MOST_ASKED: usize = 3;
 
 /// All the I/O of a pass.
 pub trait Host {

@@ -11,13 +11,26 @@ pub trait Policy: Send + Sync {
     fn identity(&self) -> &Arc<Identity>;
     fn decide(&self, input: &Input) -> Answer;
 
-    /// For a question that is no real cluster's. How that goes must have no bearing on later answers.
+    /// For a question whose answer is not acted on. How that goes must have no bearing on later answers.
     fn decide_aside(&self, input: &Input) -> Answer {
         self.decide(input)
     }
     /// What its module asks the host to gather.
     fn wanted_facts(&self) -> &[WantedFacts] {
         &[]
+    }
+}
+
+/// A policy that is only ever asked aside.
+pub struct Aside(pub Arc<dyn Policy>);
+
+impl Policy for Aside {
+    fn identity(&self) -> &Arc<Identity> {
+        self.0.identity()
+    }
+
+    fn decide(&self, input: &Input) -> Answer {
+        self.0.decide_aside(input)
     }
 }
 

@@ -39,7 +39,7 @@ pub struct Record {
 words!(
     /// What came of a decision.
     Effect {
-        /// It asked for no change.
+        /// It asked for no change, or the policy was asked only to show its answer.
         Noted = "noted",
         Done = "done",
         /// The step was tried and failed. It may yet be finished without another decision.

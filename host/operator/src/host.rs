@@ -74,12 +74,7 @@ impl Host for ClusterHost<'_> {
         let Some((observed, statuses)) = self.memory.observer.observe(self.context, self.names, reads).await? else {
             return Ok(None);
         };
-        let namespace = &self.names.namespace;
-        let labels = &observed.cluster.object.metadata.labels;
-        ensure!(
-            observed.cluster.gone || self.context.catalog.can_assign(&self.context.caches, namespace, labels),
-            "the namespace {namespace} has not been seen yet, and its labels choose this cluster's policies"
-        );
+        check_assignable(self.context, &observed)?;
         self.statuses = statuses;
         self.memory.next_renewal = observed.credentials.installed.content.next_renewal(observed.now);
         Ok(Some(observed))
@@ -138,6 +133,16 @@ impl Host for ClusterHost<'_> {
         context.catalog.note(self.names, &assignment, consultations.iter().chain(&shadowed).collect(), is_idle);
         status_is_current
     }
+}
+
+pub fn check_assignable(context: &Context, observed: &Observation) -> Result<()> {
+    let namespace = &observed.cluster.names.namespace;
+    let labels = &observed.cluster.object.metadata.labels;
+    ensure!(
+        observed.cluster.gone || context.catalog.can_assign(&context.caches, namespace, labels),
+        "the namespace {namespace} has not been seen yet, and its labels choose this cluster's policies"
+    );
+    Ok(())
 }
 
 /// The policies that serve the cluster now.

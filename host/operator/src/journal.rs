@@ -4,7 +4,8 @@ use crate::metrics::Metrics;
 use anyhow::{Context, Result};
 use parking_lot::Mutex;
 use quorate_core::Timestamp;
-use quorate_core::model::{DecisionId, Hook, Names, Outcome, View};
+use quorate_core::model::facts::Latency;
+use quorate_core::model::{DecisionId, Hook, Names, Observation, Outcome, View};
 use quorate_core::plan::Plan;
 use quorate_core::policy::{Consultation, Identity};
 use quorate_core::record::{Effect, Record};
@@ -39,6 +40,8 @@ struct Log {
     entries: VecDeque<Entry>,
     bytes: usize,
     view: Option<Arc<View>>,
+    /// By member, as the last pass knew it.
+    latency: BTreeMap<String, Latency>,
 }
 
 struct Entry {
@@ -75,7 +78,8 @@ impl Journal {
     }
 
     /// Notes the decisions of a pass that has been acted on.
-    pub fn note(&self, names: &Names, plan: &Plan, outcomes: &[Outcome], metrics: &Metrics) {
+    pub fn note(&self, observed: &Observation, plan: &Plan, outcomes: &[Outcome], metrics: &Metrics) {
+        let names = &observed.cluster.names;
         for (place, asked) in plan.consultations.iter().enumerate().filter(|(_, asked)| was_called(asked)) {
             let Some(record) = plan.record(DecisionId(place), outcomes) else { continue };
             let part = if asked.fallback { Part::Fallback } else { Part::InForce };
@@ -85,6 +89,7 @@ impl Journal {
         let mut logs = self.logs.lock();
         let log = logs.clusters.entry(names.clone()).or_default();
         log.view = Some(plan.view.clone());
+        log.latency.clone_from(&observed.surroundings.facts.latency);
     }
 
     /// Adds a record, unless it changed nothing and repeats the last answer to the same question. Says whether it did.
@@ -123,6 +128,10 @@ impl Journal {
     pub fn views(&self) -> Vec<(Names, Arc<View>)> {
         let logs = self.logs.lock();
         logs.clusters.iter().filter_map(|(names, log)| Some((names.clone(), log.view.clone()?))).collect()
+    }
+
+    pub fn latency(&self, names: &Names) -> BTreeMap<String, Latency> {
+        self.logs.lock().clusters.get(names).map(|log| log.latency.clone()).unwrap_or_default()
     }
 
     pub fn forget(&self, names: &Names) {

@@ -36,6 +36,7 @@ mod act;
 mod dialer;
 mod host;
 mod observe;
+mod present;
 mod preview;
 mod report;
 mod worker;

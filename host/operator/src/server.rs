@@ -4,7 +4,7 @@ use crate::cache::Caches;
 use crate::context::Context;
 use crate::inspection::Address;
 use crate::metrics::Metrics;
-use crate::{listener, observe, preview};
+use crate::{listener, observe, present, preview};
 use anyhow::{Context as _, Result};
 use axum::extract::{Path, Request, State};
 use axum::http::{StatusCode, header};
@@ -62,6 +62,7 @@ pub async fn serve_inspection(context: Arc<Context>) -> Result<Address> {
     let expected = digest(format!("Bearer {}", address.key).as_bytes());
     let routes = Router::new()
         .route("/v1/{namespace}/{cluster}/{what}", get(read))
+        .route("/v1/{namespace}/{cluster}/decisions/now", get(decide_now))
         .route("/v1/{namespace}/survey", post(survey))
         .route("/v1/{namespace}/plan", post(plan))
         .route("/v1/usage", get(usage))
@@ -91,6 +92,15 @@ async fn read(
         _ => None,
     };
     body.ok_or((StatusCode::NOT_FOUND, "the operator has not looked at this cluster since it started"))
+}
+
+/// It never answers 404, by which the CLI knows an operator that is too old for this.
+async fn decide_now(
+    State(context): State<Arc<Context>>,
+    Path((namespace, cluster)): Path<(String, String)>,
+) -> Result<String, (StatusCode, String)> {
+    let decisions = present::decisions(&context, &Names::new(namespace, cluster)).await;
+    decisions.map_err(|why| (StatusCode::UNPROCESSABLE_ENTITY, format!("{why:#}")))
 }
 
 /// For each cluster, the figures of the member that is nearest to its quota.

@@ -1,6 +1,7 @@
 //! Reaching the API server, and finding clusters in it.
 
 use super::failure::{Failure, is_forbidden, is_not_found};
+use super::operator::Declined;
 use super::{NoOperator, Operator, is_name, kubeconfig, shown};
 use crate::output::usage;
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -184,11 +185,26 @@ impl Cluster {
     }
 
     pub async fn records(&self) -> Result<Vec<Record>> {
-        self.log()
-            .await?
-            .lines()
-            .map(|line| Record::parse(line).map_err(|why| anyhow!("read a decision: {why}")))
-            .collect()
+        parse_records(&self.log().await?)
+    }
+
+    /// What the policies decide about the cluster as it is now, as JSON Lines. The operator acts on none of it.
+    pub async fn present_log(&self) -> Result<String> {
+        let is_unknown_path = |declined: &Declined| declined.status == hyper::StatusCode::NOT_FOUND;
+        let log = async {
+            match self.ask(&self.operator().await?, "decisions/now").await {
+                Err(error) if error.downcast_ref().is_some_and(is_unknown_path) => {
+                    bail!("the operator is older than this command, and only has its decision log: upgrade it")
+                }
+                answer => answer,
+            }
+        };
+        log.await.context("ask the policies now")
+    }
+
+    /// In the order of the hooks. Whatever state the cluster is in, each chooser but adoption has one.
+    pub async fn present_records(&self) -> Result<Vec<Record>> {
+        parse_records(&self.present_log().await?)
     }
 
     /// What the operator saw in its last pass.
@@ -199,4 +215,8 @@ impl Cluster {
     async fn ask(&self, operator: &Operator, what: &str) -> Result<String> {
         operator.ask(&format!("{}/{}/{what}", self.namespace, self.name), None).await
     }
+}
+
+fn parse_records(log: &str) -> Result<Vec<Record>> {
+    log.lines().map(|line| Record::parse(line).map_err(|why| anyhow!("read a decision: {why}"))).collect()
 }

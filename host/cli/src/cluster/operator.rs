@@ -2,7 +2,7 @@
 
 use super::failure::{Failure, is_not_found};
 use super::{clock, is_name, shown};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
 use http_body_util::BodyExt;
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::api::{coordination::v1::Lease, core::v1::Pod};
@@ -36,6 +36,14 @@ pub enum NoOperator {
     /// The Lease cannot be read, so it may be running.
     #[error("cannot tell whether the operator is running: {0}")]
     Unknown(String),
+}
+
+/// The operator has answered with an error.
+#[derive(Debug, thiserror::Error)]
+#[error("{why}")]
+pub struct Declined {
+    pub status: hyper::StatusCode,
+    why: String,
 }
 
 impl Operator {
@@ -133,6 +141,9 @@ async fn exchange(
     tokio::spawn(connection);
     let (head, body) = sender.send_request(request).await?.into_parts();
     let body = String::from_utf8(body.collect().await?.to_bytes().into())?;
-    ensure!(head.status.is_success(), "{}", if body.is_empty() { head.status.to_string() } else { shown(&body) });
+    if !head.status.is_success() {
+        let why = if body.is_empty() { head.status.to_string() } else { shown(&body) };
+        bail!(Declined { status: head.status, why });
+    }
     Ok(body)
 }

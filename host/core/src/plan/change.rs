@@ -127,7 +127,7 @@ impl Draft<'_> {
     }
 
     /// None if the policy waits or a gate holds its choice. The next hook then has its turn, so repairs go on.
-    fn ask(&mut self, hook: Hook, input: &Input) -> Option<Choice> {
+    pub(super) fn ask(&mut self, hook: Hook, input: &Input) -> Option<Choice> {
         let allowed = self.consult(hook, input)?;
         let action = allowed.decision.action;
         if action != Action::Wait {
@@ -140,7 +140,7 @@ impl Draft<'_> {
     }
 
     /// While a member is down, `disruptions-left` is what is left for repairs. Modules built for 1.0 know no other.
-    fn input_for_disowning(&self) -> Input {
+    pub(super) fn input_for_disowning(&self) -> Input {
         let mut input = self.input();
         if self.view.owned().any(|member| member.is_down(self.view.now)) {
             Arc::make_mut(&mut input.view).cluster.disruptions_left = self.view.repairs_left();
@@ -149,7 +149,7 @@ impl Draft<'_> {
     }
 
     /// A policy that holds a rollout may still restart what is down, so a Pod that was merely deleted must not seem to be.
-    fn input_for_rollout(&self) -> Input {
+    pub(super) fn input_for_rollout(&self) -> Input {
         let mut input = self.input();
         for (place, member) in self.view.members.iter().enumerate() {
             let seems_down = member.outdated && member.health == Health::Unhealthy;

@@ -7,6 +7,7 @@ mod accounts;
 mod adoption;
 mod agents;
 mod aliases;
+mod answers;
 mod authentication;
 mod authority;
 mod cert_manager;

@@ -54,6 +54,8 @@ pub struct Observer {
     password: PasswordCheck,
     source: SourceWatch,
     users: UsersReader,
+    /// It serves no pass, so it takes no turn to roll out and measures no latency.
+    is_aside: bool,
     /// An EtcdCluster to go by in place of the stored one.
     pretended: Option<Box<DynamicObject>>,
     /// The member that last answered that it had been defragmented, and when.
@@ -61,9 +63,13 @@ pub struct Observer {
 }
 
 impl Observer {
-    /// One whose live reads see the cluster as if this edit of it had been stored. It takes no turn to roll out.
+    pub fn aside() -> Self {
+        Self { is_aside: true, ..Self::default() }
+    }
+
+    /// One whose live reads see the cluster as if this edit of it had been stored.
     pub fn pretending(edited: DynamicObject) -> Self {
-        Self { pretended: Some(Box::new(edited)), ..Self::default() }
+        Self { pretended: Some(Box::new(edited)), ..Self::aside() }
     }
 
     /// Everything but the member list. None if the cluster is another operator's.
@@ -108,6 +114,8 @@ impl Observer {
         observed.defragmented = self.defragmented.clone();
         if self.pretended.is_some() {
             observed.surroundings.places = translate::nodes_for_spec(context, &observed);
+        }
+        if self.is_aside {
             return Ok(Some((observed, objects)));
         }
         observed.surroundings.queued = is_rolling(&observed) && !context.turns.reserve(names);

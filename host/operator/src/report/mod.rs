@@ -42,7 +42,7 @@ impl Reporter {
             return Ok(true);
         }
         let status = status::compose(context, findings);
-        context.journal.note(&cluster.names, plan, outcomes, &context.metrics);
+        context.journal.note(findings.observed, plan, outcomes, &context.metrics);
         let shipping = report.backups.as_ref().and_then(|backups| backups.shipping.as_ref());
         context.metrics.observe(&mut self.series, &cluster.names, &plan.view, &status, shipping);
         let mut events = Vec::new();

@@ -3,7 +3,7 @@
 use super::Hold;
 use quorate_core::model::{Action, ChangeKind, Decision, Input};
 use quorate_core::plan::Planner;
-use quorate_core::policy::{Answer, Identity, Policy};
+use quorate_core::policy::{Answer, Aside, Identity, Policy};
 use quorate_core::text::rfc3339;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
@@ -14,8 +14,6 @@ struct Lenient {
     gate: Arc<dyn Policy>,
     holds: Sender<(ChangeKind, Hold)>,
 }
-
-struct Aside(Arc<dyn Policy>);
 
 impl Holds {
     pub fn listen_to(planner: &mut Planner) -> Self {
@@ -32,16 +30,6 @@ impl Holds {
     /// Those that have been heard since this was last called, each with the kind of change that it was of.
     pub fn take(&self) -> Vec<(ChangeKind, Hold)> {
         self.0.try_iter().collect()
-    }
-}
-
-impl Policy for Aside {
-    fn identity(&self) -> &Arc<Identity> {
-        self.0.identity()
-    }
-
-    fn decide(&self, input: &Input) -> Answer {
-        self.0.decide_aside(input)
     }
 }
 

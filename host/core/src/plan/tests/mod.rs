@@ -1,6 +1,7 @@
 //! What is planned from one observation. The simulator tests what takes a sequence of them.
 
 mod aliases;
+mod answers;
 mod authentication;
 mod backups;
 mod cert_manager;

@@ -1,0 +1,56 @@
+//! `quorate decisions --now`: observing a cluster, and asking its policies what they would decide.
+//!
+//! It only reads. The answers reach neither the decision log, the metrics, a status nor a policy's back-off.
+
+use crate::context::Context;
+use crate::observe::Observer;
+use crate::{blocking, host};
+use anyhow::{Context as _, Result, ensure};
+use quorate_core::model::{Names, Observation, Reads};
+use quorate_core::pass::MOST_ASKED;
+use quorate_core::plan::Planner;
+use quorate_core::policy::{Aside, Consultation};
+use quorate_core::record::{Effect, Record};
+use std::sync::Arc;
+use tokio::sync::Semaphore;
+
+/// Each makes new connections to the members and calls every policy, and repairs need the cores too.
+static FEW_AT_A_TIME: Semaphore = Semaphore::const_new(2);
+
+/// As JSON Lines.
+pub async fn decisions(context: &Context, names: &Names) -> Result<String> {
+    let _turn = FEW_AT_A_TIME.acquire().await?;
+    let mut observer = Observer::aside();
+    let observed = observer.observe(context, names, Reads::Live).await?;
+    let (mut observed, _) = observed.context("the cluster is another operator's")?;
+    ensure!(!observed.cluster.gone, "the cluster has been deleted");
+    host::check_assignable(context, &observed)?;
+    // It takes minutes to measure.
+    observed.surroundings.facts.latency = context.journal.latency(names);
+
+    let planner = planner_aside(context, &observed);
+    let (discovery, mut observed, planner) =
+        blocking::run(move || (planner.discover(&observed), observed, planner)).await?;
+    for member in discovery.dial.iter().filter(|member| observed.probes.contains_key(*member)).take(MOST_ASKED) {
+        if let Some(membership) = observer.dialer.list_members(member, Reads::Live).await {
+            observed.membership = Some(membership);
+            break;
+        }
+    }
+    let answers = blocking::run(move || planner.answers(&observed, discovery)).await?;
+    answers.iter().map(line).collect()
+}
+
+fn planner_aside(context: &Context, observed: &Observation) -> Planner {
+    let mut planner = host::assign(context, observed).planner;
+    let choosers = planner.policies.values_mut().chain(planner.builtins.values_mut()).flatten();
+    for policy in choosers.chain(planner.gates.iter_mut().map(|gate| &mut gate.policy)) {
+        *policy = Arc::new(Aside(policy.clone()));
+    }
+    planner
+}
+
+fn line(asked: &Consultation) -> Result<String> {
+    let outcome = if asked.allowed().is_some() { Effect::Noted } else { Effect::Held };
+    Ok(serde_json::to_string(&Record::new(asked, outcome, None))? + "\n")
+}
