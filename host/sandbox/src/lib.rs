@@ -6,6 +6,7 @@
 mod builtin;
 mod engine;
 mod interface;
+pub mod metadata;
 mod module;
 mod policy;
 mod run;
