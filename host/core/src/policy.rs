@@ -50,12 +50,19 @@ pub struct Answer {
     pub fuel: u64,
     /// Bytes of linear memory at the peak.
     pub memory: u64,
+    /// The lines that it logged, safe to show.
+    pub log: Vec<String>,
 }
 
 impl Answer {
+    /// The answer of a policy that is no module.
+    pub fn of(decision: Decision) -> Self {
+        Self { decision: Ok(decision), fuel: 0, memory: 0, log: Vec::new() }
+    }
+
     /// The answer of a policy that was not called.
     pub fn failed(why: String) -> Self {
-        Self { decision: Err(why), fuel: 0, memory: 0 }
+        Self { decision: Err(why), fuel: 0, memory: 0, log: Vec::new() }
     }
 }
 

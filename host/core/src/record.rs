@@ -32,6 +32,9 @@ pub struct Record {
     /// Why the step failed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
+    /// What the policy logged.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub log: Vec<String>,
     pub fuel: u64,
     pub input: Input,
 }
@@ -67,6 +70,7 @@ impl Record {
             refusal: asked.refusal.clone(),
             outcome,
             error,
+            log: asked.answer.log.clone(),
             fuel: asked.answer.fuel,
             input: asked.input.clone(),
         }

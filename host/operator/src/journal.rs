@@ -261,7 +261,7 @@ mod tests {
     use quorate_core::policy::Answer;
 
     fn wait(reason: String) -> Record {
-        let answer = Answer { decision: Ok(Decision::new(Action::Wait, reason)), fuel: 1, memory: 0 };
+        let answer = Answer { fuel: 1, ..Answer::of(Decision::new(Action::Wait, reason)) };
         let asked = Consultation {
             hook: Hook::Rollout,
             policy: Arc::default(),

@@ -1,9 +1,10 @@
 //! Every released version of `quorate:policy`, behind one type. A new one is a module of bindings and a line here.
 
 use crate::module::{LoadError, invalid};
+use crate::reply::Reply;
 use crate::run::Meter;
 use crate::{v1_0, v1_1};
-use quorate_core::model::{Decision, Hook, Input};
+use quorate_core::model::{Hook, Input};
 use wasmtime::Store;
 use wasmtime::component::{Component, ComponentExportIndex, ComponentNamedList, Instance, Lift, Lower};
 
@@ -16,7 +17,7 @@ pub struct Release {
     pub hooks: &'static [Hook],
     pub has_wanted_facts: bool,
     /// Translates the input, makes the call, and translates the answer.
-    pub decide: fn(Call, Hook, &Input, &str) -> wasmtime::Result<Decision>,
+    pub decide: fn(Call, Hook, &Input, &str) -> wasmtime::Result<Reply>,
 }
 
 impl Release {
@@ -72,7 +73,7 @@ impl Exports {
         instance: Instance,
         input: &Input,
         settings: &str,
-    ) -> wasmtime::Result<Decision> {
+    ) -> wasmtime::Result<Reply> {
         (self.release.decide)(Call { store, instance, function: &self.decide }, self.hook, input, settings)
     }
 }

@@ -9,6 +9,7 @@ mod interface;
 pub mod metadata;
 mod module;
 mod policy;
+mod reply;
 mod run;
 pub mod unit_tests;
 mod v1_0;

@@ -68,7 +68,11 @@ impl Policy for WasmPolicy {
             let instance = self.module.prepared.instantiate(&mut *store)?;
             self.exports.decide(store, instance, input, &self.settings)
         });
-        Answer { decision: run.result.map_err(|failure| one_line(&failure)), fuel: run.fuel, memory: run.memory }
+        let (decision, log) = match run.result {
+            Ok(reply) => reply.into_decision_and_log(),
+            Err(failure) => (Err(failure), run.log),
+        };
+        Answer { decision: decision.map_err(|failure| one_line(&failure)), fuel: run.fuel, memory: run.memory, log }
     }
 }
 

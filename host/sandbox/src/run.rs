@@ -1,15 +1,15 @@
 //! One run in a fresh store: enforcing the limits, and saying in plain words why it failed.
 
 use crate::engine::{ANSWER_BYTES, INSTANCES, Limits, MEMORIES, Sandbox, TABLE_ELEMENTS, TABLES};
+use crate::reply::{LOG_MARKER, PANIC_MARKER, log_lines, note_in};
 use wasmtime::{ResourceLimiter, Store, Trap, WasmCoreDump};
-
-/// The SDK's panic hook leaves its message in memory between this and a zero byte.
-const PANIC_MARKER: &[u8] = b"\0quorate:panic\0";
 
 pub(crate) struct Run<T> {
     pub result: Result<T, Failure>,
     pub fuel: u64,
     pub memory: u64,
+    /// What it had logged, if it trapped.
+    pub log: Vec<String>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -41,8 +41,10 @@ impl Sandbox {
         store.limiter(|meter| meter);
         store.set_hostcall_fuel(ANSWER_BYTES);
         let result = store.set_fuel(limits.fuel).and_then(|()| call(&mut store));
+        let log = result.as_ref().err().and_then(|error| note_left(error, &store, LOG_MARKER));
+        let log = log_lines(&log.unwrap_or_default());
         let result = result.map_err(|error| explain(&error, &store, limits));
-        Run { result, fuel: limits.fuel - store.get_fuel().unwrap_or(0), memory: store.data().memory }
+        Run { result, fuel: limits.fuel - store.get_fuel().unwrap_or(0), memory: store.data().memory, log }
     }
 }
 
@@ -52,20 +54,14 @@ fn explain(error: &wasmtime::Error, store: &Store<Meter>, limits: Limits) -> Fai
         _ if store.data().exceeded => Failure::Memory(limits.memory),
         Some(Trap::OutOfFuel) => Failure::Fuel(limits.fuel),
         Some(Trap::StackOverflow) => Failure::Stack,
-        Some(_) => panic_message(error, store).map_or(Failure::Other(cause), Failure::Panicked),
+        Some(_) => note_left(error, store, PANIC_MARKER).map_or(Failure::Other(cause), Failure::Panicked),
         None if cause.contains("hostcall") => Failure::Answer,
         None => Failure::Other(cause),
     }
 }
 
-fn panic_message(error: &wasmtime::Error, store: &Store<Meter>) -> Option<String> {
-    error.downcast_ref::<WasmCoreDump>()?.memories().iter().find_map(|memory| {
-        let bytes = memory.data(store);
-        let start = memchr::memmem::rfind(bytes, PANIC_MARKER)? + PANIC_MARKER.len();
-        let message: Vec<u8> =
-            bytes[start..].iter().copied().take_while(|byte| *byte != 0).take(ANSWER_BYTES).collect();
-        Some(String::from_utf8_lossy(&message).into_owned())
-    })
+fn note_left(error: &wasmtime::Error, store: &Store<Meter>, marker: &str) -> Option<String> {
+    error.downcast_ref::<WasmCoreDump>()?.memories().iter().find_map(|memory| note_in(memory.data(store), marker))
 }
 
 /// Counts all memories together, where wasmtime's own limiter would allow the limit to each.

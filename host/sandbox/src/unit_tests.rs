@@ -4,6 +4,7 @@
 
 use crate::engine::{Limits, Sandbox};
 use crate::module::{LoadError, invalid};
+use crate::reply::{LOG_MARKER, log_lines, note_in};
 use crate::run::Failure;
 use wasmtime::{Instance, Module};
 
@@ -24,6 +25,12 @@ pub struct Test {
     export: String,
 }
 
+pub struct TestRun {
+    /// What to show, if it failed.
+    pub failure: Option<String>,
+    pub log: Vec<String>,
+}
+
 impl Suite {
     pub fn load(sandbox: &Sandbox, bytes: &[u8]) -> Result<Self, LoadError> {
         let module = Module::new(&sandbox.engine, bytes).map_err(|error| invalid(error.root_cause()))?;
@@ -37,27 +44,33 @@ impl Suite {
         Ok(Self { sandbox: sandbox.clone(), module, tests, has_plain_tests })
     }
 
-    /// The error is what to show for a failed test.
-    pub fn run(&self, test: &Test) -> Result<(), String> {
+    pub fn run(&self, test: &Test) -> TestRun {
         let run = self.sandbox.run(Limits::MOST, |store| {
             let instance = Instance::new(&mut *store, &self.module, &[])?;
-            instance.get_typed_func::<(), ()>(&mut *store, &test.export)?.call(store, ())
+            instance.get_typed_func::<(), ()>(&mut *store, &test.export)?.call(&mut *store, ())?;
+            let memory = instance.get_memory(&mut *store, "memory");
+            Ok(memory.and_then(|memory| note_in(memory.data(&*store), LOG_MARKER)).unwrap_or_default())
         });
-        match (run.result, &test.expected_panic) {
-            (Ok(()), None) => Ok(()),
-            (Ok(()), Some(_)) => Err("note: test did not panic as expected".into()),
-            (Err(Failure::Panicked(report)), Some(expected)) => {
+        let log = run.result.as_deref().map_or(run.log, log_lines);
+        TestRun { failure: test.judge(run.result.err()).err(), log }
+    }
+}
+
+impl Test {
+    fn judge(&self, failure: Option<Failure>) -> Result<(), String> {
+        match (failure, &self.expected_panic) {
+            (None, None) => Ok(()),
+            (None, Some(_)) => Err("note: test did not panic as expected".into()),
+            (Some(Failure::Panicked(report)), Some(expected)) => {
                 // The first line gives the place, and the rest is the message.
                 let message = report.split_once('\n').map_or("", |(_, message)| message);
                 let mismatch = || format!("{report}\nnote: panic did not contain expected string {expected:?}");
                 if message.contains(expected) { Ok(()) } else { Err(mismatch()) }
             }
-            (Err(failure), _) => Err(failure.to_string()),
+            (Some(failure), _) => Err(failure.to_string()),
         }
     }
-}
 
-impl Test {
     fn parse(export: &str) -> Option<Self> {
         let ["quorate-test", path, run, outcome, expected] = export.splitn(5, ';').collect::<Vec<_>>()[..] else {
             return None;

@@ -3,10 +3,11 @@
 //! A released interface never changes. A later one gets a module of its own beside this.
 
 use crate::interface::{Call, Release};
+use crate::reply::Reply;
 use exports::quorate::policy::{adoption, discovery, disowning, maintenance, membership, rollout};
 pub use quorate::policy::types;
 use quorate_core::Pairs;
-use quorate_core::model::{Action, Claim, Decision, Health, Hook, Input, MemberView, Ownership, Reference, Role, View};
+use quorate_core::model::{Action, Claim, Health, Hook, Input, MemberView, Ownership, Reference, Role, View};
 
 wasmtime::component::bindgen!({
     path: "../../wit",
@@ -24,7 +25,7 @@ wasmtime::component::bindgen!({
 
 pub const RELEASE: Release = Release { version: "1.0.0", hooks: &Hook::CHOOSERS, has_wanted_facts: false, decide };
 
-fn decide(call: Call, hook: Hook, input: &Input, settings: &str) -> wasmtime::Result<Decision> {
+fn decide(call: Call, hook: Hook, input: &Input, settings: &str) -> wasmtime::Result<Reply> {
     let snapshot = &snapshot(&input.view);
     let (action, reason) = match hook {
         Hook::Adoption => {
@@ -54,7 +55,7 @@ fn decide(call: Call, hook: Hook, input: &Input, settings: &str) -> wasmtime::Re
         }
         Hook::Gate => wasmtime::bail!("version 1.0.0 has no gate hook"),
     };
-    Ok(Decision::from_policy(action, &reason))
+    Ok(Reply { action, text: reason, until: None })
 }
 
 /// Converts each of a hook's actions to the host's action of the same name.

@@ -44,6 +44,16 @@ fn a_panic_keeps_its_place_and_message() {
 }
 
 #[test]
+fn log_lines_come_out_however_a_call_ends() {
+    assert_eq!(attack("panic").log, ["counting"]);
+    assert_eq!(attack("loop").log, ["going round"]);
+    assert!(attack("recurse").log.is_empty());
+    let chatter = attack("chatter");
+    assert!(!chatter.decision.unwrap().reason.contains("line"));
+    assert_eq!(chatter.log[49..], [r"line\t49", "(the rest of the log is left out)"]);
+}
+
+#[test]
 fn a_policys_text_is_escaped_and_cut_short() {
     let reason = attack("control-characters").decision.unwrap().reason;
     assert!(reason.starts_with(r"\u{1b}[2J\r\nReady=True\0\u{202e}"), "{reason}");
@@ -90,7 +100,7 @@ fn refuses_the_wrong_hook_and_bad_settings() {
     let error = |hook, settings| module.policy(hook, "", settings, Limits::default()).err().unwrap().to_string();
     assert!(error(Hook::Rollout, json!({})).contains("for disowning, not for rollout"));
     assert!(error(Hook::Disowning, json!({"unhealthyAftr": "1m"})).contains("unknown field `unhealthyAftr`"));
-    assert!(error(Hook::Disowning, json!({"unhealthyAfter": "soon"})).contains("`soon` is not a duration"));
+    assert!(error(Hook::Disowning, json!({"unhealthyAfter": "soon"})).contains("unhealthyAfter: `soon` is not a"));
 }
 
 #[test]

@@ -9,11 +9,10 @@ use crate::only::Only;
 use crate::schedule::Schedule;
 use crate::window::Window;
 use crate::zone::ZoneName;
-use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
 #[derive(Default, Deserialize)]
-#[serde(remote = "Self", default, deny_unknown_fields, rename_all = "camelCase")]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Gate {
     windows: Vec<Window>,
     except: Vec<Dates>,
@@ -27,15 +26,6 @@ pub struct Gate {
     #[serde(deserialize_with = "not_null")]
     pub after: Option<After>,
     pub only: Only,
-}
-
-impl<'de> Deserialize<'de> for Gate {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let mut track = serde_path_to_error::Track::new();
-        // This is the function that `remote = "Self"` derives.
-        let gate = Self::deserialize(serde_path_to_error::Deserializer::new(deserializer, &mut track));
-        gate.map_err(|error| D::Error::custom(format_args!("{}: {error}", track.path())))
-    }
 }
 
 /// A rule whose value was forgotten, which YAML reads as null, must not pass for one that was left out.

@@ -150,7 +150,9 @@ impl fmt::Display for WantedFacts {
 
 impl<P: Policy> generated::Guest for Exported<P> {
     fn decide(snapshot: Snapshot, change: Change, settings: String) -> Decision {
-        validated::<P>(&settings).decide(&snapshot, &change)
+        let mut decision = validated::<P>(&settings).decide(&snapshot, &change);
+        crate::log::append_to(&mut decision.reason);
+        decision
     }
 
     fn validate_settings(settings: String) -> Result<(), String> {

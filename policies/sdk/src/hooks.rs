@@ -43,7 +43,9 @@ macro_rules! hook {
             fn decide(snapshot: crate::Snapshot, $($extra: $owned,)? settings: String) -> Decision {
                 crate::panics::keep_messages();
                 let policy: P = crate::settings::parse(&settings).unwrap_or_else(|error| panic!("settings: {error}"));
-                policy.decide(&snapshot $(, $borrow)?)
+                let mut decision = policy.decide(&snapshot $(, $borrow)?);
+                crate::log::append_to(&mut decision.reason);
+                decision
             }
 
             fn validate_settings(settings: String) -> Result<(), String> {

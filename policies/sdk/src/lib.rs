@@ -33,9 +33,11 @@ extern crate self as quorate_policy;
 
 #[cfg(all(target_arch = "wasm32", not(target_feature = "atomics")))]
 mod arena;
+pub mod builtin;
 pub mod facts;
 pub mod gate;
 mod hooks;
+mod log;
 mod panics;
 mod settings;
 mod snapshot;
@@ -60,9 +62,21 @@ macro_rules! export {
     };
 }
 
+/// Logs a line, with the arguments of `format!`. It shows in `quorate policy eval`, in tests and in the decision record.
+///
+/// The host keeps the first 50 lines of a call, and 4 KiB in all. They may change from call to call at no cost, unlike
+/// the reason. Put no secret in one.
+#[macro_export]
+macro_rules! log {
+    ($($arguments:tt)*) => {
+        $crate::__private::log(::std::format_args!($($arguments)*))
+    };
+}
+
 /// What the macros expand to. Not for direct use.
 #[doc(hidden)]
 pub mod __private {
     pub use crate::hooks::Exported;
+    pub use crate::log::log;
     pub use crate::panics::run_test;
 }

@@ -3,12 +3,21 @@
 use serde::de::{Deserialize, DeserializeOwned, Deserializer, Error};
 use std::fmt;
 
+/// An error begins with its key, as in `windows[0].start: …`.
 pub(crate) fn parse<P: DeserializeOwned>(json: &str) -> Result<P, String> {
-    serde_json::from_str(json).map_err(|error| {
-        // The position refers to JSON that the host made from the user's YAML, so it would only mislead.
-        let message = error.to_string();
-        message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause).to_owned()
-    })
+    let mut reader = serde_json::Deserializer::from_str(json);
+    let policy = serde_path_to_error::deserialize(&mut reader).map_err(|error| {
+        let cause = without_position(error.inner());
+        if error.path().iter().next().is_none() { cause } else { format!("{}: {cause}", error.path()) }
+    })?;
+    reader.end().map_err(|error| without_position(&error))?;
+    Ok(policy)
+}
+
+/// The position refers to JSON that the host made from the user's YAML, so it would only mislead.
+fn without_position(error: &serde_json::Error) -> String {
+    let message = error.to_string();
+    message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause).to_owned()
 }
 
 /// A length of time in settings, written as `90s`, `5m` or `1h30m`.

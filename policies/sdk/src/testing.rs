@@ -7,9 +7,12 @@
 
 pub mod changes;
 mod facts;
+mod recorded;
 
+pub use crate::log::logged;
 pub use changes::ChangeBuilder;
 pub use facts::FactsBuilder;
+pub use recorded::{Recorded, recorded};
 
 use crate::adoption::{Candidate, Claim, Reference};
 use crate::{Cluster, Health, Member, Ownership, Role, Snapshot, Timestamp};

@@ -48,6 +48,7 @@ impl Eval {
             "failure": answer.decision.as_ref().err(),
             "allowed": asked.allowed().is_some(),
             "refusal": asked.refusal,
+            "log": answer.log,
             "wantedFacts": wanted,
             "fuel": answer.fuel,
             "memory": answer.memory,
@@ -84,6 +85,7 @@ fn text(asked: &Consultation, wanted_facts: &[String]) -> String {
         }
         Err(failure) => rows.push(("failed:", failure.clone())),
     }
+    rows.extend(asked.answer.log.iter().map(|line| ("log:", line.clone())));
     rows.extend(wanted_facts.iter().map(|facts| ("wants:", facts.clone())));
     rows.extend([("fuel:", asked.answer.fuel.to_string()), ("memory:", size(asked.answer.memory))]);
     table(rows.into_iter().map(|(label, value)| vec![label.into(), quorate_core::text::printable(&value, 600)]))

@@ -5,7 +5,7 @@ use crate::output::{Verdict, emit};
 use anyhow::{Result, ensure};
 use quorate_core::text::printable;
 use quorate_sandbox::Sandbox;
-use quorate_sandbox::unit_tests::{Suite, Test};
+use quorate_sandbox::unit_tests::{Suite, Test, TestRun};
 use std::{path::PathBuf, time::Instant};
 
 const MOST_BINARY_BYTES: u64 = 512 << 20;
@@ -35,9 +35,10 @@ pub struct RunTests {
     /// Prints only failures and the summary.
     #[arg(short, long)]
     quiet: bool,
-    /// This and the next change nothing: a sandboxed test cannot print, and they run one at a time.
+    /// Prints what the tests that pass have logged too.
     #[arg(long, aliases = ["no-capture", "show-output"])]
     nocapture: bool,
+    /// Changes nothing, since they run one at a time.
     #[arg(long, aliases = ["color", "format"], value_name = "VALUE")]
     test_threads: Vec<String>,
 }
@@ -63,11 +64,18 @@ impl RunTests {
             let result = if test.ignored && !runs_ignored {
                 ignored += 1;
                 "ignored"
-            } else if let Err(report) = suite.run(test) {
-                failures.push((&test.name, report));
-                "FAILED"
             } else {
-                "ok"
+                let TestRun { failure, mut log } = suite.run(test);
+                if let Some(failure) = failure {
+                    log.push(failure);
+                    failures.push((&test.name, log.join("\n")));
+                    "FAILED"
+                } else {
+                    if self.nocapture {
+                        log.iter().try_for_each(emit)?;
+                    }
+                    "ok"
+                }
             };
             if !self.quiet {
                 emit(format_args!("test {} ... {result}", test.name))?;

@@ -24,23 +24,25 @@ macro_rules! embed {
     };
 }
 
-const SHARED: [Files; 6] = [
+const SHARED: [Files; 8] = [
     embed!("policies/", "": "Cargo.lock", ".cargo/config.toml"),
     embed!("policies/", "": "sdk/Cargo.toml", "sdk/macros/Cargo.toml", "sdk/macros/src/lib.rs"),
     embed!("policies/sdk/src/", "sdk/src/": "arena.rs", "facts.rs", "gate.rs", "hooks.rs", "lib.rs", "panics.rs"),
     embed!("policies/sdk/src/", "sdk/src/": "settings.rs", "snapshot.rs", "testing.rs"),
-    embed!("policies/sdk/src/", "sdk/src/": "testing/changes.rs", "testing/facts.rs"),
+    embed!("policies/sdk/src/", "sdk/src/": "testing/changes.rs", "testing/facts.rs", "testing/recorded.rs", "log.rs"),
+    embed!("policies/sdk/src/builtin/", "sdk/src/builtin/": "mod.rs", "adoption.rs", "discovery.rs", "disowning.rs"),
+    embed!("policies/sdk/src/builtin/", "sdk/src/builtin/": "maintenance.rs", "membership.rs", "rollout.rs", "window.rs"),
     embed!("", "sdk/": "wit/hooks.wit", "wit/types.wit", "wit/1.1/gate.wit", "wit/1.1/deps/1.0/types.wit"),
 ];
 
 fn source(hook: Hook) -> Files {
     match hook {
-        Hook::Adoption => embed!("policies/adoption/", "": "src/lib.rs"),
-        Hook::Discovery => embed!("policies/discovery/", "": "src/lib.rs"),
-        Hook::Disowning => embed!("policies/disowning/", "": "src/lib.rs"),
-        Hook::Maintenance => embed!("policies/maintenance/", "": "src/lib.rs"),
-        Hook::Membership => embed!("policies/membership/", "": "src/lib.rs"),
-        Hook::Rollout => embed!("policies/rollout/", "": "src/lib.rs", "src/window.rs"),
+        Hook::Adoption => embed!("policies/templates/adoption/", "": "src/lib.rs"),
+        Hook::Discovery => embed!("policies/templates/discovery/", "": "src/lib.rs"),
+        Hook::Disowning => embed!("policies/templates/disowning/", "": "src/lib.rs"),
+        Hook::Maintenance => embed!("policies/templates/maintenance/", "": "src/lib.rs"),
+        Hook::Membership => embed!("policies/templates/membership/", "": "src/lib.rs"),
+        Hook::Rollout => embed!("policies/templates/rollout/", "": "src/lib.rs"),
         Hook::Gate => embed!("policies/examples/freeze/", "": "src/lib.rs"),
     }
 }

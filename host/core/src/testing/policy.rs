@@ -17,7 +17,7 @@ impl Policy for KeepOwn {
         let claim = input.claim.as_ref().unwrap();
         let is_own = claim.candidate.owner.as_ref().is_some_and(|owner| owner.uid == claim.claimant.uid);
         let action = if is_own { Action::Keep } else { Action::Refuse };
-        Answer { decision: Ok(Decision::new(action, "by its owner")), fuel: 0, memory: 0 }
+        Answer::of(Decision::new(action, "by its owner"))
     }
 }
 
@@ -30,6 +30,6 @@ impl Policy for Fixed {
     }
 
     fn decide(&self, _: &Input) -> Answer {
-        Answer { decision: Ok(Decision::new(self.1.clone(), "as always")), fuel: 0, memory: 0 }
+        Answer::of(Decision::new(self.1.clone(), "as always"))
     }
 }

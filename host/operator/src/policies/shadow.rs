@@ -144,7 +144,7 @@ mod tests {
         }
 
         fn decide(&self, _: &Input) -> Answer {
-            Answer { decision: Ok(Decision::new(self.1.clone(), "why")), fuel: 1, memory: 0 }
+            Answer { fuel: 1, ..Answer::of(Decision::new(self.1.clone(), "why")) }
         }
     }
 

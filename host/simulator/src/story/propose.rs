@@ -26,7 +26,7 @@ impl Policy for Scripted {
     fn decide(&self, input: &Input) -> Answer {
         self.input.get_or_init(|| input.clone());
         let decision = Decision::new(self.action.clone(), "as proposed");
-        Answer { decision: Ok(decision), fuel: 0, memory: 0 }
+        Answer::of(decision)
     }
 }
 

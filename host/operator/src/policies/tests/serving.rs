@@ -24,7 +24,7 @@ fn pass(operator: &Operator, cluster: &str, decision: Option<Result<Decision, St
     let assignment = operator.assign("default", json!({}));
     let mut asked = assignment.planner.gates[0].ask(&question()).unwrap();
     let asked = decision.map(|decision| {
-        asked.answer = Answer { decision, fuel: 1, memory: 0 };
+        asked.answer = Answer { decision, fuel: 1, memory: 0, log: Vec::new() };
         asked
     });
     operator.catalog.note(&Names::new("default", cluster), &assignment, asked.iter().collect(), false);

@@ -1,6 +1,6 @@
 //! Weekly maintenance windows, in UTC.
 
-use quorate_policy::{Duration, Timestamp};
+use crate::{Duration, Timestamp};
 use serde::Deserialize;
 
 const DAY: u64 = 86_400;
@@ -54,7 +54,8 @@ impl Window {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use quorate_policy::testing::*;
+    use crate::test;
+    use crate::testing::*;
 
     #[test]
     fn stays_open_past_midnight() {
