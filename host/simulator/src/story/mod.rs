@@ -4,6 +4,7 @@
 
 mod advice;
 mod break_policy;
+pub(crate) mod limits;
 mod plan;
 pub(crate) mod propose;
 mod show;
@@ -11,6 +12,7 @@ mod surroundings;
 
 use crate::operator::Mishap;
 use crate::{Setup, Simulation, oracle};
+use limits::duration;
 use quorate_core::model::Wait;
 use std::mem::take;
 
@@ -47,9 +49,19 @@ pub fn retell(story: &str, setup: &Setup) -> String {
 }
 
 impl Simulation {
-    /// Plays one line. None means that it is no event, or names nothing that exists.
+    /// Plays one line. None means that it is no event, is past a limit, or names nothing that exists.
+    ///
+    /// A history has one opening, and only the date and `trace` may come before that.
     pub fn play(&mut self, line: &str) -> Option<()> {
+        if line.len() > limits::LONGEST_LINE {
+            return None;
+        }
         let words: Vec<_> = line.split_whitespace().collect();
+        let is_opening = OPENINGS.contains(words.first()?);
+        let needs_no_cluster = matches!(words[..], ["skip" | "trace", ..]);
+        if is_opening == self.world().has_had_cluster && !needs_no_cluster {
+            return None;
+        }
         match words[..] {
             ["cluster", ref fields @ ..] => self.form(fields)?,
             ["create", ref fields @ ..] => self.world_mut().create_cluster(fields)?,
@@ -75,23 +87,21 @@ impl Simulation {
             ["other", cluster, "runs", version] => self.upgrade_other(cluster, version),
             ["skip", "to", time] => self.skip_to(time)?,
 
-            ["run", seconds] => self.run(seconds.parse().ok()?),
-            ["sleep", seconds] => self.sleep(seconds.parse().ok()?),
+            ["run", seconds] => self.run(duration(seconds)?),
+            ["sleep", seconds] => self.sleep(duration(seconds)?),
             ["wait"] => _ = self.converge_within(LONGEST_WAIT),
             ["settle"] => self.settle(|_| ()),
             ["recover"] => self.recover(),
 
             ["crash", "after", writes] => self.arm(Mishap::Crash, writes)?,
-            ["crash", "at", write, "for", seconds] => {
-                self.arm(Mishap::CrashAndStayDown(seconds.parse().ok()?), write)?
-            }
+            ["crash", "at", write, "for", seconds] => self.arm(Mishap::CrashAndStayDown(duration(seconds)?), write)?,
             ["lose-reply", "after", writes] => self.arm(Mishap::LostReply, writes)?,
-            ["freeze", "after", writes, "for", seconds] => self.arm(Mishap::Freeze(seconds.parse().ok()?), writes)?,
-            ["stale", seconds] => self.stall_caches(seconds.parse().ok()?),
-            ["tear", seconds] => self.operator().torn_until = self.world().now + seconds.parse::<u64>().ok()?,
+            ["freeze", "after", writes, "for", seconds] => self.arm(Mishap::Freeze(duration(seconds)?), writes)?,
+            ["stale", seconds] => self.stall_caches(duration(seconds)?),
+            ["tear", seconds] => self.operator().torn_until = self.world().now + duration(seconds)?,
             ["propose", ref action @ ..] => self.propose(action)?,
             ["answer", ref action @ ..] => _ = self.answer(action)?,
-            ["idle", seconds] => self.idle(seconds.parse().ok()?),
+            ["idle", seconds] => self.idle(duration(seconds)?),
 
             ["show", ref topic @ ..] => self.show(topic)?,
             ["trace", on] => self.operator().logs_every_step = on.parse().ok()?,

@@ -44,9 +44,11 @@ impl Simulation {
         Some(())
     }
 
-    pub(super) fn set_disk_latency(&mut self, member: &str, milliseconds: u64) {
+    pub(super) fn set_disk_latency(&mut self, member: &str, milliseconds: u32) {
         let mut world = self.world_mut();
-        world.latency.insert(member.into(), Latency { fsync: Some(milliseconds * 1000), ..Latency::default() });
+        world
+            .latency
+            .insert(member.into(), Latency { fsync: Some(u64::from(milliseconds) * 1000), ..Latency::default() });
         world.change();
     }
 

@@ -3,6 +3,7 @@
 use super::garbage::OTHER_CONTROLLER;
 use super::writes::unscheduled_pod;
 use super::{CLUSTER, Fault, Machine, PASSWORD_SET_BY_HAND, World};
+use crate::story::limits;
 use quorate_core::model::{
     Boot, Kind, Metadata, MetadataPatch, Names, Node, PasswordId, Phase, Pod, Reference, Side, Volume, keys,
 };
@@ -81,7 +82,9 @@ impl World {
                 self.inflict(&["renew", "for", "members"])?;
                 self.api.outside_chains.insert(Side::Peer, peers);
             }
-            ["renew", "for", seconds] => self.renew_outside_certificates(BTreeSet::new(), seconds.parse().ok())?,
+            ["renew", "for", seconds] => {
+                self.renew_outside_certificates(BTreeSet::new(), Some(limits::lifetime(seconds)?))?
+            }
             _ => return None,
         }
         self.disturbances += 1;

@@ -3,6 +3,7 @@
 use super::NetworkManifest;
 use super::archive::backup_folder;
 use super::etcd::QUOTA;
+use crate::story::limits;
 use quorate_core::Pairs;
 use quorate_core::model::{
     self, CertificateKeys, CertificateSource, Consent, CredentialsSpec, Incarnation, PasswordId, PeerMode, Recovery,
@@ -140,7 +141,7 @@ impl Default for Manifest {
 impl Manifest {
     /// Sets one field, as in `replicas=3`. None if there is no such field, or it cannot have that value.
     pub fn set(&mut self, assignment: &str) -> Option<()> {
-        match assignment.split_once('=')? {
+        match assignment.split_once('=').filter(|(field, value)| limits::allows(field, value))? {
             ("replicas", count) => self.replicas = count.parse().ok()?,
             ("version", version) => self.version = version.parse().ok()?,
             ("via", versions) => {

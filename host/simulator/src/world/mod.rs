@@ -77,6 +77,8 @@ pub struct World {
     pub planted: BTreeSet<Uid>,
     /// The objects that a backup tool has yet to create again, last first.
     pub to_recreate: Vec<backup_tool::Saved>,
+    /// A story has created the cluster, which may be gone again.
+    pub has_had_cluster: bool,
     /// How many incarnations there have been.
     pub incarnations: u32,
     /// How often the goal has moved on to another stage of trust or mode of TLS.
@@ -127,6 +129,7 @@ impl World {
             source_has_returned: false,
             planted: BTreeSet::new(),
             to_recreate: Vec::new(),
+            has_had_cluster: false,
             incarnations: 0,
             stages: 0,
             changes: 0,

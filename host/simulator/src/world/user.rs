@@ -21,6 +21,7 @@ impl World {
         let object = self.create(Kind::Cluster, CLUSTER, &Metadata::default()).ok()?;
         self.api.cluster = Cluster { object, gone: false, ..Cluster::gone(self.api.cluster.names.clone()) };
         self.last_stored = None;
+        self.has_had_cluster = true;
         self.apply_manifest();
         Some(())
     }
