@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use std::{io::Read, path::Path};
 
-const MOST_BYTES: u64 = 1 << 20;
+pub const MOST_BYTES: u64 = 1 << 20;
 const DEEPEST: usize = 32;
 
 /// The bytes of a file, or of standard input for `-`.
@@ -70,7 +70,8 @@ fn documents(text: &str) -> Result<Vec<Value>, String> {
     })
 }
 
-fn parse(text: &str) -> Result<Value, String> {
+/// The same as [`mapping`], of a file that has been read.
+pub fn parse(text: &str) -> Result<Value, String> {
     let mut documents = documents(text)?.into_iter().filter(|document| !document.is_null());
     match (documents.next(), documents.next()) {
         (None, _) => Err("it is empty: write {} to take every default".into()),

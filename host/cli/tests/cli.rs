@@ -269,3 +269,96 @@ fn eval_names_the_facts_that_a_gate_wants() {
     let after = json!({"after": {"namespaces": ["staging"], "matchLabels": {"tier": "canary"}, "for": "1d"}});
     expect(eval_gate(after, "{}"), 0, "wants:     clusters:staging:tier=canary");
 }
+
+#[test]
+fn eval_exits_with_one_unless_the_decision_is_the_expected_one() {
+    let run =
+        |flags: &str| quorate(&format!("policy eval builtin:rollout input {flags}"), &[("input", INPUT.as_bytes())]);
+    expect(run("--expect restart"), 0, "decision:  restart b");
+    expect(run("--expect restart,b -o json"), 0, r#""asExpected": true"#);
+    expect(
+        run("--expect restart,zoë"),
+        1,
+        "expected `restart zoë`, but the policy decided `restart b`: it is outdated",
+    );
+    for words in [r#""asExpected": false"#, r#""expected": "wait""#] {
+        expect(run("--expect wait -o json"), 1, words);
+    }
+    expect(run("--expect hold"), 2, "the rollout hook has no such action: use restart or transfer-leadership or wait");
+    expect(run("--expect wait,b"), 2, "write just `wait`");
+    expect(run("--expect restart,a,b"), 2, "names one member");
+}
+
+#[test]
+fn a_refusal_or_a_failure_meets_no_expectation() {
+    let files = [
+        ("historic", &include_bytes!("../../../policies/compiled/historic.wasm")[..]),
+        ("input", b"{subject: x, members: [{}, {name: x, role: learner, version: 3.6.17}]}"),
+    ];
+    let run = |flags: &str| quorate(&format!("policy eval historic input --hook discovery {flags}"), &files);
+    expect(run("--expect dial"), 1, "which was refused (voters-only)");
+    let files = [("module", HOSTILE), ("settings", b"attack: panic"), ("input", b"{}")];
+    let line = "policy eval module input --hook gate --settings settings --expect hold";
+    expect(quorate(line, &files), 1, "expected `hold`, but the policy failed");
+}
+
+#[test]
+fn a_time_may_be_written_as_a_date() {
+    let within_an_hour = || json!({"backupWithin": "1h"});
+    let backed_up =
+        |time: &str| eval_gate(within_an_hour(), &format!("now: 2020-03-01\nfacts:\n  backup.time: {time}"));
+    expect(backed_up("2020-02-29 23:30"), 0, "decision:  allow");
+    expect(backed_up("2020-02-29T23:30:00+01:00"), 0, "decision:  hold");
+    expect(backed_up("2020-02-30"), 2, "facts.backup.time: `2020-02-30` is not a time: write one such as");
+
+    let in_the_past = eval(&format!("now: 1999-12-31\n{INPUT}"));
+    expect(in_the_past.clone(), 0, "decision:  restart b");
+    assert!(!in_the_past.1.contains("note:"), "{}", in_the_past.1);
+    let note = "members[1].healthSince is later than `now`, which is 2024-01-01T12:00:00Z";
+    expect(eval("members: [{}, {healthSince: 2026-03-01}]"), 0, note);
+
+    let edited = gate_log().lines().next().unwrap().replace(r#""input":{"#, r#""input":{"now":"2024-01-01 14:30","#);
+    expect(quorate("policy eval builtin:gate record", &[("record", edited.as_bytes())]), 0, "decision:  allow");
+}
+
+/// The records of [`gate_log`] as `jq`, `jq -s` and `jq -sc` print them.
+fn reshaped(records: &[Value]) -> [String; 3] {
+    let one_after_another = records.iter().map(|record| format!("{record:#}\n")).collect();
+    [one_after_another, format!("{:#}\n", json!(records)), format!("{}\n", json!(records))]
+}
+
+fn gate_records() -> Vec<Value> {
+    gate_log().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+#[test]
+fn replay_takes_records_in_each_shape_that_jq_gives_them() {
+    for log in reshaped(&gate_records()) {
+        let saved = format!("\u{feff}{}", log.replace('\n', "\r\n"));
+        let files = [("log", saved.as_bytes()), ("open", br#"{"freezeAnnotation": "other"}"#)];
+        expect(quorate("policy replay builtin:gate log", &files), 0, "2 decisions replayed, 0 differ");
+        // Two files of one name would be an error.
+        expect(quorate("policy replay builtin:gate log --settings open --save saved", &files), 1, "2 differ");
+        expect(quorate("policy eval builtin:gate log", &files), 2, "it holds a list of decision records: keep one");
+    }
+}
+
+#[test]
+fn replay_names_the_place_of_a_bad_record() {
+    let replay = |log: &str| quorate("policy replay builtin:gate log", &[("log", log.as_bytes())]);
+    let mut records = gate_records();
+    let length = format!("{:#}", records[0]).lines().count();
+    records[1]["hook"] = json!("gait");
+    let [one_after_another, array, one_line] = reshaped(&records);
+    let line_of_hook = one_after_another.lines().position(|line| line.contains("gait")).unwrap() + 1;
+    expect(
+        replay(&one_after_another),
+        2,
+        &format!("line {} is no decision record: unknown variant `gait`", length + 1),
+    );
+    expect(replay(&one_after_another), 2, &format!("at line {line_of_hook} column"));
+    expect(replay(&array), 2, &format!("line {} is no decision record", length + 2));
+    expect(replay(&one_line), 2, "record 2 on line 1 is no decision record");
+    expect(replay(&array[..100]), 2, "line 1 begins no array of decision records: EOF");
+    expect(replay(&format!("{}\n{{\"format\"", gate_log())), 2, "line 4 is no decision record: EOF");
+}

@@ -1,5 +1,6 @@
 //! The input of `quorate policy eval`: what differs from a settled cluster, or a decision record.
 
+use super::{dates, records};
 use crate::document;
 use crate::output::Usage;
 use quorate_core::model::{
@@ -35,15 +36,28 @@ struct Keys {
 }
 
 pub fn read(path: &Path) -> Result<InputFile, Usage> {
-    let document = document::mapping(path)?;
+    let text = document::text(path, document::MOST_BYTES)?;
+    let mut document =
+        document::parse(&text).map_err(|why| document::problem(path, about_records(&text).unwrap_or(why)))?;
     if document.get("format").is_none() {
         return Ok(InputFile { input: from_differences(path, document)?, hook: None, settings: None });
+    }
+    if let Some(snapshot) = document.get_mut("input") {
+        dates::to_seconds(snapshot).map_err(|why| document::problem(path, format!("input.{why}")))?;
     }
     let record = Record::parse(&document.to_string()).map_err(|why| document::problem(path, why))?;
     Ok(InputFile { input: record.input, hook: Some(record.hook), settings: Some(record.policy.settings.clone()) })
 }
 
+/// What to do with a file that is meant for `replay`.
+fn about_records(text: &str) -> Option<String> {
+    let entries = records::split(text).ok()?;
+    entries.first()?.read().ok()?;
+    Some("it holds a list of decision records: keep one, as `quorate decisions --last 1` does, or use replay".into())
+}
+
 fn from_differences(path: &Path, mut document: Value) -> Result<Input, Usage> {
+    dates::to_seconds(&mut document).map_err(|why| document::problem(path, why))?;
     quote_values(&mut document);
     let Keys { now, cluster, members, facts, subject, claim, change } = document::typed(path, document)?;
     let cluster = cluster.unwrap_or_else(example::cluster);

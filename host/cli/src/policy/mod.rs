@@ -2,7 +2,9 @@
 
 mod cargo;
 mod check;
+mod dates;
 mod eval;
+mod expectation;
 mod harness;
 mod input;
 mod inspect;
@@ -10,6 +12,7 @@ mod list;
 mod load;
 mod new;
 mod push;
+mod records;
 mod replay;
 
 pub use load::name_of;

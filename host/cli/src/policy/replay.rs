@@ -1,6 +1,7 @@
 //! `quorate policy replay`.
 
 use super::load::Candidate;
+use super::records::{self, Place};
 use crate::document;
 use crate::output::{Output, Verdict, answer, time};
 use anyhow::{Context, Result, bail};
@@ -25,12 +26,14 @@ const MOST_BYTES: u64 = 512 << 20;
 pub struct Replay {
     #[command(flatten)]
     candidate: Candidate,
-    /// JSON Lines from `quorate decisions`, or - for standard input.
+    /// Records from `quorate decisions`, as lines, as `jq` prints them or in a JSON array. - is standard input.
     file: PathBuf,
     /// Replays only the records of the policy with this name, such as one of a cluster's gates.
     #[arg(long, value_name = "NAME")]
     policy: Option<String>,
     /// Saves each record that differs as FOLDER/LINE.json, which `quorate policy eval` takes as its input.
+    ///
+    /// Records that begin on the same line are saved as LINE-NUMBER.json.
     #[arg(long, value_name = "FOLDER")]
     save: Option<PathBuf>,
     #[command(flatten)]
@@ -39,7 +42,8 @@ pub struct Replay {
 
 #[derive(serde::Serialize)]
 struct Difference {
-    line: usize,
+    #[serde(flatten)]
+    place: Place,
     recorded: Record,
     replayed: Record,
 }
@@ -55,9 +59,10 @@ impl Replay {
         let mut other_policies = BTreeSet::new();
         let mut replayed = 0;
         let mut skipped = 0;
-        for (text, line) in log.lines().zip(1..).filter(|(text, _)| !text.trim().is_empty()) {
-            let recorded = Record::parse(text)
-                .map_err(|why| document::problem(&self.file, format!("line {line} is no decision record: {why}")))?;
+        let unreadable = |why| document::problem(&self.file, why);
+        for entry in records::split(&log).map_err(unreadable)? {
+            let place = entry.place;
+            let recorded = entry.read().map_err(unreadable)?;
             if !hooks.contains(&recorded.hook) {
                 skipped += 1;
                 continue;
@@ -72,7 +77,7 @@ impl Replay {
                 Entry::Occupied(known) => known.into_mut(),
                 Entry::Vacant(new) => new.insert(
                     (self.candidate.policy(&module, recorded.hook, Some(settings.clone())))
-                        .with_context(|| cannot_replay(line, &recorded))?,
+                        .with_context(|| cannot_replay(place, &recorded))?,
                 ),
             };
             let again = Record::new(
@@ -82,7 +87,7 @@ impl Replay {
             );
             replayed += 1;
             if differ(&recorded, &again) {
-                differences.push(Difference { line, recorded, replayed: again });
+                differences.push(Difference { place, recorded, replayed: again });
             }
         }
         if replayed == 0 {
@@ -111,20 +116,21 @@ impl Replay {
         let Some(folder) = &self.save else { return Ok(()) };
         std::fs::create_dir_all(folder).with_context(|| format!("create {}", folder.display()))?;
         differences.iter().try_for_each(|difference| {
-            let path = folder.join(format!("{}.json", difference.line));
+            let Place { line, record, shares_line } = difference.place;
+            let path = folder.join(if shares_line { format!("{line}-{record}.json") } else { format!("{line}.json") });
             let file = std::fs::File::create_new(&path).with_context(|| format!("create {}", path.display()))?;
             Ok(serde_json::to_writer_pretty(file, &difference.recorded)?)
         })
     }
 }
 
-fn cannot_replay(line: usize, recorded: &Record) -> String {
+fn cannot_replay(place: Place, recorded: &Record) -> String {
     let fix = "--settings replaces the recorded settings";
     if recorded.hook != Hook::Gate {
-        return format!("replay line {line} ({fix})");
+        return format!("replay {place} ({fix})");
     }
     let gate = printable(&recorded.policy.name, 253);
-    format!("replay line {line}, of the gate {gate} (--policy chooses one gate's records, and {fix})")
+    format!("replay {place}, of the gate {gate} (--policy chooses one gate's records, and {fix})")
 }
 
 fn differ(recorded: &Record, replayed: &Record) -> bool {
@@ -141,17 +147,12 @@ fn differ(recorded: &Record, replayed: &Record) -> bool {
     was.action != now.action || end_differs
 }
 
-fn describe(Difference { line, recorded, replayed }: &Difference) -> String {
+fn describe(Difference { place, recorded, replayed }: &Difference) -> String {
     let said = |record: &Record| {
         let refusal = record.refusal.as_ref().map(|refusal| format!(" [{refusal}]")).unwrap_or_default();
         printable(&format!("{} by {}{refusal}", answer(record), record.policy.name), 800)
     };
     let when = time(recorded.time);
     let cluster = printable(&recorded.cluster, 130);
-    format!(
-        "line {line}, {when}, {cluster}, {}:\n  was  {}\n  now  {}\n\n",
-        recorded.hook,
-        said(recorded),
-        said(replayed)
-    )
+    format!("{place}, {when}, {cluster}, {}:\n  was  {}\n  now  {}\n\n", recorded.hook, said(recorded), said(replayed))
 }
