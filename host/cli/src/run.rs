@@ -3,12 +3,19 @@
 use crate::cluster::Access;
 use crate::document;
 use crate::output::{Format, Usage, Verdict};
+use crate::policy::remote::{Logins, RegistryFlags, add_keys, reference_in};
 use anyhow::Result;
 use kube::core::{Expression, Selector};
 use quorate_core::model::Hook;
+use quorate_operator::policies::trust::{Keys, Prefix, Trust};
 use quorate_operator::{Options, policies::Override};
 use quorate_sandbox::Limits;
-use std::{io::IsTerminal, net::SocketAddr, num::NonZeroUsize, path::PathBuf};
+use std::{
+    io::IsTerminal,
+    net::SocketAddr,
+    num::NonZeroUsize,
+    path::{Path, PathBuf},
+};
 use tracing_subscriber::EnvFilter;
 
 /// Runs the operator, with the in-cluster config or a kubeconfig. It must be able to reach Pod IPs.
@@ -19,8 +26,18 @@ pub struct Run {
     #[command(flatten)]
     access: Access,
     /// Replaces a built-in policy for every cluster, or with gate=FILE adds a gate. May be repeated.
+    ///
+    /// FILE may be a reference in a registry, which is pulled once, at the start.
     #[arg(long = "policy", value_name = "HOOK=FILE", value_parser = hook_and_file)]
     policies: Vec<(Hook, PathBuf)>,
+    #[command(flatten)]
+    registry: RegistryFlags,
+    /// Loads only modules that cosign has signed with this public key: a file, or the PEM itself. May be repeated.
+    #[arg(long = "trusted-key", value_name = "FILE", allow_hyphen_values = true)]
+    trusted_keys: Vec<PathBuf>,
+    /// Loads only modules from this host, or from under this host and path. May be repeated.
+    #[arg(long = "allowed-registry", value_name = "HOST[/PATH]")]
+    allowed_registries: Vec<Prefix>,
     /// A folder in which to cache policy modules. Without it, only those that fit a ConfigMap are cached.
     #[arg(long, value_name = "DIR")]
     module_cache: Option<PathBuf>,
@@ -84,16 +101,17 @@ fn selector(text: &str) -> Result<Selector, String> {
 impl Run {
     pub async fn run(self) -> Result<Verdict> {
         self.start_logging()?;
+        let trust = self.trust()?;
         let mut overrides: Vec<Override> = Vec::new();
-        for (hook, path) in self.policies {
-            let name = crate::policy::name_of(&path);
+        for &(hook, ref path) in &self.policies {
+            let name = crate::policy::name_of(path);
             if hook == Hook::Gate && overrides.iter().any(|earlier| earlier.hook == hook && earlier.name == name) {
                 return Err(Usage(format!("--policy names two gates {name}: rename one of the files")).into());
             }
             if hook != Hook::Gate && overrides.iter().any(|earlier| earlier.hook == hook) {
                 return Err(Usage(format!("--policy names the {hook} hook twice: keep one")).into());
             }
-            let bytes = document::bytes(&path, Limits::default().module_bytes)?;
+            let bytes = self.module(path, &trust).await?;
             overrides.push(Override { hook, name, bytes });
         }
         let config = self.access.config().await?;
@@ -103,6 +121,7 @@ impl Run {
             pod: self.pod_name,
             node: self.node_name,
             overrides,
+            trust,
             module_cache: self.module_cache,
             metrics_address: self.metrics_address,
             decision_log: self.decision_log,
@@ -113,6 +132,26 @@ impl Run {
             most_rolling: self.max_concurrent_rollouts.get(),
         };
         quorate_operator::run(config, options, interruption()?).await.map(|()| Verdict::Yes)
+    }
+
+    fn trust(&self) -> Result<Trust, Usage> {
+        let mut keys = Keys::default();
+        for argument in &self.trusted_keys {
+            match argument.to_str().filter(|text| text.contains("-----BEGIN")) {
+                Some(pem) => keys.add(pem).map_err(|why| Usage(format!("--trusted-key: {why}")))?,
+                None => add_keys(&mut keys, argument)?,
+            }
+        }
+        Ok(Trust { keys, registries: self.allowed_registries.clone() })
+    }
+
+    /// A file is a part of the installation, and is trusted as it is. A registry is not.
+    async fn module(&self, argument: &Path, trust: &Trust) -> Result<Vec<u8>> {
+        let limit = Limits::default().module_bytes;
+        let Some(reference) = reference_in(argument)? else { return Ok(document::bytes(argument, limit)?) };
+        trust.check_reference(&reference.whole())?;
+        let (bytes, _pin) = self.registry.pull(&reference, Logins::ConfigOnly, limit, &trust.keys).await?;
+        Ok(bytes)
     }
 
     fn start_logging(&self) -> Result<()> {

@@ -41,6 +41,7 @@ impl Fleet {
         let mut loaders = Loaders::new(policies::Environment {
             sources: policies::Sources::new(context.client.clone(), &options.namespace),
             modules: policies::ModuleCache::new(context.client.clone(), &options.namespace, &options.lease, folder),
+            trust: options.trust.clone(),
             shard: policies::Shard::new(options.watch_namespace.as_deref(), &options.cluster_selector),
             client: context.client.clone(),
             caches: context.caches.clone(),

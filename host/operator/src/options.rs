@@ -1,5 +1,6 @@
 //! What the operator is told on its command line.
 
+use crate::policies::trust::Trust;
 use kube::core::{Selector, SelectorExt};
 use quorate_core::Pairs;
 use quorate_core::model::Hook;
@@ -13,6 +14,8 @@ pub struct Options {
     pub pod: Option<String>,
     pub node: Option<String>,
     pub overrides: Vec<Override>,
+    /// Which modules an EtcdPolicy may load.
+    pub trust: Trust,
     /// A folder in which to keep the modules that have loaded.
     pub module_cache: Option<PathBuf>,
     pub metrics_address: Option<SocketAddr>,

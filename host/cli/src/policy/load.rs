@@ -1,17 +1,22 @@
 //! The MODULE argument, and the flags that make a policy of it.
 
+use super::remote::{Logins, Pin, RegistryFlags, reference_in};
 use crate::document;
-use crate::output::Usage;
+use crate::output::{Usage, note, usage};
 use anyhow::{Context, Result};
 use quorate_core::model::Hook;
+use quorate_operator::policies::trust::Keys;
+use quorate_sandbox::metadata::{self, Metadata};
 use quorate_sandbox::{Builtins, Limits, LoadError, Module, Sandbox, WasmPolicy};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct ModuleFile {
-    /// A .wasm file, or builtin:HOOK.
+    /// A .wasm file, builtin:HOOK, or a reference such as registry.example.com/policies/freeze:v1.
     module: PathBuf,
+    #[command(flatten)]
+    pub registry: RegistryFlags,
 }
 
 #[derive(clap::Args)]
@@ -34,8 +39,33 @@ pub fn name_of(path: &Path) -> String {
     quorate_core::text::printable(&path.file_name().unwrap_or_default().to_string_lossy(), 80)
 }
 
+/// Damaged metadata is only worth a warning, since the module itself may be sound.
+pub fn metadata_of(module: &[u8]) -> Option<Metadata> {
+    metadata::read(module).inspect_err(|error| note(format!("warning: {error}"))).ok()?
+}
+
 impl ModuleFile {
-    pub fn bytes(&self) -> Result<Vec<u8>, Usage> {
+    pub fn is_reference(&self) -> Result<bool> {
+        Ok(reference_in(&self.module)?.is_some())
+    }
+
+    pub fn bytes(&self) -> Result<Vec<u8>> {
+        Ok(self.signed_by(&Keys::default())?.0)
+    }
+
+    /// The module, and where it is if that is a registry. With no keys, it need not be signed.
+    pub fn signed_by(&self, keys: &Keys) -> Result<(Vec<u8>, Option<Pin>)> {
+        if let Some(reference) = reference_in(&self.module)? {
+            let pull = self.registry.pull(&reference, Logins::WithHelpers, Limits::MOST.module_bytes, keys);
+            return crate::block_on(pull).map(|(bytes, pin)| (bytes, Some(pin)));
+        }
+        if !keys.is_empty() {
+            return Err(usage("only a module in a registry has a signature: give its reference, or leave --key out"));
+        }
+        Ok((self.local_bytes()?, None))
+    }
+
+    fn local_bytes(&self) -> Result<Vec<u8>, Usage> {
         match self.module.to_str().and_then(|text| text.strip_prefix("builtin:")) {
             Some(hook) => Ok(Builtins::bytes(hook.parse().map_err(Usage)?).into()),
             None => document::bytes(&self.module, Limits::MOST.module_bytes),
@@ -43,7 +73,11 @@ impl ModuleFile {
     }
 
     pub fn compile(&self, sandbox: &Sandbox) -> Result<Module> {
-        sandbox.compile(&self.bytes()?, Limits::MOST).with_context(|| format!("load {}", self.module.display()))
+        self.compile_bytes(sandbox, &self.bytes()?)
+    }
+
+    pub fn compile_bytes(&self, sandbox: &Sandbox, bytes: &[u8]) -> Result<Module> {
+        sandbox.compile(bytes, Limits::MOST).with_context(|| format!("load {}", self.module.display()))
     }
 }
 

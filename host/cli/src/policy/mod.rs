@@ -1,4 +1,4 @@
-//! `quorate policy`: from an empty folder to a module in a registry. Only `push` and `list` use the network.
+//! `quorate policy`: from an empty folder to a module in a registry.
 
 mod cargo;
 mod check;
@@ -11,8 +11,10 @@ mod inspect;
 mod list;
 mod load;
 mod new;
+mod pull;
 mod push;
 mod records;
+pub mod remote;
 mod replay;
 
 pub use load::name_of;
@@ -29,6 +31,7 @@ pub enum Command {
     Check(check::Check),
     Replay(replay::Replay),
     Push(push::Push),
+    Pull(pull::Pull),
     List(list::List),
     #[command(hide = true)]
     RunTests(harness::RunTests),
@@ -44,7 +47,8 @@ impl Command {
             Self::Eval(command) => command.run(),
             Self::Check(command) => command.run(),
             Self::Replay(command) => command.run(),
-            Self::Push(command) => crate::block_on(command.run()),
+            Self::Push(command) => command.run(),
+            Self::Pull(command) => crate::block_on(command.run()),
             Self::List(command) => crate::block_on(command.run()),
             Self::RunTests(command) => command.run(),
         }

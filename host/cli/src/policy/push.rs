@@ -1,51 +1,55 @@
 //! `quorate policy push`.
 
-use super::load::ModuleFile;
-use crate::document;
-use crate::output::{Verdict, emit, note};
+use super::load::{ModuleFile, metadata_of};
+use super::remote::{self, Access, Logins, Pin};
+use crate::output::{Output, Verdict, note};
 use anyhow::{Context, Result};
-use quorate_operator::policies::registry::{Credentials, Registry};
-use quorate_sandbox::{Limits, Sandbox, digest};
-use std::path::PathBuf;
-
-/// The limit on a CA file or a Docker config.
-const MOST_BYTES: u64 = 1 << 20;
+use oci_client::Reference;
+use quorate_operator::policies::registry::parse_reference;
+use quorate_sandbox::{Limits, Sandbox};
+use serde::Serialize;
 
 /// Pushes a module to an OCI registry as a Wasm artifact, and prints the reference that pins it.
 ///
-/// Logins come from the `auths` of $DOCKER_CONFIG/config.json or ~/.docker/config.json.
+/// The digest in that reference is the manifest's, which is what cosign signs. The module keeps the digest that
+/// `inspect` shows. Logins come from $DOCKER_CONFIG/config.json or ~/.docker/config.json, and the credential helpers
+/// that it names.
 #[derive(clap::Args)]
 pub struct Push {
     #[command(flatten)]
     file: ModuleFile,
     /// Such as registry.example.com/policies/freeze:v1.
     reference: String,
-    /// Certificates in PEM to trust, besides the system's.
-    #[arg(long, value_name = "FILE")]
-    ca_file: Option<PathBuf>,
-    /// Uses HTTP instead of HTTPS.
-    #[arg(long)]
-    plain_http: bool,
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(Serialize)]
+struct Pushed {
+    digest: String,
+    size: u64,
+    #[serde(flatten)]
+    pin: Pin,
 }
 
 impl Push {
-    pub async fn run(self) -> Result<Verdict> {
+    pub fn run(self) -> Result<Verdict> {
+        let destination = self.destination()?;
         let bytes = self.file.bytes()?;
-        let component = Sandbox::componentize(&bytes)?.into_owned();
-        Sandbox::new()?.compile(&component, Limits::MOST)?;
-        let ca = self.ca_file.map(|path| document::text(&path, MOST_BYTES)).transpose()?;
-        let registry = Registry::new(&self.reference, &credentials()?, ca.as_deref(), self.plain_http)?;
-        note(format!("pushing the module {}", digest(&component)));
-        emit(registry.push(component).await.with_context(|| format!("push {}", self.reference))?).map(|()| Verdict::Yes)
+        let module = Sandbox::new()?.compile(&bytes, Limits::MOST)?;
+        let metadata = metadata_of(&bytes).unwrap_or_default();
+        note(format!("pushing the module {}", module.digest));
+        let pin = crate::block_on(async {
+            let registry = self.file.registry.connect(&destination, Logins::WithHelpers, Access::Push).await?;
+            let pushed = registry.push(bytes, &metadata).await;
+            Ok(Pin::new(&registry, pushed.with_context(|| format!("push {}", self.reference))?))
+        })?;
+        let pushed = Pushed { digest: module.digest, size: module.size, pin };
+        self.output.emit(&pushed, || pushed.pin.reference.clone()).map(|()| Verdict::Yes)
     }
-}
 
-fn credentials() -> Result<Credentials> {
-    let folder =
-        std::env::var_os("DOCKER_CONFIG").map(PathBuf::from).or(std::env::home_dir().map(|home| home.join(".docker")));
-    let Some(path) = folder.map(|folder| folder.join("config.json")).filter(|path| path.exists()) else {
-        return Ok(Credentials::default());
-    };
-    let json = document::text(&path, MOST_BYTES)?;
-    Ok(Credentials::parse(json.as_bytes()).ok_or_else(|| document::problem(&path, "it is not a Docker config"))?)
+    /// If the two arguments were swapped, a file's name would otherwise be taken for a repository on Docker Hub.
+    fn destination(&self) -> Result<Reference> {
+        if self.file.is_reference()? { remote::reference(&self.reference) } else { parse_reference(&self.reference) }
+    }
 }

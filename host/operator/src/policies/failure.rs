@@ -1,5 +1,6 @@
 //! Why an EtcdPolicy did not load.
 
+use super::trust::Refusal;
 use quorate_sandbox::LoadError;
 
 pub struct Failure {
@@ -16,6 +17,11 @@ pub enum Reason {
     InvalidModule,
     WrongHook,
     InvalidSettings,
+    Unsigned,
+    SignedByAnotherKey,
+    AlteredAfterSigning,
+    RegistryNotAllowed,
+    SourceNotAllowed,
 }
 
 impl Failure {
@@ -23,8 +29,12 @@ impl Failure {
         Self { reason, message: message.to_string() }
     }
 
-    /// A source can refuse a module that it has found, when that is too large to fetch.
+    /// A source can refuse a module that it has found, when that is too large to fetch or is not signed.
     pub fn of_fetch(error: anyhow::Error) -> Self {
+        let error = match error.downcast::<Refusal>() {
+            Ok(refusal) => return refusal.into(),
+            Err(error) => error,
+        };
         match error.downcast::<LoadError>() {
             Ok(refusal) => refusal.into(),
             Err(error) => Self::new(Reason::FetchFailed, format!("{error:#}")),
@@ -33,7 +43,22 @@ impl Failure {
 
     /// Whether trying again can help, though neither the spec nor the module has changed.
     pub fn is_transient(&self) -> bool {
-        self.reason == Reason::FetchFailed
+        let may_yet_be_signed =
+            matches!(self.reason, Reason::Unsigned | Reason::SignedByAnotherKey | Reason::AlteredAfterSigning);
+        self.reason == Reason::FetchFailed || may_yet_be_signed
+    }
+}
+
+impl From<Refusal> for Failure {
+    fn from(refusal: Refusal) -> Self {
+        let reason = match refusal {
+            Refusal::Unsigned(_) => Reason::Unsigned,
+            Refusal::SignedByAnotherKey(_) => Reason::SignedByAnotherKey,
+            Refusal::Altered(_) => Reason::AlteredAfterSigning,
+            Refusal::RegistryNotAllowed { .. } => Reason::RegistryNotAllowed,
+            Refusal::SourceNotAllowed(_) => Reason::SourceNotAllowed,
+        };
+        Self::new(reason, refusal)
     }
 }
 
@@ -65,6 +90,11 @@ impl Reason {
             Self::InvalidModule => "InvalidModule",
             Self::WrongHook => "WrongHook",
             Self::InvalidSettings => "InvalidSettings",
+            Self::Unsigned => "Unsigned",
+            Self::SignedByAnotherKey => "SignedByAnotherKey",
+            Self::AlteredAfterSigning => "AlteredAfterSigning",
+            Self::RegistryNotAllowed => "RegistryNotAllowed",
+            Self::SourceNotAllowed => "SourceNotAllowed",
         }
     }
 }

@@ -13,6 +13,7 @@ use super::shadow::Score;
 use super::source::Sources;
 use super::spec::Spec;
 use super::status::{self, Findings, Shard};
+use super::trust::Trust;
 use crate::cache::Caches;
 use crate::conditions;
 use crate::kubernetes::{dynamic, timely};
@@ -26,6 +27,7 @@ use quorate_api::policy::{EtcdPolicyStatus, Failing, Mode, ShadowStatus};
 use quorate_core::policy::Policy;
 use quorate_core::report::Condition;
 use quorate_core::text::printable;
+use quorate_sandbox::metadata;
 use serde::Deserialize;
 use std::{sync::Arc, time::Duration};
 use tokio::sync::oneshot;
@@ -36,12 +38,14 @@ const LONGEST_RETRY: Duration = Duration::from_secs(60);
 const STATUS_AT_MOST_EVERY: Duration = Duration::from_secs(1);
 /// Leaves room in a condition's message to say what the failure means.
 const LONGEST_CAUSE: usize = 600;
+const LONGEST_NAME: usize = 64;
 
 /// What the loaders read and change.
 pub struct Environment {
     pub client: kube::Client,
     pub sources: Sources,
     pub modules: ModuleCache,
+    pub trust: Trust,
     pub shard: Shard,
     pub caches: Arc<Caches>,
     pub catalog: Arc<Catalog>,
@@ -63,6 +67,8 @@ pub struct Loader {
     has_fetched: bool,
     /// Where the same spec and module were failing when the last operator stopped.
     failing_before_restart: Option<Failing>,
+    /// What the Ready condition calls the module that is in force.
+    title: String,
     /// Why the module that is in force could not be cached.
     caching_problem: Option<String>,
     /// What this loader last put in the status.
@@ -80,6 +86,7 @@ impl Loader {
             has_loaded: false,
             has_fetched: false,
             failing_before_restart: None,
+            title: String::new(),
             caching_problem: None,
             written: None,
         }
@@ -116,8 +123,9 @@ impl Loader {
     pub async fn load(&mut self) -> Result<Option<Failure>, Failure> {
         let spec = self.spec.clone().map_err(|why| Failure::new(Reason::InvalidSpec, why))?;
         let environment = self.environment.clone();
-        let obtained = obtain(&environment.sources, &environment.modules, &spec, &self.status).await?;
-        let Obtained { bytes, digest, resolved, source_problem } = obtained;
+        let obtained =
+            obtain(&environment.sources, &environment.modules, &environment.trust, &spec, &self.status).await?;
+        let Obtained { bytes, digest, resolved, proof, source_problem } = obtained;
         // The cache has nothing to make up for while the module is in force. Someone should look at the source.
         if self.has_fetched
             && let Some(failure) = source_problem
@@ -130,6 +138,7 @@ impl Loader {
         if is_to_be_installed {
             let policy = self.compile(spec.clone(), bytes.clone()).await?;
             self.install(&spec, policy);
+            self.title = title(&bytes, proof.is_some());
         }
         self.status.resolved = resolved.clone();
         self.has_fetched = source_problem.is_none();
@@ -137,7 +146,7 @@ impl Loader {
             && (is_to_be_installed || self.caching_problem.is_some())
         {
             let in_use = || environment.catalog.digests_in_use(&environment.caches);
-            let kept = environment.modules.keep(&bytes, origin, is_other_module, in_use).await;
+            let kept = environment.modules.keep(&bytes, proof.as_ref(), origin, is_other_module, in_use).await;
             self.caching_problem = kept.err().map(|error| format!("{error:#}"));
         }
         Ok(source_problem)
@@ -179,7 +188,7 @@ impl Loader {
         self.environment.metrics.set_policy_ready(&self.name, result.is_ok());
         match result {
             Ok(source_problem) => {
-                let mut message = String::from("the module has accepted its settings");
+                let mut message = format!("{} has accepted its settings", self.title);
                 if let Some(problem) = source_problem {
                     message +=
                         &format!(". It came from the operator's cache: {}", printable(&problem.message, LONGEST_CAUSE));
@@ -274,6 +283,16 @@ impl Loader {
         let status = self.environment.shard.compose(&stored_status(&object), findings);
         conditions::update(&api, &object, serde_json::json!(status)).await
     }
+}
+
+/// Such as "the signed module freeze 1.2.0". Metadata that cannot be read is left out.
+fn title(module: &[u8], is_signed: bool) -> String {
+    let mut title = String::from(if is_signed { "the signed module" } else { "the module" });
+    let metadata = metadata::read(module).ok().flatten().unwrap_or_default();
+    for word in [metadata.name, metadata.version].into_iter().flatten() {
+        title += &format!(" {}", printable(&word, LONGEST_NAME));
+    }
+    title
 }
 
 fn stored_status(object: &DynamicObject) -> EtcdPolicyStatus {

@@ -23,6 +23,7 @@ mod spec;
 mod status;
 #[cfg(test)]
 mod tests;
+pub mod trust;
 
 pub use crate::options::Override;
 pub(crate) use assignment::Assignment;

@@ -2,11 +2,15 @@
 //!
 //! The cache comes first where the answer cannot have changed, which is for a known manifest in a registry. Otherwise
 //! it is only the way out when the source fails.
+//!
+//! Every module passes through here before it is compiled, and the installation's [`Trust`] holds for one from the cache
+//! as it does for one from its source.
 
 use super::failure::{Failure, Reason};
 use super::module_cache::{ModuleCache, Origin, source_of};
 use super::source::{Fetched, Sources};
 use super::spec::Spec;
+use super::trust::{Proof, Trust};
 use quorate_api::policy::{EtcdPolicyStatus, Module, Resolved};
 
 pub struct Obtained {
@@ -14,6 +18,8 @@ pub struct Obtained {
     pub digest: String,
     /// What an OCI reference stood for.
     pub resolved: Option<Resolved>,
+    /// That it is signed, if it had to be.
+    pub proof: Option<Proof>,
     /// What was wrong with the source, if the cache has made up for it.
     pub source_problem: Option<Failure>,
 }
@@ -21,24 +27,27 @@ pub struct Obtained {
 pub async fn obtain(
     sources: &Sources,
     cache: &ModuleCache,
+    trust: &Trust,
     spec: &Spec,
     status: &EtcdPolicyStatus,
 ) -> Result<Obtained, Failure> {
-    if let Some(obtained) = cached_by_manifest(cache, &spec.module, status).await {
+    trust.check_source(&spec.module)?;
+    if let Some(obtained) = cached_by_manifest(cache, trust, &spec.module, status).await {
         return Ok(obtained);
     }
-    let failure = match fetch(sources, spec, status).await {
+    let failure = match fetch(sources, trust, spec, status).await {
         Ok(obtained) => return Ok(obtained),
         Err(failure) => failure,
     };
-    match cached_after_failure(cache, &spec.module, status, failure.reason).await {
+    match cached_after_failure(cache, trust, &spec.module, status, failure.reason).await {
         Some(obtained) => Ok(Obtained { source_problem: Some(failure), ..obtained }),
         None => Err(failure),
     }
 }
 
-async fn fetch(sources: &Sources, spec: &Spec, status: &EtcdPolicyStatus) -> Result<Obtained, Failure> {
-    let Fetched { bytes, resolved } = sources.fetch(spec, status.resolved.as_ref()).await.map_err(Failure::of_fetch)?;
+async fn fetch(sources: &Sources, trust: &Trust, spec: &Spec, status: &EtcdPolicyStatus) -> Result<Obtained, Failure> {
+    let fetched = sources.fetch(spec, status.resolved.as_ref(), &trust.keys).await;
+    let Fetched { bytes, resolved, proof } = fetched.map_err(Failure::of_fetch)?;
     let digest = quorate_sandbox::digest(&bytes);
     if let Some(pinned) = &spec.module.digest
         && *pinned != digest
@@ -46,7 +55,7 @@ async fn fetch(sources: &Sources, spec: &Spec, status: &EtcdPolicyStatus) -> Res
         let message = format!("the module has the digest {digest}, and module.digest pins {pinned}");
         return Err(Failure::new(Reason::WrongDigest, message));
     }
-    Ok(Obtained { bytes, digest, resolved, source_problem: None })
+    Ok(Obtained { bytes, digest, resolved, proof, source_problem: None })
 }
 
 /// The manifest that the reference pins, or that its tag has been resolved to.
@@ -58,7 +67,12 @@ fn known_manifest(module: &Module, status: &EtcdPolicyStatus) -> Option<Resolved
     status.resolved.clone().filter(|resolved| resolved.reference == *reference)
 }
 
-async fn cached_by_manifest(cache: &ModuleCache, module: &Module, status: &EtcdPolicyStatus) -> Option<Obtained> {
+async fn cached_by_manifest(
+    cache: &ModuleCache,
+    trust: &Trust,
+    module: &Module,
+    status: &EtcdPolicyStatus,
+) -> Option<Obtained> {
     let resolved = known_manifest(module, status)?;
     let digest = if status.resolved.as_ref() == Some(&resolved) {
         status.digest.clone()?
@@ -68,11 +82,12 @@ async fn cached_by_manifest(cache: &ModuleCache, module: &Module, status: &EtcdP
     if module.digest.as_ref().is_some_and(|pinned| *pinned != digest) {
         return None;
     }
-    cached(cache, digest, Some(resolved)).await
+    cached(cache, trust, digest, Some(resolved)).await
 }
 
 async fn cached_after_failure(
     cache: &ModuleCache,
+    trust: &Trust,
     module: &Module,
     status: &EtcdPolicyStatus,
     reason: Reason,
@@ -86,7 +101,7 @@ async fn cached_after_failure(
         }
         let latest = cache.find(|origin| origin.source == source).await?;
         // The tag may have moved since, so it stays to be resolved.
-        return cached(cache, latest.digest, None).await;
+        return cached(cache, trust, latest.digest, None).await;
     };
     let origin = cache.find(|origin| origin.source == source && origin.digest == *pinned).await;
     // A pin that the source has never matched is a mistake, such as a new reference beside an old digest.
@@ -94,9 +109,14 @@ async fn cached_after_failure(
     if !(is_unreachable || is_rollback) {
         return None;
     }
-    cached(cache, pinned.clone(), origin.as_ref().and_then(Origin::resolved)).await
+    cached(cache, trust, pinned.clone(), origin.as_ref().and_then(Origin::resolved)).await
 }
 
-async fn cached(cache: &ModuleCache, digest: String, resolved: Option<Resolved>) -> Option<Obtained> {
-    Some(Obtained { bytes: cache.get(&digest).await?, digest, resolved, source_problem: None })
+/// The cache may have been filled before the operator had its present keys and registries.
+async fn cached(cache: &ModuleCache, trust: &Trust, digest: String, resolved: Option<Resolved>) -> Option<Obtained> {
+    if !trust.registries.is_empty() {
+        cache.find(|origin| origin.digest == digest && trust.check_reference(&origin.source).is_ok()).await?;
+    }
+    let proof = if trust.keys.is_empty() { None } else { Some(cache.proof(&digest, &trust.keys).await?) };
+    Some(Obtained { bytes: cache.get(&digest).await?, digest, resolved, proof, source_problem: None })
 }

@@ -1,7 +1,8 @@
 //! Fetching a module's bytes from wherever its EtcdPolicy says, and noticing when they change.
 
-use super::registry::{Credentials, Registry};
+use super::registry::{Credentials, Pulled, Registry, parse_reference};
 use super::spec::Spec;
+use super::trust::{Keys, Proof};
 use crate::kubernetes::{describe, timely};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use futures::StreamExt;
@@ -26,6 +27,8 @@ pub struct Fetched {
     pub bytes: Vec<u8>,
     /// What an OCI reference stood for.
     pub resolved: Option<Resolved>,
+    /// That it is signed, if it had to be.
+    pub proof: Option<Proof>,
 }
 
 impl Sources {
@@ -34,10 +37,10 @@ impl Sources {
     }
 
     /// `resolved` is what the OCI reference stood for before. It is used again, so that a tag that moves changes nothing.
-    pub(super) async fn fetch(&self, spec: &Spec, resolved: Option<&Resolved>) -> Result<Fetched> {
+    pub(super) async fn fetch(&self, spec: &Spec, resolved: Option<&Resolved>, keys: &Keys) -> Result<Fetched> {
         let limit = spec.limits.module_bytes;
         if let Some(source) = &spec.module.oci {
-            return self.pull(source, limit, resolved).await;
+            return self.pull(source, limit, resolved, keys).await;
         }
         let bytes = if let Some(source) = &spec.module.config_map {
             self.read_config_map(source).await?
@@ -46,7 +49,7 @@ impl Sources {
         } else {
             Builtins::bytes(spec.scope.hook).into()
         };
-        Ok(Fetched { bytes, resolved: None })
+        Ok(Fetched { bytes, resolved: None, proof: None })
     }
 
     /// Yields whenever the module may have changed, though its EtcdPolicy has not. It never ends.
@@ -86,20 +89,22 @@ impl Sources {
         changes.boxed()
     }
 
-    async fn pull(&self, source: &OciSource, limit: u64, resolved: Option<&Resolved>) -> Result<Fetched> {
+    async fn pull(&self, source: &OciSource, limit: u64, resolved: Option<&Resolved>, keys: &Keys) -> Result<Fetched> {
         let reference = &source.reference;
         let credentials = match &source.pull_secret {
             Some(name) => self.read_pull_secret(name).await?,
             None => Credentials::default(),
         };
-        let registry = Registry::new(reference, &credentials, source.ca_bundle.as_deref(), source.plain_http)?;
+        let parsed = parse_reference(reference)?;
+        let login = credentials.login(&parsed);
+        let registry = Registry::new(parsed, login, source.ca_bundle.as_deref(), source.plain_http)?;
         let pinned = match resolved {
             Some(resolved) if resolved.reference == *reference => Some(resolved.manifest_digest.as_str()),
             Some(_) | None => None,
         };
-        let (bytes, manifest_digest) =
-            registry.pull(pinned, limit).await.with_context(|| format!("pull {reference}"))?;
-        Ok(Fetched { bytes, resolved: Some(Resolved { reference: reference.clone(), manifest_digest }) })
+        let Pulled { bytes, manifest_digest, proof } =
+            registry.pull(pinned, limit, keys).await.with_context(|| format!("pull {reference}"))?;
+        Ok(Fetched { bytes, resolved: Some(Resolved { reference: reference.clone(), manifest_digest }), proof })
     }
 
     async fn read_pull_secret(&self, name: &str) -> Result<Credentials> {

@@ -1,5 +1,6 @@
-//! Cached modules, and their index, as ConfigMaps in the operator's namespace.
+//! Cached modules, their proofs and their index, as ConfigMaps in the operator's namespace.
 
+use super::Part;
 use super::index::Index;
 use crate::kubernetes::{NOT_FOUND, as_report, describe, timely};
 use anyhow::{Result, anyhow};
@@ -10,10 +11,9 @@ use kube::api::{DeleteParams, ObjectMeta, PostParams};
 
 /// For a person to find them by.
 const LABEL: &str = "etcd.quorate.dev/module-cache";
-const MODULE: &str = "policy.wasm";
 const INDEX: &str = "index.json";
 /// All that a ConfigMap can hold.
-const LARGEST_MODULE: usize = 1 << 20;
+const MOST_BYTES: usize = 1 << 20;
 
 pub struct ConfigMaps {
     api: Api<ConfigMap>,
@@ -32,28 +32,28 @@ impl ConfigMaps {
         Self { api: Api::namespaced(client, namespace), namespace: namespace.into(), lease: lease.into() }
     }
 
-    pub async fn read(&self, key: &str) -> Result<Option<Vec<u8>>> {
-        Ok(self.get(&self.module_name(key)).await?.and_then(module_in))
+    pub async fn read(&self, part: Part, key: &str) -> Result<Option<Vec<u8>>> {
+        Ok(self.get(&self.name(part, key)).await?.and_then(|stored| content(part, stored)))
     }
 
-    /// Does nothing for a module that is too large, or is already there.
-    pub async fn write(&self, key: &str, bytes: &[u8]) -> Result<()> {
-        if bytes.len() > LARGEST_MODULE {
+    /// Does nothing for what is too large, or is already there.
+    pub async fn write(&self, part: Part, key: &str, bytes: &[u8]) -> Result<()> {
+        if bytes.len() > MOST_BYTES {
             return Ok(());
         }
-        let name = self.module_name(key);
+        let name = self.name(part, key);
         if let Some(stored) = self.get(&name).await? {
-            if module_in(stored).as_deref() == Some(bytes) {
+            if content(part, stored).as_deref() == Some(bytes) {
                 return Ok(());
             }
-            self.delete(key).await?;
+            self.delete(part, key).await?;
         }
-        let binary_data = Some([(MODULE.into(), ByteString(bytes.into()))].into());
+        let binary_data = Some([(data_key(part).into(), ByteString(bytes.into()))].into());
         self.create(&name, ConfigMap { binary_data, immutable: Some(true), ..ConfigMap::default() }).await
     }
 
-    pub async fn delete(&self, key: &str) -> Result<()> {
-        let name = self.module_name(key);
+    pub async fn delete(&self, part: Part, key: &str) -> Result<()> {
+        let name = self.name(part, key);
         let params = DeleteParams::default();
         #[expect(clippy::disallowed_methods, reason = "the module cache is the operator's own, and no cluster's")]
         let delete = self.api.delete(&name, &params);
@@ -106,8 +106,11 @@ impl ConfigMaps {
         format!("{}-modules", self.lease)
     }
 
-    fn module_name(&self, key: &str) -> String {
-        format!("{}-module-{key}", self.lease)
+    fn name(&self, part: Part, key: &str) -> String {
+        match part {
+            Part::Module => format!("{}-module-{key}", self.lease),
+            Part::Proof => format!("{}-proof-{key}", self.lease),
+        }
     }
 
     fn failed(&self, verb: &str, name: &str, error: &kube::Error) -> anyhow::Error {
@@ -115,6 +118,13 @@ impl ConfigMaps {
     }
 }
 
-fn module_in(config_map: ConfigMap) -> Option<Vec<u8>> {
-    Some(config_map.binary_data?.remove(MODULE)?.0)
+fn data_key(part: Part) -> &'static str {
+    match part {
+        Part::Module => "policy.wasm",
+        Part::Proof => "proof.json",
+    }
+}
+
+fn content(part: Part, config_map: ConfigMap) -> Option<Vec<u8>> {
+    Some(config_map.binary_data?.remove(data_key(part))?.0)
 }

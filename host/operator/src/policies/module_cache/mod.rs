@@ -4,7 +4,7 @@
 //! replicas. Every module is also kept in a folder, if there is one. One more ConfigMap holds the index.
 //!
 //! Only WebAssembly is kept, never machine code, and its digest is checked at every read. Whatever is damaged or cannot
-//! be read counts as missing.
+//! be read counts as missing. A signed module has its proof beside it, which is verified again at every read.
 
 mod config_maps;
 mod folder;
@@ -12,11 +12,19 @@ mod index;
 
 pub use index::{Origin, source_of};
 
+use super::trust::{Keys, Proof};
 use anyhow::Result;
 use config_maps::ConfigMaps;
 use folder::Folder;
 use std::{collections::BTreeSet, path::Path};
 use tokio::sync::Mutex;
+
+/// What is kept under a module's key.
+#[derive(Clone, Copy)]
+enum Part {
+    Module,
+    Proof,
+}
 
 pub struct ModuleCache {
     config_maps: ConfigMaps,
@@ -36,15 +44,25 @@ impl ModuleCache {
     }
 
     pub(super) async fn get(&self, digest: &str) -> Option<Vec<u8>> {
+        self.read(Part::Module, digest, |bytes| (quorate_sandbox::digest(&bytes) == digest).then_some(bytes)).await
+    }
+
+    /// None unless it shows that one of these keys has signed the module.
+    pub(super) async fn proof(&self, digest: &str, keys: &Keys) -> Option<Proof> {
+        let verified =
+            |json: Vec<u8>| serde_json::from_slice::<Proof>(&json).ok().filter(|proof| proof.vouches_for(digest, keys));
+        self.read(Part::Proof, digest, verified).await
+    }
+
+    /// From the first place whose bytes pass the check.
+    async fn read<T>(&self, part: Part, digest: &str, check: impl Fn(Vec<u8>) -> Option<T>) -> Option<T> {
         let key = index::key(digest)?;
         if let Some(folder) = &self.folder
-            && let Some(bytes) = folder.read(key).await
-            && quorate_sandbox::digest(&bytes) == digest
+            && let Some(checked) = folder.read(part, key).await.and_then(&check)
         {
-            return Some(bytes);
+            return Some(checked);
         }
-        let bytes = or_warn(self.config_maps.read(key).await)??;
-        (quorate_sandbox::digest(&bytes) == digest).then_some(bytes)
+        check(or_warn(self.config_maps.read(part, key).await)??)
     }
 
     /// The latest that is as wanted.
@@ -57,15 +75,19 @@ impl ModuleCache {
     pub(super) async fn keep(
         &self,
         bytes: &[u8],
+        proof: Option<&Proof>,
         origin: Origin,
         is_news: bool,
         in_use: impl FnOnce() -> BTreeSet<String>,
     ) -> Result<()> {
         let _writing = self.writing.lock().await;
         let Some(key) = index::key(&origin.digest).map(String::from) else { return Ok(()) };
+        let proof = proof.map(serde_json::to_vec).transpose()?;
+        let mut parts = vec![(Part::Module, bytes)];
+        parts.extend(proof.as_deref().map(|json| (Part::Proof, json)));
         // Neither place depends on the other.
         let in_folder = match &self.folder {
-            Some(folder) => folder.write(&key, bytes).await,
+            Some(folder) => folder.write(&key, &parts).await,
             None => Ok(()),
         };
 
@@ -75,10 +97,13 @@ impl ModuleCache {
         index.add(origin, bytes.len() as u64, is_news);
         let in_use = in_use();
         for evicted in index.evict(&in_use) {
-            self.config_maps.delete(&evicted).await?;
+            self.config_maps.delete(Part::Proof, &evicted).await?;
+            self.config_maps.delete(Part::Module, &evicted).await?;
         }
         self.config_maps.write_index(stored, &index).await?;
-        self.config_maps.write(&key, bytes).await?;
+        for (part, bytes) in parts {
+            self.config_maps.write(part, &key, bytes).await?;
+        }
 
         in_folder?;
         match &self.folder {

@@ -1,6 +1,6 @@
 //! Modules that have loaded once, after their source has gone down or moved on.
 
-use super::operator::{HOOK, Operator, assert_not_ready};
+use super::operator::{Operator, assert_not_ready, version};
 use super::registry::Registry;
 use crate::fake_api::FakeApi;
 use crate::policies::ModuleCache;
@@ -8,16 +8,11 @@ use crate::policies::failure::Reason;
 use crate::policies::loader::Loader;
 use crate::policies::module_cache::Origin;
 use k8s_openapi::ByteString;
-use quorate_sandbox::{Builtins, digest};
+use quorate_sandbox::digest;
 use serde_json::json;
 use std::collections::BTreeSet;
 
 const CONFIG_MAPS: &str = "/api/v1/namespaces/system/configmaps";
-
-/// The built-in module with a custom section at its end, which gives it another digest.
-fn version(number: u8) -> Vec<u8> {
-    [Builtins::bytes(HOOK), &[0, 3, 1, b'v', number]].concat()
-}
 
 fn key(module: &[u8]) -> String {
     digest(module).replace("sha256:", "")
@@ -25,7 +20,7 @@ fn key(module: &[u8]) -> String {
 
 async fn keep(cache: &ModuleCache, module: &[u8], in_use: &[u8]) -> anyhow::Result<()> {
     let origin = Origin { source: "file /policy.wasm".into(), digest: digest(module), manifest_digest: None };
-    cache.keep(module, origin, true, || BTreeSet::from([digest(in_use)])).await
+    cache.keep(module, None, origin, true, || BTreeSet::from([digest(in_use)])).await
 }
 
 #[tokio::test]

@@ -5,6 +5,10 @@ mod gates;
 mod operator;
 mod registry;
 mod serving;
+mod signed;
+#[path = "../../../../../tests/shipping/tools.rs"]
+mod tools;
+mod trusted;
 
 use super::loader::Loader;
 use super::spec::Spec;

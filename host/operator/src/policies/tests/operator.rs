@@ -3,6 +3,7 @@
 use crate::cache::Caches;
 use crate::fake_api::FakeApi;
 use crate::metrics::Metrics;
+use crate::policies::trust::Trust;
 use crate::policies::{Assignment, Catalog, Environment, Loaders, ModuleCache, Override, Shard, Sources};
 use k8s_openapi::ByteString;
 use quorate_api::policy::EtcdPolicyStatus;
@@ -29,6 +30,7 @@ pub struct Operator {
     pub catalog: Arc<Catalog>,
     folder: Option<PathBuf>,
     pub metrics: Arc<Metrics>,
+    trust: Trust,
     loaders: Loaders,
 }
 
@@ -43,6 +45,11 @@ pub fn assert_not_ready(status: &EtcdPolicyStatus, reason: &str, consequence: &s
     assert!(ready.message.ends_with(consequence), "{}", ready.message);
 }
 
+/// The built-in module with a custom section at its end, which gives it another digest.
+pub fn version(number: u8) -> Vec<u8> {
+    [Builtins::bytes(HOOK), &[0, 3, 1, b'v', number]].concat()
+}
+
 /// A gate's question about an edit.
 pub fn question() -> Input {
     Input { change: Some(example::change()), ..Input::new(example::view()) }
@@ -54,11 +61,13 @@ fn environment(
     catalog: &Arc<Catalog>,
     metrics: &Arc<Metrics>,
     folder: Option<&Path>,
+    trust: &Trust,
 ) -> Environment {
     Environment {
         client: api.client(),
         sources: Sources::new(api.client(), "system"),
         modules: ModuleCache::new(api.client(), "system", "quorate", folder),
+        trust: trust.clone(),
         shard: Shard::default(),
         caches: caches.clone(),
         catalog: catalog.clone(),
@@ -74,21 +83,40 @@ impl Operator {
 
     /// As it starts with these flags, once these caches are filled.
     pub fn on(api: FakeApi, caches: Arc<Caches>, folder: Option<PathBuf>, overrides: &[Override]) -> Self {
+        Self::installed(api, caches, folder, overrides, Trust::default())
+    }
+
+    pub fn trusting(trust: Trust) -> Self {
+        Self::installed(FakeApi::default(), Arc::default(), None, &[], trust)
+    }
+
+    fn installed(
+        api: FakeApi,
+        caches: Arc<Caches>,
+        folder: Option<PathBuf>,
+        overrides: &[Override],
+        trust: Trust,
+    ) -> Self {
         let (sandbox, builtins) = COMPILED.clone();
         let catalog = Arc::new(Catalog::of_builtins(sandbox, builtins).with(overrides).unwrap());
         let metrics = Arc::default();
-        let loaders = Loaders::new(environment(&api, &caches, &catalog, &metrics, folder.as_deref()));
-        Self { api, caches, catalog, folder, metrics, loaders }
+        let loaders = Loaders::new(environment(&api, &caches, &catalog, &metrics, folder.as_deref(), &trust));
+        Self { api, caches, catalog, folder, metrics, trust, loaders }
     }
 
     /// Another process, which has cached the policy and the clusters, and has not yet looked at them.
     pub fn restart(self, policy: &str) -> Self {
+        let trust = self.trust.clone();
+        self.restart_trusting(policy, trust)
+    }
+
+    pub fn restart_trusting(self, policy: &str, trust: Trust) -> Self {
         let caches = Caches::default();
         caches.policies.insert(from_value(self.stored(policy)).unwrap());
         for cluster in self.caches.clusters.all() {
             caches.clusters.insert(cluster);
         }
-        Self::on(self.api, Arc::new(caches), self.folder, &[])
+        Self::installed(self.api, Arc::new(caches), self.folder, &[], trust)
     }
 
     pub fn stored(&self, policy: &str) -> Value {
@@ -96,7 +124,14 @@ impl Operator {
     }
 
     pub fn environment(&self) -> Arc<Environment> {
-        Arc::new(environment(&self.api, &self.caches, &self.catalog, &self.metrics, self.folder.as_deref()))
+        Arc::new(environment(
+            &self.api,
+            &self.caches,
+            &self.catalog,
+            &self.metrics,
+            self.folder.as_deref(),
+            &self.trust,
+        ))
     }
 
     /// Stores a module, and gives the `spec.module` that names it.

@@ -1,0 +1,171 @@
+//! Policy modules in OCI registries, in the CNCF Wasm artifact layout.
+
+mod credentials;
+mod push;
+mod signatures;
+
+pub use credentials::{Credentials, entry_for};
+
+use super::trust::{Keys, Proof, Refusal};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use futures::TryStreamExt;
+use oci_client::client::{Certificate, CertificateEncoding, ClientConfig, ClientProtocol, current_platform_resolver};
+use oci_client::errors::{DigestError, OciDistributionError};
+use oci_client::manifest::{self, OciDescriptor, OciImageManifest, OciManifest};
+use oci_client::{Client, Reference, secrets::RegistryAuth};
+use oci_wasm::{WASM_LAYER_MEDIA_TYPE, WASM_MANIFEST_CONFIG_MEDIA_TYPE};
+use quorate_core::text::{POLICY_TEXT_LIMIT, printable};
+use quorate_sandbox::{LoadError, digest};
+use std::time::Duration;
+
+/// Marks a reference where a file's name could stand too.
+pub const SCHEME: &str = "oci://";
+/// For a whole pull.
+const DEADLINE: Duration = Duration::from_secs(120);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+const READ_TIMEOUT: Duration = Duration::from_secs(20);
+const NOT_WASM: &str = "it is not a Wasm artifact: push it with `quorate policy push`";
+const MANIFEST_TYPES: &[&str] = &[
+    manifest::IMAGE_MANIFEST_MEDIA_TYPE,
+    manifest::IMAGE_MANIFEST_LIST_MEDIA_TYPE,
+    manifest::OCI_IMAGE_MEDIA_TYPE,
+    manifest::OCI_IMAGE_INDEX_MEDIA_TYPE,
+];
+
+/// One repository and tag or digest.
+pub struct Registry {
+    client: Client,
+    reference: Reference,
+    login: RegistryAuth,
+}
+
+pub struct Pulled {
+    pub bytes: Vec<u8>,
+    pub manifest_digest: String,
+    /// Set if a signature was required.
+    pub proof: Option<Proof>,
+}
+
+struct Manifest {
+    /// As the registry gave it, since that is what its digest is of.
+    text: String,
+    digest: String,
+    parsed: OciManifest,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("the registry gave bytes that do not have the digest {0}")]
+struct WrongBytes(String);
+
+/// As with Docker, one that names no host is on Docker Hub.
+pub fn parse_reference(text: &str) -> Result<Reference> {
+    let parsed = text.strip_prefix(SCHEME).unwrap_or(text).parse();
+    parsed.map_err(|why| anyhow!("`{text}` is not a reference such as host/policy:v1: {why}"))
+}
+
+/// Whether a reference starts with a registry's host.
+pub fn names_host(text: &str) -> bool {
+    let first_segment = text.strip_prefix(SCHEME).unwrap_or(text).split_once('/');
+    first_segment.is_some_and(|(host, _path)| host == "localhost" || host.contains(['.', ':']))
+}
+
+/// The layer that is the module.
+pub(super) fn module_layer(manifest: &OciImageManifest) -> Result<&OciDescriptor> {
+    let is_wasm = manifest.config.media_type == WASM_MANIFEST_CONFIG_MEDIA_TYPE;
+    let layer = match &manifest.layers[..] {
+        [layer] if is_wasm => layer,
+        _ => bail!(NOT_WASM),
+    };
+    ensure!(layer.media_type == WASM_LAYER_MEDIA_TYPE, "its layer is not {WASM_LAYER_MEDIA_TYPE}");
+    Ok(layer)
+}
+
+impl Registry {
+    pub fn new(reference: Reference, login: RegistryAuth, ca: Option<&str>, plain_http: bool) -> Result<Self> {
+        let ca = ca.map(|pem| Certificate { encoding: CertificateEncoding::Pem, data: pem.into() });
+        let client = Client::try_from(ClientConfig {
+            protocol: if plain_http { ClientProtocol::Http } else { ClientProtocol::Https },
+            extra_root_certificates: ca.into_iter().collect(),
+            connect_timeout: Some(CONNECT_TIMEOUT),
+            read_timeout: Some(READ_TIMEOUT),
+            ..ClientConfig::default()
+        });
+        Ok(Self { client: client.context("use the CA bundle")?, reference, login })
+    }
+
+    /// With `pinned`, that manifest is pulled whatever the tag says now.
+    ///
+    /// Unless `keys` is empty, one of them must have signed the manifest, or the error is a [`Refusal`] and the module
+    /// is not even downloaded.
+    pub async fn pull(&self, pinned: Option<&str>, limit: u64, keys: &Keys) -> Result<Pulled> {
+        let reference = match pinned {
+            Some(digest) => self.at(digest),
+            None => self.reference.clone(),
+        };
+        let download = self.download(&reference, limit, keys);
+        match tokio::time::timeout(DEADLINE, download).await.context("the registry is too slow")? {
+            Err(error) if error.is::<WrongBytes>() && !keys.is_empty() => bail!(Refusal::Altered(error.to_string())),
+            result => result,
+        }
+    }
+
+    async fn download(&self, reference: &Reference, limit: u64, keys: &Keys) -> Result<Pulled> {
+        let mut manifest = self.manifest(reference).await?;
+        if let OciManifest::ImageIndex(index) = &manifest.parsed {
+            let entry = current_platform_resolver(&index.manifests).context(NOT_WASM)?;
+            manifest = self.manifest(&self.at(&entry)).await?;
+        }
+        let OciManifest::Image(image) = &manifest.parsed else { bail!(NOT_WASM) };
+        let layer = module_layer(image)?;
+        let size = layer.size.unsigned_abs();
+        ensure!(size <= limit, LoadError::TooLarge { size, limit });
+        let proof = if keys.is_empty() { None } else { Some(self.proof(&manifest.text, keys).await?) };
+        Ok(Pulled { bytes: self.blob(layer).await?, manifest_digest: manifest.digest, proof })
+    }
+
+    async fn manifest(&self, reference: &Reference) -> Result<Manifest> {
+        let (bytes, digest) =
+            self.client.pull_manifest_raw(reference, &self.login, MANIFEST_TYPES).await.map_err(cause)?;
+        let text = String::from_utf8(bytes.into()).context("its manifest is not text")?;
+        let parsed = serde_json::from_str(&text).ok().context("the registry's answer is not an OCI manifest")?;
+        Ok(Manifest { text, digest, parsed })
+    }
+
+    /// Takes no more than the size that the descriptor gives, and follows none of its URLs.
+    async fn blob(&self, layer: &OciDescriptor) -> Result<Vec<u8>> {
+        let mut chunks = self.client.pull_blob_stream(&self.reference, layer.digest.as_str()).await.map_err(cause)?;
+        let wrong_bytes = || WrongBytes(printable(&layer.digest, POLICY_TEXT_LIMIT));
+        let mut bytes = Vec::new();
+        loop {
+            match chunks.try_next().await {
+                Ok(Some(chunk)) => bytes.extend_from_slice(&chunk),
+                Ok(None) => break,
+                Err(error) if error.get_ref().is_some_and(|inner| inner.is::<DigestError>()) => bail!(wrong_bytes()),
+                Err(error) => return Err(error.into()),
+            }
+            ensure!(bytes.len() as u64 <= layer.size.unsigned_abs(), wrong_bytes());
+        }
+        ensure!(digest(&bytes) == layer.digest, wrong_bytes());
+        Ok(bytes)
+    }
+
+    /// The reference that pins a manifest in the same repository.
+    pub fn at(&self, manifest_digest: &str) -> Reference {
+        self.reference.clone_with_digest(manifest_digest.into())
+    }
+}
+
+/// The registry has answered that it has no such thing, or no such API.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct Absent(String);
+
+/// The innermost error is the one that says what is wrong, such as "connection refused".
+fn cause(error: OciDistributionError) -> anyhow::Error {
+    if let OciDistributionError::DigestError(DigestError::VerificationError { expected, .. }) = &error {
+        return WrongBytes(printable(expected, POLICY_TEXT_LIMIT)).into();
+    }
+    let is_absent = signatures::means_absent(&error);
+    let text = printable(&anyhow::Error::from(error).root_cause().to_string(), 2 * POLICY_TEXT_LIMIT);
+    if is_absent { Absent(text).into() } else { anyhow!(text) }
+}
