@@ -41,6 +41,14 @@ moduleCache:
   # A claim to use instead. During an upgrade two Pods mount it, perhaps on different nodes.
   claimName: ""
 
+# Which modules an EtcdPolicy may load, besides the built-in ones. With either of these, none may come from a ConfigMap
+# or a file. Read docs/shipping.md before you set them on an operator that has policies.
+trust:
+  # Public keys in PEM. One of them must have signed the module with cosign. Default: no signature is required.
+  keys: []
+  # Hosts, or hosts with a path, such as registry.example.com/policies. Default: any.
+  registries: []
+
 log:
   level: info
   # text or json

@@ -1,5 +1,6 @@
 {{- /* An upgrade with --reuse-values has none of the values that are newer than its release. */ -}}
 {{- $cache := .Values.moduleCache | default dict -}}
+{{- $trust := .Values.trust | default dict -}}
 {{- $volumes := .Values.extraVolumes | default list -}}
 {{- $mounts := .Values.extraVolumeMounts | default list -}}
 {{- $annotations := .Values.podAnnotations | default dict | deepCopy -}}
@@ -54,6 +55,17 @@ spec:
             {{- end }}
             {{- if $hasCache }}
             - --module-cache=/var/cache/quorate
+            {{- end }}
+            {{- /* In the Pod's own spec, a key cannot be changed without a new Pod. */}}
+            {{- range $trust.keys }}
+            {{- /* The schema's own error would quote a private key. */}}
+            {{- if or (contains "PRIVATE KEY" .) (not (contains "-----BEGIN PUBLIC KEY-----" .)) }}
+            {{- fail "each of trust.keys must be a public key in PEM: use --set-file 'trust.keys[0]=cosign.pub'" }}
+            {{- end }}
+            - {{ print "--trusted-key=" (trimAll "\ufeff" .) | toJson }}
+            {{- end }}
+            {{- range $trust.registries }}
+            - {{ print "--allowed-registry=" . | quote }}
             {{- end }}
             - --log-level={{ .Values.log.level }}
             - --log-format={{ .Values.log.format }}
