@@ -1,28 +1,43 @@
+mod inputs;
+mod languages;
+
 use crate::support::*;
-use quorate_core::model::{Health, Hook, Input, MemberView, Role, View, example};
-use quorate_core::policy::Policy;
-use quorate_sandbox::{Limits, LoadError, Sandbox};
-use std::path::Path;
+use quorate_core::model::Hook;
+use std::path::PathBuf;
 use std::process::Command;
 
-/// An empty folder outside the checkout, with a copy of the binary and a wasm32 toolchain on its PATH.
-struct Desk(tempfile::TempDir);
+/// An empty folder outside the checkout, with a copy of the binary and each language's tools on its PATH.
+pub struct Desk(tempfile::TempDir);
 
 impl Desk {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let desk = Self(tempfile::tempdir().unwrap());
-        std::fs::create_dir(desk.0.path().join("bin")).unwrap();
+        std::fs::create_dir(desk.path("bin")).unwrap();
         // By another process, since a thread that forks while this one writes would make the file busy.
-        run(&format!("cp {} {}/bin/", binary(), desk.0.path().display()));
+        run(&format!("cp {} {}", binary(), desk.path("bin").display()));
+        // In place of `npm install` in each project.
+        std::os::unix::fs::symlink(in_cache("checkers/node_modules"), desk.path("node_modules")).unwrap();
         desk
     }
 
-    fn shell(&self, script: &str) -> Ran {
-        let path =
-            format!("{}/bin:{}:{}", self.0.path().display(), in_cache("rust/bin"), std::env::var("PATH").unwrap());
+    fn path(&self, path: &str) -> PathBuf {
+        self.0.path().join(path)
+    }
+
+    /// The module says what a new project's manifest and schema do.
+    fn assert_stamped(&self, module: &str, name: &str) {
+        let stamped = quorate_sandbox::metadata::read(&std::fs::read(self.path(module)).unwrap()).unwrap().unwrap();
+        assert_eq!(stamped.name.as_deref(), Some(name));
+        assert_eq!(stamped.version.as_deref(), Some("0.1.0"));
+        assert_eq!(stamped.settings_schema.unwrap()["type"], "object");
+    }
+
+    pub fn shell(&self, script: &str) -> Ran {
+        let tools = [self.path("bin").display().to_string(), in_cache("rust/bin"), in_cache("checkers/bin")];
+        let path = format!("{}:{}", tools.join(":"), std::env::var("PATH").unwrap());
         let mut bash = Command::new("bash");
         bash.args(["-euo", "pipefail", "-c", script]).current_dir(&self.0).env("PATH", path);
-        bash.env("CARGO_TARGET_DIR", in_cache("authoring")).into()
+        bash.env("CARGO_TARGET_DIR", in_cache("authoring")).env("XDG_CACHE_HOME", self.path("cache")).into()
     }
 }
 
@@ -42,9 +57,11 @@ fn every_hook_gets_a_crate_that_passes_its_tests_and_its_sample() {
     let desk = Desk::new();
     for hook in Hook::ALL {
         let script = format!(
-            "quorate policy new my-{hook} --hook {hook}; cd my-{hook}; quorate policy test; quorate policy eval \"$(quorate policy build)\" input.yaml"
+            "quorate policy new my-{hook} --hook {hook}; cd my-{hook}; quorate policy test
+             cp \"$(quorate policy build)\" ../module; quorate policy eval ../module input.yaml"
         );
         let printed = desk.shell(&script).exited(0);
+        desk.assert_stamped("module", &format!("my-{hook}"));
         contains(&printed, "test result: ok");
         contains(&printed, if *hook == Hook::Gate { "decision:  hold the edit" } else { "guard:     allowed" });
     }
@@ -55,7 +72,7 @@ fn every_hook_gets_a_crate_that_passes_its_tests_and_its_sample() {
 fn a_crate_that_the_released_command_made_works_with_its_own_sdk_and_with_todays() {
     let desk = Desk::new();
     let copy = format!("cp -r {} released", in_checkout("tests/compatibility/0.1/scaffold"));
-    let update = "quorate policy new today --hook rollout; rm -r released/sdk; mv today/sdk released/sdk";
+    let update = "(cd released; quorate policy upgrade)";
     let work = r#"cd released
         quorate policy test
         module=$(quorate policy build)
@@ -75,6 +92,29 @@ fn a_crate_that_the_released_command_made_works_with_its_own_sdk_and_with_todays
     }
 }
 
+/// Each build has its own CARGO_HOME and target folder, and a flag of the user's own from another place.
+#[test]
+fn a_crate_has_one_digest_wherever_it_is_built() {
+    let script = r#"real=${CARGO_HOME:-$HOME/.cargo}
+        build() {
+            mkdir -p "$1/home"
+            for part in "$real"/{registry,config.toml}; do [ ! -e "$part" ] || ln -s "$part" "$1/home/"; done
+            quorate policy new "$1/twin" --hook gate
+            (cd "$1/twin"
+             echo '#[cfg(not(mine))] compile_error!("the flag is lost");' >>src/lib.rs
+             printf "$2" >>.cargo/config.toml
+             export CARGO_HOME=$PWD/../home CARGO_TARGET_DIR=$PWD/$3
+             sha256sum <"$(quorate policy build)")
+        }
+        build here '[build]\nrustflags = "--cfg mine"\n' target
+        RUSTFLAGS='--cfg mine' build 'some/where else' '' ../output
+        quorate policy inspect here/twin/target/*/release/twin.policy.wasm"#;
+    let printed = Desk::new().shell(script).exited(0);
+    let lines: Vec<_> = printed.lines().collect();
+    assert_eq!(lines[0], lines[1]);
+    contains(&printed, &format!("sha256:{}", &lines[0][..64]));
+}
+
 #[test]
 fn check_finds_a_gate_that_panics_only_on_repairs() {
     let desk = Desk::new();
@@ -88,7 +128,7 @@ fn check_finds_a_gate_that_panics_only_on_repairs() {
                 Action::Allow.because("why not")
             }
         }"#;
-    std::fs::write(desk.0.path().join("careless/src/lib.rs"), source).unwrap();
+    std::fs::write(desk.path("careless/src/lib.rs"), source).unwrap();
     let story = desk.shell(r#"cd careless; quorate policy check "$(quorate policy build)""#).exited(1);
     contains(&story, "nobody thought of repairs");
 }
@@ -103,7 +143,7 @@ fn wasm32_tests_report_as_native_ones_do() {
         #[test] #[should_panic(expected = "boom")] fn c_panics() { panic!("boom") }
         #[test] #[should_panic] fn d_does_not_panic() {}
         #[test] #[ignore] fn e_is_ignored() { panic!() }"#;
-    std::fs::write(desk.0.path().join("broken/src/lib.rs"), source).unwrap();
+    std::fs::write(desk.path("broken/src/lib.rs"), source).unwrap();
     for (command, code) in
         [("quorate policy test", 1), ("cargo test --target wasm32-unknown-unknown", 101), ("cargo test", 101)]
     {
@@ -123,7 +163,7 @@ fn wasm32_tests_report_as_native_ones_do() {
             "1 passed; 0 failed; 0 ignored; 0 measured; 4 filtered out",
         );
     }
-    std::fs::write(desk.0.path().join("broken/src/lib.rs"), "#[test] fn plain() {}").unwrap();
+    std::fs::write(desk.path("broken/src/lib.rs"), "#[test] fn plain() {}").unwrap();
     contains(&desk.shell("cd broken; quorate policy test").err, "#[macro_use] extern crate quorate_policy;");
 }
 
@@ -155,54 +195,5 @@ fn check_tells_the_story_of_each_historic_bug() {
         let story = try_run(&format!("{} policy check {} --hook {hook}", binary(), compiled("historic"))).exited(1);
         [event, ending].iter().for_each(|words| contains(&story, words));
         assert!(story.lines().count() < 50, "{story}");
-    }
-}
-
-fn random_input(dice: &mut fastrand::Rng) -> Input {
-    let zone =
-        |dice: &mut fastrand::Rng| dice.choice([None, Some("a"), Some("b"), Some("zóna-ç")]).unwrap().map(String::from);
-    let member = |number| MemberView {
-        name: format!("demo-{number}"),
-        id: Some(quorate_core::model::EtcdId(dice.u64(..))),
-        role: if dice.bool() { Role::Voter } else { *dice.choice(Role::ALL).unwrap() },
-        health: if dice.bool() { Health::Healthy } else { *dice.choice(Health::ALL).unwrap() },
-        zone: zone(dice),
-        ..example::member()
-    };
-    let mut members: Vec<_> = (0..7).map(member).collect();
-    members.truncate(dice.usize(..8));
-    let facts = zone(dice).map(|zone| ("operator.zone".into(), zone)).into_iter().collect();
-    let subject = dice.bool().then(|| format!("demo-{}", dice.u8(..4)));
-    Input { subject, ..Input::new(View { members, facts, ..example::view() }) }
-}
-
-#[test]
-fn the_python_and_javascript_examples_agree_with_their_rust_twin() {
-    let sandbox = Sandbox::new().unwrap();
-    let folder = tempfile::tempdir().unwrap();
-    let load = |path: &Path| sandbox.compile(&std::fs::read(path).unwrap(), Limits::default()).unwrap();
-    let rust = load(compiled("same-zone").as_ref());
-    for language in ["python", "js"] {
-        let output = folder.path().join(language);
-        let path = format!("{}:{}", in_cache("checkers/bin"), std::env::var("PATH").unwrap());
-        let mut build = Command::new(in_checkout(&format!("policies/examples/same-zone-{language}/build")));
-        Ran::from(build.arg(&output).current_dir(in_cache("checkers")).env("PATH", path)).exited(0);
-        let twin = load(&output);
-        let policy = |module: &quorate_sandbox::Module, settings| {
-            module.policy(Hook::Discovery, language, settings, Limits::default())
-        };
-        let mut dice = fastrand::Rng::with_seed(1);
-        for settings in [json!({}), json!({"zone": "b"})] {
-            let expected = policy(&rust, settings.clone()).unwrap();
-            let actual = policy(&twin, settings).unwrap();
-            for input in (0..250).map(|_| random_input(&mut dice)) {
-                assert_eq!(
-                    actual.decide(&input).decision,
-                    Ok(expected.decide(&input).decision.unwrap()),
-                    "{language}: {input:?}"
-                );
-            }
-        }
-        assert!(matches!(policy(&twin, json!({"zoen": "b"})), Err(LoadError::Settings(why)) if why.contains("zoen")));
     }
 }

@@ -150,7 +150,7 @@ fn a_new_crate_gets_every_file_of_the_sdk() {
             }
         } else {
             let is_same = std::fs::read(copy).is_ok_and(|bytes| bytes == std::fs::read(original).unwrap());
-            assert!(is_same, "{} is not embedded: add it to src/policy/new.rs", original.display());
+            assert!(is_same, "{} is not embedded", original.display());
         }
     }
     let folder = tempfile::tempdir().unwrap();

@@ -2,7 +2,7 @@
 
 use parking_lot::{Condvar, Mutex};
 use std::sync::Arc;
-use wasmtime::{Config, Enabled, Engine, InstanceAllocationStrategy, PoolingAllocationConfig};
+use wasmtime::{Cache, Config, Enabled, Engine, InstanceAllocationStrategy, PoolingAllocationConfig};
 
 const MIB: u64 = 1 << 20;
 
@@ -45,8 +45,12 @@ pub struct Sandbox {
 
 impl Sandbox {
     pub fn new() -> Result<Self, crate::LoadError> {
+        Self::with_cache(None)
+    }
+
+    pub(crate) fn with_cache(cache: Option<Cache>) -> Result<Self, crate::LoadError> {
         let mut config = Config::new();
-        config.consume_fuel(true).max_wasm_stack(STACK_BYTES);
+        config.consume_fuel(true).max_wasm_stack(STACK_BYTES).cache(cache);
         // What makes a replay exact on another processor.
         config.cranelift_nan_canonicalization(true).relaxed_simd_deterministic(true);
         // The only way to read a component's memory, where a panic leaves its message.

@@ -4,6 +4,7 @@
 //! size of its answer. So a call's input is all that it knows, and the same input always gives the same answer.
 
 mod builtin;
+mod cache;
 mod engine;
 mod interface;
 pub mod metadata;

@@ -7,6 +7,7 @@ mod disks;
 mod gitops;
 mod growth;
 mod history;
+mod languages;
 mod members;
 mod monitoring;
 mod placement;

@@ -77,7 +77,7 @@ impl ModuleFile {
     }
 
     pub fn compile_bytes(&self, sandbox: &Sandbox, bytes: &[u8]) -> Result<Module> {
-        sandbox.compile(bytes, Limits::MOST).with_context(|| format!("load {}", self.module.display()))
+        super::cache::compile(sandbox, bytes).with_context(|| format!("load {}", self.module.display()))
     }
 }
 

@@ -1,6 +1,7 @@
 //! `quorate policy`: from an empty folder to a module in a registry.
 
-mod cargo;
+mod build;
+mod cache;
 mod check;
 mod dates;
 mod eval;
@@ -11,11 +12,15 @@ mod inspect;
 mod list;
 mod load;
 mod new;
+mod project;
 mod pull;
 mod push;
 mod records;
 pub mod remote;
 mod replay;
+mod sdk;
+mod toolchain;
+mod upgrade;
 
 pub use load::name_of;
 
@@ -24,8 +29,9 @@ use crate::output::Verdict;
 #[derive(clap::Subcommand)]
 pub enum Command {
     New(new::New),
-    Build(cargo::Build),
-    Test(cargo::Test),
+    Build(build::Build),
+    Test(build::Test),
+    Upgrade(upgrade::Upgrade),
     Inspect(inspect::Inspect),
     Eval(eval::Eval),
     Check(check::Check),
@@ -43,6 +49,7 @@ impl Command {
             Self::New(command) => command.run(),
             Self::Build(command) => command.run(),
             Self::Test(command) => command.run(),
+            Self::Upgrade(command) => command.run(),
             Self::Inspect(command) => command.run(),
             Self::Eval(command) => command.run(),
             Self::Check(command) => command.run(),

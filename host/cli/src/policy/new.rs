@@ -1,53 +1,104 @@
-//! `quorate policy new`. The SDK travels in this binary and is copied into the crate, so none has to be published.
+//! `quorate policy new`.
 
+use super::project::Language;
+use super::sdk::{Files, INVENTORY, Sdk, files_in, write};
+use super::toolchain::{js::COMPONENTIZE_JS, python::COMPONENTIZE_PY};
 use crate::output::{Usage, Verdict, note};
 use anyhow::{Context, Result, bail};
+use include_dir::{Dir, include_dir};
 use quorate_core::model::Hook;
 use std::path::{Path, PathBuf};
 
-/// Makes a Rust crate for a policy, starting from the built-in one's logic and tests, or from a short gate.
+/// Each has a folder for each hook, but for the gate in Rust.
+static RUST: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../policies/templates");
+static PYTHON: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../policies/languages/python/templates");
+static JS: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../policies/languages/js/templates");
+static RUST_GATE: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../policies/examples/freeze");
+/// Python and JavaScript have the same settings.
+static SCHEMAS: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../policies/languages/schemas");
+
+/// Makes a project for a policy, with a short one that works, its tests and a copy of the SDK.
 #[derive(clap::Args)]
 pub struct New {
-    /// The folder to make. Its last part names the crate.
+    /// The folder to make. Its last part names the policy.
     name: PathBuf,
     /// gate, adoption, discovery, disowning, membership, rollout or maintenance.
     #[arg(long)]
     hook: Hook,
+    /// The language to write it in.
+    #[arg(long, value_enum, default_value = "rust")]
+    lang: Language,
 }
 
-type Files = &'static [(&'static str, &'static str)];
+impl New {
+    pub fn run(self) -> Result<Verdict> {
+        let folder = &self.name;
+        let hook = self.hook;
+        let name = project_name(folder, self.lang)?;
+        let is_empty_folder = || folder.read_dir().is_ok_and(|mut entries| entries.next().is_none());
+        if folder.exists() && !is_empty_folder() {
+            bail!(Usage(format!("{} exists already: choose another name", folder.display())));
+        }
+        let put =
+            |path: PathBuf, content: &[u8]| write(&path, content).with_context(|| format!("write {}", path.display()));
+        for (path, content) in own_files(self.lang, hook)? {
+            put(folder.join(path), content)?;
+        }
+        put(folder.join(self.lang.manifest()), manifest(self.lang, hook, name).as_bytes())?;
+        let sdk = Sdk::of(self.lang);
+        for (path, content) in &sdk.files {
+            put(folder.join(sdk.folder).join(path), content)?;
+        }
+        put(folder.join(sdk.folder).join(INVENTORY), sdk.inventory()?.as_bytes())?;
 
-/// Pairs of a path in the new crate and the text of the file at that path under a folder of this repository.
-macro_rules! embed {
-    ($from:literal, $to:literal: $($path:literal),+) => {
-        &[$((concat!($to, $path), include_str!(concat!("../../../../", $from, $path)))),+]
-    };
-}
-
-const SHARED: [Files; 8] = [
-    embed!("policies/", "": "Cargo.lock", ".cargo/config.toml"),
-    embed!("policies/", "": "sdk/Cargo.toml", "sdk/macros/Cargo.toml", "sdk/macros/src/lib.rs"),
-    embed!("policies/sdk/src/", "sdk/src/": "arena.rs", "facts.rs", "gate.rs", "hooks.rs", "lib.rs", "panics.rs"),
-    embed!("policies/sdk/src/", "sdk/src/": "settings.rs", "snapshot.rs", "testing.rs"),
-    embed!("policies/sdk/src/", "sdk/src/": "testing/changes.rs", "testing/facts.rs", "testing/recorded.rs", "log.rs"),
-    embed!("policies/sdk/src/builtin/", "sdk/src/builtin/": "mod.rs", "adoption.rs", "discovery.rs", "disowning.rs"),
-    embed!("policies/sdk/src/builtin/", "sdk/src/builtin/": "maintenance.rs", "membership.rs", "rollout.rs", "window.rs"),
-    embed!("", "sdk/": "wit/hooks.wit", "wit/types.wit", "wit/1.1/gate.wit", "wit/1.1/deps/1.0/types.wit"),
-];
-
-fn source(hook: Hook) -> Files {
-    match hook {
-        Hook::Adoption => embed!("policies/templates/adoption/", "": "src/lib.rs"),
-        Hook::Discovery => embed!("policies/templates/discovery/", "": "src/lib.rs"),
-        Hook::Disowning => embed!("policies/templates/disowning/", "": "src/lib.rs"),
-        Hook::Maintenance => embed!("policies/templates/maintenance/", "": "src/lib.rs"),
-        Hook::Membership => embed!("policies/templates/membership/", "": "src/lib.rs"),
-        Hook::Rollout => embed!("policies/templates/rollout/", "": "src/lib.rs"),
-        Hook::Gate => embed!("policies/examples/freeze/", "": "src/lib.rs"),
+        let (sources, install) = match self.lang {
+            Language::Rust => ("src/lib.rs", String::new()),
+            Language::Python => {
+                ("policy.py and test_policy.py", format!("  pip install componentize-py=={COMPONENTIZE_PY}\n"))
+            }
+            Language::Js => ("policy.js and policy.test.js", "  npm install\n".into()),
+        };
+        note(format!(
+            "Made the {hook} policy {name}. Its logic and tests are in {sources}. Next:\n\n  cd {}\n{install}  \
+             quorate policy test\n  quorate policy eval \"$(quorate policy build)\" input.yaml",
+            folder.display()
+        ));
+        Ok(Verdict::Yes)
     }
 }
 
-/// An input on which the new crate has something to decide.
+fn manifest(language: Language, hook: Hook, name: &str) -> String {
+    let template = match language {
+        Language::Rust => include_str!("../../templates/manifest.toml"),
+        Language::Python => include_str!("../../templates/python.toml"),
+        Language::Js => include_str!("../../templates/js.json"),
+    };
+    let pinned = template.replace("COMPONENTIZE_PY", COMPONENTIZE_PY).replace("COMPONENTIZE_JS", COMPONENTIZE_JS);
+    pinned.replace("HOOK", hook.as_str()).replace("NAME", name)
+}
+
+/// What is the author's from then on, besides the manifest.
+fn own_files(language: Language, hook: Hook) -> Result<Files> {
+    let (template, ignored) = match language {
+        Language::Rust if hook == Hook::Gate => (Some(&RUST_GATE), "/target\n"),
+        Language::Rust => (RUST.get_dir(hook.as_str()), "/target\n"),
+        Language::Python => (PYTHON.get_dir(hook.as_str()), "/target\n/.venv\n__pycache__\n"),
+        Language::Js => (JS.get_dir(hook.as_str()), "/target\n/node_modules\n"),
+    };
+    let mut files = files_in(template.context("this build has no template for that hook")?);
+    files.remove(language.manifest());
+    files.insert(".gitignore".into(), ignored.as_bytes());
+    files.insert("input.yaml".into(), sample(hook).as_bytes());
+    if language == Language::Rust {
+        files.insert("Cargo.lock".into(), include_bytes!("../../../../policies/Cargo.lock"));
+        files.insert(".cargo/config.toml".into(), include_bytes!("../../../../policies/.cargo/config.toml"));
+    } else if let Some(schema) = SCHEMAS.get_file(format!("{hook}.json")) {
+        files.insert("settings.schema.json".into(), schema.contents());
+    }
+    Ok(files)
+}
+
+/// An input on which the new policy has something to decide.
 fn sample(hook: Hook) -> &'static str {
     match hook {
         Hook::Adoption => include_str!("../../templates/adoption.yaml"),
@@ -60,42 +111,17 @@ fn sample(hook: Hook) -> &'static str {
     }
 }
 
-impl New {
-    pub fn run(self) -> Result<Verdict> {
-        let folder = &self.name;
-        let hook = self.hook;
-        let name = crate_name(folder)?;
-        let is_empty_folder = || folder.read_dir().is_ok_and(|mut entries| entries.next().is_none());
-        if folder.exists() && !is_empty_folder() {
-            bail!(Usage(format!("{} exists already: choose another name", folder.display())));
-        }
-        let manifest = include_str!("../../templates/manifest.toml").replace("NAME", name);
-        let own = [("Cargo.toml", manifest.as_str()), ("input.yaml", sample(hook)), (".gitignore", "/target\n")];
-        for (path, text) in SHARED.into_iter().flatten().chain(source(hook)).chain(&own) {
-            let path = folder.join(path);
-            let written =
-                std::fs::create_dir_all(path.parent().unwrap_or(folder)).and_then(|()| std::fs::write(&path, text));
-            written.with_context(|| format!("write {}", path.display()))?;
-        }
-        note(format!(
-            "Made the {hook} policy {name}. Its logic and tests are in src/lib.rs. Next:\n\n  cd {}\n  quorate policy test\n  \
-             quorate policy eval \"$(quorate policy build)\" input.yaml",
-            folder.display()
-        ));
-        Ok(Verdict::Yes)
-    }
-}
-
-fn crate_name(folder: &Path) -> Result<&str, Usage> {
+fn project_name(folder: &Path, language: Language) -> Result<&str, Usage> {
     let name = folder.file_name().and_then(|name| name.to_str()).unwrap_or_default();
     let well_formed = name.starts_with(|c: char| c.is_ascii_alphabetic())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
     let taken = ["core", "std", "test", "serde", "quorate-policy", "quorate_policy"].contains(&name);
-    match well_formed && !taken {
-        true => Ok(name),
-        false => Err(Usage(format!(
-            "`{}` cannot name a crate: use letters, digits and hyphens, such as zone-aware",
-            folder.display()
-        ))),
+    if well_formed && !taken {
+        return Ok(name);
     }
+    let kind = if language == Language::Rust { "crate" } else { "project" };
+    Err(Usage(format!(
+        "`{}` cannot name a {kind}: use letters, digits and hyphens, such as zone-aware",
+        folder.display()
+    )))
 }

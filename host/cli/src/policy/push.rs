@@ -6,7 +6,7 @@ use crate::output::{Output, Verdict, note};
 use anyhow::{Context, Result};
 use oci_client::Reference;
 use quorate_operator::policies::registry::parse_reference;
-use quorate_sandbox::{Limits, Sandbox};
+use quorate_sandbox::Sandbox;
 use serde::Serialize;
 
 /// Pushes a module to an OCI registry as a Wasm artifact, and prints the reference that pins it.
@@ -36,7 +36,7 @@ impl Push {
     pub fn run(self) -> Result<Verdict> {
         let destination = self.destination()?;
         let bytes = self.file.bytes()?;
-        let module = Sandbox::new()?.compile(&bytes, Limits::MOST)?;
+        let module = super::cache::compile(&Sandbox::new()?, &bytes)?;
         let metadata = metadata_of(&bytes).unwrap_or_default();
         note(format!("pushing the module {}", module.digest));
         let pin = crate::block_on(async {
