@@ -49,10 +49,10 @@ fn a_login_comes_from_the_registrys_helper_then_the_store_and_then_the_config() 
         desk.succeed(&pull);
     }
     desk.configure(json!({"credsStore": "wrong", "auths": auths}));
-    desk.fail(&pull, 1, "Not authorized");
+    desk.fail(&pull, 1, "wants a login");
 
     desk.configure(json!({"credsStore": "right"}));
-    desk.fail(&format!("run --kubeconfig missing.yaml --policy rollout={host}/zonal:v1"), 1, "Not authorized");
+    desk.fail(&format!("run --kubeconfig missing.yaml --policy rollout={host}/zonal:v1"), 1, "wants a login");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Policy modules in OCI registries, in the CNCF Wasm artifact layout.
 
 mod credentials;
+mod errors;
 mod push;
 mod signatures;
 
@@ -8,13 +9,13 @@ pub use credentials::{Credentials, entry_for};
 
 use super::trust::{Keys, Proof, Refusal};
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use errors::{WrongBytes, cause};
 use futures::TryStreamExt;
 use oci_client::client::{Certificate, CertificateEncoding, ClientConfig, ClientProtocol, current_platform_resolver};
-use oci_client::errors::{DigestError, OciDistributionError};
+use oci_client::errors::DigestError;
 use oci_client::manifest::{self, OciDescriptor, OciImageManifest, OciManifest};
 use oci_client::{Client, Reference, secrets::RegistryAuth};
 use oci_wasm::{WASM_LAYER_MEDIA_TYPE, WASM_MANIFEST_CONFIG_MEDIA_TYPE};
-use quorate_core::text::{POLICY_TEXT_LIMIT, printable};
 use quorate_sandbox::{LoadError, digest};
 use std::time::Duration;
 
@@ -52,10 +53,6 @@ struct Manifest {
     digest: String,
     parsed: OciManifest,
 }
-
-#[derive(Debug, thiserror::Error)]
-#[error("the registry gave bytes that do not have the digest {0}")]
-struct WrongBytes(String);
 
 /// As with Docker, one that names no host is on Docker Hub.
 pub fn parse_reference(text: &str) -> Result<Reference> {
@@ -134,7 +131,7 @@ impl Registry {
     /// Takes no more than the size that the descriptor gives, and follows none of its URLs.
     async fn blob(&self, layer: &OciDescriptor) -> Result<Vec<u8>> {
         let mut chunks = self.client.pull_blob_stream(&self.reference, layer.digest.as_str()).await.map_err(cause)?;
-        let wrong_bytes = || WrongBytes(printable(&layer.digest, POLICY_TEXT_LIMIT));
+        let wrong_bytes = || WrongBytes::new(&layer.digest);
         let mut bytes = Vec::new();
         loop {
             match chunks.try_next().await {
@@ -153,19 +150,4 @@ impl Registry {
     pub fn at(&self, manifest_digest: &str) -> Reference {
         self.reference.clone_with_digest(manifest_digest.into())
     }
-}
-
-/// The registry has answered that it has no such thing, or no such API.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-struct Absent(String);
-
-/// The innermost error is the one that says what is wrong, such as "connection refused".
-fn cause(error: OciDistributionError) -> anyhow::Error {
-    if let OciDistributionError::DigestError(DigestError::VerificationError { expected, .. }) = &error {
-        return WrongBytes(printable(expected, POLICY_TEXT_LIMIT)).into();
-    }
-    let is_absent = signatures::means_absent(&error);
-    let text = printable(&anyhow::Error::from(error).root_cause().to_string(), 2 * POLICY_TEXT_LIMIT);
-    if is_absent { Absent(text).into() } else { anyhow!(text) }
 }

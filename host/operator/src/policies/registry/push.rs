@@ -1,6 +1,7 @@
 //! Writing a module to a registry.
 
-use super::{Registry, cause};
+use super::Registry;
+use super::errors::cause;
 use anyhow::Result;
 use oci_client::manifest::OciImageManifest;
 use oci_wasm::{ToConfig, WASM_MANIFEST_MEDIA_TYPE, WasmConfig};

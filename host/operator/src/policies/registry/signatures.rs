@@ -4,11 +4,11 @@
 //! registry has no referrers API, lists those under the tag `sha256-DIGEST`. None of that is signed, so it only says
 //! where to look.
 
-use super::{Absent, Registry, cause};
+use super::Registry;
+use super::errors::{Absent, cause};
 use crate::policies::trust::{Keys, Proof, Refusal, SIGNING_PREDICATE, Signature};
 use anyhow::{Result, bail};
 use oci_client::Reference;
-use oci_client::errors::{OciDistributionError, OciErrorCode};
 use oci_client::manifest::{ImageIndexEntry, OciDescriptor, OciImageManifest, OciManifest};
 use quorate_sandbox::digest;
 use std::collections::BTreeMap;
@@ -34,8 +34,9 @@ struct Search<'a> {
 
 impl Registry {
     pub(super) async fn proof(&self, manifest: &str, keys: &Keys) -> Result<Proof> {
-        let subject = self.at(&digest(manifest.as_bytes()));
-        let tag = digest(manifest.as_bytes()).replace(':', "-");
+        let manifest_digest = digest(manifest.as_bytes());
+        let subject = self.at(&manifest_digest);
+        let tag = manifest_digest.replace(':', "-");
         let refusal = Refusal::Unsigned(subject.whole());
         let mut search = Search { registry: self, manifest, keys, refusal, error: None };
         if let Some(proof) = search.look_in(&self.tagged(format!("{tag}.sig"))).await {
@@ -118,17 +119,4 @@ impl Search<'_> {
 fn is_attestation(annotations: &Option<BTreeMap<String, String>>) -> bool {
     let predicate = annotations.as_ref().and_then(|annotations| annotations.get(PREDICATE_ANNOTATION));
     predicate.is_some_and(|predicate| predicate != SIGNING_PREDICATE)
-}
-
-/// Registries differ in how they say that they lack a tag, and even more in how they say that they lack an API.
-pub(super) fn means_absent(error: &OciDistributionError) -> bool {
-    use OciErrorCode::{ManifestUnknown, NameUnknown, NotFound, Unsupported};
-    match error {
-        OciDistributionError::RegistryError { envelope, .. } => envelope
-            .errors
-            .iter()
-            .any(|error| matches!(error.code, ManifestUnknown | NameUnknown | NotFound | Unsupported)),
-        OciDistributionError::ServerError { code, .. } => matches!(code, 400 | 404..=406),
-        _ => false,
-    }
 }

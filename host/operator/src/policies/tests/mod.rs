@@ -3,6 +3,7 @@
 mod cached;
 mod gates;
 mod operator;
+mod proofs;
 mod registry;
 mod serving;
 mod signed;
