@@ -34,10 +34,11 @@ impl Desk {
 
     pub fn shell(&self, script: &str) -> Ran {
         let tools = [self.path("bin").display().to_string(), in_cache("rust/bin"), in_cache("checkers/bin")];
-        let path = format!("{}:{}", tools.join(":"), std::env::var("PATH").unwrap());
+        let path = format!("{}:{}:{}", tools.join(":"), std::env::var("PATH").unwrap(), in_cache("go/bin"));
         let mut bash = Command::new("bash");
         bash.args(["-euo", "pipefail", "-c", script]).current_dir(&self.0).env("PATH", path);
-        bash.env("CARGO_TARGET_DIR", in_cache("authoring")).env("XDG_CACHE_HOME", self.path("cache")).into()
+        bash.env("CARGO_TARGET_DIR", in_cache("authoring")).env("GOCACHE", in_cache("go-build"));
+        bash.env("XDG_CACHE_HOME", self.path("cache")).into()
     }
 }
 

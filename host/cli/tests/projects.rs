@@ -119,9 +119,12 @@ fn an_upgrade_that_stopped_half_way_is_finished_by_the_next() {
 
 #[test]
 fn upgrade_replaces_and_removes_what_an_earlier_release_wrote_in_any_language() {
-    for (language, folder, file) in
-        [("rust", "sdk", "src/lib.rs"), ("python", "quorate_policy", "model.py"), ("js", "sdk", "model.js")]
-    {
+    for (language, folder, file) in [
+        ("rust", "sdk", "src/lib.rs"),
+        ("python", "quorate_policy", "model.py"),
+        ("js", "sdk", "model.js"),
+        ("go", "sdk", "model.go"),
+    ] {
         let (_parent, project) = new(language);
         let sdk = project.join(folder);
         let expected = files(&project);
@@ -167,6 +170,8 @@ fn a_missing_tool_is_named_with_its_fix() {
     let (_parent, js) = new("js");
     policy(&js, "build", 1, "install Node.js");
     policy(&js, "test", 1, "install Node.js");
+    let (_parent, go) = new("go");
+    policy(&go, "build", 1, "go is not on PATH: install Go");
 }
 
 #[test]

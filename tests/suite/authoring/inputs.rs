@@ -1,7 +1,7 @@
 //! Random inputs, most of them near a settled cluster, where the choosers have the most to decide.
 
 use fastrand::Rng;
-use quorate_core::model::{Health, Hook, Input, Ownership, Role, example};
+use quorate_core::model::{Health, Hook, Input, Ownership, ProposedChange, Role, example};
 use serde_json::{Value, json};
 
 pub fn random(dice: &mut Rng, hook: Hook) -> Input {
@@ -16,6 +16,8 @@ pub fn random(dice: &mut Rng, hook: Hook) -> Input {
     let cluster = json!({
         "replicas": if rarely(dice) { dice.usize(1..=5) } else { size },
         "incarnation": "this",
+        "labels": {"d": "4"},
+        "annotations": {"e": "5"},
         "membershipConfirmed": dice.u8(..20) > 0,
         "roomForSpare": dice.bool(),
         "disruptionsLeft": dice.u8(..2),
@@ -29,9 +31,14 @@ pub fn random(dice: &mut Rng, hook: Hook) -> Input {
         input["claim"] = claim(dice);
     }
     if hook == Hook::Gate {
-        input["change"] = json!(example::change());
+        input["change"] = json!(change());
     }
     serde_json::from_value(input).unwrap()
+}
+
+pub fn change() -> ProposedChange {
+    let fields = json!([{"name": "version", "before": "3.6.17", "after": "3.7.4"}, {"name": "image", "after": "new"}]);
+    serde_json::from_value(json!({"kind": "restart", "member": "demo-0", "fields": fields})).unwrap()
 }
 
 fn rarely(dice: &mut Rng) -> bool {
@@ -45,6 +52,10 @@ fn member(dice: &mut Rng, number: usize, leader: bool, is_full: bool) -> Value {
         "name": format!("demo-{number}"),
         "id": format!("{:x}", dice.u64(..)),
         "leader": leader,
+        "created": dice.u32(..),
+        "labels": {"a": "1", "b": "2"},
+        "annotations": {"c": "3"},
+        "raftLag": dice.choice([None, Some(7)]),
         "role": if rarely(dice) && dice.bool() { *dice.choice(Role::ALL).unwrap() } else { Role::Voter },
         "ownership": if rarely(dice) { *dice.choice(Ownership::ALL).unwrap() } else { Ownership::Owned },
         "health": health,

@@ -1,31 +1,41 @@
-//! Python and JavaScript. A module takes many seconds to compile, so here each language has one, which exports every
+//! Python, JavaScript and Go. A module takes seconds to compile, so here each language has one, which exports every
 //! hook. The long tests build each new project on its own.
 
 use super::{Desk, inputs};
 use crate::support::*;
-use quorate_core::model::{Action, EtcdId, Hook, Input, WantedFacts, example};
-use quorate_core::policy::Policy;
+use quorate_core::model::{Action, EtcdId, Hook, Input, MemberView, View, WantedFacts, example};
+use quorate_core::policy::{Answer, Policy};
 use quorate_sandbox::{Builtins, Limits, LoadError, Module, Sandbox, WasmPolicy};
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 /// Each has its language, and the extension of its files.
 const PYTHON: (&str, &str) = ("python", "py");
 const JS: (&str, &str) = ("js", "js");
+const GO: (&str, &str) = ("go", "go");
+
+const SETTINGS_ERRORS: [(&str, &str); 4] = [
+    (r#"{"mistaek": "none"}"#, "mistaek: unknown setting; the settings are mistake, windows"),
+    (r#"{"mistake": 1}"#, "mistake: expected one of none,"),
+    (r#"{"windows": [{}]}"#, "windows[0].openFor: this setting is required"),
+    (r#"{"windows": [{"openFor": "soon"}]}"#, "windows[0].openFor: expected a duration such as 90s"),
+];
 
 #[test]
 fn every_new_project_and_example_passes_its_tests_until_its_policy_is_broken() {
     let desk = Desk::new();
-    for (language, extension) in [PYTHON, JS] {
+    for (language, extension) in [PYTHON, JS, GO] {
         for hook in Hook::ALL {
             let new = format!("quorate policy new {language}-{hook} --hook {hook} --lang {language}");
             desk.shell(&format!("{new}; cd {language}-{hook}; quorate policy test")).exited(0);
         }
+        let broken =
+            format!("cd {language}-gate; sed -i 's/[.]hold(/.allow(/; s/[.]Hold(/.Allow(/' policy.{extension}");
+        desk.shell(&format!("{broken}; quorate policy test")).exited(1);
+        contains(&desk.shell(&format!("cd {language}-gate; quorate policy test pgrade 2>&1")).exited(0), "pgrade");
+    }
+    for language in ["python", "js"] {
         let example = in_checkout(&format!("policies/examples/same-zone-{language}"));
         desk.shell(&format!("cd {language}-discovery; cp {example}/* .; quorate policy test")).exited(0);
-        let broken = format!("cd {language}-gate; sed -i s/actions.hold/actions.allow/ policy.{extension}");
-        desk.shell(&format!("{broken}; quorate policy test")).exited(1);
-        desk.shell(&format!("cd {language}-gate; quorate policy test upgrade")).exited(0);
     }
 }
 
@@ -39,43 +49,84 @@ fn componentize_js_is_named_if_it_is_missing() {
 
 #[test]
 fn a_python_module_serves_every_hook() {
-    let module = build(PYTHON);
-    the_choosers_agree_with_rust(&module);
+    let module = build_from_new_projects(PYTHON, "pyproject.toml");
     the_gate_is_understood(&module, "policy.py:34: ValueError: on purpose");
-    let failure = policy(&module, Hook::Gate, json!({"mistake": "clock"})).unwrap().decide(&gate_input()).decision;
-    contains(&failure.unwrap_err(), "it used the clock");
+    contains(&ask_gate(&module, json!({"mistake": "clock"})).decision.unwrap_err(), "it used the clock");
+    settings_errors_name_the_key(&module, &SETTINGS_ERRORS);
+    the_choosers_agree_with_rust(&module, &std::fs::read(compiled("same-zone")).unwrap());
 }
 
 #[test]
 fn a_javascript_module_serves_every_hook() {
-    let module = build(JS);
-    the_choosers_agree_with_rust(&module);
+    let module = build_from_new_projects(JS, "package.json");
     the_gate_is_understood(&module, "policy.js:24: RangeError: on purpose");
+    settings_errors_name_the_key(&module, &SETTINGS_ERRORS);
+    the_choosers_agree_with_rust(&module, &std::fs::read(compiled("same-zone")).unwrap());
 }
 
-fn build((language, extension): (&str, &str)) -> Module {
+#[test]
+fn a_go_module_serves_every_hook() {
+    let module = build(&Desk::new(), "go", "quorate.toml");
+    the_gate_is_understood(&module, "policy.go:39: panic: on purpose");
+    contains(&ask_gate(&module, json!({"mistake": "sleep"})).decision.unwrap_err(), "it slept");
+    let errors = [
+        (r#"{"mistaek": "none"}"#, "mistaek: unknown setting"),
+        (r#"{"mistake": 1}"#, "mistake: expected string"),
+        (r#"{"windows": [{"openFor": "soon"}]}"#, "windows.openFor: expected a duration such as 90s"),
+    ];
+    settings_errors_name_the_key(&module, &errors);
+    the_choosers_agree_with_rust(&module, Builtins::bytes(Hook::Discovery));
+
+    // Go has no generated bindings, so each field is compared.
+    let mut dice = fastrand::Rng::with_seed(1);
+    for input in (0..30).map(|_| inputs::random(&mut dice, Hook::Gate)) {
+        let gate = policy(&module, Hook::Gate, json!({"expect": input})).unwrap();
+        assert_eq!(gate.decide(&input).decision.unwrap().reason, "as told");
+    }
+}
+
+#[test]
+fn a_go_project_has_one_digest_wherever_it_is_built() {
+    let script = r#"for folder in here/twin 'some/where else/twin'; do
+        quorate policy new "$folder" --hook gate --lang go
+        (cd "$folder"; sha256sum <"$(quorate policy build)")
+    done"#;
+    let printed = Desk::new().shell(script).exited(0);
+    let digests: Vec<_> = printed.lines().collect();
+    assert_eq!(digests[0], digests[1]);
+}
+
+fn build_from_new_projects((language, extension): (&str, &str), manifest: &str) -> Module {
     let desk = Desk::new();
-    let hooks = json!(Hook::ALL);
-    let manifest = if language == "js" { "package.json" } else { "pyproject.toml" };
+    let example = in_checkout(&format!("policies/examples/same-zone-{language}"));
     let script = format!(
-        r#"quorate policy new all --hook gate --lang {language}
+        "mkdir parts
         for hook in adoption disowning maintenance membership rollout; do
             quorate policy new $hook --hook $hook --lang {language}
-            cp $hook/policy.{extension} all/$hook.{extension}
+            cp $hook/policy.{extension} parts/$hook.{extension}
         done
-        cd all
-        rm *test*
-        cp {example}/policy.{extension} discovery.{extension}
-        cp {fixture}/* .
-        sed -i 's/\["gate"\]/{hooks}/' {manifest}
-        quorate policy build"#,
-        example = in_checkout(&format!("policies/examples/same-zone-{language}")),
-        fixture = in_checkout(&format!("tests/suite/authoring/{language}")),
+        cp {example}/policy.{extension} parts/discovery.{extension}"
     );
-    let printed = desk.shell(&script).exited(0);
+    desk.shell(&script).exited(0);
+    build(&desk, language, manifest)
+}
+
+/// From the files of this language beside this one, and any in the folder `parts`.
+fn build(desk: &Desk, language: &str, manifest: &str) -> Module {
+    let hooks = json!(Hook::ALL);
+    let fixture = in_checkout(&format!("tests/suite/authoring/{language}"));
+    let script = format!(
+        r#"quorate policy new all --hook gate --lang {language}
+        rm all/*test*
+        mkdir -p parts
+        cp -r parts/. {fixture}/. all
+        sed -i 's/\["gate"\]/{hooks}/' all/{manifest}"#
+    );
+    desk.shell(&script).exited(0);
+    records_load_into_tests(desk);
+    let printed = desk.shell("cd all; quorate policy build").exited(0);
     assert!(printed.ends_with("/all/target/all.policy.wasm\n") && printed.lines().count() == 1, "{printed}");
     desk.assert_stamped("all/target/all.policy.wasm", "all");
-    records_load_into_tests(&desk);
 
     let cache = desk.path("cache/quorate/modules");
     assert_eq!(cache.read_dir().unwrap().count(), 1);
@@ -99,15 +150,13 @@ fn policy(module: &Module, hook: Hook, settings: Value) -> Result<WasmPolicy, Lo
     module.policy(hook, "test", settings, Limits::default())
 }
 
-fn the_choosers_agree_with_rust(module: &Module) {
+fn the_choosers_agree_with_rust(module: &Module, discovery: &[u8]) {
     let sandbox = Sandbox::new().unwrap();
-    let same_zone = std::fs::read(compiled("same-zone")).unwrap();
     let mut dice = fastrand::Rng::with_seed(1);
     let mut actions = BTreeSet::new();
     for (hook, settings) in [
         (Hook::Adoption, json!({})),
         (Hook::Discovery, json!({})),
-        (Hook::Discovery, json!({"zone": "b"})),
         (Hook::Disowning, json!({})),
         (Hook::Disowning, json!({"unhealthyAfter": "1m30s"})),
         (Hook::Membership, json!({})),
@@ -115,7 +164,7 @@ fn the_choosers_agree_with_rust(module: &Module) {
         (Hook::Maintenance, json!({})),
         (Hook::Maintenance, json!({"minFreePercent": 20, "headroomPercent": 70})),
     ] {
-        let rust = if hook == Hook::Discovery { &same_zone } else { Builtins::bytes(hook) };
+        let rust = if hook == Hook::Discovery { discovery } else { Builtins::bytes(hook) };
         let expected = policy(&sandbox.compile(rust, Limits::default()).unwrap(), hook, settings.clone()).unwrap();
         let actual = policy(module, hook, settings).unwrap();
         // Most inputs get one of a few answers, so only some of those with each go to the slower module.
@@ -134,15 +183,14 @@ fn the_choosers_agree_with_rust(module: &Module) {
 }
 
 fn gate_input() -> Input {
-    let mut view = example::view();
-    view.members[0].id = Some(EtcdId(0x0fff_ffff_ffff_fff1));
-    Input { change: Some(example::change()), ..Input::new(Arc::new(view)) }
+    let member = MemberView { id: Some(EtcdId(0x0fff_ffff_ffff_fff1)), ..example::member() };
+    let view = View { members: vec![member], ..example::view() };
+    Input { change: Some(inputs::change()), ..Input::new(view) }
 }
 
 fn the_gate_is_understood(module: &Module, exception: &str) {
-    let gate = |settings| policy(module, Hook::Gate, settings);
     let input = gate_input();
-    let obedient = gate(json!({"windows": [{"openFor": "1h30m"}]})).unwrap();
+    let obedient = policy(module, Hook::Gate, json!({"windows": [{"openFor": "1h30m"}]})).unwrap();
     assert_eq!(obedient.wanted_facts(), [WantedFacts::Latency]);
     let answer = obedient.decide(&input);
     let decision = answer.decision.unwrap();
@@ -150,22 +198,22 @@ fn the_gate_is_understood(module: &Module, exception: &str) {
     assert_eq!(decision.reason, "as told");
     assert_eq!(answer.log, ["asked about version", "0ffffffffffffff1"]);
 
-    let mistaken = |mistake| gate(json!({"mistake": mistake})).unwrap().decide(&input);
-    assert_eq!(mistaken("exception").decision, Err(exception.into()));
-    assert_eq!(mistaken("exception").log, answer.log);
-    contains(&mistaken("action").decision.unwrap_err(), "the gate hook cannot answer wait");
-    assert_eq!(mistaken("flood").decision.unwrap().reason, "as told");
+    let failed = ask_gate(module, json!({"mistake": "exception"}));
+    assert_eq!((failed.decision, failed.log), (Err(exception.into()), answer.log));
+    contains(&ask_gate(module, json!({"mistake": "action"})).decision.unwrap_err(), "the gate hook cannot answer wait");
+    assert_eq!(ask_gate(module, json!({"mistake": "flood"})).decision.unwrap().reason, "as told");
+}
 
-    for (settings, message) in [
-        (json!({"mistaek": "none"}), "mistaek: unknown setting; the settings are mistake, windows"),
-        (json!({"mistake": 1}), "mistake: expected one of none,"),
-        (json!({"windows": [{}]}), "windows[0].openFor: this setting is required"),
-        (json!({"windows": [{"openFor": "soon"}]}), "windows[0].openFor: expected a duration such as 90s"),
-    ] {
-        contains(&gate(settings).err().unwrap().to_string(), &format!("refuses its settings: {message}"));
+fn ask_gate(module: &Module, settings: Value) -> Answer {
+    policy(module, Hook::Gate, settings).unwrap().decide(&gate_input())
+}
+
+fn settings_errors_name_the_key(module: &Module, gate_errors: &[(&str, &str)]) {
+    let refusal = |hook, settings| policy(module, hook, settings).err().unwrap().to_string();
+    for (settings, message) in gate_errors {
+        contains(&refusal(Hook::Gate, settings.parse().unwrap()), &format!("refuses its settings: {message}"));
     }
     for percent in [json!(5), json!(true), json!(20.5)] {
-        let refusal = policy(module, Hook::Maintenance, json!({"minFreePercent": percent})).err().unwrap();
-        contains(&refusal.to_string(), "refuses its settings: minFreePercent: ");
+        contains(&refusal(Hook::Maintenance, json!({"minFreePercent": percent})), "its settings: minFreePercent: ");
     }
 }

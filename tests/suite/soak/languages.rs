@@ -1,4 +1,4 @@
-//! Each new project in Python and JavaScript, built on its own and put through simulated histories. It needs no lab.
+//! Each new project in Python, JavaScript and Go, built on its own and put through simulated histories.
 
 use crate::authoring::Desk;
 use crate::support::*;
@@ -26,4 +26,9 @@ fn every_new_python_project_passes_check() {
 #[test]
 fn every_new_javascript_project_passes_check() {
     every_new_project_passes_check("js");
+}
+
+#[test]
+fn every_new_go_project_passes_check() {
+    every_new_project_passes_check("go");
 }

@@ -2,7 +2,7 @@
 
 use super::cache;
 use super::project::{Language, Project};
-use super::toolchain::{Built, js, python, rust};
+use super::toolchain::{Built, go, js, python, rust};
 use crate::document;
 use crate::output::{Verdict, emit};
 use anyhow::{Context, Result};
@@ -16,7 +16,7 @@ pub struct Build {}
 /// Runs the unit tests of the policy in the current folder. Those in Rust run as wasm32, in the sandbox.
 #[derive(clap::Args)]
 pub struct Test {
-    /// A filter, or arguments for `cargo test`, `python3 -m unittest` or `node --test`.
+    /// A filter, or arguments for `cargo test`, `python3 -m unittest`, `node --test` or `go test`.
     #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
     arguments: Vec<String>,
 }
@@ -28,6 +28,7 @@ impl Build {
             Language::Rust => rust::build()?,
             Language::Python => python::build(&project)?.map(|module| vec![module]),
             Language::Js => js::build(&project)?.map(|module| vec![module]),
+            Language::Go => go::build(&project)?.map(|module| vec![module]),
         };
         let Some(modules) = built else { return Ok(Verdict::No) };
         let sandbox = Sandbox::new()?;
@@ -57,6 +58,7 @@ impl Test {
             Language::Rust => rust::test(&self.arguments)?,
             Language::Python => python::test(&project, &self.arguments)?,
             Language::Js => js::test(&project, &self.arguments)?,
+            Language::Go => go::test(&project, &self.arguments)?,
         };
         Ok(status.success().into())
     }

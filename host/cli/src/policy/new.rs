@@ -13,8 +13,9 @@ use std::path::{Path, PathBuf};
 static RUST: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../policies/templates");
 static PYTHON: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../policies/languages/python/templates");
 static JS: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../policies/languages/js/templates");
+static GO: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../policies/languages/go/templates");
 static RUST_GATE: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../policies/examples/freeze");
-/// Python and JavaScript have the same settings.
+/// Every language but Rust has the same settings.
 static SCHEMAS: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../policies/languages/schemas");
 
 /// Makes a project for a policy, with a short one that works, its tests and a copy of the SDK.
@@ -44,7 +45,11 @@ impl New {
         for (path, content) in own_files(self.lang, hook)? {
             put(folder.join(path), content)?;
         }
-        put(folder.join(self.lang.manifest()), manifest(self.lang, hook, name).as_bytes())?;
+        for (path, template) in manifests(self.lang) {
+            let pinned =
+                template.replace("COMPONENTIZE_PY", COMPONENTIZE_PY).replace("COMPONENTIZE_JS", COMPONENTIZE_JS);
+            put(folder.join(path), pinned.replace("HOOK", hook.as_str()).replace("NAME", name).as_bytes())?;
+        }
         let sdk = Sdk::of(self.lang);
         for (path, content) in &sdk.files {
             put(folder.join(sdk.folder).join(path), content)?;
@@ -57,6 +62,7 @@ impl New {
                 ("policy.py and test_policy.py", format!("  pip install componentize-py=={COMPONENTIZE_PY}\n"))
             }
             Language::Js => ("policy.js and policy.test.js", "  npm install\n".into()),
+            Language::Go => ("policy.go and policy_test.go", String::new()),
         };
         note(format!(
             "Made the {hook} policy {name}. Its logic and tests are in {sources}. Next:\n\n  cd {}\n{install}  \
@@ -67,23 +73,28 @@ impl New {
     }
 }
 
-fn manifest(language: Language, hook: Hook, name: &str) -> String {
-    let template = match language {
-        Language::Rust => include_str!("../../templates/manifest.toml"),
-        Language::Python => include_str!("../../templates/python.toml"),
-        Language::Js => include_str!("../../templates/js.json"),
-    };
-    let pinned = template.replace("COMPONENTIZE_PY", COMPONENTIZE_PY).replace("COMPONENTIZE_JS", COMPONENTIZE_JS);
-    pinned.replace("HOOK", hook.as_str()).replace("NAME", name)
+/// The files that name the project, with words in capitals to fill in.
+fn manifests(language: Language) -> Vec<(&'static str, &'static str)> {
+    let path = language.manifest();
+    match language {
+        Language::Rust => vec![(path, include_str!("../../templates/manifest.toml"))],
+        Language::Python => vec![(path, include_str!("../../templates/python.toml"))],
+        Language::Js => vec![(path, include_str!("../../templates/js.json"))],
+        Language::Go => vec![
+            (path, include_str!("../../templates/go.toml")),
+            ("go.mod", include_str!("../../templates/go-module.txt")),
+        ],
+    }
 }
 
-/// What is the author's from then on, besides the manifest.
+/// What is the author's from then on, besides the manifests.
 fn own_files(language: Language, hook: Hook) -> Result<Files> {
     let (template, ignored) = match language {
         Language::Rust if hook == Hook::Gate => (Some(&RUST_GATE), "/target\n"),
         Language::Rust => (RUST.get_dir(hook.as_str()), "/target\n"),
         Language::Python => (PYTHON.get_dir(hook.as_str()), "/target\n/.venv\n__pycache__\n"),
         Language::Js => (JS.get_dir(hook.as_str()), "/target\n/node_modules\n"),
+        Language::Go => (GO.get_dir(hook.as_str()), "/target\n"),
     };
     let mut files = files_in(template.context("this build has no template for that hook")?);
     files.remove(language.manifest());

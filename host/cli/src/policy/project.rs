@@ -13,6 +13,7 @@ pub enum Language {
     Python,
     #[value(alias = "javascript")]
     Js,
+    Go,
 }
 
 impl Language {
@@ -21,6 +22,7 @@ impl Language {
             Self::Rust => "Cargo.toml",
             Self::Python => "pyproject.toml",
             Self::Js => "package.json",
+            Self::Go => "quorate.toml",
         }
     }
 
@@ -30,7 +32,7 @@ impl Language {
         let manifest = folder.join(self.manifest());
         let mentions = |words| document::text(&manifest, MOST_MANIFEST_BYTES).is_ok_and(|text| text.contains(words));
         match self {
-            Self::Rust => manifest.exists(),
+            Self::Rust | Self::Go => manifest.exists(),
             Self::Python => mentions("tool.quorate"),
             Self::Js => mentions("\"quorate\""),
         }
@@ -46,14 +48,14 @@ impl Project {
     /// The nearest one, in the current folder or above it.
     pub fn find() -> Result<Self> {
         for folder in std::env::current_dir()?.ancestors() {
-            let languages = [Language::Rust, Language::Python, Language::Js];
+            let languages = [Language::Rust, Language::Python, Language::Js, Language::Go];
             if let Some(language) = languages.into_iter().find(|language| language.has_project_in(folder)) {
                 return Ok(Self { folder: folder.into(), language });
             }
         }
         Err(usage(
-            "there is no Cargo.toml here, nor a policy's pyproject.toml or package.json: go to a policy's folder, or \
-             make one with `quorate policy new NAME --hook HOOK`",
+            "there is no Cargo.toml here, nor a policy's pyproject.toml, package.json or quorate.toml: go to a \
+             policy's folder, or make one with `quorate policy new NAME --hook HOOK`",
         ))
     }
 

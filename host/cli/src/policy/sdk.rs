@@ -10,6 +10,7 @@ use std::path::Path;
 static RUST: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../policies/sdk");
 static PYTHON: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../policies/languages/python/quorate_policy");
 static JS: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../policies/languages/js/sdk");
+static GO: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../policies/languages/go/sdk");
 
 /// The file in a project's copy that holds its [`Inventory`].
 pub const INVENTORY: &str = "inventory.json";
@@ -36,6 +37,7 @@ impl Sdk {
             Language::Rust => Self { folder: "sdk", files: files_in(&RUST) },
             Language::Python => Self { folder: "quorate_policy", files: files_in(&PYTHON) },
             Language::Js => Self { folder: "sdk", files: files_in(&JS) },
+            Language::Go => Self { folder: "sdk", files: files_in(&GO) },
         }
     }
 

@@ -1,10 +1,11 @@
 //! Each language's own tools. A build gives `None` when the tool has failed and has said why.
 
+pub mod go;
 pub mod js;
 pub mod python;
 pub mod rust;
 
-use super::project::Project;
+use super::project::{MOST_MANIFEST_BYTES, Project};
 use crate::document;
 use anyhow::{Result, anyhow};
 use quorate_core::model::Hook;
@@ -25,11 +26,17 @@ pub struct Built {
     pub path: PathBuf,
 }
 
-/// Our part of a pyproject.toml or package.json.
+/// What a manifest says that the module serves.
 #[derive(serde::Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Exports {
     hooks: BTreeSet<Hook>,
+}
+
+fn toml_manifest<T: serde::de::DeserializeOwned>(project: &Project) -> Result<T> {
+    let path = project.manifest();
+    let value = toml::from_str(&document::text(&path, MOST_MANIFEST_BYTES)?);
+    Ok(document::typed(&path, value.map_err(|error| document::problem(&path, error))?)?)
 }
 
 /// Runs a componentizer, which is given the path of the WIT and that of the module to write.

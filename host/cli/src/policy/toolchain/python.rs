@@ -1,8 +1,7 @@
 //! componentize-py, and unittest.
 
-use super::{Built, Exports, componentize, run, with_filter};
-use crate::document;
-use crate::policy::project::{MOST_MANIFEST_BYTES, Project};
+use super::{Built, Exports, componentize, run, toml_manifest, with_filter};
+use crate::policy::project::Project;
 use anyhow::Result;
 use quorate_sandbox::metadata::Metadata;
 use serde::Deserialize;
@@ -33,9 +32,7 @@ struct Tools {
 }
 
 pub fn build(project: &Project) -> Result<Option<Built>> {
-    let path = project.manifest();
-    let value = toml::from_str(&document::text(&path, MOST_MANIFEST_BYTES)?);
-    let manifest: Manifest = document::typed(&path, value.map_err(|error| document::problem(&path, error))?)?;
+    let manifest: Manifest = toml_manifest(project)?;
     let Description { name, version, description, urls } = manifest.project;
     let is_source = |label: &str| ["source", "repository"].contains(&label.to_lowercase().as_str());
     let source = urls.into_iter().find(|(label, _)| is_source(label)).map(|(_, url)| url);

@@ -1,0 +1,3 @@
+module quorate.dev/policy
+
+go 1.26
