@@ -3,6 +3,9 @@
 use serde::{Deserialize, Serialize};
 use std::{fmt, str::FromStr};
 
+/// Far beyond any release. A ledger can name any version, and the path to one lists each minor on the way.
+const LAST_MINOR: u32 = 99;
+
 /// An etcd 3 release.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
@@ -43,7 +46,7 @@ impl FromStr for Version {
     fn from_str(text: &str) -> Result<Self, String> {
         let release = text.trim_start_matches('v').split(['-', '+']).next().unwrap_or_default();
         match release.split('.').map(str::parse).collect::<Vec<_>>()[..] {
-            [Ok(3), Ok(minor), Ok(patch)] => Ok(Self { minor, patch }),
+            [Ok(3), Ok(minor), Ok(patch)] if minor <= LAST_MINOR => Ok(Self { minor, patch }),
             _ => Err(format!("`{text}` is not an etcd version such as 3.6.17")),
         }
     }

@@ -1,12 +1,9 @@
 //! What a line of a story may ask for. Policy authors write stories too, so each line must end soon, whatever it says.
 
-use quorate_core::model::Version;
-
 pub const LONGEST_LINE: usize = 1000;
 /// Each second is simulated. `skip to` goes further at no cost.
 const LONGEST_EVENT: u64 = 24 * 3600;
 const CENTURY: u64 = 100 * 365 * 24 * 3600;
-const LAST_MINOR: u32 = 99;
 
 /// The highest value of each field that has one. Where the CRD has a limit, it is that.
 const HIGHEST: [(&str, u64); 10] = [
@@ -34,9 +31,6 @@ pub fn lifetime(seconds: &str) -> Option<u64> {
 
 /// Whether a field of the manifest may have this value, if it is of the right type.
 pub fn allows(field: &str, value: &str) -> bool {
-    if field == "version" || field == "via" {
-        return value.split(',').flat_map(str::parse::<Version>).all(|version| version.minor <= LAST_MINOR);
-    }
     let highest = HIGHEST.iter().find(|(limited, _)| *limited == field);
     highest.zip(value.parse::<u64>().ok()).is_none_or(|((_, highest), number)| number <= *highest)
 }
