@@ -15,6 +15,8 @@ use std::io::{BufRead, BufReader, Read, Write};
 const SUFFIX: &str = ".log";
 /// How much of the file's SHA-256 is in its name.
 const CHECKSUM_BYTES: usize = 16;
+/// A few compressed bytes can unpack to a change of any size. etcd takes 1.5 MiB by default, and warns above 10.
+const MOST_CHANGE_BYTES: usize = 128 << 20;
 
 /// etcd's own record of a key, as a watch carries it and as its database holds it.
 #[derive(Clone, PartialEq, Message)]
@@ -134,6 +136,7 @@ impl SegmentWriter {
         let revision = change.revision();
         let (first, last, _) = self.span.unwrap_or((revision, revision, 0));
         ensure!(revision == last || revision == last + 1, "revision {revision} came after revision {last}");
+        check_size(change.encoded_len())?;
         let bytes = change.encode_length_delimited_to_vec();
         self.encoder.write_all(&bytes)?;
         self.raw_bytes += bytes.len();
@@ -185,6 +188,7 @@ impl<'a> SegmentReader<'a> {
             return Ok(None);
         }
         let length = self.read_length()?;
+        check_size(length)?;
         let mut bytes = Vec::with_capacity(length.min(self.body.capacity()));
         (&mut self.body).take(length as u64).read_to_end(&mut bytes)?;
         ensure!(bytes.len() == length, "it ends within a change");
@@ -210,6 +214,12 @@ impl<'a> SegmentReader<'a> {
         }
         Ok(prost::decode_length_delimiter(&varint[..])?)
     }
+}
+
+fn check_size(bytes: usize) -> Result<()> {
+    let most = MOST_CHANGE_BYTES >> 20;
+    ensure!(bytes <= MOST_CHANGE_BYTES, "a key and its value take {bytes} bytes, and the log's limit is {most} MiB");
+    Ok(())
 }
 
 fn split(bytes: &[u8]) -> Result<(SegmentRecord, &[u8])> {

@@ -80,6 +80,10 @@ impl Node {
         Ok(Self { bytes, is_branch: kind == BRANCH, count })
     }
 
+    pub fn size(&self) -> u64 {
+        self.bytes.len() as u64
+    }
+
     /// A branch's element has its key's position and length, and the page whose first key that is.
     pub fn child(&self, index: usize) -> Result<(&[u8], u64)> {
         let element = HEADER + index * ELEMENT;

@@ -101,18 +101,23 @@ impl<F: ReadAt> Reader<F> {
             entry.key.clone_into(&mut previous);
             visit(entry)
         };
-        let mut nodes_left = self.meta.pages;
-        self.walk_node(&self.root(bucket)?, MOST_LEVELS, &mut nodes_left, &mut in_order)
+        let mut bytes_left = self.meta.pages * self.meta.page_size;
+        self.walk_node(&self.root(bucket)?, MOST_LEVELS, &mut bytes_left, &mut in_order)
     }
 
-    fn walk_node(&self, node: &Node, levels_left: usize, nodes_left: &mut u64, visit: &mut Visitor) -> Result<()> {
+    /// Pages or entries that share their bytes could make a small file seem vast, so each is counted.
+    fn walk_node(&self, node: &Node, levels_left: usize, bytes_left: &mut u64, visit: &mut Visitor) -> Result<()> {
         ensure!(levels_left > 0, TOO_DEEP);
+        *bytes_left = bytes_left.checked_sub(node.size()).context("its tree leads to one page twice")?;
+        let mut bytes_in_entries = 0;
         for index in 0..node.count {
             if node.is_branch {
-                *nodes_left = nodes_left.checked_sub(1).context("its tree leads to one page twice")?;
-                self.walk_node(&self.node(node.child(index)?.1)?, levels_left - 1, nodes_left, visit)?;
+                self.walk_node(&self.node(node.child(index)?.1)?, levels_left - 1, bytes_left, visit)?;
             } else {
-                visit(node.entry(index)?)?;
+                let entry = node.entry(index)?;
+                bytes_in_entries += (entry.key.len() + entry.value.len()) as u64;
+                ensure!(bytes_in_entries <= node.size(), "the entries of one of its pages overlap");
+                visit(entry)?;
             }
         }
         Ok(())
