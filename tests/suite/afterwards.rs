@@ -3,10 +3,13 @@ use quorate_core::record::Record;
 use quorate_sandbox::{Sandbox, digest};
 use std::collections::BTreeMap;
 
-/// The records of the whole run, as files, by the module that made them.
+/// The records of the whole run, as files, by the module that made them. A test that builds a module of its own leaves
+/// it in the lab's shared folder.
 fn logs(folder: &std::path::Path) -> BTreeMap<String, (String, Vec<Record>)> {
     let mut modules = BTreeMap::new();
-    for entry in std::fs::read_dir(in_checkout("policies/compiled")).unwrap().map(Result::unwrap) {
+    let folders = [in_checkout("policies/compiled"), in_lab("shared")];
+    let entries = folders.iter().flat_map(|folder| std::fs::read_dir(folder).unwrap().map(Result::unwrap));
+    for entry in entries.filter(|entry| entry.path().extension().is_some_and(|extension| extension == "wasm")) {
         let bytes = std::fs::read(entry.path()).unwrap();
         let name = entry.file_name().to_string_lossy().replace(".wasm", "");
         modules.extend(
@@ -27,8 +30,9 @@ fn logs(folder: &std::path::Path) -> BTreeMap<String, (String, Vec<Record>)> {
 }
 
 fn replay(module: &str, flags: &str, code: i32) -> Value {
-    serde_json::from_str(&try_run(&format!("quorate policy replay {} {flags} -o json", compiled(module))).exited(code))
-        .unwrap()
+    let built = in_lab(&format!("shared/{module}.wasm"));
+    let module = if std::fs::exists(&built).unwrap() { built } else { compiled(module) };
+    serde_json::from_str(&try_run(&format!("quorate policy replay {module} {flags} -o json")).exited(code)).unwrap()
 }
 
 #[test]

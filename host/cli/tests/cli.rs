@@ -317,6 +317,10 @@ fn a_time_may_be_written_as_a_date() {
     let note = "members[1].healthSince is later than `now`, which is 2024-01-01T12:00:00Z";
     expect(eval("members: [{}, {healthSince: 2026-03-01}]"), 0, note);
 
+    let page = include_str!("../../../docs/debugging.md");
+    let example = page.split("```yaml\n").nth(1).unwrap().split("```").next().unwrap();
+    expect(eval(example), 0, "decision:  restart demo-1");
+
     let edited = gate_log().lines().next().unwrap().replace(r#""input":{"#, r#""input":{"now":"2024-01-01 14:30","#);
     expect(quorate("policy eval builtin:gate record", &[("record", edited.as_bytes())]), 0, "decision:  allow");
 }

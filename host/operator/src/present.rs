@@ -6,7 +6,7 @@ use crate::context::Context;
 use crate::observe::Observer;
 use crate::{blocking, host};
 use anyhow::{Context as _, Result, ensure};
-use quorate_core::model::{Names, Observation, Reads};
+use quorate_core::model::{Names, Reads};
 use quorate_core::pass::MOST_ASKED;
 use quorate_core::plan::Planner;
 use quorate_core::policy::{Aside, Consultation};
@@ -28,7 +28,7 @@ pub async fn decisions(context: &Context, names: &Names) -> Result<String> {
     // It takes minutes to measure.
     observed.surroundings.facts.latency = context.journal.latency(names);
 
-    let planner = planner_aside(context, &observed);
+    let planner = aside(host::assign(context, &observed).planner);
     let (discovery, mut observed, planner) =
         blocking::run(move || (planner.discover(&observed), observed, planner)).await?;
     for member in discovery.dial.iter().filter(|member| observed.probes.contains_key(*member)).take(MOST_ASKED) {
@@ -41,8 +41,7 @@ pub async fn decisions(context: &Context, names: &Names) -> Result<String> {
     answers.iter().map(line).collect()
 }
 
-fn planner_aside(context: &Context, observed: &Observation) -> Planner {
-    let mut planner = host::assign(context, observed).planner;
+fn aside(mut planner: Planner) -> Planner {
     let choosers = planner.policies.values_mut().chain(planner.builtins.values_mut()).flatten();
     for policy in choosers.chain(planner.gates.iter_mut().map(|gate| &mut gate.policy)) {
         *policy = Arc::new(Aside(policy.clone()));
@@ -53,4 +52,37 @@ fn planner_aside(context: &Context, observed: &Observation) -> Planner {
 fn line(asked: &Consultation) -> Result<String> {
     let outcome = if asked.allowed().is_some() { Effect::Noted } else { Effect::Held };
     Ok(serde_json::to_string(&Record::new(asked, outcome, None))? + "\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use quorate_core::model::{Hook, Input, example};
+    use quorate_core::policy::{Answer, Gate, Identity, Policy};
+
+    struct OnlyAside(Arc<Identity>);
+
+    impl Policy for OnlyAside {
+        fn identity(&self) -> &Arc<Identity> {
+            &self.0
+        }
+
+        fn decide(&self, _: &Input) -> Answer {
+            Answer::failed("this counts towards its back-off".into())
+        }
+
+        fn decide_aside(&self, _: &Input) -> Answer {
+            Answer::failed("aside".into())
+        }
+    }
+
+    #[test]
+    fn choosers_and_gates_are_asked_aside() {
+        let policy: Arc<dyn Policy> = Arc::new(OnlyAside(Arc::default()));
+        let policies = [(Hook::Rollout, vec![policy.clone()])].into();
+        let planner = aside(Planner { policies, gates: vec![Gate::new(policy)], ..Planner::default() });
+        for policy in [&planner.policies[&Hook::Rollout][0], &planner.gates[0].policy] {
+            assert_eq!(policy.decide(&Input::new(example::view())).decision, Err("aside".into()));
+        }
+    }
 }

@@ -8,6 +8,7 @@ mod chart;
 mod clients;
 mod conformance;
 mod continuous;
+mod debugging;
 mod deletion;
 mod descent;
 mod diagnosis;

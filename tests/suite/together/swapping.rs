@@ -107,6 +107,7 @@ fn the_decision_log_takes_kubernetes_permission() {
     until("it is refused at the Lease", || {
         Some(as_tenant()).is_some_and(|ran| ran.code == 1 && ran.err.contains(r#"cannot get resource "leases""#))
     });
+    contains(&demo.quorate(&format!("decisions --now --kubeconfig {path}")).err, r#"cannot get resource "leases""#);
     run(&format!(
         "kubectl -n quorate create rolebinding {name} --role quorate-decisions-reader --serviceaccount {name}:default"
     ));
