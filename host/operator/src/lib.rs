@@ -45,6 +45,7 @@ mod worker;
 mod fleet;
 mod server;
 
+pub use observe::{Scrape, Window};
 pub use options::Options;
 
 use anyhow::{Context as _, Result};

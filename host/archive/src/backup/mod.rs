@@ -6,5 +6,6 @@ mod save;
 mod ship;
 
 pub use prune::prune;
+pub use revision::RevisionFinder;
 pub use save::save;
 pub use ship::{ship, ship_at};

@@ -10,8 +10,8 @@
 
 mod apply;
 mod base;
-mod bolt;
-mod database;
+pub mod bolt;
+pub mod database;
 mod descent;
 mod history;
 mod keys;

@@ -19,6 +19,7 @@ mod translate;
 mod users;
 
 pub use facts::{fleet_facts, platform_facts_problem};
+pub use latency::{Scrape, Window};
 pub use objects::Statuses;
 pub use source::answer;
 

@@ -2,15 +2,19 @@
 
 use crate::Simulation;
 use crate::forecast::{self, Refusals};
-use quorate_core::model::Reads;
+use crate::world::World;
+use quorate_core::model::{Observation, Reads};
 
 impl Simulation {
+    /// What an operator would see now.
+    pub fn observation(&self) -> Observation {
+        observe(self.world().clone())
+    }
+
     pub(super) fn plan(&mut self, fields: &[&str]) -> Option<()> {
         let mut edited = self.world().clone();
         edited.edit(fields)?;
-        let mut observed = edited.observe(&edited.api, Reads::Live);
-        let voter = observed.probes.iter().find(|(_, probe)| probe.read);
-        observed.membership = voter.and_then(|(voter, _)| edited.list_members(voter, &observed.credentials));
+        let observed = observe(edited);
 
         let planner = self.operator().setup.planner.clone();
         let forecast = forecast::run(&observed, planner, Refusals::new(), || true)?;
@@ -26,4 +30,11 @@ impl Simulation {
         operator.log.push(format!("{:?}: {}", forecast.outcome, forecast.message));
         Some(())
     }
+}
+
+fn observe(mut world: World) -> Observation {
+    let mut observed = world.observe(&world.api, Reads::Live);
+    let voter = observed.probes.iter().find(|(_, probe)| probe.read);
+    observed.membership = voter.and_then(|(voter, _)| world.list_members(voter, &observed.credentials));
+    observed
 }

@@ -7,6 +7,9 @@ mod scrape;
 mod tests;
 mod window;
 
+pub use scrape::Scrape;
+pub use window::Window;
+
 use super::http;
 use crate::fair::{self, Class, FairQueue, Requester};
 use anyhow::{Context, Result};
@@ -15,14 +18,12 @@ use kube::ResourceExt;
 use parking_lot::Mutex;
 use quorate_core::model::METRICS_PORT;
 use quorate_core::model::facts::Latency;
-use scrape::Scrape;
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use tokio::task::JoinHandle;
 use tracing::Instrument;
-use window::Window;
 
 const SCRAPE_EVERY: Duration = Duration::from_secs(15);
 const DEADLINE: Duration = Duration::from_secs(2);

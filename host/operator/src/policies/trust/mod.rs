@@ -9,8 +9,7 @@ mod proof;
 
 pub use keys::Keys;
 pub use prefix::Prefix;
-pub use proof::Proof;
-pub(super) use proof::{SIGNING_PREDICATE, Signature};
+pub use proof::{Proof, SIGNING_PREDICATE, Signature};
 
 use super::registry::parse_reference;
 use proof::Flaw;

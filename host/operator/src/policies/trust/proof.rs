@@ -47,7 +47,7 @@ pub enum Flaw {
 }
 
 impl Proof {
-    pub(crate) fn new(manifest: &str, signature: Signature) -> Self {
+    pub fn new(manifest: &str, signature: Signature) -> Self {
         Self { manifest: manifest.into(), signature }
     }
 
@@ -64,7 +64,7 @@ impl Proof {
     }
 
     /// Whether one of the keys has signed the module with this digest.
-    pub(crate) fn vouches_for(&self, module_digest: &str, keys: &Keys) -> bool {
+    pub fn vouches_for(&self, module_digest: &str, keys: &Keys) -> bool {
         let Ok(manifest) = serde_json::from_str(&self.manifest) else { return false };
         let is_of_module = module_layer(&manifest).is_ok_and(|layer| layer.digest == module_digest);
         is_of_module && self.verify(keys).is_ok()
