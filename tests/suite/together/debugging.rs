@@ -1,25 +1,24 @@
 //! From a surprising live decision to a failing unit test and a fix, by the commands of docs/debugging.md.
 
+use crate::authoring::Desk;
 use crate::support::*;
 use quorate_core::model::{Action, Hook};
 use quorate_core::record::{Effect, Record};
-use std::process::Command;
 
+/// The name of the page's crate, ConfigMap and EtcdPolicy.
+const POLICY: &str = "keep-still";
 const SURPRISE: &str = "the cluster is to keep still";
 
-/// Someone who follows the page in an empty folder, with a namespace and a policy's name of their own.
+/// Someone who follows the page in an empty folder, with a namespace of their own.
 struct Reader {
     page: String,
-    folder: tempfile::TempDir,
-    policy: String,
+    desk: Desk,
 }
 
 impl Reader {
     fn new(space: &Space) -> Self {
-        let policy = format!("keep-still-{}", space.name);
         let page = std::fs::read_to_string(in_checkout("docs/debugging.md")).unwrap();
-        let page = page.replace("shop", &space.name).replace("keep-still", &policy);
-        Self { page, folder: tempfile::tempdir().unwrap(), policy }
+        Self { page: page.replace("shop", &space.name), desk: Desk::new() }
     }
 
     /// Runs the commands under a heading, which must print what the page says.
@@ -37,20 +36,14 @@ impl Reader {
         section.split(&format!("```{language}\n")).skip(1).map(|rest| rest.split("```").next().unwrap()).collect()
     }
 
-    /// In the crate, once there is one.
+    /// In the crate, once there is one. The lab has no route out.
     fn shell(&self, script: &str) -> Ran {
-        let in_crate = self.folder.path().join(&self.policy);
-        let path = format!("{}:{}", in_cache("rust/bin"), std::env::var("PATH").unwrap());
-        let mut bash = Command::new("bash");
-        bash.args(["-euo", "pipefail", "-c", script]).env("PATH", path);
-        bash.current_dir(if in_crate.exists() { &in_crate } else { self.folder.path() });
-        // The lab has no route out.
-        bash.env("CARGO_NET_OFFLINE", "true").env("CARGO_TARGET_DIR", in_cache("authoring")).into()
+        self.desk.shell(&format!("export CARGO_NET_OFFLINE=true; if [ -d {POLICY} ]; then cd {POLICY}; fi\n{script}"))
     }
 
     /// For the replay of the whole run's decisions. Gives its digest.
     fn keep_module(&self, name: &str) -> String {
-        let kept = in_lab(&format!("shared/{}-{name}.wasm", self.policy));
+        let kept = in_lab(&format!("shared/{POLICY}-{name}.wasm"));
         self.shell(&format!(r#"cp "$(quorate policy build)" {kept}"#)).exited(0);
         quorate_sandbox::digest(&std::fs::read(kept).unwrap())
     }
@@ -62,9 +55,11 @@ fn a_surprising_decision_becomes_a_failing_test_and_then_a_fix() {
     let demo = space.demo(json!({"replicas": 1}));
     let pods = demo.uids("Pod");
     let reader = Reader::new(&space);
+    // From an earlier run in the same lab.
+    run(&format!("kubectl -n quorate delete configmap {POLICY} --ignore-not-found"));
 
     reader.follow("A policy with a bug");
-    api::all("EtcdPolicy").patch(&reader.policy, json!({"metadata": {"labels": {"space": space.name}}}));
+    api::all("EtcdPolicy").patch(POLICY, json!({"metadata": {"labels": {"space": space.name}}}));
     reader.keep_module("wrong");
     demo.waits_for(SURPRISE);
     reader.follow("Save the decision");
@@ -82,7 +77,6 @@ fn a_surprising_decision_becomes_a_failing_test_and_then_a_fix() {
     assert_eq!(restart.policy.digest, fixed);
     assert_eq!(restart.log, [r#"the annotation is Some("false")"#]);
     until("the member has a new Pod", || demo.uids("Pod").values().any(|uid| *uid != pods["demo-0"]));
-    api::of("ConfigMap", Some("quorate")).delete(&reader.policy);
 }
 
 /// No pass asks these policies while the cluster is paused, so any trace of them would be from `--now`.
