@@ -41,7 +41,7 @@ fn old_modules_converge_in_todays_simulator() {
         let policies = watched.iter().map(|(hook, policy)| (*hook, vec![policy.clone() as Arc<dyn Policy>])).collect();
         let setup = Setup { planner: Planner { policies, ..Planner::default() }, relief: None };
 
-        let outcome = campaign::run(Mix::Membership, 0..HISTORIES, |_| setup.clone(), || {});
+        let outcome = campaign::run(Mix::Membership, 0..HISTORIES, |_| setup.clone());
 
         if let Some(failure) = outcome.failure {
             panic!("{failure}");

@@ -3,7 +3,7 @@
 pub use crate::generate::Mix;
 
 use crate::generate::{History, Openings};
-use crate::{Setup, Tally};
+use crate::{Setup, Simulation, Tally};
 use std::fmt;
 use std::mem::take;
 use std::ops::Range;
@@ -35,85 +35,111 @@ impl fmt::Display for Failure {
     }
 }
 
-/// Runs the seeds on every core until one fails. `done` is called after each history.
-pub fn run(mix: Mix, seeds: Range<u64>, setup: impl Fn(u64) -> Setup + Sync, done: impl Fn() + Sync) -> Outcome {
+/// Runs the seeds on every core until one fails.
+pub fn run(mix: Mix, seeds: Range<u64>, setup: impl Fn(u64) -> Setup + Sync) -> Outcome {
+    let (histories, failed) = each_seed(seeds, |seed, openings| {
+        let simulation = History::generate(mix, seed, setup(seed), openings).simulation;
+        ((simulation.tally(), simulation.has_failed()), simulation.has_failed())
+    });
+    let mut outcome = Outcome::default();
+    for (tally, has_failed) in histories {
+        outcome.histories += 1;
+        outcome.converged += u64::from(!has_failed);
+        outcome.tally.add(&tally);
+    }
+    outcome.failure = failed.map(|seed| shorten(mix, seed, &setup(seed)));
+    outcome
+}
+
+/// Plays seeds on every core, until `play` says that one has failed. Gives the lowest that did, and the results up to it.
+pub(crate) fn each_seed<T: Send>(
+    seeds: Range<u64>,
+    play: impl Fn(u64, &mut Openings) -> (T, bool) + Sync,
+) -> (Vec<T>, Option<u64>) {
     let next_seed = AtomicU64::new(seeds.start);
     // A failure brings the end forward to its own seed.
     let end = AtomicU64::new(seeds.end);
     let work = || {
-        let mut share = Outcome::default();
+        let mut results = Vec::new();
         let mut openings = Openings::default();
         loop {
             let seed = next_seed.fetch_add(1, Relaxed);
-            if seed >= end.load(Relaxed) {
-                return share;
+            if !(seeds.start..end.load(Relaxed)).contains(&seed) {
+                return results;
             }
-            let simulation = History::generate(mix, seed, setup(seed), &mut openings).simulation;
-            if simulation.has_failed() {
+            let (result, has_failed) = play(seed, &mut openings);
+            if has_failed {
                 end.fetch_min(seed, Relaxed);
-            } else {
-                share.converged += 1;
             }
-            share.histories += 1;
-            share.tally.add(&simulation.tally());
-            done();
+            results.push((seed, result));
         }
     };
-    let mut outcome = Outcome::default();
+    let mut results = Vec::new();
     std::thread::scope(|scope| {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let workers: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
         for worker in workers {
-            let share = worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-            outcome.histories += share.histories;
-            outcome.converged += share.converged;
-            outcome.tally.add(&share.tally);
+            results.extend(worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         }
     });
-    let failed = end.into_inner();
-    if seeds.contains(&failed) {
-        outcome.failure = Some(shorten(mix, failed, &setup(failed)));
-    }
-    outcome
+    let end = end.into_inner();
+    let results = results.into_iter().filter(|(seed, _)| *seed <= end).map(|(_, result)| result);
+    (results.collect(), seeds.contains(&end).then_some(end))
 }
 
-/// Drops each event that the failure can do without. The opening stays.
 fn shorten(mix: Mix, seed: u64, setup: &Setup) -> Failure {
-    let History { simulation, mut lines } = History::generate(mix, seed, setup.clone(), &mut Openings::default());
+    let History { simulation, lines } = History::generate(mix, seed, setup.clone(), &mut Openings::default());
     let untold = Failure { seed, violation: simulation.violation().unwrap_or_default(), story: lines.join("\n") };
-    let mut shortest = replay(seed, setup, &lines).unwrap_or(untold);
-    let mut has_shrunk = true;
-    while take(&mut has_shrunk) {
-        for index in (1..lines.len()).rev() {
-            let mut fewer = lines.clone();
-            fewer.remove(index);
-            if let Some(failure) = replay(seed, setup, &fewer) {
-                lines = fewer;
-                shortest = failure;
-                has_shrunk = true;
-            }
-        }
-    }
-    shortest
+    let replay = |lines: &[String]| {
+        let mut history = History::new(setup.clone());
+        let story = tell(&mut history, lines);
+        Some(Failure { seed, violation: history.simulation.violation()?, story })
+    };
+    replay(&fewest_lines(lines, |lines| replay(lines).is_some())).unwrap_or(untold)
 }
 
-/// The story of these lines, if they fail.
-fn replay(seed: u64, setup: &Setup, lines: &[String]) -> Option<Failure> {
-    let mut history = History::new(setup.clone());
+/// Drops each event that a failure can do without, in ever shorter runs. The opening stays.
+pub(crate) fn fewest_lines(mut lines: Vec<String>, mut fails: impl FnMut(&[String]) -> bool) -> Vec<String> {
+    let mut run = (lines.len() / 2).max(1);
+    loop {
+        let before = lines.len();
+        let mut end = lines.len();
+        while end > 1 {
+            let start = end.saturating_sub(run).max(1);
+            let fewer = [&lines[..start], &lines[end..]].concat();
+            if fails(&fewer) {
+                lines = fewer;
+            }
+            end = start;
+        }
+        if run == 1 && lines.len() == before {
+            return lines;
+        }
+        run = (run / 2).max(1);
+    }
+}
+
+/// Plays those of the lines that can be played, and gives their story.
+pub(crate) fn tell(history: &mut History, lines: &[String]) -> String {
     let mut story = String::new();
     for line in lines {
-        if !history.attempt(line) {
-            continue;
-        }
-        story += &format!("  {line}\n");
-        let steps = take(&mut history.simulation.operator().log);
-        let omitted = steps.len().saturating_sub(MOST_STEPS_TOLD);
-        if omitted > 0 {
-            story += &format!("      ({omitted} earlier steps)\n");
-        }
-        for step in &steps[omitted..] {
-            story += &format!("      {step}\n");
+        if history.attempt(line) {
+            story += &paragraph(line, &history.simulation);
         }
     }
-    Some(Failure { seed, violation: history.simulation.violation()?, story })
+    story
+}
+
+/// An event that has just been played, and under it what the operator did.
+pub(crate) fn paragraph(line: &str, simulation: &Simulation) -> String {
+    let mut paragraph = format!("  {line}\n");
+    let steps = take(&mut simulation.operator().log);
+    let omitted = steps.len().saturating_sub(MOST_STEPS_TOLD);
+    if omitted > 0 {
+        paragraph += &format!("      ({omitted} earlier steps)\n");
+    }
+    for step in &steps[omitted..] {
+        paragraph += &format!("      {step}\n");
+    }
+    paragraph
 }

@@ -10,10 +10,12 @@
 //! | `oracle`, `gates` | Judge each write and each second by what is true. They share no code with the guard. |
 //! | `simulation` | Lets time pass. |
 //! | `generate`, [`scenario`] | Choose a history's events. |
+//! | [`check`], `told` | Judge one module's policies, with labels, annotations and facts that only they care about. |
 //! | [`forecast`] | Plays an edit out on a world that has been loaded from a real cluster. |
 //! | [`exhaustive`] | Tries every short history, where a campaign tries some long ones. |
 
 pub mod campaign;
+pub mod check;
 pub mod exhaustive;
 pub mod forecast;
 mod gates;
@@ -25,6 +27,7 @@ pub mod scenario;
 mod simulation;
 pub mod story;
 mod tally;
+mod told;
 mod world;
 
 pub use simulation::{Setup, Simulation};

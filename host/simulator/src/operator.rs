@@ -1,11 +1,13 @@
 //! The operator's I/O in the model world, made to crash, stall and mislead. What runs on it is the real
 //! [`pass`](quorate_core::pass).
 
+use crate::check::Watch;
 use crate::gates::Witness;
 use crate::oracle::{
     Moment, Oracle, applications_are_owed_access, applications_can_connect, judge_advice, judge_during_hold,
     users_who_can_connect,
 };
+use crate::told::Told;
 use crate::world::{Api, World};
 use crate::{Setup, Tally};
 use quorate_core::Timestamp;
@@ -20,6 +22,7 @@ use std::cell::RefCell;
 use std::convert::Infallible;
 use std::pin::Pin;
 use std::rc::Rc;
+use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
 /// Something that happens to the operator at one of its writes.
@@ -56,6 +59,9 @@ pub struct Operator {
     pub logs_every_step: bool,
     pub tally: Tally,
     pub oracle: Oracle,
+    pub told: Arc<Told>,
+    /// Of the policies that are being checked.
+    pub watch: Option<Watch>,
 }
 
 /// A pass that has begun. Dropping it is a crash, and leaving it is a freeze.
@@ -71,6 +77,8 @@ struct ModelHost {
     /// Whether the policies that it planned with are held to account. Others may take over while it is frozen.
     policies_must_behave: bool,
     witness: Witness,
+    /// What the policies were told when it planned.
+    told: Arc<Told>,
 }
 
 impl Pass {
@@ -84,6 +92,7 @@ impl Pass {
             credentials: Credentials::default(),
             policies_must_behave: true,
             witness: Witness::default(),
+            told: Arc::default(),
         };
         Self(Box::pin(async move {
             let Ok(_ending) = pass::run(&mut host, reads).await;
@@ -240,9 +249,11 @@ impl Host for ModelHost {
     }
 
     fn planner(&mut self, observed: &Observation) -> Planner {
-        let setup = &self.operator.borrow().setup;
+        let Operator { setup, told, .. } = &*self.operator.borrow();
         self.policies_must_behave = setup.relief.is_none();
         let mut planner = setup.planner.clone();
+        self.told = told.clone();
+        told.inform(&mut planner);
         self.witness = Witness::of(&mut planner, &observed.cluster.object);
         planner
     }
@@ -296,6 +307,10 @@ impl Host for ModelHost {
         }
         for outcome in outcomes {
             operator.narrate(plan, outcome);
+        }
+        let watched = operator.watch.as_mut().map(|watch| watch.see(&mut world, &self.told, plan, outcomes, report));
+        for line in watched.into_iter().flatten() {
+            operator.note(line);
         }
         operator.report = report.clone();
         if observed.reads == Reads::Live

@@ -116,13 +116,22 @@ impl Simulation {
         self.operator().down_until = until;
     }
 
+    /// The clock jumps. The operator had no part in the time between, so none of it is held against it.
+    pub(crate) fn jump_to(&mut self, time: Timestamp) {
+        let now = self.world().now.max(time);
+        self.world_mut().now = now;
+        self.world_mut().change();
+        self.unattended = now;
+        self.hindered = now;
+    }
+
     /// Runs until the cluster has converged, and gives whether it did so within these seconds.
     pub(crate) fn converge_within(&mut self, seconds: u64) -> bool {
         (0..seconds).any(|_| self.has_failed() || self.second_finds_rest())
     }
 
     /// Demands that the cluster converges. `each_second` stands for a user who is watching it.
-    pub(crate) fn settle(&mut self, each_second: impl Fn(&mut Self)) {
+    pub(crate) fn settle(&mut self, mut each_second: impl FnMut(&mut Self)) {
         let mut stages = self.world().stages;
         let mut seconds_left = PATIENCE;
         while !self.converge_within(1) {
@@ -136,7 +145,8 @@ impl Simulation {
                 let report = self.operator().report.clone();
                 let mut causes = vec![self.world().shortfall().unwrap_or(report.ready.message)];
                 causes.extend(report.waits.iter().map(Wait::to_string));
-                return self.world_mut().violate(format!("it never converged: {}", causes.join("; ")));
+                let blame = self.explain_endless_hold().map(|blame| format!(".\n{blame}")).unwrap_or_default();
+                return self.world_mut().violate(format!("it never converged: {}{blame}", causes.join("; ")));
             }
             seconds_left -= 1;
         }

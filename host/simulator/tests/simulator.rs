@@ -35,7 +35,7 @@ fn first_seed() -> u64 {
 }
 
 fn survives(mix: Mix, histories: u64, setup: impl Fn(u64) -> Setup + Sync) -> Tally {
-    let outcome = campaign::run(mix, first_seed()..first_seed() + histories, setup, || ());
+    let outcome = campaign::run(mix, first_seed()..first_seed() + histories, setup);
     let Tally { decisions, steps, refusals, .. } = &outcome.tally;
     println!("{} histories of {mix:?}: {decisions} decisions, {steps} steps, refused {refusals:?}", outcome.histories);
     if let Some(failure) = outcome.failure {

@@ -150,6 +150,7 @@ impl fmt::Display for WantedFacts {
 
 impl<P: Policy> generated::Guest for Exported<P> {
     fn decide(snapshot: Snapshot, change: Change, settings: String) -> Decision {
+        crate::probe::begin(&snapshot);
         let mut decision = validated::<P>(&settings).decide(&snapshot, &change);
         crate::log::append_to(&mut decision.reason);
         decision

@@ -43,6 +43,7 @@ macro_rules! hook {
             fn decide(snapshot: crate::Snapshot, $($extra: $owned,)? settings: String) -> Decision {
                 crate::panics::keep_messages();
                 let policy: P = crate::settings::parse(&settings).unwrap_or_else(|error| panic!("settings: {error}"));
+                crate::probe::begin(&snapshot);
                 let mut decision = policy.decide(&snapshot $(, $borrow)?);
                 crate::log::append_to(&mut decision.reason);
                 decision

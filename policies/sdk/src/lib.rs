@@ -39,6 +39,7 @@ pub mod gate;
 mod hooks;
 mod log;
 mod panics;
+mod probe;
 mod settings;
 mod snapshot;
 pub mod testing;

@@ -34,6 +34,10 @@ pub fn log(line: Arguments) {
     });
 }
 
+pub(crate) fn contains(line: &str) -> bool {
+    NOTE.with_borrow(|note| note.split(['\0', '\n']).any(|logged| logged == line))
+}
+
 pub(crate) fn append_to(reason: &mut String) {
     NOTE.with_borrow(|note| reason.push_str(note.strip_suffix('\0').unwrap_or_default()));
 }

@@ -10,6 +10,7 @@ mod bindings {
     });
 }
 
+use crate::probe::note_read;
 pub(crate) use bindings::quorate::policy::types;
 pub use types::{Cluster, Health, Member, Ownership, Role, Snapshot, Timestamp};
 
@@ -62,16 +63,21 @@ impl Snapshot {
     }
 
     pub fn fact(&self, key: &str) -> Option<&str> {
+        if key.starts_with("platform.") || key.starts_with("namespace.label.") {
+            note_read("fact", key);
+        }
         lookup(&self.facts, key)
     }
 }
 
 impl Cluster {
     pub fn label(&self, key: &str) -> Option<&str> {
+        note_read("label", key);
         lookup(&self.labels, key)
     }
 
     pub fn annotation(&self, key: &str) -> Option<&str> {
+        note_read("annotation", key);
         lookup(&self.annotations, key)
     }
 }
@@ -104,10 +110,12 @@ impl Member {
     }
 
     pub fn label(&self, key: &str) -> Option<&str> {
+        note_read("member-label", key);
         lookup(&self.labels, key)
     }
 
     pub fn annotation(&self, key: &str) -> Option<&str> {
+        note_read("member-annotation", key);
         lookup(&self.annotations, key)
     }
 }

@@ -1,5 +1,5 @@
-//! The events of [`Mix::Membership`](super::Mix::Membership). Each throw of the dice here is part of what a seed
-//! means to users.
+//! The events of [`Mix::Membership`](super::Mix::Membership). `quorate policy check` plays them too, so a new one can
+//! fail a policy that passes.
 
 use super::{History, Openings, one_in, pick};
 use crate::world::World;
@@ -33,7 +33,7 @@ fn opening(dice: &mut Rng) -> String {
 }
 
 /// One line or several.
-pub(super) fn event(dice: &mut Rng, world: &World) -> String {
+pub fn event(dice: &mut Rng, world: &World) -> String {
     let names: Vec<_> = world.api.members.keys().map(String::as_str).collect();
     let name = dice.choice(&names).copied().unwrap_or("demo-0");
     let percentile = dice.u8(..100);

@@ -1,7 +1,7 @@
 //! Making a history from a seed. Each event is chosen with an eye on the world that the last one left.
 
 mod everything;
-mod membership;
+pub mod membership;
 mod openings;
 mod survivable;
 
@@ -13,8 +13,7 @@ use fastrand::Rng;
 /// Which events a campaign's histories are made of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mix {
-    /// Faults and edits that policies have a say in. `quorate policy check` runs this one, so changing it can fail
-    /// a policy that passes.
+    /// Faults and edits that policies have a say in.
     Membership,
     /// Those, amid each of the [scenarios](crate::scenario).
     Everything,
@@ -42,7 +41,7 @@ impl History {
         history
     }
 
-    fn open(&mut self, line: String, openings: &mut Openings) {
+    pub fn open(&mut self, line: String, openings: &mut Openings) {
         openings.play(&mut self.simulation, &line);
         self.lines.push(line);
     }
@@ -59,7 +58,7 @@ impl History {
     }
 
     /// An event, which may be several lines, and then perhaps some time.
-    fn attempt_and_pause(&mut self, event: &str, dice: &mut Rng) {
+    pub fn attempt_and_pause(&mut self, event: &str, dice: &mut Rng) {
         let pause = pause(dice);
         for line in event.lines().chain(pause.as_deref()) {
             self.attempt(line);
@@ -77,10 +76,10 @@ fn pause(dice: &mut Rng) -> Option<String> {
     }
 }
 
-fn pick<T: Copy>(dice: &mut Rng, options: &[T]) -> T {
+pub fn pick<T: Copy>(dice: &mut Rng, options: &[T]) -> T {
     options[dice.usize(..options.len())]
 }
 
-fn one_in(dice: &mut Rng, cases: u8) -> bool {
+pub fn one_in(dice: &mut Rng, cases: u8) -> bool {
     dice.u8(..cases) == 0
 }

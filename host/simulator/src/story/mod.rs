@@ -10,6 +10,7 @@ pub(crate) mod propose;
 mod show;
 mod surroundings;
 
+use crate::check::Releases;
 use crate::operator::Mishap;
 use crate::{Setup, Simulation, oracle};
 use limits::duration;
@@ -17,7 +18,7 @@ use quorate_core::model::Wait;
 use std::mem::take;
 
 /// The events with which a history begins.
-const OPENINGS: [&str; 3] = ["cluster", "create", "adopt"];
+pub(crate) const OPENINGS: [&str; 3] = ["cluster", "create", "adopt"];
 /// Seconds that `wait` waits at most.
 const LONGEST_WAIT: u64 = 200;
 /// Less than the five minutes after which a member that is down is replaced anyway.
@@ -78,7 +79,8 @@ impl Simulation {
             ["break", hook] if hook != "store" => self.break_policy(hook.parse().ok()?),
 
             ["annotate", change] => self.annotate(change)?,
-            ["nodes" | "crowd" | "drain" | "uncordon", ..] => self.world_mut().change_nodes(&words)?,
+            ["tell", ..] => self.tell(line)?,
+            ["nodes" | "zones" | "crowd" | "drain" | "uncordon", ..] => self.world_mut().change_nodes(&words)?,
             ["user" | "by-hand", ..] | ["drop", "user" | "secret", _] => self.world_mut().change_users(&words)?,
             ["plan", ref fields @ ..] => self.plan(fields)?,
             ["drained"] => self.finish_drains(),
@@ -165,7 +167,9 @@ impl Simulation {
         {
             let mut operator = self.operator();
             operator.mishap = None;
-            operator.setup.planner.gates.clear();
+            if operator.watch.is_none() {
+                operator.setup.planner.gates.clear();
+            }
             if let Some(relief) = operator.setup.relief.take() {
                 operator.setup.planner.policies = relief;
             }
@@ -177,8 +181,10 @@ impl Simulation {
         let accepted = self.world().ledger().and_then(|ledger| ledger.goal_template()).map(|goal| goal.version);
         let version = accepted.unwrap_or(self.world().manifest.version);
         self.play(&format!("edit version={version}"));
+        let mut releases = Releases::default();
         self.settle(|simulation| {
             simulation.follow_advice();
+            simulation.end_hold(&mut releases);
         });
     }
 

@@ -31,8 +31,14 @@ impl Simulation {
     /// Nothing happens in the time that is skipped.
     pub(super) fn skip_to(&mut self, time: &str) -> Option<()> {
         let time = u64::try_from(time.parse::<jiff::Timestamp>().ok()?.as_second()).ok()?;
+        self.jump_to(time);
+        Some(())
+    }
+
+    pub(super) fn tell(&mut self, event: &str) -> Option<()> {
+        Arc::make_mut(&mut self.operator().told).change(event)?;
         let mut world = self.world_mut();
-        world.now = world.now.max(time);
+        world.disturbances += 1;
         world.change();
         Some(())
     }

@@ -11,6 +11,8 @@ const ZONES: u8 = 3;
 #[derive(Clone, Debug, Default)]
 pub struct Nodes {
     pub shared: BTreeMap<String, Node>,
+    /// Those of the members' own nodes, in turn, if a story has named them. None is a node with no zone.
+    pub zones: Vec<Option<String>>,
     /// They look like any other, and have no room.
     full: BTreeSet<String>,
     /// Someone keeps trying to evict their Pods, as `kubectl drain` does.
@@ -24,6 +26,7 @@ impl World {
     pub fn change_nodes(&mut self, words: &[&str]) -> Option<()> {
         match *words {
             ["nodes", names] => self.add_nodes(names)?,
+            ["zones", names] => self.set_zones(names),
             ["crowd", name] => _ = self.nodes.full.insert(self.nodes.shared.get(name)?.name.clone()),
             ["drain", name] => {
                 self.set_cordon(name, true)?;
@@ -52,6 +55,15 @@ impl World {
         Some(())
     }
 
+    fn set_zones(&mut self, names: &str) {
+        self.nodes.zones = names.split(',').map(|name| (name != "-").then(|| name.into())).collect();
+        let of_pods = self.api.pods.values_mut().filter_map(|pod| pod.node.as_mut());
+        let of_volumes = self.api.volumes.values_mut().filter_map(|volume| volume.node.as_mut());
+        for node in of_pods.chain(of_volumes).filter(|node| !self.nodes.shared.contains_key(&node.name)) {
+            node.zone = self.nodes.own(&node.name).zone;
+        }
+    }
+
     fn set_cordon(&mut self, name: &str, cordoned: bool) -> Option<()> {
         self.nodes.shared.get_mut(name)?.cordoned = cordoned;
         let of_pods = self.api.pods.values_mut().filter_map(|pod| pod.node.as_mut());
@@ -67,7 +79,7 @@ impl World {
     /// Like the real scheduler it goes by what the Pod prefers, and then by the Pods that it is told to count.
     pub(super) fn schedule(&self, member: &str) -> Option<Node> {
         if self.nodes.shared.is_empty() {
-            return Some(own_node(member));
+            return Some(self.nodes.own(member));
         }
         if let Some(bound) = self.api.pods.get(member).and_then(|pod| pod.node.clone()) {
             return Some(bound);
@@ -142,7 +154,13 @@ impl World {
     }
 }
 
-fn own_node(member: &str) -> Node {
-    let zone = member.bytes().last().map(|digit| format!("zone-{}", digit % ZONES));
-    Node { name: member.into(), zone, ..Node::default() }
+impl Nodes {
+    fn own(&self, member: &str) -> Node {
+        let number = member.rsplit('-').next().and_then(|number| number.parse::<usize>().ok()).unwrap_or(0);
+        let zone = match number.checked_rem(self.zones.len()) {
+            Some(turn) => self.zones[turn].clone(),
+            None => member.bytes().last().map(|digit| format!("zone-{}", digit % ZONES)),
+        };
+        Node { name: member.into(), zone, ..Node::default() }
+    }
 }

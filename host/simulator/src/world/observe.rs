@@ -50,7 +50,8 @@ impl World {
         if let Some(real) = &self.real {
             observed.surroundings = real.surroundings.clone();
         }
-        let zones: BTreeSet<_> = self.nodes.shared.values().filter_map(|node| node.zone.clone()).collect();
+        let shared_zones = self.nodes.shared.values().map(|node| &node.zone);
+        let zones: BTreeSet<_> = shared_zones.chain(&self.nodes.zones).flatten().cloned().collect();
         if self.real.is_none() {
             observed.surroundings.facts.zones = zones.into_iter().collect();
         }

@@ -60,7 +60,7 @@ pub fn hostile(attack: &str, seed: u64) -> Setup {
 }
 
 pub fn first_failure(what: &str, setup: impl Fn(u64) -> Setup + Sync) -> Failure {
-    let outcome = campaign::run(Mix::Membership, 0..SEEDS_SEARCHED, setup, || ());
+    let outcome = campaign::run(Mix::Membership, 0..SEEDS_SEARCHED, setup);
     let failure = outcome.failure.unwrap_or_else(|| panic!("nothing found {what}"));
     println!("--- {what}\n{failure}\n");
     failure
