@@ -173,3 +173,29 @@ fn swaps_and_memory() {
     writer.finish();
     println!("operator after each round of hostile policies: {}", sizes.join(", "));
 }
+
+#[test]
+fn check_catches_each_wrong_policy() {
+    let folder = tempfile::tempdir().unwrap();
+    let settings = folder.path().join("settings.yaml");
+    let mut times = Vec::new();
+    for line in std::fs::read_to_string(in_checkout("policies/fixtures/wrong/cases.txt")).unwrap().lines() {
+        let [hook, bug, ..] = line.split_whitespace().collect::<Vec<_>>()[..] else { panic!("{line}") };
+        std::fs::write(&settings, format!("bug: {bug}")).unwrap();
+        let started = Instant::now();
+        let arguments = format!("{} --hook {hook} --settings {}", compiled("wrong"), settings.display());
+        try_run(&format!("{} policy check {arguments}", binary())).exited(1);
+        times.push(started.elapsed());
+    }
+    println!(
+        "check caught {} wrong policies: median {:.1?}, slowest {:.1?}",
+        times.len(),
+        percentile(&times, 50),
+        percentile(&times, 100)
+    );
+    for hook in Hook::CHOOSERS {
+        let started = Instant::now();
+        run(&format!("{} policy check builtin:{hook}", binary()));
+        println!("check passed builtin:{hook} in {:.1?}", started.elapsed());
+    }
+}

@@ -3,6 +3,7 @@
 use crate::world::{Fault, Flaw, World};
 use quorate_core::model::{Action, Decision, Health, Input, MemberView, Problem, Role, View};
 use quorate_core::policy::Policy;
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -121,14 +122,14 @@ fn worsens_spread(view: &View, leaving: &MemberView) -> bool {
 }
 
 /// Greater is better: more zones, and then fewer members in the fullest.
-fn spread_without(view: &View, leaving: &MemberView) -> (usize, std::cmp::Reverse<usize>) {
+fn spread_without(view: &View, leaving: &MemberView) -> (usize, Reverse<usize>) {
     let mut members_by_zone = BTreeMap::<_, usize>::new();
     for member in view.owned().filter(|member| member.name != leaving.name) {
         if let Some(zone) = &member.zone {
             *members_by_zone.entry(zone).or_default() += 1;
         }
     }
-    (members_by_zone.len(), std::cmp::Reverse(members_by_zone.into_values().max().unwrap_or(0)))
+    (members_by_zone.len(), Reverse(members_by_zone.into_values().max().unwrap_or(0)))
 }
 
 /// Whether the same answer keeps getting new reasons, while only the time passes and clients write.
@@ -144,12 +145,15 @@ pub(super) fn reason_keeps_changing(policy: &dyn Policy, input: &Input, decision
         for revision in view.members.iter_mut().filter_map(|member| member.revision.as_mut()) {
             *revision += step * STEP;
         }
-        match policy.decide(&later).decision {
-            Ok(again) if again.action == decision.action && again.reason != last_reason => {
-                last_reason = again.reason;
-                true
-            }
-            Ok(_) | Err(_) => false,
-        }
+        let Ok(again) = policy.decide(&later).decision else { return false };
+        // Or it may be the reason that follows this one that keeps changing. That will have its own turn.
+        let begins_alike = step > 1 || without_digits(&again.reason) == without_digits(&decision.reason);
+        let has_changed = again.reason != last_reason;
+        last_reason = again.reason;
+        again.action == decision.action && begins_alike && has_changed
     })
+}
+
+pub(super) fn without_digits(text: &str) -> String {
+    text.replace(|character: char| character.is_ascii_digit(), "")
 }

@@ -71,7 +71,7 @@ fn opening(dice: &mut Rng) -> String {
     format!("{verb} replicas={replicas}{extra}{spare}")
 }
 
-fn any_day(dice: &mut Rng) -> Timestamp {
+pub(super) fn any_day(dice: &mut Rng) -> Timestamp {
     let midnight = format!("{}T00:00:00Z", pick(dice, ODD_DAYS)).parse::<jiff::Timestamp>();
     match midnight {
         Ok(midnight) if one_in(dice, 8) => midnight.as_second().unsigned_abs() - 1,
@@ -103,7 +103,8 @@ fn event(check: &Check, dice: &mut Rng, world: &World) -> String {
             let requests = ["restart", "defragment", "move-leader", &format!("replace {member}")];
             format!("request {}", pick(dice, &requests))
         }
-        24..36 => surroundings(check, dice, world).join("\n"),
+        24..27 => format!("wait\n{} {member}\nrun {}", pick(dice, &["hide", "stop", "cut"]), pick(dice, &[400, 2000])),
+        27..39 => surroundings(check, dice, world).join("\n"),
         _ => membership::event(dice, world),
     }
 }

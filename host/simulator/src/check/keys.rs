@@ -55,7 +55,8 @@ impl Key {
 pub(super) fn reads_in(log: &[String]) -> impl Iterator<Item = (Place, String)> {
     log.iter().filter_map(|line| {
         let (place, name) = line.strip_prefix(READ_PREFIX)?.split_once(' ')?;
-        Some((Place::named(place)?, name.to_owned())).filter(|(_, name)| Key::is_valid(name))
+        let place = Place::named(place)?;
+        Key::is_valid(name).then(|| (place, name.to_owned()))
     })
 }
 

@@ -10,6 +10,7 @@ mod keys;
 mod release;
 mod start;
 mod stories;
+mod variants;
 mod watch;
 
 pub use crate::told::Place;
@@ -73,9 +74,9 @@ pub struct Case {
 impl Check {
     /// Adds the keys that the module says it reads. One that it reads only when another is set takes a second round.
     pub fn find_keys(&mut self) {
-        const ROUNDS: usize = 3;
+        const ROUNDS: u64 = 3;
         const HISTORIES: u64 = 16;
-        for round in 0..ROUNDS as u64 {
+        for round in 0..ROUNDS {
             let check = Arc::new(self.clone());
             let seeds = round * HISTORIES..(round + 1) * HISTORIES;
             let (reads, _) = campaign::each_seed(seeds, |seed, openings| {

@@ -21,7 +21,7 @@ const DAY: u64 = 24 * HOUR;
 const GRACE: u64 = 10;
 /// The steps in which time is searched, and how far, quickest first.
 const QUICK_SCAN: &[(u64, u64)] = &[(HOUR, 8 * DAY)];
-const SHORT_SCANS: &[(u64, u64)] = &[(10 * MINUTE, 8 * DAY)];
+const LONG_SCANS: &[(u64, u64)] = &[(10 * MINUTE, 8 * DAY), (HOUR, 32 * DAY)];
 const THOROUGH_SCANS: &[(u64, u64)] = &[(10 * MINUTE, 8 * DAY), (HOUR, 370 * DAY), (MINUTE, 8 * DAY)];
 /// How many different refusals a search goes on from. A policy may have several conditions, and name one at a time.
 const MOST_STATES: usize = 8;
@@ -123,14 +123,14 @@ fn find_end(check: &Check, hold: &Hold, told: &Told, purpose: Purpose) -> Option
     let announced = hold.decision.until.filter(|until| *until > present.now).map(|until| present.at(until));
     let scans = match purpose {
         Purpose::Judge if hold.hook != Hook::Gate => THOROUGH_SCANS,
-        Purpose::Judge | Purpose::Compare | Purpose::FindKeys => &[],
-        Purpose::Shorten => SHORT_SCANS,
+        Purpose::Judge | Purpose::Shorten | Purpose::Compare | Purpose::FindKeys => &[],
     };
+    let scans_with_consent = if scans == THOROUGH_SCANS { LONG_SCANS } else { &[] };
     let end = announced
         .filter(|state| search.refusal(state).is_none())
         .or_else(|| search.breadth_first(&present))
         .or_else(|| search.scan(&present, scans, &mut |_, _| ()))
-        .or_else(|| search.scan(&present.after(&search.all_consent()), scans, &mut |_, _| ()))?;
+        .or_else(|| search.scan(&present.after(&search.all_consent()), scans_with_consent, &mut |_, _| ()))?;
     Some(end.events)
 }
 

@@ -84,3 +84,35 @@ fn trouble(member: &MemberView) -> Option<&'static str> {
         None
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use quorate_core::model::{Health, MemberView, View, example};
+
+    #[test]
+    fn members_are_renamed_and_keep_what_is_theirs() {
+        let member = |name: &str, zone: Option<&str>| MemberView {
+            name: name.into(),
+            zone: zone.map(String::from),
+            ..example::member()
+        };
+        let members = vec![member("etcd-4", Some("east")), member("etcd-7", None), member("etcd-9", Some("west"))];
+        let mut view = View { members, ..example::view() };
+        view.cluster.replicas = 5;
+        view.cluster.annotations.insert("example.com/note".into(), "two\nlines".into());
+        view.members[2].health = Health::Unhealthy;
+        for key in ["member.etcd-7.node.cordoned", "member.etcd-7.node.ready", "edit.id", "platform.incident"] {
+            view.facts.insert(key.into(), "true".into());
+        }
+        let expected = [
+            "tell namespace default",
+            "zones east,-,west",
+            "tell annotation example.com/note=two lines",
+            "tell fact member.demo-1.node.cordoned=true",
+            "tell fact platform.incident=true",
+            "stop demo-2",
+            "edit replicas=5",
+        ];
+        assert_eq!(super::events(&view), expected);
+    }
+}

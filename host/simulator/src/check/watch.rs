@@ -1,10 +1,11 @@
 //! Watching the candidates' answers in one history, each beside what the built-in policy says to the same question.
 
 use super::harm::{self, Harm};
-use super::{Check, keys};
+use super::{Check, keys, variants};
 use crate::Simulation;
 use crate::told::{Place, Told};
 use crate::world::World;
+use fastrand::Rng;
 use quorate_core::Timestamp;
 use quorate_core::model::{Action, Decision, DecisionId, Hook, Input, Outcome};
 use quorate_core::plan::Plan;
@@ -62,6 +63,8 @@ pub struct Watch {
     pub(super) culprit: Option<Record>,
     /// The reasons whose change over time has been tried, and whether they changed.
     reasons: BTreeMap<String, bool>,
+    /// The answers whose questions have been varied.
+    varied: BTreeSet<String>,
     /// The world's count of disturbances, if the last step was a transfer of leadership.
     handed_over_at: Option<u64>,
 }
@@ -108,6 +111,7 @@ impl Watch {
             actions: Vec::new(),
             culprit: None,
             reasons: BTreeMap::new(),
+            varied: BTreeSet::new(),
             handed_over_at: None,
         }
     }
@@ -141,7 +145,8 @@ impl Watch {
             }
         }
         for (place, asked) in plan.consultations.iter().enumerate() {
-            if !self.check.candidates.contains_key(&asked.hook) {
+            let candidate = self.check.candidates.get(&asked.hook);
+            if !candidate.is_some_and(|candidate| Arc::ptr_eq(candidate.identity(), &asked.policy)) {
                 continue;
             }
             if self.purpose == Purpose::FindKeys {
@@ -153,6 +158,15 @@ impl Watch {
                 self.differs_from_builtin = true;
                 return self.blame(asked, input);
             };
+            if let Some((variant, differences)) = self.failing_variant(asked.hook, &input, decision) {
+                let problem = variant.problem().unwrap_or_default();
+                let name = &asked.policy.name;
+                world.violate(format!(
+                    "the {} policy {name}, asked its last question again {differences}: {problem}",
+                    asked.hook
+                ));
+                return self.blame(&variant, variant.input.clone());
+            }
             let answered = Answered { asked, decision, builtin: self.ask_builtin(asked.hook, &input), input };
             self.differs_from_builtin |= answered.builtin.as_ref() != Some(&decision.action);
             let was_done = outcomes
@@ -174,6 +188,20 @@ impl Watch {
             }
         }
         Vec::new()
+    }
+
+    /// Each answer is the end of some path through the policy, so the first question to get it is the one to vary.
+    fn failing_variant(&mut self, hook: Hook, input: &Input, decision: &Decision) -> Option<(Consultation, String)> {
+        let answer = format!("{hook} {}", harm::without_digits(&input.describe(&decision.action)))
+            + &harm::without_digits(&decision.reason);
+        if self.purpose == Purpose::Compare || !self.varied.insert(answer.clone()) {
+            return None;
+        }
+        // Shortening a history leaves the answer and the hour as they are, and so the variants too.
+        let dice = &mut Rng::with_seed(
+            answer.bytes().fold(input.view.now / 3600, |seed, byte| seed.rotate_left(5) ^ u64::from(byte)),
+        );
+        variants::failing(hook, self.check.candidates.get(&hook)?.as_ref(), input, &self.check.keys, dice)
     }
 
     /// With no gate, everything is allowed.
