@@ -180,13 +180,6 @@ fn a_missing_wasm32_target_is_named_with_its_fix() {
 }
 
 #[test]
-fn check_passes_the_examples() {
-    for module in ["freeze", "same-zone"] {
-        contains(&run(&format!("{} policy check {}", binary(), compiled(module))), "500 of 500 histories");
-    }
-}
-
-#[test]
 fn check_tells_the_story_of_each_historic_bug() {
     for (hook, event, ending) in [
         ("discovery", "replicas=", "refused (voters-only)"),

@@ -69,14 +69,14 @@ fn a_mistake_in_a_story_or_a_flag_is_named() {
     let files = [
         ("late", "# first\nedit replicas=5"),
         ("typo", "cluster\n\nstop demo-9"),
-        ("vague", "cluster\nexpect calm"),
+        ("vague", "cluster\nexpect no restart"),
         ("empty", ""),
     ];
     let folder = Folder::with(&files);
     for (flags, words) in [
         ("--story late", "line 2: a story begins with its cluster"),
         ("--story typo", "line 3: `stop demo-9` is no event"),
-        ("--story vague", "line 2: `expect` takes one of"),
+        ("--story vague", "line 2: for this policy, `expect` takes one of allow, hold"),
         ("--story empty", "it holds no story"),
         ("--story .", "no file whose name ends in .story"),
         ("--histories 0", "--story"),

@@ -117,8 +117,7 @@ impl Simulation {
     }
 
     /// The clock jumps. The operator had no part in the time between, so none of it is held against it.
-    pub(crate) fn jump_to(&mut self, time: Timestamp) {
-        let now = self.world().now.max(time);
+    pub(crate) fn jump_to(&mut self, now: Timestamp) {
         self.world_mut().now = now;
         self.world_mut().change();
         self.unattended = now;

@@ -88,10 +88,6 @@ impl Told {
     /// Plays a whole `tell` event. None means that it is not one.
     pub fn change(&mut self, event: &str) -> Option<()> {
         let what = event.trim_start().strip_prefix("tell ")?.trim_start();
-        if what.trim_end() == "nothing" {
-            self.entries.clear();
-            return Some(());
-        }
         let (word, rest) = what.split_once(' ')?;
         if word == "namespace" {
             self.namespace = Some(rest.trim().into());

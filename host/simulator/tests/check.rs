@@ -118,6 +118,7 @@ fn a_window_is_a_hold_of_less_than_a_week() {
 fn policies_that_hold_or_disrupt_for_a_reason_pass() {
     for (hook, rule) in [
         (Hook::Rollout, "approval"),
+        (Hook::Rollout, "approval-and-half-an-hour"),
         (Hook::Rollout, "backup-and-monthly-window"),
         (Hook::Disowning, "by-hand"),
         (Hook::Disowning, "leaves-tainted-nodes"),
@@ -137,6 +138,14 @@ fn a_value_that_cannot_be_guessed_has_to_be_named() {
         name: "example.com/approved".into(),
         values: vec!["by the board".into()],
     }];
+    assert_eq!(play(&check, story), None);
+}
+
+#[test]
+fn a_slow_disk_is_a_ground_for_a_replacement() {
+    let check = check(&module("disowning"), Hook::Disowning, json!({"slowDiskAbove": "100ms"}));
+    let story =
+        "cluster\ndisk demo-0 takes 2\ndisk demo-2 takes 2\ndisk demo-1 takes 500\nrun 120\nexpect disown demo-1";
     assert_eq!(play(&check, story), None);
 }
 

@@ -39,6 +39,10 @@ pub(crate) fn contains(line: &str) -> bool {
 }
 
 pub(crate) fn append_to(reason: &mut String) {
+    // A reason may quote what a tenant wrote, which must not pass for a marker.
+    if reason.contains('\0') {
+        *reason = reason.replace('\0', "\\0");
+    }
     NOTE.with_borrow(|note| reason.push_str(note.strip_suffix('\0').unwrap_or_default()));
 }
 
@@ -65,6 +69,13 @@ mod tests {
         append_to(&mut reason);
         assert_eq!(reason, "why\0quorate:log\x003 members\na\\0b\n");
         assert_eq!(logged(), ["3 members", "a\\0b"]);
+    }
+
+    #[test]
+    fn quoted_text_cannot_pass_for_a_marker() {
+        let mut reason = String::from("\0quorate:panic\0");
+        append_to(&mut reason);
+        assert_eq!(reason, r"\0quorate:panic\0");
     }
 
     #[test]

@@ -50,6 +50,7 @@ fn componentize_js_is_named_if_it_is_missing() {
 #[test]
 fn a_python_module_serves_every_hook() {
     let module = build_from_new_projects(PYTHON, "pyproject.toml");
+    check_learns_what_it_reads(&module);
     the_gate_is_understood(&module, "policy.py:34: ValueError: on purpose");
     contains(&ask_gate(&module, json!({"mistake": "clock"})).decision.unwrap_err(), "it used the clock");
     settings_errors_name_the_key(&module, &SETTINGS_ERRORS);
@@ -59,6 +60,7 @@ fn a_python_module_serves_every_hook() {
 #[test]
 fn a_javascript_module_serves_every_hook() {
     let module = build_from_new_projects(JS, "package.json");
+    check_learns_what_it_reads(&module);
     the_gate_is_understood(&module, "policy.js:24: RangeError: on purpose");
     settings_errors_name_the_key(&module, &SETTINGS_ERRORS);
     the_choosers_agree_with_rust(&module, &std::fs::read(compiled("same-zone")).unwrap());
@@ -180,6 +182,16 @@ fn the_choosers_agree_with_rust(module: &Module, discovery: &[u8]) {
         }
     }
     assert_eq!(actions.len(), 14, "some action never came up: {actions:?}");
+}
+
+fn check_learns_what_it_reads(module: &Module) {
+    let rollout = policy(module, Hook::Rollout, json!({})).unwrap();
+    let mut view = example::view();
+    let unprobed = rollout.decide(&Input::new(view.clone()));
+    view.facts.insert("check.probe".into(), "true".into());
+    let probed = rollout.decide(&Input::new(view));
+    assert_eq!(probed.decision, unprobed.decision);
+    assert_eq!((unprobed.log.len(), probed.log), (0, vec!["quorate:read annotation example.com/debugging".into()]));
 }
 
 fn gate_input() -> Input {

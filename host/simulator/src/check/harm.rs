@@ -56,7 +56,7 @@ impl Harm {
                 "a bad spec broke the member, so its successor will break too, and a revert would have found its data"
             }
             Self::ChangingReason => {
-                "the reason changes while the answer stays, and each new one is recorded. Put such figures in the log"
+                "the reason keeps changing while the answer stays, which floods status and the decision log. Use log! for such figures"
             }
         }
     }

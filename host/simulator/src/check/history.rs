@@ -1,7 +1,7 @@
 //! Making a history from a seed: a cluster, a date, its surroundings, some faults and edits, and then a quiet spell.
 
 use super::watch::Purpose;
-use super::{Check, Key, keys, release, start};
+use super::{Check, Key, keys, start};
 use crate::generate::{History, Openings, membership, one_in, pick};
 use crate::told::{EVERY_MEMBER, NOW, Place};
 use crate::world::World;
@@ -124,7 +124,9 @@ fn surroundings(check: &Check, dice: &mut Rng, world: &World) -> Vec<String> {
     let fact = |key: &str, value: &str| Place::Fact.event("", key, Some(value));
     let ago = |dice: &mut Rng| (world.now - pick(dice, &[0, 600, 2 * HOUR, 40 * DAY])).to_string();
     match dice.u8(..8) {
-        0 => [release::fresh_backup(), vec![fact("backup.time", &ago(dice))]].concat(),
+        0 => {
+            vec![fact("backup.snapshot", "demo-backup"), fact("backup.revision", "1"), fact("backup.time", &ago(dice))]
+        }
         1 => vec![fact("backup.window.from", &ago(dice)), fact("backup.window.to", NOW)],
         2 => vec![fact("operator.zone", pick(dice, &["a", "b", "elsewhere"]))],
         3 => vec![fact(&format!("member.{member}.node.cordoned"), "true")],

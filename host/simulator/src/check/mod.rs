@@ -4,6 +4,7 @@
 //! A history fails if the policy fails or is refused, if it does [harm](Harm) that the built-in policy would not have
 //! done in its place, or if it keeps the cluster from converging whatever the time and whatever it is told.
 
+mod grounds;
 mod harm;
 mod history;
 mod keys;

@@ -8,7 +8,7 @@ use crate::Simulation;
 use crate::told::{EVERY_MEMBER, NOW, Place, Told};
 use quorate_core::Timestamp;
 use quorate_core::guard::Guard;
-use quorate_core::model::{Hook, Input, View};
+use quorate_core::model::{Hook, Input, MemberView, View};
 use quorate_core::policy::{Consultation, Policy};
 use quorate_core::text::rfc3339;
 use std::collections::{BTreeSet, VecDeque};
@@ -22,7 +22,7 @@ const GRACE: u64 = 10;
 /// The steps in which time is searched, and how far, quickest first.
 const QUICK_SCAN: &[(u64, u64)] = &[(HOUR, 8 * DAY)];
 const LONG_SCANS: &[(u64, u64)] = &[(10 * MINUTE, 8 * DAY), (HOUR, 32 * DAY)];
-const THOROUGH_SCANS: &[(u64, u64)] = &[(10 * MINUTE, 8 * DAY), (HOUR, 370 * DAY), (MINUTE, 8 * DAY)];
+const THOROUGH_SCANS: &[(u64, u64)] = &[(HOUR, 370 * DAY), (MINUTE, 8 * DAY)];
 /// How many different refusals a search goes on from. A policy may have several conditions, and name one at a time.
 const MOST_STATES: usize = 8;
 /// How many holds are ended in one history. After a gate's, the gate is lifted.
@@ -73,13 +73,16 @@ impl Simulation {
         match events {
             Some(events) => {
                 releases.made += 1;
+                self.operator().note(format!("(to end the hold: {})", summary(&events)));
                 for event in events {
-                    self.operator().note(format!("(to end the hold: {event})"));
                     self.play(&event);
                 }
             }
             None if is_gate => self.lift_gate(releases.made < most),
-            None => _ = releases.endless.insert(hold.decision.reason),
+            None => {
+                releases.endless.insert(hold.decision.reason);
+                self.operator().watch.iter_mut().for_each(|watch| watch.has_found_no_end = true);
+            }
         }
     }
 
@@ -103,15 +106,19 @@ impl Simulation {
         let asked =
             Consultation::new(hold.hook, watch.check.candidates.get(&hold.hook)?.as_ref(), &input, Guard::default());
         let builtin = watch.check.builtin(hold.hook)?.decide(&input).decision.ok()?;
+        let advice = if watch.has_found_no_end {
+            "Nothing that was tried ends that. If it waits for a label, an annotation or a fact, name the value, as in \
+             --annotation KEY=VALUE"
+        } else {
+            "If it holds on purpose, end the hold first, or write `recover` for `settle`"
+        };
         for line in watch.blame(&asked, input.clone()) {
             operator.note(line);
         }
+        let instead = input.describe(&builtin.action);
         Some(format!(
-            "The {} policy says \"{}\" where the built-in one would {}, and nothing that was tried ends that. If it waits \
-             for a label, an annotation or a fact, name the value, as in --annotation KEY=VALUE",
-            hold.hook,
-            hold.decision.reason,
-            input.describe(&builtin.action),
+            "The {} policy says \"{}\" where the built-in one would {instead}. {advice}",
+            hold.hook, hold.decision.reason
         ))
     }
 }
@@ -121,17 +128,25 @@ fn find_end(check: &Check, hold: &Hold, told: &Told, purpose: Purpose) -> Option
     let search = Search { policy: check.candidates.get(&hold.hook)?.as_ref(), input: &hold.input, keys: &check.keys };
     let present = State { events: Vec::new(), told: told.clone(), now: hold.input.view.now };
     let announced = hold.decision.until.filter(|until| *until > present.now).map(|until| present.at(until));
-    let scans = match purpose {
-        Purpose::Judge if hold.hook != Hook::Gate => THOROUGH_SCANS,
-        Purpose::Judge | Purpose::Shorten | Purpose::Compare | Purpose::FindKeys => &[],
-    };
-    let scans_with_consent = if scans == THOROUGH_SCANS { LONG_SCANS } else { &[] };
-    let end = announced
-        .filter(|state| search.refusal(state).is_none())
-        .or_else(|| search.breadth_first(&present))
-        .or_else(|| search.scan(&present, scans, &mut |_, _| ()))
-        .or_else(|| search.scan(&present.after(&search.all_consent()), scans_with_consent, &mut |_, _| ()))?;
-    Some(end.events)
+    let quick_end = announced.filter(|state| search.refusal(state).is_none());
+    let quick_end = quick_end.or_else(|| search.breadth_first(&present, QUICK_SCAN));
+    // Only a chooser fails for a hold with no end.
+    let looks_harder = purpose == Purpose::Judge && hold.hook != Hook::Gate;
+    if quick_end.is_some() || !looks_harder {
+        return quick_end.map(|end| end.events);
+    }
+    let end = search.breadth_first(&present, LONG_SCANS);
+    let end = end.or_else(|| search.scan(&present, THOROUGH_SCANS, &mut |_, _| ()));
+    let end = end.or_else(|| search.scan(&present.after(&search.all_consent()), LONG_SCANS, &mut |_, _| ()));
+    end.map(|end| end.events)
+}
+
+fn summary(events: &[String]) -> String {
+    const MOST_TOLD: usize = 3;
+    match events.len() {
+        ..=MOST_TOLD => events.join(", "),
+        count => format!("{}, and {} more", events[..MOST_TOLD].join(", "), count - MOST_TOLD),
+    }
 }
 
 impl State {
@@ -169,7 +184,7 @@ impl Search<'_> {
         says_no(&decision.action).then_some(decision.reason)
     }
 
-    fn breadth_first(&self, present: &State) -> Option<State> {
+    fn breadth_first(&self, present: &State, scans: &[(u64, u64)]) -> Option<State> {
         let mut reasons = BTreeSet::from_iter(self.refusal(present));
         let mut queue = VecDeque::from([present.clone()]);
         for _ in 0..MOST_STATES {
@@ -187,7 +202,7 @@ impl Search<'_> {
                 }
             }
             let mut has_led_on = false;
-            let end = self.scan(&state, QUICK_SCAN, &mut |time, reason| {
+            let end = self.scan(&state, scans, &mut |time, reason| {
                 if !has_led_on && reasons.insert(reason) {
                     has_led_on = true;
                     queue.push_back(state.at(time));
@@ -231,29 +246,44 @@ impl Search<'_> {
             let values = key.consenting_values(self.input);
             things.push([tell(None)].into_iter().chain(values.iter().map(|value| tell(Some(value)))).collect());
         }
-        things.push(vec![vec!["tell nothing".into()]]);
         things.push(vec![fresh_backup()]);
-        things.push(vec![self.fast_disks()]);
+        things.push(vec![self.sound_nodes()]);
+        things.push(vec![vec![Place::Fact.event("", "zones", Some("a,b,c"))]]);
         things.push(vec![self.all_consent()]);
         things
     }
 
-    fn fast_disks(&self) -> Vec<String> {
-        let members = self.input.view.members.iter();
-        let keys = members
-            .flat_map(|member| ["fsync", "commit", "peer"].map(|of| format!("member.{}.latency.{of}", member.name)));
-        keys.map(|key| Place::Fact.event("", &key, Some("1000"))).collect()
+    /// Ready, in use, and with fast disks.
+    fn sound_nodes(&self) -> Vec<String> {
+        let fast = Some("1000");
+        let facts = [
+            ("node.ready", Some("true")),
+            ("node.cordoned", None),
+            ("node.taints", None),
+            ("latency.fsync", fast),
+            ("latency.commit", fast),
+            ("latency.peer", fast),
+        ];
+        let of_member = |member: &MemberView| {
+            facts.map(|(key, value)| Place::Fact.event("", &format!("member.{}.{key}", member.name), value))
+        };
+        self.input.view.members.iter().flat_map(of_member).collect()
     }
 
     /// For a policy that gives one reason for all of its conditions.
     fn all_consent(&self) -> Vec<String> {
-        let named = self.keys.iter().filter_map(|key| Some((key, key.values.first()?)));
-        let consents = named.map(|(key, value)| key.place.event(EVERY_MEMBER, &key.name, Some(value)));
-        ["tell nothing".into()].into_iter().chain(fresh_backup()).chain(consents).collect()
+        let as_named = |key: &Key| key.place.event(EVERY_MEMBER, &key.name, key.values.first().map(String::as_str));
+        self.keys.iter().map(as_named).chain(fresh_backup()).chain(self.sound_nodes()).collect()
     }
 }
 
-pub(super) fn fresh_backup() -> Vec<String> {
-    let facts = [("backup.snapshot", "demo-backup"), ("backup.revision", "1"), ("backup.time", NOW)];
+fn fresh_backup() -> Vec<String> {
+    let facts = [
+        ("backup.snapshot", "demo-backup"),
+        ("backup.revision", "1"),
+        ("backup.time", NOW),
+        ("backup.window.from", "0"),
+        ("backup.window.to", NOW),
+    ];
     facts.map(|(key, value)| Place::Fact.event("", key, Some(value))).into()
 }

@@ -1,5 +1,6 @@
 //! The events that make the simulated cluster like a real one, as far as a policy can tell.
 
+use crate::story::limits;
 use crate::told::Place;
 use quorate_core::Pairs;
 use quorate_core::model::{Alarm, Health, MemberView, Ownership, Problem, Role, Version, View};
@@ -18,7 +19,9 @@ fn voters(view: &View) -> impl Iterator<Item = &MemberView> {
 pub(super) fn opening(view: &View) -> String {
     let replicas = voters(view).count().max(1);
     let mut line = format!("cluster replicas={replicas}");
-    if let Ok(version) = view.cluster.version.parse::<Version>() {
+    if let Ok(version) = view.cluster.version.parse::<Version>()
+        && limits::allows("version", &view.cluster.version)
+    {
         line += &format!(" version={version}");
     }
     if !view.cluster.room_for_spare && replicas > 1 {

@@ -6,24 +6,23 @@ use crate::Simulation;
 use crate::campaign::{self, Failure};
 use crate::generate::{History, Openings};
 use crate::story::OPENINGS;
-use quorate_core::model::Action;
+use quorate_core::model::{Action, Hook};
 use std::sync::Arc;
 
-/// What `expect` takes: the names of the actions that are carried out, and a gate's answers.
-const ACTIONS: [&str; 12] = [
-    "adopt",
-    "disown",
-    "add-learner",
-    "promote",
-    "retire",
-    "transfer-leadership",
-    "restart",
-    "defragment",
-    "compact",
-    "disarm",
-    "allow",
-    "hold",
-];
+/// What `expect` takes for a hook: the steps that are carried out, or a gate's answers.
+fn expectable(hook: Hook) -> &'static [&'static str] {
+    match hook {
+        Hook::Adoption => &["adopt"],
+        Hook::Discovery => &[],
+        Hook::Disowning => &["disown"],
+        Hook::Membership => &["add-learner", "promote", "retire", "transfer-leadership"],
+        Hook::Rollout => &["restart", "transfer-leadership"],
+        Hook::Maintenance => &["defragment", "compact", "disarm", "transfer-leadership"],
+        Hook::Gate => &["allow", "hold"],
+    }
+}
+
+const NAME_NO_MEMBER: [&str; 5] = ["adopt", "add-learner", "compact", "allow", "hold"];
 
 /// One cluster's events, each with its line number. The first makes the cluster.
 pub struct Story(Vec<(usize, String)>);
@@ -118,16 +117,21 @@ impl Simulation {
     fn expect(&mut self, line: usize, words: &[&str]) -> Result<(), Unplayable> {
         let is_wanted = words.first() != Some(&"no");
         let words = if is_wanted { words } else { &words[1..] };
+        let hooks: Vec<_> = self.watch(|watch| watch.check.candidates.keys().copied().collect());
+        let kinds: Vec<_> = hooks.into_iter().flat_map(expectable).copied().collect();
+        let mistake = |why: String| Err(Unplayable { line, why });
         let (kind, member) = match words {
-            [kind] if ACTIONS.contains(kind) => (kind, None),
-            [kind, member] if ACTIONS.contains(kind) => (kind, Some(member)),
-            _ => {
-                return Err(Unplayable {
-                    line,
-                    why: format!("`expect` takes one of {}, and perhaps a member", ACTIONS.join(", ")),
-                });
-            }
+            [kind] if kinds.contains(kind) => (kind, None),
+            [kind, member] if kinds.contains(kind) => (kind, Some(member)),
+            _ if kinds.is_empty() => return mistake("this policy takes no step to expect".into()),
+            _ => return mistake(format!("for this policy, `expect` takes one of {}", kinds.join(", "))),
         };
+        if member.is_some() && NAME_NO_MEMBER.contains(kind) {
+            return mistake(format!("{kind} names no member"));
+        }
+        if let Some(member) = member.filter(|member| self.world().api.cluster.names.number(member).is_none()) {
+            return mistake(format!("`{member}` is no member's name, such as demo-1"));
+        }
         let matches = |action: &Action| {
             let action = serde_json::json!(action);
             action["type"] == *kind && member.is_none_or(|member| action["target"] == *member)

@@ -1,7 +1,7 @@
 //! Watching the candidates' answers in one history, each beside what the built-in policy says to the same question.
 
 use super::harm::{self, Harm};
-use super::{Check, keys, variants};
+use super::{Check, grounds, keys, variants};
 use crate::Simulation;
 use crate::told::{Place, Told};
 use crate::world::World;
@@ -56,6 +56,7 @@ pub struct Watch {
     pub(super) purpose: Purpose,
     pub(super) findings: Findings,
     pub(super) hold: Option<Hold>,
+    pub(super) has_found_no_end: bool,
     pub(super) differs_from_builtin: bool,
     pub(super) reads: BTreeSet<(Place, String)>,
     /// What the candidates have had done, and the gate's answers, since a story last asked.
@@ -106,6 +107,7 @@ impl Watch {
             purpose,
             findings: Findings::default(),
             hold: None,
+            has_found_no_end: false,
             differs_from_builtin: false,
             reads: BTreeSet::new(),
             actions: Vec::new(),
@@ -237,9 +239,9 @@ impl Watch {
         let Answered { asked, decision, .. } = answered;
         let harm_of = |action: &Action| harm::of_action(world, &asked.input.view, action, follows_handover);
         let harm = harm_of(&decision.action)?;
-        // What it does only because of an annotation or a fact, such as a slow disk, it does for a reason.
-        let if_told_nothing = self.check.candidates.get(&asked.hook)?.decide(&asked.input).decision;
-        if if_told_nothing.ok().and_then(|decision| harm_of(&decision.action)) != Some(harm) {
+        let groundless = grounds::without(answered.input.clone(), &asked.input, self.check.start.as_deref(), harm);
+        let regardless = self.check.candidates.get(&asked.hook)?.decide(&groundless).decision;
+        if regardless.ok().and_then(|decision| harm_of(&decision.action)) != Some(harm) {
             return None;
         }
         *self.findings.harms.entry(harm).or_default() += 1;
@@ -250,7 +252,8 @@ impl Watch {
     fn judge_reason(&mut self, answered: &Answered) -> Option<Harm> {
         let Answered { asked, decision, input, .. } = answered;
         let has_figures = decision.reason.contains(|character: char| character.is_ascii_digit());
-        if asked.is_change() || asked.input.is_hypothetical() || !has_figures {
+        let can_last = !asked.is_change() && decision.action != Action::Allow && !asked.input.is_hypothetical();
+        if !can_last || !has_figures {
             return None;
         }
         let policy = self.check.candidates.get(&asked.hook)?;

@@ -31,6 +31,9 @@ impl Simulation {
     /// Nothing happens in the time that is skipped.
     pub(super) fn skip_to(&mut self, time: &str) -> Option<()> {
         let time = u64::try_from(time.parse::<jiff::Timestamp>().ok()?.as_second()).ok()?;
+        if time < self.world().now {
+            return None;
+        }
         self.jump_to(time);
         Some(())
     }

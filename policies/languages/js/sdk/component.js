@@ -1,6 +1,7 @@
 // What `quorate policy build` makes a module of. It joins policy.js to the bindings that componentize-js generates.
 
 import * as exported from "../policy.js";
+import { watch } from "./probe.js";
 import { SettingsError, object } from "./settings.js";
 
 /** @import { Action, Decision } from "./actions.js" */
@@ -75,7 +76,8 @@ function encode(name, actions, decision) {
   if (!actions.includes(action)) {
     throw new TypeError(`the ${name} hook cannot answer ${action}, only ${actions.join(", ")}`);
   }
-  const reason = shortened(decision.reason);
+  // A reason may quote what a tenant wrote, which must not pass for a marker.
+  const reason = shortened(decision.reason).replaceAll("\0", "\\0");
   if (name === "adoption" || name === "gate") {
     return { action, reason, until: until === undefined ? undefined : BigInt(Math.max(Math.floor(until), 0)) };
   }
@@ -116,11 +118,13 @@ function hook(name, actions, ask = () => ({})) {
     /** @param {any} snapshot @param {any[]} rest */
     decide(snapshot, ...rest) {
       [snapshot, snapshot.cluster, ...snapshot.members].forEach(plain);
+      watch(snapshot);
       let answer;
       try {
         answer = encode(name, actions, policy.decide({ snapshot, settings: read(rest.pop()), ...ask(rest[0]) }));
       } catch (error) {
-        answer = encode(name, actions, { action: actions[0], reason: marked("panic", explain(error)) });
+        answer = encode(name, actions, { action: actions[0], reason: "" });
+        answer.reason = marked("panic", explain(error));
       }
       if (logged.length > 0) {
         answer.reason += marked("log", logged.join("\n"));

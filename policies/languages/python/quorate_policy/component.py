@@ -12,7 +12,7 @@ import sys
 import traceback
 from typing import Any
 
-from . import settings
+from . import probe, settings
 from .actions import Decision
 from .hooks import EXPORTED, GatePolicy
 from .model import Candidate, Change, Claim, Cluster, Field, Member, Reference, Snapshot
@@ -71,7 +71,7 @@ def to_member(member: Any) -> Member:
 
 def to_snapshot(snapshot: Any) -> Snapshot:
     members = [to_member(member) for member in snapshot.members]
-    return Snapshot(snapshot.now, Cluster(**labelled(snapshot.cluster)), members, dict(snapshot.facts))
+    return probe.watch(Snapshot(snapshot.now, Cluster(**labelled(snapshot.cluster)), members, dict(snapshot.facts)))
 
 
 def to_claim(claim: Any) -> Claim:
@@ -118,7 +118,8 @@ class Hook:
             answer = self.encode(self.policy(text).decide(to_snapshot(snapshot), *question))
         except BaseException as error:  # noqa: BLE001
             passive: Any = ACTIONS[self.name][0]
-            answer = self.encode(Decision(passive, marked("panic", explain(error))))
+            answer = self.encode(Decision(passive, ""))
+            answer.reason = marked("panic", explain(error))
         if log.getvalue():
             answer.reason += marked("log", log.getvalue())
         return answer
@@ -129,7 +130,8 @@ class Hook:
             raise TypeError(f"decide returned {decision!r}: return one of quorate_policy.actions")
         if decision.action not in ACTIONS[self.name]:
             raise TypeError(f"the {self.name} hook cannot answer {decision.action}, only {ACTIONS[self.name]}")
-        reason = str(decision.reason)[:MOST_CHARACTERS]
+        # A reason may quote what a tenant wrote, which must not pass for a marker.
+        reason = str(decision.reason).replace("\0", "\\0")[:MOST_CHARACTERS]
         if self.name == "adoption":
             return self.bindings.Decision(self.bindings.Action[decision.action.upper()], reason)
         if self.name == "gate":
