@@ -58,7 +58,7 @@ fn files() {
     target("stories::files", 40).fuzz(mutate, |file: &String| !story::retell(file, &setup).contains("cannot play"));
 }
 
-/// A line may ask for a whole day of passes.
+/// A cluster that never converges is given hours of passes.
 fn target(test: &'static str, cases: u64) -> Target {
     Target { test, cases, memory: 128 * MIB, work: 64 * 1024 * MIB }
 }
@@ -111,7 +111,17 @@ impl Corpus {
         }
         // What a line has done may show only as time passes.
         lines.push(pick(dice, &["run 3", "run 70", "wait", "show"]).to_string());
-        lines
+        lines.into_iter().map(shortened).collect()
+    }
+}
+
+/// Hours that are within the limit would take most of a run's time. Any that is past the limit stays as it is.
+fn shortened(line: String) -> String {
+    const LONGEST_EVENT: u64 = 24 * 3600;
+    let Some((event @ ("run" | "sleep" | "idle"), seconds)) = line.split_once(' ') else { return line };
+    match seconds.parse() {
+        Ok(seconds @ ..=LONGEST_EVENT) => format!("{event} {}", seconds % 1000),
+        Ok(_) | Err(_) => line,
     }
 }
 
