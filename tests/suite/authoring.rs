@@ -63,6 +63,11 @@ fn every_hook_gets_a_crate_that_passes_its_tests_and_its_sample() {
         );
         let printed = desk.shell(&script).exited(0);
         desk.assert_stamped("module", &format!("my-{hook}"));
+        let module = String::from_utf8_lossy(&std::fs::read(desk.path("module")).unwrap()).into_owned();
+        assert!(
+            module.contains("/crates/serde_json-") && !module.contains("registry/src"),
+            "it has this machine's paths"
+        );
         contains(&printed, "test result: ok");
         contains(&printed, if *hook == Hook::Gate { "decision:  hold the edit" } else { "guard:     allowed" });
     }
@@ -91,29 +96,6 @@ fn a_crate_that_the_released_command_made_works_with_its_own_sdk_and_with_todays
             contains(&printed, words);
         }
     }
-}
-
-/// Each build has its own CARGO_HOME and target folder, and a flag of the user's own from another place.
-#[test]
-fn a_crate_has_one_digest_wherever_it_is_built() {
-    let script = r#"real=${CARGO_HOME:-$HOME/.cargo}
-        build() {
-            mkdir -p "$1/home"
-            for part in "$real"/{registry,config.toml}; do [ ! -e "$part" ] || ln -s "$part" "$1/home/"; done
-            quorate policy new "$1/twin" --hook gate
-            (cd "$1/twin"
-             echo '#[cfg(not(mine))] compile_error!("the flag is lost");' >>src/lib.rs
-             printf "$2" >>.cargo/config.toml
-             export CARGO_HOME=$PWD/../home CARGO_TARGET_DIR=$PWD/$3
-             sha256sum <"$(quorate policy build)")
-        }
-        build here '[build]\nrustflags = "--cfg mine"\n' target
-        RUSTFLAGS='--cfg mine' build 'some/where else' '' ../output
-        quorate policy inspect here/twin/target/*/release/twin.policy.wasm"#;
-    let printed = Desk::new().shell(script).exited(0);
-    let lines: Vec<_> = printed.lines().collect();
-    assert_eq!(lines[0], lines[1]);
-    contains(&printed, &format!("sha256:{}", &lines[0][..64]));
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Each new project in Python, JavaScript and Go, built on its own and put through simulated histories.
+//! Builds that take too long for every run: each new project on its own, and a crate twice from nothing.
 
 use crate::authoring::Desk;
 use crate::support::*;
@@ -31,4 +31,27 @@ fn every_new_javascript_project_passes_check() {
 #[test]
 fn every_new_go_project_passes_check() {
     every_new_project_passes_check("go");
+}
+
+/// Each build has its own CARGO_HOME and target folder, and a flag of the user's own from another place.
+#[test]
+fn a_crate_has_one_digest_wherever_it_is_built() {
+    let script = r#"real=${CARGO_HOME:-$HOME/.cargo}
+        build() {
+            mkdir -p "$1/home"
+            for part in "$real"/{registry,config.toml}; do [ ! -e "$part" ] || ln -s "$part" "$1/home/"; done
+            quorate policy new "$1/twin" --hook gate
+            (cd "$1/twin"
+             echo '#[cfg(not(mine))] compile_error!("the flag is lost");' >>src/lib.rs
+             printf "$2" >>.cargo/config.toml
+             export CARGO_HOME=$PWD/../home CARGO_TARGET_DIR=$PWD/$3
+             sha256sum <"$(quorate policy build)")
+        }
+        build here '[build]\nrustflags = "--cfg mine"\n' target
+        RUSTFLAGS='--cfg mine' build 'some/where else' '' ../output
+        quorate policy inspect here/twin/target/*/release/twin.policy.wasm"#;
+    let printed = Desk::new().shell(script).exited(0);
+    let lines: Vec<_> = printed.lines().collect();
+    assert_eq!(lines[0], lines[1]);
+    contains(&printed, &format!("sha256:{}", &lines[0][..64]));
 }
