@@ -156,6 +156,8 @@ impl Run {
 
     fn start_logging(&self) -> Result<()> {
         let filter = EnvFilter::try_new(&self.log_level).map_err(|why| Usage(format!("--log-level: {why}")))?;
+        // It logs a registry's tokens.
+        let filter = filter.add_directive("oci_client=off".parse()?);
         let logs = tracing_subscriber::fmt().with_env_filter(filter).with_target(false).with_writer(std::io::stderr);
         match self.log_format {
             Format::Text => logs.with_ansi(std::io::stderr().is_terminal()).init(),

@@ -60,6 +60,16 @@ fn edit_inventory(sdk: &Path, edit: impl FnOnce(&mut Value)) {
 }
 
 #[test]
+fn new_overwrites_no_project_by_any_path() {
+    let (parent, project) = new("rust");
+    let before = files(&project);
+    for path in ["mine", "missing/../mine"] {
+        policy(parent.path(), &format!("new {path} --hook gate"), 2, "exists already");
+    }
+    assert!(files(&project) == before);
+}
+
+#[test]
 fn upgrade_gives_a_released_crate_todays_sdk_and_touches_nothing_else() {
     let project = released();
     let mut expected = files(project.path());

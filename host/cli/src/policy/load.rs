@@ -4,6 +4,7 @@ use super::remote::{Logins, Pin, RegistryFlags, reference_in};
 use crate::document;
 use crate::output::{Usage, note, usage};
 use anyhow::{Context, Result};
+use oci_client::Reference;
 use quorate_core::model::Hook;
 use quorate_operator::policies::trust::Keys;
 use quorate_sandbox::metadata::{self, Metadata};
@@ -45,8 +46,8 @@ pub fn metadata_of(module: &[u8]) -> Option<Metadata> {
 }
 
 impl ModuleFile {
-    pub fn is_reference(&self) -> Result<bool> {
-        Ok(reference_in(&self.module)?.is_some())
+    pub fn reference(&self) -> Result<Option<Reference>> {
+        reference_in(&self.module)
     }
 
     pub fn bytes(&self) -> Result<Vec<u8>> {

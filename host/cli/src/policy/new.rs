@@ -36,8 +36,12 @@ impl New {
         let folder = &self.name;
         let hook = self.hook;
         let name = project_name(folder, self.lang)?;
-        let is_empty_folder = || folder.read_dir().is_ok_and(|mut entries| entries.next().is_none());
-        if folder.exists() && !is_empty_folder() {
+        // First, since a path such as missing/../mine leads to a project only once its folders are there.
+        if !folder.is_file() {
+            std::fs::create_dir_all(folder).with_context(|| format!("create {}", folder.display()))?;
+        }
+        let is_empty_folder = folder.read_dir().is_ok_and(|mut entries| entries.next().is_none());
+        if !is_empty_folder {
             bail!(Usage(format!("{} exists already: choose another name", folder.display())));
         }
         let put =

@@ -2,7 +2,7 @@
 
 use super::load::{ModuleFile, metadata_of};
 use super::remote::{self, Access, Logins, Pin};
-use crate::output::{Output, Verdict, note};
+use crate::output::{Output, Verdict, note, usage};
 use anyhow::{Context, Result};
 use oci_client::Reference;
 use quorate_operator::policies::registry::parse_reference;
@@ -50,6 +50,13 @@ impl Push {
 
     /// If the two arguments were swapped, a file's name would otherwise be taken for a repository on Docker Hub.
     fn destination(&self) -> Result<Reference> {
-        if self.file.is_reference()? { remote::reference(&self.reference) } else { parse_reference(&self.reference) }
+        let Some(source) = self.file.reference()? else { return parse_reference(&self.reference) };
+        let destination = remote::reference(&self.reference)?;
+        if self.file.registry.plain_http && source.registry() != destination.registry() {
+            return Err(usage(
+                "--plain-http would apply to both registries and their logins: pull the module, and then push it",
+            ));
+        }
+        Ok(destination)
     }
 }

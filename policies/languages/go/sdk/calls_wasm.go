@@ -109,7 +109,8 @@ func decide(hook string, arguments uint32) uint32 {
 	if failure == "" && !slices.Contains(allowed, decision.Action) {
 		failure = fmt.Sprintf("the %s hook cannot answer %s, only %v", hook, decision.Action, allowed)
 	}
-	decision.Reason = shortened(decision.Reason)
+	// A reason may quote what a tenant wrote, which must not pass for a marker.
+	decision.Reason = shortened(strings.ReplaceAll(decision.Reason, "\x00", `\0`))
 	if failure != "" {
 		decision = Decision{Action: allowed[len(allowed)-1], Reason: marked("panic", failure)}
 	}

@@ -27,7 +27,7 @@ pub struct RegistryFlags {
     ca_file: Option<PathBuf>,
     /// Reaches a module's registry by HTTP instead of HTTPS.
     #[arg(long)]
-    plain_http: bool,
+    pub plain_http: bool,
 }
 
 /// The keys with which a person verifies a module by hand.

@@ -24,8 +24,18 @@ pub fn cause(error: OciDistributionError) -> anyhow::Error {
         return WrongBytes::new(expected).into();
     }
     let is_absent = means_absent(&error);
-    let text = printable(&describe(error), POLICY_TEXT_LIMIT);
+    let text = printable(&without_queries(&describe(error)), POLICY_TEXT_LIMIT);
     if is_absent { Absent(text).into() } else { anyhow!(text) }
+}
+
+/// A registry may send a download on to a URL whose query is a credential.
+pub fn without_queries(text: &str) -> String {
+    let is_url = |word: &str| word.contains("://");
+    let words = text.split(' ').map(|word| match word.split_once('?') {
+        Some((url, _query)) if is_url(url) => format!("{url}?…"),
+        Some(_) | None => word.into(),
+    });
+    words.collect::<Vec<_>>().join(" ")
 }
 
 fn describe(error: OciDistributionError) -> String {
@@ -59,5 +69,20 @@ fn means_absent(error: &OciDistributionError) -> bool {
             .any(|error| matches!(error.code, ManifestUnknown | NameUnknown | NotFound | Unsupported)),
         OciDistributionError::ServerError { code, .. } => matches!(code, 400 | 404..=406),
         _ => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_signed_url_loses_its_query() {
+        let url = "https://store.example/blob?X-Amz-Signature=secret".into();
+        let said = cause(OciDistributionError::ServerError { code: 403, url, message: "why? no".into() }).to_string();
+        assert!(
+            said.contains("https://store.example/blob?…") && said.contains("why? no") && !said.contains("secret"),
+            "{said}"
+        );
     }
 }

@@ -9,7 +9,7 @@ pub use credentials::{Credentials, entry_for};
 
 use super::trust::{Keys, Proof, Refusal};
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use errors::{WrongBytes, cause};
+use errors::{WrongBytes, cause, without_queries};
 use futures::TryStreamExt;
 use oci_client::client::{Certificate, CertificateEncoding, ClientConfig, ClientProtocol, current_platform_resolver};
 use oci_client::errors::DigestError;
@@ -138,7 +138,7 @@ impl Registry {
                 Ok(Some(chunk)) => bytes.extend_from_slice(&chunk),
                 Ok(None) => break,
                 Err(error) if error.get_ref().is_some_and(|inner| inner.is::<DigestError>()) => bail!(wrong_bytes()),
-                Err(error) => return Err(error.into()),
+                Err(error) => bail!(without_queries(&error.to_string())),
             }
             ensure!(bytes.len() as u64 <= layer.size.unsigned_abs(), wrong_bytes());
         }
