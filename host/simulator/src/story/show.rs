@@ -166,7 +166,9 @@ fn users(world: &World, report: &Report) -> Vec<String> {
         lines.push(format!("{}, {}", list(&format!("{name} in etcd"), &user.roles), list("may", permissions)));
     }
     for status in &report.users {
-        let held = &world.api.users[&status.name].secret.content;
+        // The report is that of the last pass, and a user may have been deleted since.
+        let Some(user) = world.api.users.get(&status.name) else { continue };
+        let held = &user.secret.content;
         let password = held.password.map(|password| format!("password-{}", password.0));
         let certificate =
             held.certificate.iter().map(|leaf| format!("{}({})", leaf.fingerprint, leaf.subject.common_name));
