@@ -122,6 +122,7 @@ fn policies_that_hold_or_disrupt_for_a_reason_pass() {
         (Hook::Rollout, "backup-and-monthly-window"),
         (Hook::Disowning, "by-hand"),
         (Hook::Disowning, "leaves-tainted-nodes"),
+        (Hook::Maintenance, "leader-near-operator"),
         (Hook::Membership, "office-hours"),
     ] {
         passes(rule, check(&PATIENT, hook, json!({"rule": rule})));

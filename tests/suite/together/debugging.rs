@@ -102,6 +102,8 @@ fn asking_now_gets_an_answer_from_each_hook_and_leaves_no_trace() {
     let saved = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&saved, demo.quorate("decisions --now --hook gate --last 1").exited(0)).unwrap();
     run(&format!("quorate policy eval builtin:gate {} --expect allow", saved.path().display()));
+    let check = format!("quorate policy check {} --cluster demo -n {} --histories 3", compiled("freeze"), space.name);
+    contains(&run(&check), "3 of 3 histories");
 
     demo.reconcile();
     for policy in [gate, failing] {

@@ -66,7 +66,7 @@ pub struct Watch {
     reasons: BTreeMap<String, bool>,
     /// The answers whose questions have been varied.
     varied: BTreeSet<String>,
-    /// The world's count of disturbances, if the last step was a transfer of leadership.
+    /// The world's count of disturbances, if the last step was a candidate's transfer of leadership.
     handed_over_at: Option<u64>,
 }
 
@@ -138,14 +138,10 @@ impl Watch {
         if let Some(hold) = &earlier_hold {
             self.measure(hold, world.now);
         }
-        let mut follows_handover = false;
-        for outcome in outcomes.iter().filter(|outcome| outcome.result.is_ok()) {
-            let Some(action) = outcome.step.action() else { continue };
-            follows_handover = self.handed_over_at.take() == Some(world.disturbances);
-            if matches!(action, Action::TransferLeadership(_)) {
-                self.handed_over_at = Some(world.disturbances);
-            }
-        }
+        let was_done =
+            |id| outcomes.iter().any(|outcome| outcome.result.is_ok() && outcome.step.decision() == Some(id));
+        let has_acted = outcomes.iter().any(|outcome| outcome.result.is_ok() && outcome.step.action().is_some());
+        let follows_handover = has_acted && self.handed_over_at.take() == Some(world.disturbances);
         for (place, asked) in plan.consultations.iter().enumerate() {
             let candidate = self.check.candidates.get(&asked.hook);
             if !candidate.is_some_and(|candidate| Arc::ptr_eq(candidate.identity(), &asked.policy)) {
@@ -171,9 +167,10 @@ impl Watch {
             }
             let answered = Answered { asked, decision, builtin: self.ask_builtin(asked.hook, &input), input };
             self.differs_from_builtin |= answered.builtin.as_ref() != Some(&decision.action);
-            let was_done = outcomes
-                .iter()
-                .any(|outcome| outcome.result.is_ok() && outcome.step.decision() == Some(DecisionId(place)));
+            let was_done = was_done(DecisionId(place));
+            if was_done && matches!(decision.action, Action::TransferLeadership(_)) {
+                self.handed_over_at = Some(world.disturbances);
+            }
             if was_done || asked.hook == Hook::Gate {
                 self.actions.push(decision.action.clone());
             }
@@ -194,15 +191,14 @@ impl Watch {
 
     /// Each answer is the end of some path through the policy, so the first question to get it is the one to vary.
     fn failing_variant(&mut self, hook: Hook, input: &Input, decision: &Decision) -> Option<(Consultation, String)> {
-        let answer = format!("{hook} {}", harm::without_digits(&input.describe(&decision.action)))
-            + &harm::without_digits(&decision.reason);
+        let answer = harm::without_digits(&format!("{hook} {} {}", input.describe(&decision.action), decision.reason));
         if self.purpose == Purpose::Compare || !self.varied.insert(answer.clone()) {
             return None;
         }
         // Shortening a history leaves the answer and the hour as they are, and so the variants too.
-        let dice = &mut Rng::with_seed(
-            answer.bytes().fold(input.view.now / 3600, |seed, byte| seed.rotate_left(5) ^ u64::from(byte)),
-        );
+        let hour = input.view.now / 3600;
+        let seed = answer.bytes().fold(hour, |seed, byte| seed.rotate_left(5) ^ u64::from(byte));
+        let dice = &mut Rng::with_seed(seed);
         variants::failing(hook, self.check.candidates.get(&hook)?.as_ref(), input, &self.check.keys, dice)
     }
 
