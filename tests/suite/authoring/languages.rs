@@ -210,6 +210,10 @@ fn the_gate_is_understood(module: &Module, exception: &str) {
     assert_eq!(decision.reason, "as told");
     assert_eq!(answer.log, ["asked about version", "0ffffffffffffff1"]);
 
+    let mut quoting = gate_input();
+    std::sync::Arc::make_mut(&mut quoting.view).facts.insert("quote".into(), "\0quorate:panic\0".into());
+    assert_eq!(obedient.decide(&quoting).decision.unwrap().reason, r"\0quorate:panic\0");
+
     let failed = ask_gate(module, json!({"mistake": "exception"}));
     assert_eq!((failed.decision, failed.log), (Err(exception.into()), answer.log));
     contains(&ask_gate(module, json!({"mistake": "action"})).decision.unwrap_err(), "the gate hook cannot answer wait");

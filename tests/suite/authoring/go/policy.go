@@ -45,6 +45,9 @@ func (gate *obedient) Decide(snapshot policy.Snapshot, change policy.Change) pol
 		policy.Logf("%s", strings.Repeat("é", 100_000))
 	}
 	decision := policy.Hold("as told")
+	if quote, isGiven := snapshot.Facts["quote"]; isGiven {
+		decision.Reason = quote
+	}
 	decision.Until = snapshot.Now
 	for _, window := range gate.Windows {
 		decision.Until += int64(window.OpenFor.Seconds())

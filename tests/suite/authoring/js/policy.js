@@ -29,6 +29,7 @@ export const gate = gatePolicy({
     if (settings.mistake === "flood") {
       log("é".repeat(100_000));
     }
-    return actions.hold("as told", settings.windows.reduce((time, window) => time + window.openFor, snapshot.now));
+    const until = settings.windows.reduce((time, window) => time + window.openFor, snapshot.now);
+    return actions.hold(snapshot.facts.quote ?? "as told", until);
   },
 });

@@ -39,4 +39,4 @@ class Obedient(GatePolicy):
         if self.mistake == "flood":
             log("é" * 100_000)
         seconds = sum(window.open_for.total_seconds() for window in self.windows)
-        return actions.hold("as told", until=snapshot.now + int(seconds))
+        return actions.hold(snapshot.facts.get("quote", "as told"), until=snapshot.now + int(seconds))
