@@ -34,7 +34,7 @@ pub enum Command {
     Upgrade(upgrade::Upgrade),
     Inspect(inspect::Inspect),
     Eval(eval::Eval),
-    Check(check::Check),
+    Check(Box<check::Check>),
     Replay(replay::Replay),
     Push(push::Push),
     Pull(pull::Pull),
