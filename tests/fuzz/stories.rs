@@ -8,6 +8,7 @@ use quorate_core::model::Hook;
 use quorate_core::plan::Planner;
 use quorate_core::policy::Gate;
 use quorate_sandbox::{Builtins, Limits, Sandbox};
+use quorate_simulator::check::{Check, Story};
 use quorate_simulator::{Setup, Simulation, scenario, story};
 use serde_json::json;
 use std::collections::BTreeSet;
@@ -25,6 +26,16 @@ const RARE_LINES: [&str; 8] = [
     "lose-reply after 1",
     "skip to 9000-01-01T00:00:00Z",
     "edit via=3.6.11,3.7.0",
+];
+
+const AUTHORS_LINES: [&str; 7] = [
+    "expect hold",
+    "expect no allow",
+    "tell annotation example.com/freeze=year-end close",
+    "tell member-label all tier-",
+    "tell fact backup.time=$now",
+    "tell namespace shop",
+    "zones a,b,-",
 ];
 
 pub fn builtin() -> Setup {
@@ -56,6 +67,27 @@ fn files() {
         lines.into_iter().take(MOST_LINES).map(|line| line + *pick(dice, &separators)).collect()
     };
     target("stories::files", 40).fuzz(mutate, |file: &String| !story::retell(file, &setup).contains("cannot play"));
+}
+
+/// As `check` plays them, with a gate under its watch.
+#[test]
+fn authors_files() {
+    let Planner { builtins, gates, .. } = builtin().planner;
+    let candidates = [(Hook::Gate, gates[0].policy.clone())].into();
+    let check = Check { candidates, builtins, keys: Vec::new(), allowed: BTreeSet::new(), start: None };
+    let corpus = Corpus::read();
+    let mutate = |dice: &mut Rng| {
+        let mut lines = corpus.history(dice);
+        let mut line = pick(dice, &AUTHORS_LINES).to_string();
+        if one_in(dice, 2) {
+            mutate::text(dice, &mut line);
+        }
+        lines.insert(dice.usize(1..=lines.len()), line);
+        lines.join(*pick(dice, &["\n", "\r\n", "\n\n# why\n"]))
+    };
+    let play =
+        |file: &String| Story::all_in(file).is_ok_and(|stories| stories.iter().all(|story| check.play(story).is_ok()));
+    target("stories::authors_files", 40).fuzz(mutate, play);
 }
 
 /// A cluster that never converges is given hours of passes.
