@@ -6,7 +6,7 @@ use aws_lc_rs::encoding::AsDer;
 use aws_lc_rs::signature::{Ed25519KeyPair, KeyPair};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use fastrand::Rng;
-use quorate_operator::policies::trust::{Keys, Proof, SIGNING_PREDICATE, Signature, Trust};
+use quorate_operator::trust::{Keys, Proof, SIGNING_PREDICATE, Signature, Trust};
 use quorate_sandbox::digest;
 use serde_json::{Value, json};
 use std::fmt;

@@ -7,7 +7,7 @@ use crate::policy::remote::{Logins, RegistryFlags, add_keys, reference_in};
 use anyhow::Result;
 use kube::core::{Expression, Selector};
 use quorate_core::model::Hook;
-use quorate_operator::policies::trust::{Keys, Prefix, Trust};
+use quorate_operator::trust::{Keys, Prefix, Trust};
 use quorate_operator::{Options, policies::Override};
 use quorate_sandbox::Limits;
 use std::{

@@ -26,6 +26,7 @@ mod leader;
 mod listener;
 mod metrics;
 pub mod policies;
+pub mod trust;
 mod turns;
 
 // Those parts, gathered for the workers.
@@ -33,6 +34,7 @@ mod context;
 
 // A pass over one cluster.
 mod act;
+pub mod artifact;
 mod dialer;
 mod host;
 mod observe;

@@ -1,6 +1,6 @@
 //! What the operator is told on its command line.
 
-use crate::policies::trust::Trust;
+use crate::trust::Trust;
 use kube::core::{Selector, SelectorExt};
 use quorate_core::Pairs;
 use quorate_core::model::Hook;

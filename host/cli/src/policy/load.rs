@@ -6,7 +6,7 @@ use crate::output::{Usage, note, usage};
 use anyhow::{Context, Result};
 use oci_client::Reference;
 use quorate_core::model::Hook;
-use quorate_operator::policies::trust::Keys;
+use quorate_operator::trust::Keys;
 use quorate_sandbox::metadata::{self, Metadata};
 use quorate_sandbox::{Builtins, Limits, LoadError, Module, Sandbox, WasmPolicy};
 use serde_json::Value;

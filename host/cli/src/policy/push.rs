@@ -5,7 +5,7 @@ use super::remote::{self, Access, Logins, Pin};
 use crate::output::{Output, Verdict, note, usage};
 use anyhow::{Context, Result};
 use oci_client::Reference;
-use quorate_operator::policies::registry::parse_reference;
+use quorate_operator::artifact::parse_reference;
 use quorate_sandbox::Sandbox;
 use serde::Serialize;
 

@@ -1,6 +1,6 @@
 //! Why an EtcdPolicy did not load.
 
-use super::trust::Refusal;
+use crate::trust::Refusal;
 use quorate_sandbox::LoadError;
 
 pub struct Failure {

@@ -23,7 +23,6 @@ mod spec;
 mod status;
 #[cfg(test)]
 mod tests;
-pub mod trust;
 
 pub use crate::options::Override;
 pub(crate) use assignment::Assignment;

@@ -10,7 +10,7 @@ use super::failure::{Failure, Reason};
 use super::module_cache::{ModuleCache, Origin, source_of};
 use super::source::{Fetched, Sources};
 use super::spec::Spec;
-use super::trust::{Proof, Trust};
+use crate::trust::{Proof, Trust};
 use quorate_api::policy::{EtcdPolicyStatus, Module, Resolved};
 
 pub struct Obtained {

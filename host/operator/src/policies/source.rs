@@ -1,9 +1,10 @@
 //! Fetching a module's bytes from wherever its EtcdPolicy says, and noticing when they change.
 
-use super::registry::{Credentials, Pulled, Registry, parse_reference};
+use super::registry::{Credentials, Pulled, Registry};
 use super::spec::Spec;
-use super::trust::{Keys, Proof};
+use crate::artifact::parse_reference;
 use crate::kubernetes::{describe, timely};
+use crate::trust::{Keys, Proof};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use futures::StreamExt;
 use futures::stream::BoxStream;

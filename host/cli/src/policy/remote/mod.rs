@@ -12,8 +12,9 @@ use crate::output::{Usage, usage};
 use anyhow::{Context, Result};
 use logins::Login;
 use oci_client::{Reference, secrets::RegistryAuth};
-use quorate_operator::policies::registry::{Registry, SCHEME, names_host, parse_reference};
-use quorate_operator::policies::trust::Keys;
+use quorate_operator::artifact::{SCHEME, names_host, parse_reference};
+use quorate_operator::policies::registry::Registry;
+use quorate_operator::trust::Keys;
 use serde::Serialize;
 use std::path::{Path, PathBuf};
 

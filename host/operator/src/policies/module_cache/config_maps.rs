@@ -1,7 +1,6 @@
 //! Cached modules, their proofs and their index, as ConfigMaps in the operator's namespace.
 
-use super::Part;
-use super::index::Index;
+use super::index::{Index, Part};
 use crate::kubernetes::{NOT_FOUND, as_report, describe, timely};
 use anyhow::{Result, anyhow};
 use k8s_openapi::ByteString;

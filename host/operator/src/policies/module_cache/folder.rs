@@ -1,7 +1,6 @@
 //! Cached modules and their proofs as files, each named by its key.
 
-use super::Part;
-use super::index::is_key;
+use super::index::{Part, is_key};
 use anyhow::{Context, Result};
 use quorate_sandbox::Limits;
 use std::{collections::BTreeSet, path::PathBuf};

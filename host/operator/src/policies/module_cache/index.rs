@@ -9,6 +9,13 @@ const MOST_UNUSED: usize = 16;
 const MOST_UNUSED_BYTES: u64 = 128 << 20;
 const MOST_ORIGINS: usize = 500;
 
+/// What is kept under a module's key.
+#[derive(Clone, Copy)]
+pub enum Part {
+    Module,
+    Proof,
+}
+
 /// Both lists have the latest first.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Index {

@@ -12,19 +12,13 @@ mod index;
 
 pub use index::{Origin, source_of};
 
-use super::trust::{Keys, Proof};
+use crate::trust::{Keys, Proof};
 use anyhow::Result;
 use config_maps::ConfigMaps;
 use folder::Folder;
+use index::Part;
 use std::{collections::BTreeSet, path::Path};
 use tokio::sync::Mutex;
-
-/// What is kept under a module's key.
-#[derive(Clone, Copy)]
-enum Part {
-    Module,
-    Proof,
-}
 
 pub struct ModuleCache {
     config_maps: ConfigMaps,

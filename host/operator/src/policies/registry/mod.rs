@@ -7,25 +7,22 @@ mod signatures;
 
 pub use credentials::{Credentials, entry_for};
 
-use super::trust::{Keys, Proof, Refusal};
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use crate::artifact::{NOT_WASM, module_layer};
+use crate::trust::{Keys, Proof, Refusal};
+use anyhow::{Context, Result, bail, ensure};
 use errors::{WrongBytes, cause, without_queries};
 use futures::TryStreamExt;
 use oci_client::client::{Certificate, CertificateEncoding, ClientConfig, ClientProtocol, current_platform_resolver};
 use oci_client::errors::DigestError;
-use oci_client::manifest::{self, OciDescriptor, OciImageManifest, OciManifest};
+use oci_client::manifest::{self, OciDescriptor, OciManifest};
 use oci_client::{Client, Reference, secrets::RegistryAuth};
-use oci_wasm::{WASM_LAYER_MEDIA_TYPE, WASM_MANIFEST_CONFIG_MEDIA_TYPE};
 use quorate_sandbox::{LoadError, digest};
 use std::time::Duration;
 
-/// Marks a reference where a file's name could stand too.
-pub const SCHEME: &str = "oci://";
 /// For a whole pull.
 const DEADLINE: Duration = Duration::from_secs(120);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const READ_TIMEOUT: Duration = Duration::from_secs(20);
-const NOT_WASM: &str = "it is not a Wasm artifact: push it with `quorate policy push`";
 const MANIFEST_TYPES: &[&str] = &[
     manifest::IMAGE_MANIFEST_MEDIA_TYPE,
     manifest::IMAGE_MANIFEST_LIST_MEDIA_TYPE,
@@ -52,29 +49,6 @@ struct Manifest {
     text: String,
     digest: String,
     parsed: OciManifest,
-}
-
-/// As with Docker, one that names no host is on Docker Hub.
-pub fn parse_reference(text: &str) -> Result<Reference> {
-    let parsed = text.strip_prefix(SCHEME).unwrap_or(text).parse();
-    parsed.map_err(|why| anyhow!("`{text}` is not a reference such as host/policy:v1: {why}"))
-}
-
-/// Whether a reference starts with a registry's host.
-pub fn names_host(text: &str) -> bool {
-    let first_segment = text.strip_prefix(SCHEME).unwrap_or(text).split_once('/');
-    first_segment.is_some_and(|(host, _path)| host == "localhost" || host.contains(['.', ':']))
-}
-
-/// The layer that is the module.
-pub(super) fn module_layer(manifest: &OciImageManifest) -> Result<&OciDescriptor> {
-    let is_wasm = manifest.config.media_type == WASM_MANIFEST_CONFIG_MEDIA_TYPE;
-    let layer = match &manifest.layers[..] {
-        [layer] if is_wasm => layer,
-        _ => bail!(NOT_WASM),
-    };
-    ensure!(layer.media_type == WASM_LAYER_MEDIA_TYPE, "its layer is not {WASM_LAYER_MEDIA_TYPE}");
-    Ok(layer)
 }
 
 impl Registry {

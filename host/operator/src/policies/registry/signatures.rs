@@ -6,7 +6,7 @@
 
 use super::Registry;
 use super::errors::{Absent, cause};
-use crate::policies::trust::{Keys, Proof, Refusal, SIGNING_PREDICATE, Signature};
+use crate::trust::{Keys, Proof, Refusal, SIGNING_PREDICATE, Signature};
 use anyhow::{Result, bail};
 use oci_client::Reference;
 use oci_client::manifest::{ImageIndexEntry, OciDescriptor, OciImageManifest, OciManifest};

@@ -3,8 +3,8 @@
 use crate::cache::Caches;
 use crate::fake_api::FakeApi;
 use crate::metrics::Metrics;
-use crate::policies::trust::Trust;
 use crate::policies::{Assignment, Catalog, Environment, Loaders, ModuleCache, Override, Shard, Sources};
+use crate::trust::Trust;
 use k8s_openapi::ByteString;
 use quorate_api::policy::EtcdPolicyStatus;
 use quorate_core::model::{Hook, Input, example};

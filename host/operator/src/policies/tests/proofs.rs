@@ -3,7 +3,7 @@
 use crate::fake_api::FakeApi;
 use crate::policies::ModuleCache;
 use crate::policies::module_cache::Origin;
-use crate::policies::trust::{Keys, Proof, Signature};
+use crate::trust::{Keys, Proof, Signature};
 use aws_lc_rs::encoding::AsDer;
 use aws_lc_rs::signature::{Ed25519KeyPair, KeyPair};
 use base64::{Engine, prelude::BASE64_STANDARD};

@@ -4,8 +4,9 @@
 
 use super::operator::{HOOK, Operator, assert_not_ready, version};
 use super::tools::{Registry, Signer};
-use crate::policies::registry::{self, parse_reference};
-use crate::policies::trust::Trust;
+use crate::artifact::parse_reference;
+use crate::policies::registry::{self};
+use crate::trust::Trust;
 use oci_client::secrets::RegistryAuth;
 use quorate_api::policy::EtcdPolicyStatus;
 use quorate_core::model::{Hook, Input, example};
@@ -227,7 +228,7 @@ async fn by_the_referrers_api_a_signature_counts_and_neither_an_attestation_nor_
     let attested = push(&real, "attested", &version(2)).await;
     signer.attest(&attested.reference);
     let disguise = |referrer: &mut Value| {
-        referrer["annotations"]["dev.sigstore.bundle.predicateType"] = crate::policies::trust::SIGNING_PREDICATE.into();
+        referrer["annotations"]["dev.sigstore.bundle.predicateType"] = crate::trust::SIGNING_PREDICATE.into();
     };
     copy_with_referrers(&real, &attested, disguise, &stand_in);
     let by_manifest = |manifest_digest: &str| json!({"module": stand_in.module(&format!("@{manifest_digest}"))});

@@ -2,7 +2,7 @@
 
 use super::operator::{Operator, assert_not_ready, version};
 use super::registry::Registry;
-use crate::policies::trust::{Keys, Trust};
+use crate::trust::{Keys, Trust};
 use quorate_sandbox::digest;
 use quorate_sandbox::metadata::{Metadata, stamp};
 use serde_json::json;

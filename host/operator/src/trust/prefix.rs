@@ -1,6 +1,6 @@
 //! An allowed registry, or a part of one.
 
-use crate::policies::registry::{names_host, parse_reference};
+use crate::artifact::{names_host, parse_reference};
 use oci_client::Reference;
 use std::{fmt, str::FromStr};
 

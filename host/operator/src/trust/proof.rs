@@ -2,8 +2,8 @@
 //!
 //! The key signs a statement, the statement names a manifest by its digest, and the manifest names the module by its.
 
-use super::Keys;
-use crate::policies::registry::module_layer;
+use super::keys::Keys;
+use crate::artifact::module_layer;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use k8s_openapi::ByteString;
 use quorate_sandbox::digest;

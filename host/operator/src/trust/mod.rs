@@ -11,7 +11,7 @@ pub use keys::Keys;
 pub use prefix::Prefix;
 pub use proof::{Proof, SIGNING_PREDICATE, Signature};
 
-use super::registry::parse_reference;
+use crate::artifact::parse_reference;
 use proof::Flaw;
 use quorate_api::policy::Module;
 
