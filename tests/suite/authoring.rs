@@ -168,7 +168,9 @@ fn check_tells_the_story_of_each_historic_bug() {
         ("disowning", "edit ", "never converged"),
         ("adoption", "plant ", "refused (ownership)"),
     ] {
-        let story = try_run(&format!("{} policy check {} --hook {hook}", binary(), compiled("historic"))).exited(1);
+        // Its disowning is careless in other ways too, which would be found first.
+        let flags = format!("--hook {hook} --allow bad-spec-disowning,worse-spread");
+        let story = try_run(&format!("{} policy check {} {flags}", binary(), compiled("historic"))).exited(1);
         [event, ending].iter().for_each(|words| contains(&story, words));
         assert!(story.lines().count() < 50, "{story}");
     }

@@ -35,7 +35,7 @@ fn every_new_project_and_example_passes_its_tests_until_its_policy_is_broken() {
     }
     for language in ["python", "js"] {
         let example = in_checkout(&format!("policies/examples/same-zone-{language}"));
-        desk.shell(&format!("cd {language}-discovery; cp {example}/* .; quorate policy test")).exited(0);
+        desk.shell(&format!("cd {language}-discovery; cp -r {example}/* .; quorate policy test")).exited(0);
     }
 }
 
