@@ -8,12 +8,12 @@ use quorate_api::cluster_status::ServingPolicy;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct Census {
     policies: Mutex<BTreeSet<Arc<Policy>>>,
 }
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Policy {
     pub hook: String,
     pub name: String,

@@ -192,3 +192,17 @@ fn each_digest_is_counted_and_only_those_that_are_not_defaults_name_their_cluste
     drop(one);
     assert!(!metrics.encode().unwrap().contains("digest="));
 }
+
+#[test]
+fn a_name_can_neither_break_a_scrape_nor_repeat_a_series() {
+    let awkward = json!({"name": "a\"b\\c\nd", "role": "learner", "health": "unknown"});
+    let view = from_value(json!({"members": [awkward, awkward]})).unwrap();
+    let metrics = Metrics::default();
+    let mut series = Series::default();
+
+    metrics.observe(&mut series, &Names::new("a", "b"), &view, &status(), None);
+
+    let scrape = metrics.encode().unwrap();
+    let shown = Vec::from_iter(scrape.lines().filter_map(|line| line.strip_prefix("quorate_member_healthy")));
+    assert_eq!(shown, [r#"{namespace="a",cluster="b",member="a_b_c_d",role="learner"} 0"#]);
+}
