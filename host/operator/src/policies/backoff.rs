@@ -1,6 +1,7 @@
 //! Policies that do not run: one that keeps failing on a cluster, and one that lacks its module or its facts.
 
 use parking_lot::Mutex;
+use quorate_core::Timestamp;
 use quorate_core::model::{Input, Uid, WantedFacts};
 use quorate_core::policy::{Answer, Identity, Policy};
 use quorate_sandbox::Module;
@@ -11,21 +12,30 @@ const FIRST_PAUSE_AT: u32 = 3;
 const LONGEST_PAUSE_SECONDS: u64 = 60;
 /// How long after its pause has ended a streak is dropped, since its cluster is probably gone.
 const FORGET_AFTER_SECONDS: u64 = 10 * LONGEST_PAUSE_SECONDS;
+/// How often such streaks are looked for. A policy may be failing on every cluster of a fleet.
+const SWEEP_EVERY_SECONDS: u64 = 60;
 
 /// Repeats a policy's last failure, for ever longer, instead of spending its fuel again.
 ///
-/// Each cluster is counted apart, since what makes a policy fail is usually in one cluster's snapshot.
+/// Each cluster is counted apart, since what makes a policy fail is usually in one cluster's view.
 pub struct Backoff<P> {
     policy: P,
-    /// By cluster UID.
-    failing: Mutex<BTreeMap<Uid, Streak>>,
+    failing: Mutex<Streaks>,
     /// Keeps the module's entry in the cache alive for as long as it serves.
     _module: Option<Arc<Module>>,
 }
 
+#[derive(Default)]
+struct Streaks {
+    by_cluster: BTreeMap<Uid, Streak>,
+    next_sweep: Timestamp,
+}
+
+/// Failures in a row on one cluster.
 struct Streak {
     failures: u32,
-    until: quorate_core::Timestamp,
+    /// When the pause ends.
+    until: Timestamp,
     why: String,
 }
 
@@ -51,21 +61,29 @@ impl<P: Policy> Policy for Backoff<P> {
     fn decide(&self, input: &Input) -> Answer {
         let cluster = &input.view.cluster.uid;
         let now = input.view.now;
-        if let Some(streak) = self.failing.lock().get(cluster)
+        if let Some(streak) = self.failing.lock().by_cluster.get(cluster)
             && now < streak.until
         {
             return Answer::failed(streak.why.clone());
         }
         let answer = self.policy.decide(input);
-        let mut failing = self.failing.lock();
-        let earlier_failures = failing.remove(cluster).map_or(0, |streak| streak.failures);
-        if let Err(why) = &answer.decision {
-            let failures = earlier_failures + 1;
-            let until = now + pause_seconds(failures);
-            failing.retain(|_, streak| now < streak.until + FORGET_AFTER_SECONDS);
-            failing.insert(cluster.clone(), Streak { failures, until, why: why.clone() });
+        match &answer.decision {
+            Ok(_) => _ = self.failing.lock().by_cluster.remove(cluster),
+            Err(why) => self.failing.lock().add_failure(cluster, why, now),
         }
         answer
+    }
+}
+
+impl Streaks {
+    fn add_failure(&mut self, cluster: &Uid, why: &str, now: Timestamp) {
+        let failures = self.by_cluster.get(cluster).map_or(0, |streak| streak.failures) + 1;
+        let streak = Streak { failures, until: now + pause_seconds(failures), why: why.into() };
+        self.by_cluster.insert(cluster.clone(), streak);
+        if now >= self.next_sweep {
+            self.by_cluster.retain(|_, streak| now < streak.until + FORGET_AFTER_SECONDS);
+            self.next_sweep = now + SWEEP_EVERY_SECONDS;
+        }
     }
 }
 

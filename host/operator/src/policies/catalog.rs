@@ -14,7 +14,7 @@ use crate::cache::Caches;
 use crate::options::Override;
 use anyhow::{Context, Result};
 use kube::ResourceExt;
-use kube::core::SelectorExt;
+use kube::core::{ObjectMeta, SelectorExt};
 use parking_lot::{Mutex, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use quorate_api::policy::Failing;
 use quorate_core::Pairs;
@@ -22,6 +22,7 @@ use quorate_core::model::{Hook, Names, WantedFacts};
 use quorate_core::plan::Planner;
 use quorate_core::policy::{Consultation, Gate};
 use quorate_sandbox::{Builtins, Limits, LoadError, Module, Sandbox};
+use serde::Deserialize;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Weak};
 use tokio::sync::watch;
@@ -44,6 +45,11 @@ struct Entries {
     by_name: BTreeMap<String, Entry>,
     /// The cached objects that they were made from.
     made_from: Vec<Arc<str>>,
+}
+
+#[derive(Deserialize)]
+struct OnlyMetadata {
+    metadata: ObjectMeta,
 }
 
 impl Catalog {
@@ -173,9 +179,11 @@ impl Catalog {
     /// Counts the cached clusters, none of which has had a pass yet.
     pub(super) fn expect_clusters(&self, caches: &Caches) {
         let mut census = self.census.lock();
-        for cluster in caches.clusters.all() {
-            let names = Names::new(cluster.namespace().unwrap_or_default(), cluster.name_any());
-            let labels = labels_of(caches, &names.namespace, cluster.labels());
+        // One at a time and without spec or status, since a whole fleet would take tens of MiB once decoded.
+        for json in caches.clusters.texts() {
+            let Ok(OnlyMetadata { metadata }) = serde_json::from_str(&json) else { continue };
+            let names = Names::new(metadata.namespace.unwrap_or_default(), metadata.name.unwrap_or_default());
+            let labels = labels_of(caches, &names.namespace, &metadata.labels.unwrap_or_default());
             census.expect(names, labels);
         }
     }

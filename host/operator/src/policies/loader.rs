@@ -92,6 +92,11 @@ impl Loader {
         }
     }
 
+    /// False if its source was already failing before a restart, and nothing served. It would only hold up repairs.
+    pub fn is_worth_waiting_for(&self) -> bool {
+        !status::was_never_fetched(&self.status, self.version.generation)
+    }
+
     /// Loads the module, and again whenever it may have changed. Never returns.
     pub async fn run(mut self, first_attempt: oneshot::Sender<()>) {
         let mut changes = match &self.spec {

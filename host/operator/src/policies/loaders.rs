@@ -1,5 +1,6 @@
 //! Keeps one task running for each EtcdPolicy. A new spec gets a new task.
 
+use super::entry::Version;
 use super::loader::{Environment, Loader};
 use kube::ResourceExt;
 use kube::api::DynamicObject;
@@ -20,8 +21,7 @@ pub struct Loaders {
 
 /// A task, and the spec that it works on.
 struct Running {
-    uid: Option<String>,
-    generation: Option<i64>,
+    version: Version,
     task: AbortHandle,
 }
 
@@ -43,18 +43,24 @@ impl Loaders {
         self.replace_tasks();
     }
 
-    /// Gives, for each new task, word of its first attempt.
+    /// Gives the first attempts that are worth waiting for.
     fn replace_tasks(&mut self) -> Vec<oneshot::Receiver<()>> {
-        let objects = self.environment.caches.policies.all();
+        let mut objects = self.environment.caches.policies.all();
         self.environment.catalog.refresh(&self.environment.caches);
         self.stop_outdated(&objects);
+        objects.retain(|object| !self.running.contains_key(&object.name_any()));
+
         let mut first_attempts = Vec::new();
-        for object in objects {
-            if !self.running.contains_key(&object.name_any()) {
-                first_attempts.push(self.spawn(object));
+        for object in &objects {
+            let loader = Loader::new(self.environment.clone(), object);
+            let (attempted, first_attempt) = oneshot::channel();
+            if loader.is_worth_waiting_for() {
+                first_attempts.push(first_attempt);
             }
+            let task = self.tasks.spawn(loader.run(attempted));
+            self.running.insert(object.name_any(), Running { version: Version::of(object), task });
         }
-        if !first_attempts.is_empty() {
+        if !objects.is_empty() {
             // A policy can be in force before it has loaded.
             self.environment.wakeups.wake_all();
         }
@@ -63,9 +69,9 @@ impl Loaders {
 
     fn stop_outdated(&mut self, objects: &[DynamicObject]) {
         for (name, running) in std::mem::take(&mut self.running) {
-            let object = objects.iter().find(|object| object.name_any() == name && object.uid() == running.uid);
+            let object = objects.iter().find(|object| object.name_any() == name && object.uid() == running.version.uid);
             match object {
-                Some(object) if object.metadata.generation == running.generation => {
+                Some(object) if object.metadata.generation == running.version.generation => {
                     self.running.insert(name, running);
                 }
                 // What it has loaded goes on serving until the new spec loads.
@@ -79,14 +85,5 @@ impl Loaders {
         }
         // The set keeps each task that has ended until it is joined.
         while self.tasks.try_join_next().is_some() {}
-    }
-
-    fn spawn(&mut self, object: DynamicObject) -> oneshot::Receiver<()> {
-        let (attempted, first_attempt) = oneshot::channel();
-        let loader = Loader::new(self.environment.clone(), &object);
-        let task = self.tasks.spawn(loader.run(attempted));
-        self.running
-            .insert(object.name_any(), Running { uid: object.uid(), generation: object.metadata.generation, task });
-        first_attempt
     }
 }

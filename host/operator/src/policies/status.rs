@@ -4,6 +4,7 @@
 //! writes the sums. None writes because another has, so they cannot keep each other writing.
 
 use super::census::Count;
+use super::failure::Reason;
 use crate::conditions;
 use kube::core::Selector;
 use quorate_api::policy::{EtcdPolicyStatus, Failing, Resolved, ShadowStatus, ShardStatus};
@@ -106,6 +107,13 @@ pub fn has_loaded(stored: &EtcdPolicyStatus, generation: Option<i64>, digest: &s
     is_same_spec && stored.digest.as_deref() == Some(digest)
 }
 
+/// Whether the stored status says that the policy has never loaded, and that this very spec's source was failing.
+pub fn was_never_fetched(stored: &EtcdPolicyStatus, generation: Option<i64>) -> bool {
+    let Some(ready) = stored.conditions.iter().find(|condition| condition.type_ == READY) else { return false };
+    let is_same_spec = ready.observed_generation == generation;
+    is_same_spec && ready.reason == Reason::FetchFailed.as_str() && stored.digest.is_none()
+}
+
 fn sum(shards: &[ShardStatus]) -> Count {
     let mut sum = Count::default();
     for ShardStatus { clusters, superseded, failing, .. } in shards.iter().cloned() {
@@ -165,6 +173,17 @@ mod tests {
 
     fn in_namespace(namespace: &str) -> Shard {
         Shard::new(Some(namespace), &Selector::default())
+    }
+
+    #[test]
+    fn a_source_counts_as_never_fetched_only_for_the_same_spec_and_if_nothing_has_loaded() {
+        let ready = Condition::new(false, Reason::FetchFailed.as_str(), "the registry is too slow");
+        let stored = Shard::default().compose(&EtcdPolicyStatus::default(), &Findings { ready, ..findings(1, 0) });
+
+        assert!(was_never_fetched(&stored, Some(1)));
+        assert!(!was_never_fetched(&stored, Some(2)));
+        assert!(!was_never_fetched(&EtcdPolicyStatus { digest: Some("sha256:0".into()), ..stored }, Some(1)));
+        assert!(!was_never_fetched(&EtcdPolicyStatus::default(), Some(1)));
     }
 
     #[test]

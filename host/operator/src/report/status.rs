@@ -132,8 +132,13 @@ pub async fn publish(context: &Context, findings: Findings<'_>, status: &EtcdClu
     }
     let members_are_current = !futures::future::try_join_all(updates).await?.contains(&false);
     let Some(cluster) = &statuses.cluster else { return Ok(false) };
+    // This spares a cluster at rest the cost of turning its whole status into JSON.
+    if statuses.of_cluster == *status {
+        return Ok(members_are_current);
+    }
     let clusters = dynamic::<EtcdCluster>(&context.client, namespace);
-    Ok(conditions::update(&clusters, cluster, json!(status)).await? && members_are_current)
+    let cluster_is_current = conditions::update(&clusters, cluster, json!(status)).await?;
+    Ok(cluster_is_current && members_are_current)
 }
 
 /// A snapshot's trouble holds up neither the cluster nor another.

@@ -7,7 +7,8 @@ use crate::kubernetes::{describe, timely};
 use futures::StreamExt;
 use k8s_openapi::api::core::v1::Secret;
 use kube::Api;
-use quorate_core::model::{Kind, Observation, User};
+use quorate_core::Pairs;
+use quorate_core::model::{Kind, Object, Observation, User};
 use quorate_manifests::read;
 use quorate_pki::Keyring;
 use std::collections::BTreeMap;
@@ -24,7 +25,14 @@ struct Reading {
     at: Instant,
     /// The version of the EtcdUser that it was for.
     for_version: String,
-    secret: Result<Option<Secret>, String>,
+    secret: Result<Option<Found>, String>,
+}
+
+/// As much of a Secret as is kept.
+struct Found {
+    object: Object,
+    data: Pairs,
+    kind: Option<String>,
 }
 
 impl UserSecrets {
@@ -54,9 +62,9 @@ impl UserSecrets {
             match self.0.get(&user.name).map(|reading| &reading.secret) {
                 Some(Ok(Some(secret))) => {
                     let installed = &observed.credentials.installed.content;
-                    user.secret.content = keyring.read_user(&read::secret_data(secret), installed, observed.now);
-                    user.secret.object = Some(read::object(Kind::Secret, &secret.metadata));
-                    user.secret.kind = secret.type_.clone();
+                    user.secret.content = keyring.read_user(&secret.data, installed, observed.now);
+                    user.secret.object = Some(secret.object.clone());
+                    user.secret.kind = secret.kind.clone();
                 }
                 Some(Err(problem)) => user.secret.problem = Some(problem.clone()),
                 Some(Ok(None)) | None => {}
@@ -67,13 +75,20 @@ impl UserSecrets {
 
 async fn read_one(context: &Context, user: &User, name: &str) -> (String, Reading) {
     let api = Api::<Secret>::namespaced(context.client.clone(), &user.namespace);
-    let mut secret =
-        timely(api.get_opt(name)).await.map_err(|error| format!("read the Secret {name}: {}", describe(&error)));
-    // Of someone else's, it is enough to know that it exists. Many users may name one that is large.
-    if let Ok(Some(found)) = &mut secret
-        && !user.may_write(&read::object(Kind::Secret, &found.metadata))
-    {
-        *found = Secret::default();
-    }
+    let secret = match timely(api.get_opt(name)).await {
+        Ok(secret) => Ok(secret.map(|secret| Found::new(secret, user))),
+        Err(error) => Err(format!("read the Secret {name}: {}", describe(&error))),
+    };
     (user.name.clone(), Reading { at: Instant::now(), for_version: user.object.version.clone(), secret })
+}
+
+impl Found {
+    fn new(mut secret: Secret, user: &User) -> Self {
+        // Of someone else's, it is enough to know that it exists. Many users may name one that is large.
+        if !user.may_write(&read::object(Kind::Secret, &secret.metadata)) {
+            secret = Secret::default();
+        }
+        let object = read::object(Kind::Secret, &secret.metadata);
+        Self { object, data: read::secret_data(&secret), kind: secret.type_ }
+    }
 }
