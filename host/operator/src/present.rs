@@ -3,7 +3,7 @@
 //! It only reads. The answers reach neither the decision log, the metrics, a status nor a policy's back-off.
 
 use crate::context::Context;
-use crate::observe::Observer;
+use crate::observe::{Observer, first_member_list};
 use crate::{blocking, host};
 use anyhow::{Context as _, Result, ensure};
 use quorate_core::model::{Names, Reads};
@@ -31,12 +31,9 @@ pub async fn decisions(context: &Context, names: &Names) -> Result<String> {
     let planner = aside(host::assign(context, &observed).planner);
     let (discovery, mut observed, planner) =
         blocking::run(move || (planner.discover(&observed), observed, planner)).await?;
-    for member in discovery.dial.iter().filter(|member| observed.probes.contains_key(*member)).take(MOST_ASKED) {
-        if let Some(membership) = observer.dialer.list_members(member, Reads::Live).await {
-            observed.membership = Some(membership);
-            break;
-        }
-    }
+    let answering = discovery.dial.iter().filter(|member| observed.probes.contains_key(*member));
+    let to_ask: Vec<String> = answering.take(MOST_ASKED).cloned().collect();
+    observed.membership = first_member_list(&observer.dialer, &to_ask).await;
     let answers = blocking::run(move || planner.answers(&observed, discovery)).await?;
     answers.iter().map(line).collect()
 }

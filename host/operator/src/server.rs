@@ -100,7 +100,7 @@ async fn decide_now(
     Path((namespace, cluster)): Path<(String, String)>,
 ) -> Result<String, (StatusCode, String)> {
     let decisions = present::decisions(&context, &Names::new(namespace, cluster)).await;
-    decisions.map_err(|why| (StatusCode::UNPROCESSABLE_ENTITY, format!("{why:#}")))
+    decisions.map_err(unprocessable)
 }
 
 /// For each cluster, the figures of the member that is nearest to its quota.
@@ -122,7 +122,7 @@ async fn plan(
     Json(edited): Json<DynamicObject>,
 ) -> Result<Json<Forecast>, (StatusCode, String)> {
     let forecast = preview::forecast(&context, &namespace, edited).await;
-    forecast.map(Json).map_err(|why| (StatusCode::UNPROCESSABLE_ENTITY, format!("{why:#}")))
+    forecast.map(Json).map_err(unprocessable)
 }
 
 async fn survey(
@@ -130,8 +130,10 @@ async fn survey(
     Path(namespace): Path<String>,
     Json(question): Json<Question>,
 ) -> Result<Json<Findings>, (StatusCode, String)> {
-    observe::answer(&context, &namespace, question)
-        .await
-        .map(Json)
-        .map_err(|why| (StatusCode::UNPROCESSABLE_ENTITY, format!("{why:#}")))
+    let findings = observe::answer(&context, &namespace, question).await;
+    findings.map(Json).map_err(unprocessable)
+}
+
+fn unprocessable(why: anyhow::Error) -> (StatusCode, String) {
+    (StatusCode::UNPROCESSABLE_ENTITY, format!("{why:#}"))
 }

@@ -88,10 +88,12 @@ impl Actuator<'_> {
             Write::DeleteUnwanted(object) => api.delete(object, false).await,
 
             Write::StoreAuthorities { secret, authorities } => {
-                self.store(secret, self.keyring.write_authorities(authorities)).await
+                self.store_secret(secret, self.keyring.write_authorities(authorities)).await
             }
-            Write::Install { secret, order } => self.store(secret, self.keyring.write_installed(order)).await,
-            Write::Publish { secret, content } => self.store(secret, self.keyring.write_published(content)).await,
+            Write::Install { secret, order } => self.store_secret(secret, self.keyring.write_installed(order)).await,
+            Write::Publish { secret, content } => {
+                self.store_secret(secret, self.keyring.write_published(content)).await
+            }
             Write::OrderCertificate { name, owner, order } => {
                 api.apply_certificate(render::cert_manager_certificate(name, owner, order)).await
             }
@@ -128,8 +130,12 @@ impl Actuator<'_> {
                 self.member(via)?.disable_auth().await.map_err(failed)
             }
             Write::EtcdUser { via, account, request } => {
-                let password = request.password().map_or(Ok(""), |password| self.keyring.password(password));
-                self.member(via)?.change_user(account, request, password.map_err(failed)?).await.map_err(failed)
+                let member = self.member(via)?;
+                let password = match request.password() {
+                    Some(id) => self.keyring.password(id).map_err(failed)?,
+                    None => "",
+                };
+                member.change_user(account, request, password).await.map_err(failed)
             }
             Write::StoreUserSecret { namespace, secret, order } => {
                 let data = self.keyring.write_user(order).map_err(failed)?;
@@ -151,7 +157,7 @@ impl Actuator<'_> {
         render::agent_pod(self.names, agent, task).map_err(rejected)
     }
 
-    async fn store(&self, target: &SecretTarget, data: Result<Pairs, String>) -> Written {
+    async fn store_secret(&self, target: &SecretTarget, data: Result<Pairs, String>) -> Written {
         self.api().store(render::secret(target, data.map_err(failed)?)).await
     }
 

@@ -101,8 +101,7 @@ impl Requests<'_> {
     }
 
     pub async fn patch_certificate_status(self, name: &str, patch: Value) -> Written {
-        let params = PatchParams { field_manager: Some(MANAGER.into()), ..PatchParams::default() };
-        written(urgently(self.certificates().patch_status(name, &params, &Patch::Merge(patch))).await)
+        written(urgently(self.certificates().patch_status(name, &patching(), &Patch::Merge(patch))).await)
     }
 
     pub async fn delete_certificate(self, certificate: &CertManagerCertificate, keep_secret: bool) -> Written {
@@ -160,8 +159,7 @@ impl Requests<'_> {
 async fn merge(api: Api<DynamicObject>, name: &str, uid: &Uid, version: &str, mut patch: Value) -> Written {
     patch["metadata"]["uid"] = uid.as_str().into();
     patch["metadata"]["resourceVersion"] = version.into();
-    let params = PatchParams { field_manager: Some(MANAGER.into()), ..PatchParams::default() };
-    written(urgently(api.patch(name, &params, &Patch::Merge(patch))).await)
+    written(urgently(api.patch(name, &patching(), &Patch::Merge(patch))).await)
 }
 
 fn advise_on_pod(error: WriteError) -> WriteError {
@@ -173,6 +171,10 @@ fn advise_on_pod(error: WriteError) -> WriteError {
 
 fn post() -> PostParams {
     PostParams { dry_run: false, field_manager: Some(MANAGER.into()) }
+}
+
+fn patching() -> PatchParams {
+    PatchParams { field_manager: Some(MANAGER.into()), ..PatchParams::default() }
 }
 
 fn erase(manifest: impl Serialize) -> Result<DynamicObject, WriteError> {

@@ -31,13 +31,13 @@ impl Certificates<'_> {
             }
             let name = self.cluster.names.tls_secret(purpose);
             self.read(&name, is_wanted, found).await;
-            let (may_be_ours, is_ready) = match found.certificates.get(&name) {
-                None => (false, false),
-                Some(Err(_)) => (true, false),
-                Some(Ok(certificate)) => {
-                    (certificate.is_owned_by(self.cluster), certificate.issuance == Issuance::Ready)
-                }
+            let certificate = found.certificates.get(&name);
+            let may_be_ours = match certificate {
+                Some(Ok(certificate)) => certificate.is_owned_by(self.cluster),
+                Some(Err(_)) => true,
+                None => false,
             };
+            let is_ready = matches!(certificate, Some(Ok(certificate)) if certificate.issuance == Issuance::Ready);
             if is_wanted || may_be_ours {
                 still_there.insert(purpose);
             }
@@ -125,7 +125,8 @@ async fn issued(
     found.secrets.insert(purpose, secret);
     let leaf = KeyPair { certificate: value(&data, &keys.certificate)?, key: value(&data, &keys.key)? };
     if source.ca_secret.is_some() {
-        return Ok((leaf, value(&secrets.existing(&keys.ca.secret).await?.1, &keys.ca)?));
+        let (_, ca_data) = secrets.existing(&keys.ca.secret).await?;
+        return Ok((leaf, value(&ca_data, &keys.ca)?));
     }
     let advice = "if the issuer gives none, put its CA in a Secret, and name that as caName in the issuer's reference";
     Ok((leaf, value(&data, &keys.ca).map_err(|why| format!("{why}: {advice}"))?))

@@ -28,9 +28,9 @@ impl InheritedSecrets {
         if !is_adopted || cluster.spec.paused || cluster.is_deleting() {
             return Vec::new();
         }
-        let spec = Some((cluster.uid().clone(), cluster.generation));
+        let present = Some((cluster.uid().clone(), cluster.generation));
         let has_just_failed = self.failed.is_some_and(|time| time.elapsed() < READ_AGAIN_AFTER);
-        if self.settled == spec || has_just_failed {
+        if self.settled == present || has_just_failed {
             return Vec::new();
         }
         let Ok(secrets) = Box::pin(named_secrets(context, cluster)).await else {
@@ -39,7 +39,7 @@ impl InheritedSecrets {
         };
         let unprotected: Vec<_> = secrets.into_iter().filter(|secret| is_at_risk(secret, cluster)).collect();
         if unprotected.is_empty() {
-            self.settled = spec;
+            self.settled = present;
         }
         unprotected
     }

@@ -8,6 +8,7 @@ mod inherited;
 mod last_reading;
 mod latency;
 mod live;
+mod members;
 mod network;
 mod objects;
 mod password;
@@ -20,6 +21,7 @@ mod users;
 
 pub use facts::{fleet_facts, platform_facts_problem};
 pub use latency::{Scrape, Window};
+pub use members::first_member_list;
 pub use objects::Statuses;
 pub use source::answer;
 

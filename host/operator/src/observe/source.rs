@@ -18,9 +18,11 @@ use std::time::{Duration, Instant};
 /// How often the source's objects are looked for, once the takeover is finished.
 const WATCH_EVERY: Duration = Duration::from_secs(12);
 
-/// What was found under the names of the source's own objects, and when.
 #[derive(Default)]
-pub struct SourceWatch(Option<(Instant, Vec<SourceObject>)>);
+pub struct SourceWatch {
+    /// When the source's own objects were last looked for, and what was found under their names.
+    last: Option<(Instant, Vec<SourceObject>)>,
+}
 
 impl SourceWatch {
     pub async fn objects(&mut self, context: &Context, cluster: &Cluster) -> Result<Vec<SourceObject>> {
@@ -32,14 +34,14 @@ impl SourceWatch {
         if ledger.is_taking_over() {
             return Box::pin(find_objects(context, &cluster.names, source)).await;
         }
-        if let Some((at, found)) = &self.0
+        if let Some((at, found)) = &self.last
             && at.elapsed() < WATCH_EVERY
         {
             return Ok(found.clone());
         }
         // By now this is only a watch, whose failure must not hold up a repair.
         let found = Box::pin(find_objects(context, &cluster.names, source)).await.unwrap_or_default();
-        self.0 = Some((Instant::now(), found.clone()));
+        self.last = Some((Instant::now(), found.clone()));
         Ok(found)
     }
 }

@@ -1,13 +1,14 @@
 //! Dialling a source's members, with the credentials in its own Secrets.
 
 use super::live::typed;
+use super::members::first_member_list;
 use super::secrets::Secrets;
 use crate::clock;
 use crate::context::Context;
 use crate::dialer::{self, Dialer, Route};
 use k8s_openapi::api::core::v1::Pod;
 use kube::ResourceExt;
-use quorate_core::model::{CertificateSource, Chain, Installed, Names, Purpose, Reads, Side};
+use quorate_core::model::{CertificateSource, Chain, Installed, Names, Purpose, Side};
 use quorate_manifests::read;
 use quorate_manifests::source::{self, Answers, LoginFailure, Surveying};
 use quorate_pki::{Coverage, Keyring};
@@ -65,7 +66,7 @@ impl Access {
         let coverage = Coverage { names, member_hosts: &[], dns_domain: &context.options.cluster_domain };
         let mut certificates = Installed::default();
         for (&side, source) in &wanted.certificates {
-            let keys = &match source {
+            let keys = match source {
                 CertificateSource::Secret(keys) => keys.clone(),
                 CertificateSource::CertManager(source) => source.keys(names, side.supplied_purpose()),
                 CertificateSource::Managed { .. } if surveying.was_released() => {
@@ -77,7 +78,7 @@ impl Access {
                     return Err(Failure::Other(why.into()));
                 }
             };
-            let chain = match secrets.supplied(side, keys, &coverage, clock::now()).await {
+            let chain = match secrets.supplied(side, &keys, &coverage, clock::now()).await {
                 Err(why) if side == Side::Client => return Err(Failure::Login(LoginFailure::WrongCertificate(why))),
                 chain => chain?,
             };
@@ -92,9 +93,8 @@ impl Access {
         for pod in pods {
             let name = pod.name_any();
             let host = source::pod_host(names, pod);
-            let tls = self
-                .keyring
-                .client_tls(&self.certificates, &names.server_names(&host, &context.options.cluster_domain));
+            let server_names = names.server_names(&host, &context.options.cluster_domain);
+            let tls = self.keyring.client_tls(&self.certificates, &server_names);
             if tls.is_some() != self.client_tls {
                 return Err(format!("its server certificate is not valid for {host}"));
             }
@@ -123,13 +123,7 @@ impl Access {
         {
             return Err(Failure::Login(LoginFailure::WrongCertificate(error.to_string())));
         }
-        let mut membership = None;
-        for voter in &voters {
-            membership = dialer.list_members(voter, Reads::Live).await;
-            if membership.is_some() {
-                break;
-            }
-        }
+        let membership = first_member_list(&dialer, &voters).await;
         let probes = probes.into_iter().map(|(name, probe)| (name, probe.map_err(|error| error.to_string()))).collect();
         let server = self.certificates.leaves().find(|(purpose, _)| **purpose == Purpose::Server);
         let server_names = server.map(|(_, leaf)| leaf.subject.hosts.clone()).unwrap_or_default();

@@ -3,7 +3,7 @@
 use super::backoff::StandIn;
 use super::census::Pass;
 use super::scope::Labels;
-use super::shadow::{Books, Shadow, ShadowGate};
+use super::shadow::{Recorder, Shadow, ShadowGate};
 use crate::blocking;
 use crate::journal::{Journal, fault};
 use crate::metrics::Metrics;
@@ -20,7 +20,7 @@ pub struct Assignment {
     pub(super) labels: Labels,
     pub(super) shadows: Vec<Shadow>,
     pub(super) shadow_gates: Vec<ShadowGate>,
-    /// By hook, word of a policy that would serve it if it had ever loaded.
+    /// By hook, a message about a policy that would serve it if it had ever loaded.
     pub(super) passed_over: BTreeMap<Hook, String>,
     /// By name, why a gate will fail when it is next asked.
     pub(super) unavailable_gates: BTreeMap<String, String>,
@@ -94,20 +94,22 @@ impl Assignment {
         let enforced = enforced.to_vec();
         let questions = questions.to_vec();
         let compare_all = move || {
-            let books = Books { journal: &journal, metrics: &metrics, names: &names };
+            let recorder = Recorder { journal: &journal, metrics: &metrics, names: &names };
             let mut answers = Vec::new();
             for shadow in &shadows {
-                let asked = enforced.iter().filter(|asked| asked.hook == shadow.hook && !asked.fallback);
-                answers.extend(asked.map(|asked| shadow.compare(&books, asked)));
+                for asked in enforced.iter().filter(|asked| asked.hook == shadow.hook && !asked.fallback) {
+                    answers.push(shadow.compare(&recorder, asked));
+                }
             }
             for shadow in &shadow_gates {
-                answers.extend(questions.iter().filter_map(|question| shadow.compare(&books, question, &enforced)));
+                answers.extend(questions.iter().filter_map(|question| shadow.compare(&recorder, question, &enforced)));
             }
             answers
         };
         Ok(blocking::run(compare_all).await?)
     }
 
+    /// What the census is told of a pass that these policies served.
     pub(super) fn pass<'a>(&'a self, answers: Vec<&'a Consultation>, is_idle: bool) -> Pass<'a> {
         let choosers = self.planner.policies.values().filter_map(|policies| policies.first());
         let gates = self.planner.gates.iter().map(|gate| &gate.policy);

@@ -7,7 +7,7 @@ use super::assignment::Assignment;
 use super::backoff::Backoff;
 use super::census::{Census, Count};
 use super::entry::{Entry, Loaded, Offer, Version, not_loaded};
-use super::scope::Labels;
+use super::scope::{Labels, Scope};
 use super::selection::{Role, Selected, select};
 use super::shadow::{Score, Shadow, ShadowGate};
 use crate::cache::Caches;
@@ -98,8 +98,8 @@ impl Catalog {
             return true;
         }
         let entries = self.entries(caches);
-        let mut scopes = entries.by_name.values().flat_map(Entry::scopes);
-        scopes.all(|scope| scope.namespaces.selects_all() || !scope.clusters.matches(labels))
+        let depends_on_namespace = |scope: &Scope| !scope.namespaces.selects_all() && scope.clusters.matches(labels);
+        !entries.by_name.values().flat_map(Entry::scopes).any(depends_on_namespace)
     }
 
     /// The policies that serve the cluster now, and those that shadow them.
@@ -124,12 +124,8 @@ impl Catalog {
                 }
             }
             Role::Serves => {
-                self.builtins.substitute(
-                    &mut assignment.planner.policies,
-                    hook,
-                    offer.policy(name),
-                    offer.falls_back(),
-                );
+                let lineup = &mut assignment.planner.policies;
+                self.builtins.substitute(lineup, hook, offer.policy(name), offer.falls_back());
             }
             Role::Shadows => {
                 let Offer::Module(Loaded { policy, score: Some(score), .. }) = offer else { return };
@@ -140,8 +136,8 @@ impl Catalog {
                 }
             }
             Role::PassedOver { why } => {
-                let word = format!("{name} selects this cluster but has never loaded: {why}");
-                assignment.passed_over.entry(hook).or_insert(word);
+                let message = format!("{name} selects this cluster but has never loaded: {why}");
+                assignment.passed_over.entry(hook).or_insert(message);
             }
             Role::SupersededBy(_) => {}
         }
@@ -222,7 +218,10 @@ impl Catalog {
         edit: impl FnOnce(&mut Entry) -> T,
     ) -> Option<T> {
         let mut entries = self.refreshed(caches);
-        let entry = entries.by_name.get_mut(name).filter(|entry| entry.version == *version)?;
+        let entry = entries.by_name.get_mut(name)?;
+        if entry.version != *version {
+            return None;
+        }
         let result = edit(entry);
         self.changed.send_replace(());
         Some(result)
@@ -281,7 +280,8 @@ impl Catalog {
             has_new_spec |= known.as_ref().is_none_or(|entry| entry.version != Version::of(&object));
             entries.by_name.insert(name, Entry::new(&object, known));
         }
-        if has_new_spec || !earlier.is_empty() {
+        let some_were_deleted = !earlier.is_empty();
+        if has_new_spec || some_were_deleted {
             self.changed.send_replace(());
         }
         entries

@@ -2,7 +2,7 @@
 
 use super::entry::{Entry, Offer, not_loaded};
 use super::scope::Labels;
-use super::selection::{Role, select};
+use super::selection::{Role, Selected, select};
 use crate::journal::{fault, without_figures};
 use quorate_api::policy::{Failing, Superseded};
 use quorate_core::model::Names;
@@ -68,6 +68,7 @@ impl Census {
         has_changed
     }
 
+    /// Gives whether it was counted.
     pub fn forget(&mut self, names: &Names) -> bool {
         self.clusters.remove(names).is_some()
     }
@@ -77,22 +78,19 @@ impl Census {
         let mut count = Count::default();
         let Some(entry) = entries.get(policy) else { return count };
         let mut awaits_first_passes = false;
-        let mut example_is_doubtful_or_failing = false;
+        let mut earlier_example_may_still_fail = false;
         for (names, cluster) in &self.clusters {
-            if entry.offers(&cluster.labels).next().is_none() {
+            let selects_cluster = entry.offers(&cluster.labels).next().is_some();
+            if !selects_cluster {
                 continue;
             }
-            // Of two roles, the one that is in force tells more.
-            let roles = select(entries, &cluster.labels).into_iter().filter(|selected| selected.name == policy);
-            let Some(selected) = roles.max_by_key(|selected| matches!(selected.offer, Offer::Failure { .. })) else {
-                continue;
-            };
+            let Some(selected) = selection_of(policy, entries, &cluster.labels) else { continue };
             match selected.role {
                 Role::Serves | Role::Shadows => {
                     let fault = cluster.fault_of(selected.offer);
                     awaits_first_passes |= !cluster.has_had_pass;
                     if before_restart.is_some_and(|failing| failing.example == names.to_string()) {
-                        example_is_doubtful_or_failing = !cluster.has_had_pass || fault.is_some();
+                        earlier_example_may_still_fail = !cluster.has_had_pass || fault.is_some();
                     }
                     let failing = fault.map(|message| Failing { clusters: 1, example: names.to_string(), message });
                     count.add(Count { clusters: 1, failing, superseded: Vec::new() });
@@ -104,18 +102,25 @@ impl Census {
                 Role::PassedOver { .. } => {}
             }
         }
-        if awaits_first_passes && example_is_doubtful_or_failing {
+        if awaits_first_passes && earlier_example_may_still_fail {
             count.failing = before_restart.cloned();
         }
         count.bounded()
     }
 }
 
+/// While an edit has not loaded, a policy can have two roles. Then the one in which it is failing tells more.
+fn selection_of<'a>(policy: &str, entries: &'a BTreeMap<String, Entry>, labels: &Labels) -> Option<Selected<'a>> {
+    let roles = select(entries, labels).into_iter().filter(|selected| selected.name == policy);
+    roles.max_by_key(|selected| matches!(selected.offer, Offer::Failure { .. }))
+}
+
 impl Cluster {
     fn next_fault(&self, policy: &Arc<Identity>, pass: &Pass) -> Option<Fault> {
         let earlier = self.faults.iter().find(|fault| Arc::ptr_eq(&fault.policy, policy));
         let mut answers = pass.answers.iter().filter(|asked| Arc::ptr_eq(&asked.policy, policy)).peekable();
-        if answers.peek().is_none() {
+        let was_asked = answers.peek().is_some();
+        if !was_asked {
             return if pass.is_idle { None } else { earlier.cloned() };
         }
         let message = printable(&answers.find_map(|asked| fault(asked))?, LONGEST_FAULT);

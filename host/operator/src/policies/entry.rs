@@ -93,7 +93,10 @@ impl Entry {
         if scope.is_required || self.was_lost_in_restart() {
             return Some(Offer::Failure { scope, why });
         }
-        self.loaded.is_none().then_some(Offer::Nothing { scope, why })
+        if self.loaded.is_some() {
+            return None;
+        }
+        Some(Offer::Nothing { scope, why })
     }
 
     fn was_lost_in_restart(&self) -> bool {
@@ -138,9 +141,12 @@ impl Entry {
 fn pending_scope(object: &DynamicObject) -> Option<Scope> {
     let scope = Scope::read(&object.data["spec"]).ok()?;
     if scope.selector_flaw.is_none() {
-        return Some(scope);
+        Some(scope)
+    } else if scope.hook == Hook::Gate {
+        Some(Scope { holds_repairs: false, ..scope })
+    } else {
+        None
     }
-    (scope.hook == Hook::Gate).then_some(Scope { holds_repairs: false, ..scope })
 }
 
 impl Loaded {

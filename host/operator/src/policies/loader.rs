@@ -53,6 +53,14 @@ pub struct Environment {
     pub wakeups: Arc<Wakeups>,
 }
 
+/// Where a module that has loaded came from.
+pub enum Provenance {
+    /// From its source, or from the cache where that cannot differ.
+    AsSpecified,
+    /// From the cache, because of this trouble with its source.
+    CacheInstead(Failure),
+}
+
 pub struct Loader {
     environment: Arc<Environment>,
     name: String,
@@ -109,7 +117,10 @@ impl Loader {
         let _ = first_attempt.send(());
         let mut retry_after = FIRST_RETRY;
         loop {
-            let source_may_return = matches!(&result, Ok(Some(failure)) | Err(failure) if failure.is_transient());
+            let source_may_return = match &result {
+                Ok(Provenance::AsSpecified) => false,
+                Ok(Provenance::CacheInstead(failure)) | Err(failure) => failure.is_transient(),
+            };
             let is_worth_retrying = source_may_return || self.caching_problem.is_some();
             tokio::select! {
                 _ = changes.next() => {}
@@ -123,9 +134,7 @@ impl Loader {
     }
 
     /// Fetches and compiles the module, and puts it in force. A failure changes nothing.
-    ///
-    /// If the module had to come from the cache, this gives what was wrong with its source.
-    pub async fn load(&mut self) -> Result<Option<Failure>, Failure> {
+    pub async fn load(&mut self) -> Result<Provenance, Failure> {
         let spec = self.spec.clone().map_err(|why| Failure::new(Reason::InvalidSpec, why))?;
         let environment = self.environment.clone();
         let obtained =
@@ -147,14 +156,13 @@ impl Loader {
         }
         self.status.resolved = resolved.clone();
         self.has_fetched = source_problem.is_none();
-        if let Some(origin) = Origin::new(&spec.module, &digest, resolved.as_ref())
-            && (is_to_be_installed || self.caching_problem.is_some())
-        {
+        let is_to_be_cached = is_to_be_installed || self.caching_problem.is_some();
+        if is_to_be_cached && let Some(origin) = Origin::new(&spec.module, &digest, resolved.as_ref()) {
             let in_use = || environment.catalog.digests_in_use(&environment.caches);
             let kept = environment.modules.keep(&bytes, proof.as_ref(), origin, is_other_module, in_use).await;
             self.caching_problem = kept.err().map(|error| format!("{error:#}"));
         }
-        Ok(source_problem)
+        Ok(source_problem.map_or(Provenance::AsSpecified, Provenance::CacheInstead))
     }
 
     async fn compile(&self, spec: Spec, bytes: Arc<[u8]>) -> Result<Arc<dyn Policy>, Failure> {
@@ -189,14 +197,14 @@ impl Loader {
     }
 
     /// Gives the Ready condition, and sets its metric.
-    fn conclude(&self, result: &Result<Option<Failure>, Failure>) -> Condition {
+    fn conclude(&self, result: &Result<Provenance, Failure>) -> Condition {
         self.environment.metrics.set_policy_ready(&self.name, result.is_ok());
         match result {
-            Ok(source_problem) => {
+            Ok(provenance) => {
                 let mut message = format!("{} has accepted its settings", self.title);
-                if let Some(problem) = source_problem {
-                    message +=
-                        &format!(". It came from the operator's cache: {}", printable(&problem.message, LONGEST_CAUSE));
+                if let Provenance::CacheInstead(problem) = provenance {
+                    let why = printable(&problem.message, LONGEST_CAUSE);
+                    message += &format!(". It came from the operator's cache: {why}");
                 }
                 if let Some(problem) = &self.caching_problem {
                     message += &format!(". It could not be cached: {problem}");
@@ -247,7 +255,8 @@ impl Loader {
                 }
             }
             sleep(STATUS_AT_MOST_EVERY).await;
-            if self.written.is_none() {
+            let must_try_again = self.written.is_none();
+            if must_try_again {
                 continue;
             }
             let score_changed = async {

@@ -67,6 +67,7 @@ fn known_manifest(module: &Module, status: &EtcdPolicyStatus) -> Option<Resolved
     status.resolved.clone().filter(|resolved| resolved.reference == *reference)
 }
 
+/// A manifest names its module by digest, so the registry could give no other.
 async fn cached_by_manifest(
     cache: &ModuleCache,
     trust: &Trust,
@@ -85,6 +86,7 @@ async fn cached_by_manifest(
     cached(cache, trust, digest, Some(resolved)).await
 }
 
+/// The pinned module, or for a tag that cannot be resolved, the one that it last stood for.
 async fn cached_after_failure(
     cache: &ModuleCache,
     trust: &Trust,
@@ -96,7 +98,7 @@ async fn cached_after_failure(
     let is_unreachable = reason == Reason::FetchFailed;
     let Some(pinned) = &module.digest else {
         let is_unresolved_tag = module.oci.is_some() && known_manifest(module, status).is_none();
-        if !(is_unreachable && is_unresolved_tag) {
+        if !is_unreachable || !is_unresolved_tag {
             return None;
         }
         let latest = cache.find(|origin| origin.source == source).await?;
@@ -106,7 +108,7 @@ async fn cached_after_failure(
     let origin = cache.find(|origin| origin.source == source && origin.digest == *pinned).await;
     // A pin that the source has never matched is a mistake, such as a new reference beside an old digest.
     let is_rollback = reason == Reason::WrongDigest && origin.is_some();
-    if !(is_unreachable || is_rollback) {
+    if !is_unreachable && !is_rollback {
         return None;
     }
     cached(cache, trust, pinned.clone(), origin.as_ref().and_then(Origin::resolved)).await
@@ -115,7 +117,9 @@ async fn cached_after_failure(
 /// The cache may have been filled before the operator had its present keys and registries.
 async fn cached(cache: &ModuleCache, trust: &Trust, digest: String, resolved: Option<Resolved>) -> Option<Obtained> {
     if !trust.registries.is_empty() {
-        cache.find(|origin| origin.digest == digest && trust.check_reference(&origin.source).is_ok()).await?;
+        let is_from_allowed_registry =
+            |origin: &Origin| origin.digest == digest && trust.check_reference(&origin.source).is_ok();
+        cache.find(is_from_allowed_registry).await?;
     }
     let proof = if trust.keys.is_empty() { None } else { Some(cache.proof(&digest, &trust.keys).await?) };
     Some(Obtained { bytes: cache.get(&digest).await?, digest, resolved, proof, source_problem: None })

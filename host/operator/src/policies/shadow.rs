@@ -13,7 +13,7 @@ use std::sync::Arc;
 use tokio::sync::Notify;
 
 /// How many of the latest differences a status shows.
-const EXAMPLES: usize = 5;
+const MOST_EXAMPLES: usize = 5;
 
 #[derive(Clone)]
 pub struct Shadow {
@@ -36,7 +36,7 @@ pub struct Score {
 }
 
 /// Where the comparisons for one cluster are written down.
-pub struct Books<'a> {
+pub struct Recorder<'a> {
     pub journal: &'a Journal,
     pub metrics: &'a Metrics,
     pub names: &'a Names,
@@ -44,17 +44,17 @@ pub struct Books<'a> {
 
 impl Shadow {
     /// Gives its own answer.
-    pub fn compare(&self, books: &Books, enforced: &Consultation) -> Consultation {
+    pub fn compare(&self, recorder: &Recorder, enforced: &Consultation) -> Consultation {
         let candidate = Consultation::new(self.hook, self.policy.as_ref(), &enforced.input, Guard::default());
         let enforced_answer = Record::new(enforced, Effect::Noted, None).answer();
-        self.score.count(books, &candidate, enforced_answer, chose_alike(&candidate, enforced));
+        self.score.count(recorder, &candidate, enforced_answer, chose_alike(&candidate, enforced));
         candidate
     }
 }
 
 impl ShadowGate {
     /// Compares it with the enforced gates taken together. Gives its own answer, unless the change is not its to hold.
-    pub fn compare(&self, books: &Books, question: &Input, enforced: &[Consultation]) -> Option<Consultation> {
+    pub fn compare(&self, recorder: &Recorder, question: &Input, enforced: &[Consultation]) -> Option<Consultation> {
         let candidate = self.gate.ask(question)?;
         let is_same_question = |asked: &&Consultation| {
             asked.input.change == question.change && asked.input.is_hypothetical() == question.is_hypothetical()
@@ -65,7 +65,7 @@ impl ShadowGate {
             None => (Action::Allow, "no gate holds it".into()),
         };
         let agreed = candidate.allowed().is_some_and(|decision| decision.action == action);
-        self.score.count(books, &candidate, format!("{}: {reason}", question.describe(&action)), agreed);
+        self.score.count(recorder, &candidate, format!("{}: {reason}", question.describe(&action)), agreed);
         Some(candidate)
     }
 }
@@ -92,17 +92,17 @@ impl Score {
         self.changed.notified().await;
     }
 
-    fn count(&self, books: &Books, candidate: &Consultation, enforced_answer: String, agreed: bool) {
+    fn count(&self, recorder: &Recorder, candidate: &Consultation, enforced_answer: String, agreed: bool) {
         if !was_called(candidate) {
             return;
         }
         let record = Record::new(candidate, Effect::Shadow, None);
-        let is_news = books.journal.add(books.names, &record, Part::Shadow { against: &enforced_answer });
+        let is_news = recorder.journal.add(recorder.names, &record, Part::Shadow { against: &enforced_answer });
         if !is_news {
             // Counting repeats would write status at rest.
             return;
         }
-        books.metrics.compared(candidate.hook, &record.policy.name, agreed);
+        recorder.metrics.compared(candidate.hook, &record.policy.name, agreed);
         if agreed {
             self.add_agreement();
         } else {
@@ -124,7 +124,7 @@ impl Score {
         let mut status = self.status.lock();
         status.differences += 1;
         status.examples.insert(0, difference);
-        status.examples.truncate(EXAMPLES);
+        status.examples.truncate(MOST_EXAMPLES);
         self.changed.notify_one();
     }
 }
@@ -155,13 +155,13 @@ mod tests {
         let shadow = Shadow { hook, policy: Arc::new(Fixed(trial, Action::Wait)), score: Arc::default() };
         let journal = Journal::default();
         let metrics = Metrics::default();
-        let books = Books { journal: &journal, metrics: &metrics, names: &Names::new("default", "demo") };
+        let recorder = Recorder { journal: &journal, metrics: &metrics, names: &Names::new("default", "demo") };
         let input = Input::new(example::view());
 
         for action in [Action::Wait, Action::AddLearner, Action::Promote("demo-1".into())] {
             let enforced = Consultation::new(hook, &Fixed(Arc::default(), action), &input, Guard::default());
             for _pass in 0..3 {
-                shadow.compare(&books, &enforced);
+                shadow.compare(&recorder, &enforced);
             }
         }
 
@@ -182,7 +182,8 @@ mod tests {
         };
         let shadow = ShadowGate { gate: gate("trial", Action::Hold), score: Arc::default() };
         let journal = Journal::default();
-        let books = Books { journal: &journal, metrics: &Metrics::default(), names: &Names::new("default", "demo") };
+        let recorder =
+            Recorder { journal: &journal, metrics: &Metrics::default(), names: &Names::new("default", "demo") };
         let held = question("held", ChangeCause::Spec);
         let free = question("free", ChangeCause::Spec);
         let repair = question("repair", ChangeCause::Repair);
@@ -190,7 +191,7 @@ mod tests {
 
         for _pass in 0..3 {
             let was_asked =
-                [&held, &free, &repair].map(|question| shadow.compare(&books, question, &enforced).is_some());
+                [&held, &free, &repair].map(|question| shadow.compare(&recorder, question, &enforced).is_some());
             assert_eq!(was_asked, [true, true, false]);
         }
 

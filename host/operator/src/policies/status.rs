@@ -87,13 +87,8 @@ impl Shard {
         if !self.is_whole() && findings.count != Count::default() {
             let Count { clusters, superseded, failing } = findings.count.clone();
             let namespace = self.namespace.clone();
-            shards.push(ShardStatus {
-                namespace,
-                cluster_selector: self.selector.clone(),
-                clusters,
-                superseded,
-                failing,
-            });
+            let cluster_selector = self.selector.clone();
+            shards.push(ShardStatus { namespace, cluster_selector, clusters, superseded, failing });
         }
         shards.sort_by_key(|entry| (entry.namespace.clone(), entry.cluster_selector.clone()));
         shards
@@ -128,10 +123,8 @@ fn serving(count: &Count, findings: &Findings) -> Condition {
     let rivals = rivals.join(", ");
     let served = clusters(count.clusters);
     if let Some(Failing { clusters, example, message }) = &count.failing {
-        return not_serving(
-            "Failing",
-            format!("it is failing on {clusters} of {served}, such as {example}: {message}"),
-        );
+        let message = format!("it is failing on {clusters} of {served}, such as {example}: {message}");
+        return not_serving("Failing", message);
     }
     if count.clusters > 0 && findings.shadow.is_some() {
         return Condition { holds: true, reason: "Shadowing", message: format!("it shadows {served}, and never acts") };

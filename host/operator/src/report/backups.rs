@@ -9,9 +9,9 @@ use quorate_core::model::{Point, Shipping};
 use quorate_core::report::{self, Backups, Verified};
 
 const VERIFIED: &str = "BackupVerified";
-/// Each write of status wakes the cluster, so figures that always move are written only once they are this many seconds out.
-const WINDOW_STEP: i64 = 30;
-const LAG_STEP: u64 = 5;
+/// Figures that always move are written only once they are this far out of date, or every pass would write status.
+const WINDOW_STEP_SECONDS: i64 = 30;
+const LAG_STEP_SECONDS: u64 = 5;
 
 pub fn conditions(backups: &Backups, before: &[Condition], generation: Option<i64>) -> Vec<Condition> {
     let new = |kind, condition| conditions::condition(before, kind, condition, generation);
@@ -37,12 +37,18 @@ pub fn continuous(
     };
     let lag_seconds = (shipping.lag_millis / 1000).cast_signed();
     let present = ContinuousStatus { from: point(window.from), to: point(window.to), lag_seconds };
-    let is_near_enough = |before: &&ContinuousStatus| {
-        let end_is_recent = now.cast_signed() - before.to.time.0.as_second() < WINDOW_STEP;
-        let end_will_do = before.to == present.to || end_is_recent && before.to.revision < present.to.revision;
-        before.from == present.from && end_will_do && before.lag_seconds.abs_diff(lag_seconds) < LAG_STEP
-    };
-    Some(before.filter(is_near_enough).cloned().unwrap_or(present))
+    match before {
+        Some(before) if is_near_enough(before, &present, now) => Some(before.clone()),
+        Some(_) | None => Some(present),
+    }
+}
+
+fn is_near_enough(before: &ContinuousStatus, present: &ContinuousStatus, now: Timestamp) -> bool {
+    let end_is_recent = now.cast_signed() - before.to.time.0.as_second() < WINDOW_STEP_SECONDS;
+    let has_grown = before.to.revision < present.to.revision;
+    let end_will_do = before.to == present.to || (end_is_recent && has_grown);
+    let lag_will_do = before.lag_seconds.abs_diff(present.lag_seconds) < LAG_STEP_SECONDS;
+    before.from == present.from && end_will_do && lag_will_do
 }
 
 fn point(point: Point) -> backup::Point {

@@ -53,6 +53,12 @@ struct HeldChange {
 impl Announcements {
     /// `Held` for each new hold, and `Released` for each gate that had such an event and now holds nothing.
     pub fn fresh(&mut self, holds: &[Hold], now: Instant) -> Vec<Event> {
+        let mut events = self.released(holds);
+        events.extend(self.held(holds, now));
+        events
+    }
+
+    fn released(&mut self, holds: &[Hold]) -> Vec<Event> {
         let mut events = Vec::new();
         for (gate, changes) in std::mem::take(&mut self.standing) {
             if holds.iter().any(|hold| hold.gate == gate) {
@@ -63,12 +69,19 @@ impl Announcements {
             let note = format!("the gate {gate} no longer holds {}", changes.join(" or "));
             events.push(Event { warning: false, reason: "Released", note });
         }
+        events
+    }
 
+    fn held(&mut self, holds: &[Hold], now: Instant) -> Vec<Event> {
+        let mut events = Vec::new();
         self.last.retain(|_, last| now.duration_since(*last) < WARN_AT_MOST_EVERY);
         let mut by_gate: BTreeMap<&String, Vec<&Hold>> = BTreeMap::new();
-        // A gate that fails is told of in a warning.
-        for hold in holds.iter().filter(|hold| !hold.is_failure && !self.last.contains_key(&hold.gate)) {
-            by_gate.entry(&hold.gate).or_default().push(hold);
+        for hold in holds {
+            let is_too_soon = self.last.contains_key(&hold.gate);
+            // A gate that fails is told of in a warning.
+            if !hold.is_failure && !is_too_soon {
+                by_gate.entry(&hold.gate).or_default().push(hold);
+            }
         }
         for (gate, holds) in by_gate {
             let standing = holds.iter().map(|hold| held_change(hold)).collect();

@@ -12,7 +12,7 @@ pub use findings::Findings;
 use crate::context::Context;
 use crate::metrics::Series;
 use anyhow::{Result, ensure};
-use events::Warnings;
+use events::{Event, Warnings};
 use holds::Announcements;
 use std::time::Instant;
 
@@ -42,9 +42,17 @@ impl Reporter {
             return Ok(true);
         }
         let status = status::compose(context, findings);
-        context.journal.note(findings.observed, plan, outcomes, &context.metrics);
+        context.journal.note(observed, plan, outcomes, &context.metrics);
         let shipping = report.backups.as_ref().and_then(|backups| backups.shipping.as_ref());
         context.metrics.observe(&mut self.series, &cluster.names, &plan.view, &status, shipping);
+        let events = self.new_events(findings);
+        let publish_status =
+            async { if write_status { status::publish(context, findings, &status).await } else { Ok(false) } };
+        let ((), is_current) = tokio::join!(events::publish(context, cluster, events), publish_status);
+        Ok(is_current? && users_are_current)
+    }
+
+    fn new_events(&mut self, Findings { plan, outcomes, report, .. }: Findings) -> Vec<Event> {
         let mut events = Vec::new();
         // A pass that is busy with other work, such as making a Pod again, may have asked no gate.
         let tells_what_is_held = outcomes.is_empty() || !plan.questions.is_empty();
@@ -53,9 +61,6 @@ impl Reporter {
         }
         events.extend(events::steps(plan, outcomes));
         events.extend(self.warnings.fresh(report));
-        let publish_status =
-            async { if write_status { status::publish(context, findings, &status).await } else { Ok(false) } };
-        let ((), is_current) = tokio::join!(events::publish(context, cluster, events), publish_status);
-        Ok(is_current? && users_are_current)
+        events
     }
 }

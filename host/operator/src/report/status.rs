@@ -7,6 +7,7 @@ use crate::conditions::{self, LONGEST_MESSAGE};
 use crate::context::Context;
 use crate::kubernetes::dynamic;
 use anyhow::Result;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1 as meta;
 use kube::api::DynamicObject;
 use quorate_api::backup::ContinuousStatus;
 use quorate_api::cluster_status::{self, Certificate, EtcdClusterStatus, LastBackup, Progress};
@@ -16,7 +17,7 @@ use quorate_api::snapshot::{Artifact, EtcdSnapshotStatus, Phase};
 use quorate_api::{EtcdCluster, EtcdMember, EtcdSnapshot, Quantity};
 use quorate_core::model::{Ledger, MemberView, SnapshotPhase, Warning, keys};
 use quorate_core::plan::SnapshotStatus;
-use quorate_core::report::{Condition, RequestPhase, RequestReport, Rollout};
+use quorate_core::report::{Condition, Report, RequestPhase, RequestReport, Rollout};
 use quorate_core::text::printable;
 use serde::Deserialize;
 use serde_json::json;
@@ -27,23 +28,12 @@ pub fn compose(context: &Context, findings: Findings) -> EtcdClusterStatus {
     let Findings { observed, statuses, assignment, plan, report, .. } = findings;
     let ledger = &plan.ledger;
     let generation = Some(observed.cluster.generation);
-    let all = [
-        ("Initialized", &report.initialized),
-        ("Available", &report.available),
-        ("Ready", &report.ready),
-        ("Stalled", &report.stalled),
-        ("Held", &report.held),
-    ];
-    let before = &statuses.of_cluster.conditions;
-    let mut conditions = Vec::from(all.map(|(kind, new)| conditions::condition(before, kind, new, generation)));
-    conditions.extend(report.spread.iter().map(|new| conditions::condition(before, "Spread", new, generation)));
-    conditions.extend(report.backups.iter().flat_map(|report| backups::conditions(report, before, generation)));
     let waits = report.waits.iter().take(MOST_WAITS_SHOWN);
     let expiries = observed.credentials.installed.content.expiries();
     let last_backup = report.backups.as_ref().and_then(|backups| backups.last.clone());
     EtcdClusterStatus {
         observed_generation: generation,
-        conditions,
+        conditions: cluster_conditions(report, &statuses.of_cluster.conditions, generation),
         replicas: plan.view.owned().count() as i32,
         ready_members: plan.view.healthy_voters().count() as i32,
         selector: Some(format!("{}={}", keys::CLUSTER, observed.cluster.names.cluster)),
@@ -68,8 +58,29 @@ pub fn compose(context: &Context, findings: Findings) -> EtcdClusterStatus {
     }
 }
 
+fn cluster_conditions(report: &Report, before: &[meta::Condition], generation: Option<i64>) -> Vec<meta::Condition> {
+    let condition = |kind, new| conditions::condition(before, kind, new, generation);
+    let mut all = vec![
+        condition("Initialized", &report.initialized),
+        condition("Available", &report.available),
+        condition("Ready", &report.ready),
+        condition("Stalled", &report.stalled),
+        condition("Held", &report.held),
+    ];
+    if let Some(spread) = &report.spread {
+        all.push(condition("Spread", spread));
+    }
+    if let Some(backups) = &report.backups {
+        all.extend(backups::conditions(backups, before, generation));
+    }
+    all
+}
+
 fn continuous_backup(Findings { observed, statuses, plan, report, .. }: Findings) -> Option<ContinuousStatus> {
-    observed.cluster.spec.backup.as_ref()?.continuous?;
+    let is_asked_for = observed.cluster.spec.backup.as_ref().is_some_and(|backup| backup.continuous.is_some());
+    if !is_asked_for {
+        return None;
+    }
     let before = &statuses.of_cluster;
     let is_same_incarnation = before.incarnation.as_deref() == Some(plan.ledger.incarnation.as_str());
     let before = if is_same_incarnation { before.continuous_backup.as_ref() } else { None };

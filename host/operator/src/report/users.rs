@@ -26,10 +26,15 @@ pub async fn publish(context: &Context, findings: Findings<'_>) -> bool {
     updates.retain(|(object, status)| object.data["status"] != json!(status));
     let mut all_are_current = updates.len() <= MOST_WRITES_A_PASS;
     updates.truncate(MOST_WRITES_A_PASS);
-    for written in
-        futures::future::join_all(updates.iter().map(|(object, status)| write(context, object, status))).await
-    {
-        all_are_current &= written.inspect_err(|error| tracing::warn!("{error:#}")).unwrap_or(false);
+    let writes = updates.iter().map(|(object, status)| write(context, object, status));
+    for written in futures::future::join_all(writes).await {
+        match written {
+            Ok(is_current) => all_are_current &= is_current,
+            Err(error) => {
+                tracing::warn!("{error:#}");
+                all_are_current = false;
+            }
+        }
     }
     all_are_current
 }
@@ -53,7 +58,7 @@ fn served(Findings { observed, statuses, report, .. }: Findings) -> Vec<(Dynamic
             None if report.available.holds => Condition::new(false, "Pending", "it is being put in place"),
             None => Condition::new(false, "Pending", "it is put in place once the cluster is available"),
         };
-        updates.push((object.clone(), describe(user, found, status(object, &ready))));
+        updates.push((object.clone(), with_details(status(object, &ready), user, found)));
     }
     updates
 }
@@ -65,18 +70,17 @@ fn has_a_verdict(object: &DynamicObject) -> bool {
     stands && stored.observed_generation == object.metadata.generation
 }
 
-fn describe(user: &User, found: Option<&UserStatus>, status: EtcdUserStatus) -> EtcdUserStatus {
+fn with_details(status: EtcdUserStatus, user: &User, found: Option<&UserStatus>) -> EtcdUserStatus {
+    let credentials = match found.and_then(|found| found.credentials) {
+        Some(CredentialKind::Password) => Some(Credentials::Password),
+        Some(CredentialKind::Certificate) => Some(Credentials::Certificate),
+        Some(CredentialKind::External) => Some(Credentials::ExternalCertificate),
+        None => status.credentials,
+    };
     EtcdUserStatus {
         username: Some(user.name.clone()),
         secret_name: user.spec.as_ref().ok().map(|spec| spec.secret.clone()),
-        credentials: found
-            .and_then(|found| found.credentials)
-            .map(|kind| match kind {
-                CredentialKind::Password => Credentials::Password,
-                CredentialKind::Certificate => Credentials::Certificate,
-                CredentialKind::External => Credentials::ExternalCertificate,
-            })
-            .or(status.credentials),
+        credentials,
         not_after: found.and_then(|found| found.not_after).map(time),
         ..status
     }
@@ -104,18 +108,20 @@ async fn unserved(context: &Context, Findings { observed, .. }: Findings<'_>) ->
 }
 
 async fn is_served_from(context: &Context, names: &Names, namespace: &str) -> bool {
-    let cluster = match context.caches.clusters.get(&names.namespace, &names.cluster) {
-        Some(cached) => Some(cached),
-        None if context.options.cluster_selector.selects_all() => None,
-        // It may be another operator's. If that cannot be told, nothing is said.
-        None => match timely(dynamic::<EtcdCluster>(&context.client, Some(&names.namespace)).get_opt(&names.cluster))
-            .await
-        {
-            Ok(live) => live,
-            Err(_) => return true,
-        },
-    };
-    cluster.is_some_and(|cluster| read::allows_namespace(&cluster, namespace))
+    if let Some(cached) = context.caches.clusters.get(&names.namespace, &names.cluster) {
+        return read::allows_namespace(&cached, namespace);
+    }
+    if context.options.cluster_selector.selects_all() {
+        return false;
+    }
+    // It may be another operator's.
+    let clusters = dynamic::<EtcdCluster>(&context.client, Some(&names.namespace));
+    match timely(clusters.get_opt(&names.cluster)).await {
+        Ok(Some(cluster)) => read::allows_namespace(&cluster, namespace),
+        Ok(None) => false,
+        // If that cannot be told, nothing is said against it.
+        Err(_) => true,
+    }
 }
 
 /// The kind of credentials stays, since a Secret that is made again goes by it.

@@ -108,14 +108,18 @@ impl Signature {
         match self.format {
             Format::SimpleSigning => {
                 let claim = &statement["critical"];
-                let subject = claim["image"]["docker-manifest-digest"].as_str()?;
-                (claim["type"] == SIMPLE_SIGNING_TYPE).then(|| vec![subject.into()])
+                if claim["type"] != SIMPLE_SIGNING_TYPE {
+                    return None;
+                }
+                Some(vec![claim["image"]["docker-manifest-digest"].as_str()?.into()])
             }
             Format::InToto => {
+                if statement["predicateType"] != SIGNING_PREDICATE {
+                    return None;
+                }
                 let subjects = statement["subject"].as_array()?.iter();
                 let digits = subjects.filter_map(|subject| subject["digest"]["sha256"].as_str());
-                let digests = digits.map(|digits| format!("sha256:{digits}")).collect();
-                (statement["predicateType"] == SIGNING_PREDICATE).then_some(digests)
+                Some(digits.map(|digits| format!("sha256:{digits}")).collect())
             }
         }
     }

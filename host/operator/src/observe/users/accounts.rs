@@ -33,6 +33,7 @@ struct Reading {
 
 struct Attempt {
     password_digest: String,
+    /// etcd's count of changes to users and roles at the time.
     revision: u64,
     login: Login,
 }
@@ -60,12 +61,15 @@ impl AccountsReader {
     /// None if etcd does not say.
     pub async fn read(&mut self, voter: &Connection, observed: &Observation, users: &[User]) -> Option<Accounts> {
         let cluster_id = observed.cluster.ledger.as_ref()?.cluster_id?;
-        if self.last.take_if(|last| last.accounts.cluster_id != cluster_id).is_some() {
+        if self.last.as_ref().is_some_and(|last| last.accounts.cluster_id != cluster_id) {
+            self.last = None;
             self.logins.clear();
         }
         let declared: BTreeSet<_> =
             users.iter().filter(|user| user.spec.is_ok()).map(|user| user.name.clone()).collect();
-        self.last.take_if(|last| last.declared != declared);
+        if self.last.as_ref().is_some_and(|last| last.declared != declared) {
+            self.last = None;
+        }
         let is_recent = self.last.as_ref().is_some_and(|last| last.checked.elapsed() < LOOK_EVERY);
         if observed.reads == Reads::Live || !is_recent {
             let refreshed = self.refresh(voter, declared).await;
@@ -84,43 +88,23 @@ impl AccountsReader {
         Ok(())
     }
 
-    /// Those that have changed go first, and then those never tried. One that worked is taken to work until its turn comes again.
+    /// Tries a few users' credentials, and tells every user how its latest attempt went.
     pub async fn try_logins(&mut self, voter: &Connection, names: &Names, users: &mut [User], keyring: &Keyring) {
-        let Some(Reading { status, accounts, .. }) = self.last.as_ref().filter(|last| last.status.enabled) else {
-            return self.logins.clear();
-        };
-        let revision = status.revision;
-        let password_of = |user: &User| {
-            user.secret.content.password.and_then(|password| keyring.password(password).ok()).unwrap_or(ANY_PASSWORD)
-        };
-        self.logins.retain(|name, attempt| {
-            let Some(user) = users.iter().find(|user| user.name == *name) else { return false };
-            let wanted = if user.secret.content.password.is_some() { Login::Works } else { Login::NoPassword };
-            let may_still_hold = attempt.revision == revision || attempt.login == wanted;
-            let is_same_password = attempt.password_digest == digest(password_of(user).as_bytes());
-            if !is_same_password {
-                self.changed.insert(name.clone());
+        let revision = match &self.last {
+            Some(last) if last.status.enabled => last.status.revision,
+            Some(_) | None => {
+                self.logins.clear();
+                return;
             }
-            may_still_hold && is_same_password
-        });
-        self.changed.retain(|name| !self.logins.contains_key(name) && users.iter().any(|user| user.name == *name));
-
-        let may_retry = self.last_retrial.is_none_or(|time| time.elapsed() >= LOOK_EVERY);
-        let tried_at = |user: &User| self.logins.get(&user.name).map(|attempt| attempt.revision);
-        let is_due = |user: &&User| {
-            let is_ours = accounts.roles.contains_key(&Account::new(names, &user.name).role);
-            let exists = is_ours && accounts.users.contains_key(&user.name);
-            exists && user.spec.is_ok() && tried_at(user).is_none_or(|tried| may_retry && tried != revision)
         };
-        let mut due: Vec<_> = users.iter().filter(is_due).collect();
-        due.sort_by_key(|user| (!self.changed.contains(&user.name), tried_at(user)));
-        due.truncate(MOST_LOGINS_A_PASS);
-        if due.iter().any(|user| tried_at(user).is_some()) {
+        self.forget_outdated_attempts(users, keyring, revision);
+        let due = self.due(names, users);
+        if due.iter().any(|user| self.logins.contains_key(&user.name)) {
             self.last_retrial = Some(Instant::now());
         }
         // One at a time, so that they take at most one of etcd's cores, and each answer is kept if time runs out.
         for user in due {
-            let password = password_of(user);
+            let password = password_of(user, keyring);
             match voter.try_login(&user.name, password).await {
                 Ok(login) => {
                     let password_digest = digest(password.as_bytes());
@@ -133,4 +117,43 @@ impl AccountsReader {
             user.login = self.logins.get(&user.name).map(|attempt| attempt.login);
         }
     }
+
+    /// An attempt that went as it should is believed until it is made again, even if etcd's users have changed since.
+    fn forget_outdated_attempts(&mut self, users: &[User], keyring: &Keyring, revision: u64) {
+        self.logins.retain(|name, attempt| {
+            let Some(user) = users.iter().find(|user| user.name == *name) else { return false };
+            let is_same_password = attempt.password_digest == digest(password_of(user, keyring).as_bytes());
+            if !is_same_password {
+                self.changed.insert(name.clone());
+                return false;
+            }
+            let wanted = if user.secret.content.password.is_some() { Login::Works } else { Login::NoPassword };
+            attempt.revision == revision || attempt.login == wanted
+        });
+        self.changed.retain(|name| !self.logins.contains_key(name) && users.iter().any(|user| user.name == *name));
+    }
+
+    /// Whom to try in this pass: first those that have changed, then those never tried, then those tried longest ago.
+    fn due<'a>(&self, names: &Names, users: &'a [User]) -> Vec<&'a User> {
+        let Some(Reading { status, accounts, .. }) = &self.last else { return Vec::new() };
+        let may_retry = self.last_retrial.is_none_or(|time| time.elapsed() >= LOOK_EVERY);
+        let tried_at = |user: &User| self.logins.get(&user.name).map(|attempt| attempt.revision);
+        let mut due = Vec::new();
+        for user in users.iter().filter(|user| user.spec.is_ok()) {
+            let is_ours = accounts.roles.contains_key(&Account::new(names, &user.name).role);
+            let exists = accounts.users.contains_key(&user.name);
+            let needs_attempt = tried_at(user).is_none_or(|revision| may_retry && revision != status.revision);
+            if is_ours && exists && needs_attempt {
+                due.push(user);
+            }
+        }
+        due.sort_by_key(|user| (!self.changed.contains(&user.name), tried_at(user)));
+        due.truncate(MOST_LOGINS_A_PASS);
+        due
+    }
+}
+
+fn password_of<'a>(user: &User, keyring: &'a Keyring) -> &'a str {
+    let Some(password) = user.secret.content.password else { return ANY_PASSWORD };
+    keyring.password(password).unwrap_or(ANY_PASSWORD)
 }

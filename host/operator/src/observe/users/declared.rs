@@ -31,17 +31,17 @@ pub async fn live(context: &Context, cluster: &Cluster) -> Result<Vec<DynamicObj
 pub fn translate(cluster: &Cluster, objects: &[DynamicObject]) -> Vec<User> {
     let mut users: Vec<_> = objects.iter().map(|object| read::user(object, &cluster.names)).collect();
     users.sort_by_key(|user| (user.namespace.clone(), user.object.created, user.name.clone()));
-    for neighbours in users.chunk_by_mut(|one, next| one.namespace == next.namespace) {
-        let is_own = neighbours.iter().all(|user| user.namespace == cluster.names.namespace);
+    for of_namespace in users.chunk_by_mut(|one, next| one.namespace == next.namespace) {
+        let is_own = of_namespace.iter().all(|user| user.namespace == cluster.names.namespace);
         let most = if is_own { MOST_USERS } else { MOST_USERS_FROM_ELSEWHERE };
-        for user in neighbours.iter_mut().skip(most) {
+        for user in of_namespace.iter_mut().skip(most) {
             user.spec = Err(format!("the cluster serves {most} EtcdUsers of this namespace already: delete some"));
         }
     }
     users
 }
 
-/// How the names start of the users that the cluster allows, and that this operator cannot see.
+/// For each namespace that the cluster allows and this operator does not watch, the prefix of its users' names in etcd.
 pub fn out_of_sight(context: &Context, cluster: &Cluster) -> Vec<String> {
     let seen = namespaces(context, cluster);
     let unseen = cluster.spec.consent.keys().filter(|namespace| !seen.contains(namespace.as_str()));

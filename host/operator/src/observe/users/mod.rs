@@ -13,9 +13,10 @@ use quorate_pki::Keyring;
 use secrets::UserSecrets;
 use std::time::{Duration, Instant};
 
-/// How much of a plan's shelf life users may take up, and for how long they are left out after taking more.
+/// How much of the time for which a plan stays fresh may go on reading users.
 const DEADLINE: Duration = Duration::from_secs(3);
-const REST: Duration = Duration::from_secs(5);
+/// After they have taken longer.
+const LEFT_OUT_FOR: Duration = Duration::from_secs(5);
 const TOO_SLOW: &str = "the API server or etcd is slow to tell of them";
 
 #[derive(Default)]
@@ -69,7 +70,7 @@ impl UsersReader {
         sources: Sources<'_>,
         cached: Vec<DynamicObject>,
     ) -> (Result<Users, String>, Vec<DynamicObject>) {
-        if self.timed_out.is_some_and(|time| time.elapsed() < REST) {
+        if self.timed_out.is_some_and(|time| time.elapsed() < LEFT_OUT_FOR) {
             return (Err(TOO_SLOW.into()), Vec::new());
         }
         match tokio::time::timeout(DEADLINE, Box::pin(self.read_all(sources, cached))).await {

@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 const MOST_UNUSED: usize = 16;
 const MOST_UNUSED_BYTES: u64 = 128 << 20;
 const MOST_ORIGINS: usize = 500;
+const SHA_256_DIGITS: usize = 64;
 
 /// What is kept under a module's key.
 #[derive(Clone, Copy)]
@@ -57,7 +58,7 @@ pub fn key(digest: &str) -> Option<&str> {
 }
 
 pub fn is_key(text: &str) -> bool {
-    text.len() == 64 && text.bytes().all(|digit| digit.is_ascii_hexdigit())
+    text.len() == SHA_256_DIGITS && text.bytes().all(|digit| digit.is_ascii_hexdigit())
 }
 
 impl Origin {
@@ -91,7 +92,8 @@ impl Index {
     pub fn evict(&mut self, in_use: &BTreeSet<String>) -> Vec<String> {
         let mut evicted = BTreeSet::new();
         let mut bytes: u64 = 0;
-        for (newer, module) in self.modules.iter().filter(|module| !in_use.contains(&module.digest)).enumerate() {
+        let unused = self.modules.iter().filter(|module| !in_use.contains(&module.digest));
+        for (newer, module) in unused.enumerate() {
             bytes = bytes.saturating_add(module.size);
             if newer >= MOST_UNUSED || bytes > MOST_UNUSED_BYTES {
                 evicted.insert(module.digest.clone());

@@ -38,7 +38,8 @@ impl ModuleCache {
     }
 
     pub(super) async fn get(&self, digest: &str) -> Option<Vec<u8>> {
-        self.read(Part::Module, digest, |bytes| (quorate_sandbox::digest(&bytes) == digest).then_some(bytes)).await
+        let intact = |bytes: Vec<u8>| if quorate_sandbox::digest(&bytes) == digest { Some(bytes) } else { None };
+        self.read(Part::Module, digest, intact).await
     }
 
     /// None unless it shows that one of these keys has signed the module.
@@ -56,7 +57,8 @@ impl ModuleCache {
         {
             return Some(checked);
         }
-        check(or_warn(self.config_maps.read(part, key).await)??)
+        let bytes = or_warn(self.config_maps.read(part, key).await).flatten()?;
+        check(bytes)
     }
 
     /// The latest that is as wanted.

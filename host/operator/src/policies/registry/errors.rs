@@ -4,6 +4,9 @@ use anyhow::anyhow;
 use oci_client::errors::{DigestError, OciDistributionError, OciErrorCode};
 use quorate_core::text::{POLICY_TEXT_LIMIT, printable};
 
+/// Bad request, not found, method not allowed and not acceptable.
+const ABSENT: [u16; 4] = [400, 404, 405, 406];
+
 /// The registry has answered that it has no such thing, or no such API.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
@@ -67,7 +70,7 @@ fn means_absent(error: &OciDistributionError) -> bool {
             .errors
             .iter()
             .any(|error| matches!(error.code, ManifestUnknown | NameUnknown | NotFound | Unsupported)),
-        OciDistributionError::ServerError { code, .. } => matches!(code, 400 | 404..=406),
+        OciDistributionError::ServerError { code, .. } => ABSENT.contains(code),
         _ => false,
     }
 }

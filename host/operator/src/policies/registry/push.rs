@@ -47,5 +47,5 @@ fn annotations(metadata: &Metadata) -> Option<BTreeMap<String, String>> {
     ];
     let annotations: BTreeMap<_, _> =
         fields.into_iter().filter_map(|(key, value)| Some((key.into(), value?))).collect();
-    (!annotations.is_empty()).then_some(annotations)
+    if annotations.is_empty() { None } else { Some(annotations) }
 }

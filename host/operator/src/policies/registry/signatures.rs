@@ -105,6 +105,7 @@ impl Search<'_> {
         None
     }
 
+    /// Remembers a failure, unless it only says that there is no such thing.
     fn found<T>(&mut self, result: Result<T>) -> Option<T> {
         match result {
             Ok(value) => return Some(value),
