@@ -24,6 +24,7 @@ pub mod hostility;
 mod ledger;
 mod liveness;
 mod maintenance;
+mod manual;
 mod network;
 mod ownership;
 pub mod plan;
