@@ -2,7 +2,6 @@
 
 use super::pages::{self, Block};
 use crate::authoring::Desk;
-use crate::support::*;
 
 /// What stands around each example in Rust, by its page and section.
 const RUST_SURROUNDINGS: [(&str, &str, &str); 5] = [
