@@ -38,6 +38,57 @@ fn nothing_in_a_ledger_leads_out_of_its_namespace_or_past_its_limits() {
     }
 }
 
+/// A field that was renamed would be dropped in silence as an earlier release's ledger is read.
+#[test]
+fn every_field_of_a_ledger_is_stored_again_as_it_was_read() {
+    let data = json!({"claim": "data-demo-0", "folder": "etcd"});
+    let member = json!({
+        "name": "demo-0", "created": 1, "role": "voter", "id": "00000000000000a0", "started": true,
+        "disowned": true, "disownedFor": "request", "revision": "new", "trusted": "old", "version": "3.6.17",
+        "compacted": true, "origin": {"host": "demo-0.peers", "data": data, "hookedPod": "uid-pod"},
+    });
+    let storage = json!({
+        "bytes": 2, "class": "fast", "memory": true, "accessModes": ["ReadWriteOncePod"],
+        "labels": {"a": "b"}, "annotations": {"c": "d"},
+    });
+    let goal = json!({
+        "replicas": 3, "revision": "new", "storage": storage,
+        "labels": {"e": "f"}, "annotations": {"g": "h"}, "authentication": true,
+    });
+    let template = json!({
+        "version": "3.6.17", "peerTLS": true, "quota": 4, "logEntries": 5, "pod": {},
+        "defaults": {"goLimits": true, "assignedUser": {"user": 6, "fsGroup": 7}, "nonRoot": true},
+    });
+    let source = json!({
+        "parts": ["uid-part"], "services": {"peers": {}}, "domain": "peers",
+        "remnants": [{"apiVersion": "apps/v1", "kind": "StatefulSet", "name": "demo", "uid": "uid-set"}],
+    });
+    let requests = json!({
+        "restart": {"at": 8, "left": {"demo-0": "uid-pod"}},
+        "defragment": {"at": 9, "left": {"demo-0": 1}},
+        "moveLeader": {"at": 10, "from": "demo-0", "to": "demo-1", "refused": true},
+        "replace": 11,
+    });
+    let mut stored = json!({
+        "format": 1, "cluster": "default/demo", "incarnation": "this", "born": 12, "serial": 13, "formed": true,
+        "clusterID": "00000000000000c1", "next": 1, "seats": [member], "goal": goal, "templates": {"new": template},
+        "disruptions": [14], "repairs": [15], "compacted": 16, "fullSince": 17, "scaledUpFromZero": 18,
+        "downgrading": true, "source": source, "adopted": ["demo-0"], "seeding": true, "restoringRevision": 19,
+        "restoredFrom": "hash", "ancestors": ["last"], "requests": requests, "progressed": 20,
+    });
+    stored["intent"] = json!({"action": {"type": "restart", "target": "demo-0"}, "at": 21, "ending": "uid-pod"});
+    stored["fenced"] = json!({"incarnation": "last", "data": {"demo-0": data}, "approval": "last-22"});
+    stored["upgrade"] = json!({"minor": 7, "since": 23, "held": true});
+    stored["moved"] = json!({"crowding": "hash", "places": "hash", "at": 24});
+    assert_eq!(json!(serde_json::from_value::<Ledger>(stored.clone()).unwrap()), stored);
+
+    let memo = json!({
+        "version": "3.6.17", "next": 1, "origin": {"host": "demo-0.peers", "data": data},
+        "cluster": "default/demo", "born": 12, "parent": "last", "retired": true,
+    });
+    assert_eq!(json!(serde_json::from_value::<Memo>(memo.clone()).unwrap()), memo);
+}
+
 /// With this annotation, and the true ledger as the ConfigMap's copy.
 fn recalled(change: impl FnOnce(&mut Cluster)) -> Cluster {
     let mut observed = settled();
