@@ -1,5 +1,7 @@
 //! Making text from outside safe to show, and short names for long text.
 
+use crate::Timestamp;
+use chrono::{DateTime, Utc};
 use sha2::{Digest, Sha256};
 
 /// The longest text that a policy can get into a status, event or log.
@@ -7,6 +9,10 @@ pub const POLICY_TEXT_LIMIT: usize = 300;
 
 /// Escapes what a terminal or log would act on, and cuts the result to `limit` characters.
 pub fn printable(text: &str, limit: usize) -> String {
+    let is_plain_ascii = text.bytes().all(|byte| byte == b' ' || byte.is_ascii_graphic());
+    if is_plain_ascii && text.len() <= limit {
+        return text.into();
+    }
     let mut shown = Vec::new();
     for character in text.chars() {
         if matches!(character, '"' | '\'' | '\\') {
@@ -34,8 +40,12 @@ pub fn short_hash(text: &str) -> String {
 }
 
 /// As in `2024-01-01T12:00:00Z`.
-pub fn rfc3339(time: crate::Timestamp) -> String {
-    crate::plan::utc(time).format("%Y-%m-%dT%H:%M:%SZ").to_string()
+pub fn rfc3339(time: Timestamp) -> String {
+    utc(time).format("%Y-%m-%dT%H:%M:%SZ").to_string()
+}
+
+pub(crate) fn utc(time: Timestamp) -> DateTime<Utc> {
+    DateTime::from_timestamp(time.cast_signed(), 0).unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -53,5 +63,6 @@ mod tests {
         let once = printable(&"\n".repeat(100), 8);
         assert_eq!(once, r"\n\n\n\…");
         assert_eq!(printable(&once, 8), once);
+        assert_eq!([printable("12345678", 8), printable("123456789", 8)], ["12345678", "1234567…"]);
     }
 }

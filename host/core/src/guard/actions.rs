@@ -1,9 +1,7 @@
 //! The rules for what a policy may decide. They need only its input, so `quorate policy eval` can apply them too.
 
 use super::{Check, Guard, Verdict};
-use crate::model::{
-    Action, Alarm, Allowance, Claim, Health, Hook, Input, Kind, MemberView, Ownership, Role, View, disk,
-};
+use crate::model::{Action, Alarm, Claim, Health, Hook, Input, Kind, MemberView, Ownership, Role, View};
 use crate::quorum;
 
 /// A rule for an action that names a member.
@@ -39,14 +37,7 @@ impl Guard {
             Action::Compact => self.compact(view),
             Action::Disarm(name) => judge(name, &[Learner, Voter], Self::disarm),
         }?;
-        let (left, what) = match allowance_for(view, action) {
-            None => return Ok(()),
-            Some(Allowance::Disruptions) => (view.cluster.disruptions_left, "such disruptions"),
-            Some(Allowance::Repairs) => (view.repairs_left(), "repairs"),
-        };
-        self.require(Check::AllowanceIsLeft, left > 0, || {
-            format!("the spec did not ask for this, and the hour's allowance of {what} is spent")
-        })
+        self.require_allowance(view, action)
     }
 
     fn judge_member(self, view: &View, name: &str, roles: &[Role], rule: MemberRule) -> Verdict {
@@ -82,9 +73,10 @@ impl Guard {
     }
 
     fn adoption(self, input: &Input, action: &Action) -> Verdict {
-        let Some(claim @ Claim { claimant, candidate }) = &input.claim else {
+        let Some(claim) = &input.claim else {
             return self.require(Check::ObjectIsInQuestion, false, || "no object is in question".into());
         };
+        let Claim { claimant, candidate } = claim;
         if *action == Action::Refuse {
             return Ok(());
         }
@@ -99,7 +91,8 @@ impl Guard {
             return Ok(());
         }
         self.require(Check::NoLiveOwner, !candidate.owner_exists, || "another live owner controls it".into())?;
-        self.require(Check::AdoptionIsProven, is_proven(&input.view, claim) || is_provided(&input.view, claim), || {
+        let is_meant_for_it = is_proven(&input.view, claim) || is_provided(&input.view, claim);
+        self.require(Check::AdoptionIsProven, is_meant_for_it, || {
             "nothing proves that it was made for this claimant".into()
         })
     }
@@ -154,6 +147,7 @@ impl Guard {
         }
         let remaining = healthy_besides(view, member);
         self.leaves_quorum(remaining, view.voters().count() - 1)?;
+        // With no room for a spare, a member has to go before its successor can come.
         let floor = if view.cluster.room_for_spare { view.desired() } else { view.desired().saturating_sub(1) };
         let is_down_anyway = member.health == Health::Unhealthy;
         self.require(Check::EnoughVotersRemain, is_down_anyway || remaining >= floor, || {
@@ -178,7 +172,8 @@ impl Guard {
 
     fn defragment(self, view: &View, member: &MemberView) -> Verdict {
         self.require(Check::DefragmentedIsHealthy, member.is_healthy(), || format!("{} is not healthy", member.name))?;
-        self.interrupt(view, member, view.is_full() || view.is_asked_to_defragment(&member.name))
+        let is_unavoidable = view.is_full() || view.is_asked_to_defragment(&member.name);
+        self.interrupt(view, member, is_unavoidable)
     }
 
     /// Whether the member may stop serving for a while. One or two voters cannot spare one, so what is
@@ -232,60 +227,6 @@ fn is_provided(view: &View, Claim { claimant, candidate }: &Claim) -> bool {
     let is_unclaimed_volume = candidate.kind == Kind::Volume.as_str() && candidate.incarnation.is_none();
     let member_is_new = view.member(&claimant.name).is_some_and(|member| member.id.is_none() && member.on_trial);
     is_unclaimed_volume && member_is_new
-}
-
-/// Which allowance pays for an action, if any must. Nothing else can spend that for replacing members that are down.
-pub(crate) fn allowance_for(view: &View, action: &Action) -> Option<Allowance> {
-    if !is_unrequested(view, action) {
-        return None;
-    }
-    let is_down = |name| view.member(name).is_some_and(|member| member.is_down(view.now));
-    let is_repair = matches!(action, Action::Disown(name) if is_down(name));
-    Some(if is_repair { Allowance::Repairs } else { Allowance::Disruptions })
-}
-
-/// Whether an action is a disruption that no edit and no request asked for.
-///
-/// Adding, promoting and retiring are free because each must follow a disowning or a change of `replicas`.
-fn is_unrequested(view: &View, action: &Action) -> bool {
-    match action {
-        Action::Disown(name) => {
-            let is_surplus = view.owned().count() > view.desired();
-            let must_be_replaced = view.member(name).is_some_and(MemberView::must_be_replaced);
-            !is_surplus && !must_be_replaced
-        }
-        Action::Restart(name) => !view.member(name).is_some_and(|member| member.outdated),
-        Action::Defragment(name) => !view.is_asked_to_defragment(name) && !view.member(name).is_some_and(is_fragmented),
-        Action::TransferLeadership(name) => {
-            let heir = view.member(name);
-            let heir_is_due = heir.is_some_and(MemberView::is_due);
-            let leader_is_due = view.leader().is_some_and(MemberView::is_due);
-            let is_for_defragmenting = view.leader().is_some_and(is_fragmented) && !heir.is_some_and(is_fragmented);
-            let leader_is_asked_to_defragment =
-                view.leader().is_some_and(|leader| view.is_asked_to_defragment(&leader.name));
-            let is_asked_for =
-                view.is_asked_to_lead(name) || (leader_is_asked_to_defragment && !view.is_asked_to_defragment(name));
-            !is_asked_for && (heir_is_due || !(leader_is_due || is_for_defragmenting))
-        }
-        Action::Wait
-        | Action::Keep
-        | Action::Adopt
-        | Action::Refuse
-        | Action::Dial(_)
-        | Action::AddLearner
-        | Action::Join(_)
-        | Action::Promote(_)
-        | Action::Retire(_)
-        | Action::Compact
-        | Action::Disarm(_)
-        | Action::Allow
-        | Action::Hold => false,
-    }
-}
-
-fn is_fragmented(member: &MemberView) -> bool {
-    let Some((size, in_use)) = member.db_size.zip(member.db_size_in_use) else { return member.compacted };
-    member.compacted || disk::is_worth_defragmenting(size, in_use)
 }
 
 fn healthy_besides(view: &View, member: &MemberView) -> usize {

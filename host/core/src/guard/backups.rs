@@ -2,7 +2,7 @@
 
 use super::{Check, Review, Verdict};
 use crate::model::{
-    AgentPod, AgentTask, Artifact, DataSource, Location, LogCut, Object, Progress, Snapshot, SnapshotPhase, Trigger,
+    AgentPod, AgentTask, Artifact, DataSource, Location, LogCut, Object, Snapshot, SnapshotPhase, Trigger,
 };
 
 impl<'a> Review<'a> {
@@ -50,10 +50,11 @@ impl<'a> Review<'a> {
     fn prune(self, file: &Location, log: Option<&LogCut>) -> Verdict {
         let situation = self.situation;
         let has_file = |snapshot: &&Snapshot| snapshot.file().is_some_and(|its| its.uri() == file.uri());
-        let users: Vec<_> = self.snapshots().filter(has_file).collect();
-        self.require_scheduled(!users.is_empty() && users.iter().all(|snapshot| snapshot.is_scheduled()))?;
+        let pruned: Vec<_> = self.snapshots().filter(has_file).collect();
+        self.require_scheduled(!pruned.is_empty() && pruned.iter().all(|snapshot| snapshot.is_scheduled()))?;
+
         let log_is_own = log.is_none_or(|log| log.incarnation == situation.ledger.incarnation);
-        let is_own = log_is_own && users.iter().all(|snapshot| situation.is_own_snapshot(snapshot));
+        let is_own = log_is_own && pruned.iter().all(|snapshot| situation.is_own_snapshot(snapshot));
         self.require(Check::OnlyOwnArePruned, is_own, "it holds another incarnation's data")?;
 
         let why = "it may be the backup that is about to be restored";
@@ -61,32 +62,35 @@ impl<'a> Review<'a> {
 
         let is_kept = |snapshot: &&Snapshot| snapshot.is_complete() && !has_file(snapshot);
         let kept: Vec<_> = situation.scheduled_snapshots().filter(is_kept).collect();
-        let is_newer_slot = |other: &&&Snapshot| {
-            other.trigger() == Some(Trigger::Slot) && users.iter().all(|user| other.age_order() > user.age_order())
-        };
-        let schedule = situation.spec().backup.as_ref();
-        let retention = schedule.map_or(usize::MAX, |schedule| schedule.retention.max(1));
-        let enough_remain = kept.iter().filter(is_newer_slot).count() >= retention;
-        self.require(Check::EnoughNewerRemain, enough_remain, "too few newer snapshots are complete")?;
-        let window = schedule.map_or(0, |schedule| schedule.retain_for);
-        let longest_ago = kept.iter().filter(is_newer_slot).map(|other| situation.observed.since(other.taken())).max();
-        self.require(Check::WindowRemains, longest_ago.unwrap_or(0) >= window, "retainFor still needs it")?;
+        self.require_retention(&pruned, &kept)?;
+
         let breaks_no_chain = log.is_none_or(|log| kept.iter().all(|other| other.revision() >= log.through));
         self.require(Check::KeptChainsStayWhole, breaks_no_chain, "a snapshot that is kept needs that part of the log")
+    }
+
+    /// The slots' snapshots that are newer than the pruned ones must be enough, and reach far enough back.
+    fn require_retention(self, pruned: &[&Snapshot], kept: &[&Snapshot]) -> Verdict {
+        let is_newer_slot = |other: &&Snapshot| {
+            let is_newer = pruned.iter().all(|old| other.age_order() > old.age_order());
+            other.trigger() == Some(Trigger::Slot) && is_newer
+        };
+        let newer_slots: Vec<_> = kept.iter().copied().filter(is_newer_slot).collect();
+        let schedule = self.situation.spec().backup.as_ref();
+
+        let retention = schedule.map_or(usize::MAX, |schedule| schedule.retention.max(1));
+        self.require(Check::EnoughNewerRemain, newer_slots.len() >= retention, "too few newer snapshots are complete")?;
+
+        let window = schedule.map_or(0, |schedule| schedule.retain_for);
+        let longest_ago = newer_slots.iter().map(|other| self.situation.observed.since(other.taken())).max();
+        self.require(Check::WindowRemains, longest_ago.unwrap_or(0) >= window, "retainFor still needs it")
     }
 
     pub(super) fn delete_snapshot(self, object: &Object) -> Verdict {
         let snapshot = self.snapshots().find(|snapshot| snapshot.object.uid == object.uid);
         self.require_scheduled(snapshot.is_some_and(Snapshot::is_scheduled))?;
-        let has_no_file = |snapshot: &Snapshot| {
-            let is_pruned = matches!(snapshot.prune_pod, Some(AgentPod { progress: Progress::Done(_), .. }));
-            snapshot.phase == SnapshotPhase::Failed || is_pruned
-        };
-        self.require(
-            Check::FileGoesFirst,
-            snapshot.is_none_or(has_no_file),
-            format_args!("{object} may still have a file"),
-        )
+        let has_no_file = |snapshot: &Snapshot| snapshot.phase == SnapshotPhase::Failed || snapshot.is_pruned();
+        let why = format_args!("{object} may still have a file");
+        self.require(Check::FileGoesFirst, snapshot.is_none_or(has_no_file), why)
     }
 
     fn require_scheduled(self, is_scheduled: bool) -> Verdict {
@@ -94,12 +98,12 @@ impl<'a> Review<'a> {
     }
 
     /// etcd would block until the stream ends, and its liveness probe would kill it.
-    pub(super) fn is_not_streaming(self, member: &str) -> Verdict {
+    pub(super) fn require_not_streaming(self, member: &str) -> Verdict {
         let is_streaming = self.situation.streamed_by(member).is_some();
         self.require(Check::StreamEndsFirst, !is_streaming, format_args!("{member} is streaming a snapshot"))
     }
 
-    pub(super) fn is_shipped(self, revision: u64) -> Verdict {
+    pub(super) fn require_shipped(self, revision: u64) -> Verdict {
         let why = format_args!("the log has not been shipped up to revision {revision}");
         self.require(Check::HistoryIsShippedFirst, !self.situation.awaits_shipping(revision), why)
     }

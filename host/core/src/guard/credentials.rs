@@ -31,25 +31,22 @@ impl<'a> Review<'a> {
 
     pub(super) fn our_certificate(self, certificate: &CertManagerCertificate) -> Verdict {
         let is_ours = certificate.is_owned_by(&self.situation.observed.cluster);
-        self.require(
-            Check::CertificateIsOurs,
-            is_ours,
-            format_args!("the Certificate {} is not this cluster's", certificate.name),
-        )
+        let why = format_args!("the Certificate {} is not this cluster's", certificate.name);
+        self.require(Check::CertificateIsOurs, is_ours, why)
     }
 
     /// Only one whose Secret is not needed, or will be renewed by another.
     pub(super) fn delete_certificate(self, certificate: &CertManagerCertificate) -> Verdict {
         let situation = self.situation;
-        let mut wanted = Purpose::ALL.iter().filter(|purpose| situation.asks_cert_manager_for(**purpose));
-        let is_replaced = wanted.clone().any(|purpose| situation.inherited_certificate(*purpose) == Some(certificate));
+        let asked_for = || Purpose::ALL.iter().copied().filter(|purpose| situation.asks_cert_manager_for(*purpose));
+        let is_replaced = asked_for().any(|purpose| situation.inherited_certificate(purpose) == Some(certificate));
         if is_replaced && certificate.controller.is_none() {
             return Ok(());
         }
         self.our_certificate(certificate)?;
-        let is_wanted = situation.spec().credentials.is_none()
-            || situation.is_supplied_from(&certificate.order.secret)
-            || wanted.any(|purpose| situation.names().tls_secret(*purpose) == certificate.name);
+        let spec_is_unreadable = situation.spec().credentials.is_none();
+        let is_asked_for = asked_for().any(|purpose| situation.names().tls_secret(purpose) == certificate.name);
+        let is_wanted = spec_is_unreadable || is_asked_for || situation.is_supplied_from(&certificate.order.secret);
         let why = format_args!("nothing else would renew the Secret {}", certificate.order.secret);
         self.require(Check::WantedCertificateStays, !is_wanted, why)
     }
@@ -74,11 +71,8 @@ impl<'a> Review<'a> {
     pub(super) fn install(self, order: &InstallOrder, earlier: &[Write]) -> Verdict {
         for (side, present) in self.installed().chains.iter().filter(|(side, _)| self.situation.is_in_use(**side)) {
             let next = order.chains.get(side);
-            self.require(
-                Check::UsedChainStays,
-                next.is_some(),
-                format_args!("members still use the {side} certificates"),
-            )?;
+            let why = format_args!("members still use the {side} certificates");
+            self.require(Check::UsedChainStays, next.is_some(), why)?;
             if let Some(next) = next.filter(|next| **next != present.unchanged()) {
                 self.change_chain(*side, present, next)?;
             }
@@ -91,11 +85,8 @@ impl<'a> Review<'a> {
     /// A member knows only the CAs that were installed when it started.
     fn change_chain(self, side: Side, present: &Chain, next: &ChainOrder) -> Verdict {
         let trusts_its_signer = next.signer.as_ref().is_some_and(|signer| next.trust.contains(signer));
-        self.require(
-            Check::SignerIsTrusted,
-            trusts_its_signer,
-            format_args!("no trusted CA signs the {side} certificates"),
-        )?;
+        let why = format_args!("no trusted CA signs the {side} certificates");
+        self.require(Check::SignerIsTrusted, trusts_its_signer, why)?;
         if !present.is_valid(self.situation.observed.now) {
             // Nobody accepts these any more, so any others are better.
             return Ok(());
@@ -103,18 +94,19 @@ impl<'a> Review<'a> {
         let all_have_loaded = self.situation.is_trust_settled();
         let keeps_signer = next.signer == present.signed_by;
         let signer_is_installed = next.signer.as_ref().is_some_and(|signer| present.trust.contains_key(signer));
+        let all_trust_the_signer = keeps_signer || (signer_is_installed && all_have_loaded);
         let why = format_args!("not every member trusts the new {side} CA yet");
-        self.require(Check::NewSignerIsLoadedFirst, keeps_signer || (signer_is_installed && all_have_loaded), why)?;
+        self.require(Check::NewSignerIsLoadedFirst, all_trust_the_signer, why)?;
+
         let drops_a_ca = present.trust.keys().any(|ca| !next.trust.contains(ca));
+        let old_ca_is_out_of_use = keeps_signer && all_have_loaded;
         let why = format_args!("a member may still show a certificate from the old {side} CA");
-        self.require(Check::OldCaIsDroppedLast, !drops_a_ca || (keeps_signer && all_have_loaded), why)?;
+        self.require(Check::OldCaIsDroppedLast, !drops_a_ca || old_ca_is_out_of_use, why)?;
+
         let takes_nothing_away = keeps_signer && !drops_a_ca;
+        let locks_nobody_out = takes_nothing_away || !self.situation.applications_are_behind(side);
         let why = format_args!("applications have not been given the present {side} certificates yet");
-        self.require(
-            Check::ApplicationsComeFirst,
-            takes_nothing_away || !self.situation.applications_are_behind(side),
-            why,
-        )
+        self.require(Check::ApplicationsComeFirst, locks_nobody_out, why)
     }
 
     pub(super) fn publish(self, secret: &SecretTarget, content: &Published) -> Verdict {
@@ -131,11 +123,10 @@ impl<'a> Review<'a> {
         self.guard.quorate(self.view())?;
         let recorded = self.installed().passwords;
         match request {
-            AuthRequest::Enable(password) => self.require(
-                Check::PasswordIsRecordedFirst,
-                recorded.next == Some(password),
-                "the password must be recorded first",
-            ),
+            AuthRequest::Enable(password) => {
+                let is_recorded = recorded.next == Some(password);
+                self.require(Check::PasswordIsRecordedFirst, is_recorded, "the password must be recorded first")
+            }
             AuthRequest::Disable => {
                 let spec_wants_it_off =
                     self.situation.spec().credentials.as_ref().is_some_and(|spec| spec.password.is_none());
@@ -151,15 +142,15 @@ impl<'a> Review<'a> {
         let credentials = &self.situation.observed.credentials;
         let recorded = self.installed().passwords;
         let current = recorded.current.map(|(password, _)| password);
-        let told = earlier
-            .iter()
-            .find_map(|write| if let Write::EtcdAuth { request, .. } = write { Some(*request) } else { None });
-        let possible = match (told, credentials.doubted_password_works) {
+        let request_in =
+            |write: &Write| if let Write::EtcdAuth { request, .. } = write { Some(*request) } else { None };
+        let just_requested = earlier.iter().find_map(request_in);
+        let possible = match (just_requested, credentials.doubted_password_works) {
             (Some(AuthRequest::Enable(password)), _) => [Some(password), None],
             (Some(AuthRequest::Disable), _) => [None, None],
             (None, Some(true)) => [recorded.next, None],
             (None, Some(false)) => [current, None],
-            (None, _) => [current, recorded.next],
+            (None, None) => [current, recorded.next],
         };
         let kept = [next.current.map(|(password, _)| password), next.next];
         let all_stay = possible.iter().all(|password| password.is_none() || kept.contains(password));

@@ -8,35 +8,44 @@ impl Review<'_> {
         let present = self.situation.ledger;
         let problem = next.check(self.situation.names()).err();
         self.require(Check::LedgerCanBeRead, problem.is_none(), problem.unwrap_or_default())?;
-        if self.situation.observed.cluster.ledger.is_none() {
-            let approval = next.fenced.as_ref().map(|old| self.situation.approval_to_salvage(&old.incarnation));
-            let given = self.situation.spec().recovery.as_ref().map(|recovery| &recovery.approval);
-            self.require_approval(approval.is_none() || approval.as_ref() == given)?;
-            self.found_on_backup(next)?;
-            return self.require_dry_run(earlier.first(), &next.goal.template);
-        }
+
+        let is_first = self.situation.observed.cluster.ledger.is_none();
         let starts_again = next.incarnation != present.incarnation || (present.formed && !next.formed);
-        if starts_again {
-            self.require_approval(self.situation.is_about_to_start_again())?;
-            self.give_up_for_backup()?;
-            return self.require_dry_run(earlier.first(), &next.goal.template);
-        }
-        let drops_every_founder = !present.formed
-            && present
-                .remaining_members()
-                .all(|founder| next.member(&founder.name).is_some_and(|member| member.role == Role::Removed));
-        if drops_every_founder && next.members.len() > present.members.len() {
+        if is_first {
+            self.found(next, earlier)
+        } else if starts_again {
+            self.start_again(next, earlier)
+        } else if replaces_every_founder(present, next) {
             let why = "the founders may have formed a cluster";
-            return self.require(Check::FoundersHoldNoData, self.situation.has_too_many_founders(), why);
+            self.require(Check::FoundersHoldNoData, self.situation.has_too_many_founders(), why)
+        } else {
+            self.amend(next, earlier)
         }
+    }
+
+    fn found(self, first: &Ledger, earlier: &[Write]) -> Verdict {
+        let needed = first.parent().map(|old| self.situation.approval_to_salvage(old));
+        let given = self.situation.spec().recovery.as_ref().map(|recovery| &recovery.approval);
+        self.require_approval(needed.is_none() || needed.as_ref() == given)?;
+        self.found_on_backup(first)?;
+        self.require_dry_run(earlier.first(), &first.goal.template)
+    }
+
+    fn start_again(self, next: &Ledger, earlier: &[Write]) -> Verdict {
+        self.require_approval(self.situation.is_about_to_start_again())?;
+        self.give_up_for_backup()?;
+        self.require_dry_run(earlier.first(), &next.goal.template)
+    }
+
+    /// The same cluster goes on, and only what the step is for may change.
+    fn amend(self, next: &Ledger, earlier: &[Write]) -> Verdict {
+        let present = self.situation.ledger;
         let goal_may_change = self.step.cause == Cause::Goal || next.goal == present.goal;
         let none_is_dropped = present.members.iter().all(|member| next.member(&member.name).is_some());
         let members_may_change = next.members.iter().all(|member| self.accounts_for(member));
-        self.require(
-            Check::LedgerMatchesStep,
-            goal_may_change && none_is_dropped && members_may_change,
-            "it changes more of the ledger than the step accounts for",
-        )?;
+        let why = "it changes more of the ledger than the step accounts for";
+        self.require(Check::LedgerMatchesStep, goal_may_change && none_is_dropped && members_may_change, why)?;
+
         let has_members_to_restart = next.members.iter().any(Member::is_in_etcd);
         if next.goal.template != present.goal.template && has_members_to_restart {
             self.require_dry_run(earlier.first(), &next.goal.template)?;
@@ -75,4 +84,10 @@ impl Review<'_> {
         let is_tried = matches!(first, Some(Write::TryPod { order, .. }) if order.hash == *template);
         self.require(Check::DryRunComesFirst, is_tried, "the API server must first accept the Pod in a dry run")
     }
+}
+
+fn replaces_every_founder(present: &Ledger, next: &Ledger) -> bool {
+    let is_removed = |founder: &Member| next.member(&founder.name).is_some_and(|member| member.role == Role::Removed);
+    let adds_members = next.members.len() > present.members.len();
+    !present.formed && present.remaining_members().all(is_removed) && adds_members
 }

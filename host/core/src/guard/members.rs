@@ -60,17 +60,13 @@ impl Review<'_> {
         let member = ledger.member(&order.member);
         let is_recorded_template = member.is_some_and(|member| member.template == order.hash);
         let is_as_recorded = is_recorded_template && order.data == ledger.data_path(&order.member);
-        self.require(
-            Check::PodIsAsRecorded,
-            is_as_recorded,
-            "a Pod has the template and the data that the ledger records",
-        )?;
+        let why = "a Pod has the template and the data that the ledger records";
+        self.require(Check::PodIsAsRecorded, is_as_recorded, why)?;
+
         let is_safe = member.is_none_or(|member| !member.started || self.situation.is_sealed(member));
-        self.require(
-            Check::PodCannotStartBlank,
-            is_safe,
-            "a member that has run must be unable to start on an empty disk",
-        )?;
+        let why = "a member that has run must be unable to start on an empty disk";
+        self.require(Check::PodCannotStartBlank, is_safe, why)?;
+
         let has_volume = member.is_none_or(|member| self.situation.data_volume(member).is_some());
         let why = format_args!("{} is not the volume of {}", order.data.claim, order.member);
         self.require(Check::PodHasItsOwnVolume, has_volume || ledger.goal.storage.memory, why)?;
@@ -90,11 +86,8 @@ impl Review<'_> {
         let holder = self.situation.member_object(object.member().unwrap_or_default());
         let is_spared = object.kind == Kind::Pod && holder.is_some_and(|holder| holder.deleting);
         let is_judged = self.step.action().is_some();
-        self.require(
-            Check::OnlySparedPodsAreDisowned,
-            is_judged || is_spared,
-            format_args!("no action gives up {object}"),
-        )
+        let why = format_args!("no action gives up {object}");
+        self.require(Check::OnlySparedPodsAreDisowned, is_judged || is_spared, why)
     }
 
     pub(super) fn serve(self, name: &str) -> Verdict {

@@ -7,6 +7,7 @@
 //! [`writes`] each write by itself. No `match` here has a default arm: a new write does not compile until it has a rule.
 
 mod actions;
+mod allowances;
 mod backups;
 mod checks;
 mod credentials;
@@ -23,7 +24,7 @@ mod tests;
 mod users;
 mod writes;
 
-pub(crate) use actions::allowance_for;
+pub(crate) use allowances::allowance_for;
 pub use checks::{Check, Rule};
 
 use crate::Timestamp;

@@ -22,10 +22,7 @@ impl Review<'_> {
     pub(super) fn budget(self, selector: &Pairs, min_available: usize) -> Verdict {
         let covers_voters = *selector == self.situation.stamp().voters();
         let keeps_majority = min_available >= quorum(self.view().voters().count());
-        self.require(
-            Check::BudgetKeepsMajority,
-            covers_voters && keeps_majority,
-            "evictions could then cost the quorum",
-        )
+        let why = "evictions could then cost the quorum";
+        self.require(Check::BudgetKeepsMajority, covers_voters && keeps_majority, why)
     }
 }

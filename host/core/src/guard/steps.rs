@@ -3,47 +3,52 @@
 //! Judging the action is worth nothing otherwise: "restart demo-1" could delete the Pod of demo-2.
 
 use super::{Check, Review, Verdict};
-use crate::model::{Action, Alarm, Intent, Kind, Object, Reference, Request, Write};
+use crate::model::{Action, Alarm, Kind, Object, Reference, Request, TemplateHash, Write};
 
-impl Review<'_> {
+impl<'a> Review<'a> {
     pub(super) fn check_step(self, action: &Action) -> Verdict {
-        let underway = self.situation.ledger.intent.as_ref().map(Intent::action);
+        let underway = self.situation.ledger.action_underway();
         let is_adoption = matches!(action, Action::Adopt | Action::Keep);
         let is_alone = is_adoption || underway.as_ref().is_none_or(|underway| underway == action);
         self.require(Check::NoOtherIntent, is_alone, "an earlier step may still be in flight")?;
 
         let needs_intent = !is_adoption && !matches!(action, Action::Compact | Action::Disarm(_));
         let mut recorded = underway;
-        let mut template = &self.situation.ledger.goal.template;
         for write in &self.step.writes {
             if let Write::StoreLedger { ledger, .. } = write {
-                recorded = ledger.intent.as_ref().map(Intent::action);
-                let added = ledger.members.iter().find(|member| self.situation.ledger.member(&member.name).is_none());
-                template = added.map_or(template, |member| &member.template);
+                recorded = ledger.action_underway();
             } else if !matches!(write, Write::TryPod { .. }) {
                 let why = format_args!("{} is no part of `{action}`", write.kind());
                 self.require(Check::WritesMatchAction, self.is_deed_of(action, write), why)?;
                 let is_recorded = recorded.as_ref() == Some(action);
-                self.require(
-                    Check::IntentIsRecordedFirst,
-                    !needs_intent || is_recorded,
-                    "the ledger must record it first",
-                )?;
+                let why = "the ledger must record it first";
+                self.require(Check::IntentIsRecordedFirst, !needs_intent || is_recorded, why)?;
             }
         }
         if matches!(action, Action::Restart(_) | Action::AddLearner) {
-            self.require_dry_run(self.step.writes.first(), template)?;
+            self.require_dry_run(self.step.writes.first(), self.template_to_run())?;
         }
         Ok(())
     }
 
+    /// That of the member which the step adds, or else the goal's.
+    fn template_to_run(self) -> &'a TemplateHash {
+        let present = self.situation.ledger;
+        let mut template = &present.goal.template;
+        for write in &self.step.writes {
+            if let Write::StoreLedger { ledger, .. } = write
+                && let Some(added) = ledger.members.iter().find(|member| present.member(&member.name).is_none())
+            {
+                template = &added.template;
+            }
+        }
+        template
+    }
+
     /// For a write that is safe only as part of an action that has been judged.
     pub(super) fn require_action(self, write: &Write) -> Verdict {
-        self.require(
-            Check::DeedHasAction,
-            self.step.action().is_some(),
-            format_args!("no action calls for {}", write.kind()),
-        )
+        let why = format_args!("no action calls for {}", write.kind());
+        self.require(Check::DeedHasAction, self.step.action().is_some(), why)
     }
 
     /// Whether this is the one write that the action comes to.

@@ -1,7 +1,7 @@
 //! The rule for deleting a source's own objects.
 
 use super::{Check, Review, Verdict};
-use crate::model::{Member, Role, SourceObject};
+use crate::model::{Member, SourceObject};
 
 impl Review<'_> {
     pub(super) fn delete_source_object(self, object: &SourceObject) -> Verdict {
@@ -18,12 +18,9 @@ impl Review<'_> {
             let volume = situation.observed.volume_of(&member.name).map(|volume| &volume.object);
             pod.into_iter().chain(volume).all(|object| situation.is_own(object))
         };
-        let members_are_own = ledger.members.iter().filter(|member| member.role != Role::Removed).all(holds_its_own);
+        let members_are_own = ledger.remaining_members().all(holds_its_own);
         let rest_is_own = situation.observed.shared_objects().all(|object| situation.is_own(object));
-        self.require(
-            Check::EverythingIsTakenOver,
-            members_are_own && rest_is_own,
-            "the source still holds objects that are needed",
-        )
+        let why = "the source still holds objects that are needed";
+        self.require(Check::EverythingIsTakenOver, members_are_own && rest_is_own, why)
     }
 }

@@ -11,7 +11,7 @@ impl<'a> Review<'a> {
         let situation = self.situation;
         let name = &account.user;
         self.guard.quorate(self.view())?;
-        self.is_not_reserved(name)?;
+        self.require_not_reserved(name)?;
         let is_its_role = match request {
             UserRequest::DeleteRole(role) => Account::user_of(role) == Some(name),
             UserRequest::AddRole
@@ -37,14 +37,18 @@ impl<'a> Review<'a> {
                 });
                 self.require(Check::PermissionIsAskedFor, is_asked_for, "no EtcdUser may have that permission")
             }
-            UserRequest::AddUser(password) => self.is_in_secret(declared, *password),
-            UserRequest::SetPassword(password) => self.is_in_secret(declared, Some(*password)),
+            UserRequest::AddUser(password) => self.require_in_secret(declared, *password),
+            UserRequest::SetPassword(password) => self.require_in_secret(declared, Some(*password)),
             UserRequest::DeleteUser => {
-                let makes_it =
+                let adds_user =
                     |write: &Write| matches!(write, Write::EtcdUser { request: UserRequest::AddUser(_), .. });
-                self.may_revoke(name, self.step.writes.iter().any(makes_it))
+                let is_made_again = self.step.writes.iter().any(adds_user);
+                self.revoke(name, is_made_again)
             }
-            UserRequest::DeleteRole(role) => self.may_revoke(name, *role != account.role),
+            UserRequest::DeleteRole(role) => {
+                let is_from_before_restore = *role != account.role;
+                self.revoke(name, is_from_before_restore)
+            }
             UserRequest::AddRole | UserRequest::Forbid(_) | UserRequest::GrantRole | UserRequest::RevokeRole(_) => {
                 Ok(())
             }
@@ -54,18 +58,15 @@ impl<'a> Review<'a> {
     pub(super) fn store_user_secret(self, namespace: &str, secret: &SecretTarget, order: &UserSecretOrder) -> Verdict {
         let situation = self.situation;
         let name = &order.username;
-        self.is_not_reserved(name)?;
+        self.require_not_reserved(name)?;
         let declared = self.declared(name);
         let is_its_secret = declared.is_some_and(|user| {
             let is_named =
                 user.namespace == namespace && user.spec.as_ref().is_ok_and(|spec| spec.secret == secret.name);
             is_named && secret.existing.as_ref().is_none_or(|existing| user.may_write(existing))
         });
-        self.require(
-            Check::SecretIsTheUsers,
-            is_its_secret,
-            format_args!("the Secret {} is not {name}'s", secret.name),
-        )?;
+        let why = format_args!("the Secret {} is not {name}'s", secret.name);
+        self.require(Check::SecretIsTheUsers, is_its_secret, why)?;
 
         let Some(CertificateOrder::New { subject, .. }) = &order.certificate else { return Ok(()) };
         let is_own_name =
@@ -80,18 +81,18 @@ impl<'a> Review<'a> {
         self.situation.observed.users.as_ref().ok()?.find(name)
     }
 
-    fn is_not_reserved(self, name: &str) -> Verdict {
+    fn require_not_reserved(self, name: &str) -> Verdict {
         let why = format_args!("the user {name} is not for an application");
         self.require(Check::RootIsLeftAlone, !RESERVED_USERS.contains(&name), why)
     }
 
-    fn is_in_secret(self, user: Option<&User>, password: Option<PasswordId>) -> Verdict {
+    fn require_in_secret(self, user: Option<&User>, password: Option<PasswordId>) -> Verdict {
         let is_stored =
             user.is_some_and(|user| user.secret.object.is_some() && user.secret.content.password == password);
         self.require(Check::UserPasswordIsStoredFirst, is_stored, "its Secret must have its credentials first")
     }
 
-    fn may_revoke(self, name: &str, has_successor: bool) -> Verdict {
+    fn revoke(self, name: &str, has_successor: bool) -> Verdict {
         let why = format_args!("an EtcdUser still declares {name}");
         self.require(Check::DeclaredUserStays, has_successor || !self.situation.may_be_declared(name), why)
     }

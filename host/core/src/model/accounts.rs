@@ -85,7 +85,7 @@ impl Accounts {
     pub fn made_by(&self, names: &Names) -> impl Iterator<Item = Account> {
         let account_of = |role: &String| {
             let account = Account::new(names, Account::user_of(role)?);
-            (account.role == *role).then_some(account)
+            if account.role == *role { Some(account) } else { None }
         };
         self.roles.keys().filter_map(account_of)
     }

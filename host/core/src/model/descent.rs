@@ -39,13 +39,18 @@ impl Lineage<'_> {
     pub fn descends_from(&self, other: &Self) -> bool {
         let names_it = self.volumes.iter().any(|(_, memo)| memo.parent.as_ref() == Some(&other.incarnation));
         // Release 0.1 started no new cluster beside an earlier one's volumes.
-        let both_are_released = self.age.born.is_none() && other.age.born.is_none();
-        names_it || (both_are_released && self.age > other.age)
+        let both_are_of_first_release = self.age.born.is_none() && other.age.born.is_none();
+        names_it || (both_are_of_first_release && self.age > other.age)
     }
 
     /// The latest etcd that has run on its volumes.
     pub fn version(&self) -> Option<Version> {
         self.volumes.iter().map(|(_, memo)| memo.version).max()
+    }
+
+    /// What the label on its volumes says, which outlasts the volumes of that successor.
+    fn superseded_by(&self) -> Option<Incarnation> {
+        self.volumes.iter().find_map(|(volume, _)| volume.object.label(keys::SUPERSEDED_BY)).map(Incarnation::from)
     }
 
     /// The clusters that its volumes say they were made for. Release 0.1 did not record that.
@@ -85,12 +90,12 @@ impl Observation {
             return Some(Bar::Copy(original));
         }
         let is_known_here = own.homes().next().is_some();
-        let is_heir =
-            |other: &&Lineage| other.descends_from(own) && !(is_known_here && self.original_of(other).is_some());
-        let marked = own.volumes.iter().find_map(|(volume, _)| volume.object.label(keys::SUPERSEDED_BY));
-        let heir = latest(lineages.iter().filter(is_heir))
-            .map(|heir| heir.incarnation.clone())
-            .or(marked.map(Incarnation::from))?;
+        let is_from_elsewhere = |other: &Lineage| is_known_here && self.original_of(other).is_some();
+        let heirs = lineages.iter().filter(|other| other.descends_from(own) && !is_from_elsewhere(other));
+        let heir = match latest(heirs) {
+            Some(heir) => heir.incarnation.clone(),
+            None => own.superseded_by()?,
+        };
         // A stray claim that a backup tool brings back must not stop a cluster that runs here.
         let another_has_members = self.own_members().any(|member| !member.is_of(incarnation));
         if self.runs_here(incarnation) && !another_has_members { None } else { Some(Bar::Superseded(heir)) }

@@ -39,8 +39,10 @@ impl Differences {
         for key in keys {
             let old = &before.pod[key];
             let new = &after.pod[key];
+            if old == new {
+                continue;
+            }
             match key.as_str() {
-                _ if old == new => {}
                 "image" => self.compare("image", old.as_str(), new.as_str()),
                 // It comes and goes with options.quotaBackendBytes, which is a flag.
                 "volumeBytes" if old.is_null() || new.is_null() => self.note("flags"),

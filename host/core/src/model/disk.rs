@@ -29,7 +29,8 @@ pub fn can_be_overrun(volume_bytes: u64, quota: u64) -> bool {
 /// The largest database that leaves room for the log, and for the second copy that defragmenting makes.
 pub fn largest_quota(volume_bytes: u64) -> u64 {
     let fits_twice = volume_bytes.saturating_sub(ROOM_FOR_LOG) / 2;
-    fits_twice.max(volume_bytes / 4)
+    let least_on_small_volume = volume_bytes / 4;
+    fits_twice.max(least_on_small_volume)
 }
 
 /// The quota that a member gets unless the user names one.
@@ -39,12 +40,14 @@ pub fn quota_for(volume_bytes: u64) -> u64 {
 
 /// How many entries the log may hold between raft snapshots, if each were as large as can be.
 pub fn log_entries_for(volume_bytes: u64) -> u64 {
-    (volume_bytes / 8 / LARGEST_ENTRY).clamp(1, MOST_LOG_ENTRIES)
+    let room_for_entries = volume_bytes / 8;
+    (room_for_entries / LARGEST_ENTRY).clamp(1, MOST_LOG_ENTRIES)
 }
 
 /// Whether defragmenting a file of this size would free a tenth of it, and a mebibyte.
 pub fn is_worth_defragmenting(size: u64, in_use: u64) -> bool {
-    size.saturating_sub(in_use) >= (size / 100 * 10).max(1 << 20)
+    const LEAST_PERCENT_FREED: u64 = 10;
+    size.saturating_sub(in_use) >= (size / 100 * LEAST_PERCENT_FREED).max(MIB)
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@
 
 use super::bounds::{MOST_ANCESTORS, is_name};
 use super::{
-    Age, ChangeCause, EtcdId, Incarnation, Intent, MoveAttempt, Names, PEER_PORT, Role, Source, TakenRequests,
+    Action, Age, ChangeCause, EtcdId, Incarnation, Intent, MoveAttempt, Names, PEER_PORT, Role, Source, TakenRequests,
     Template, TemplateHash, Uid, Version, service_of, url,
 };
 use crate::words::words;
@@ -287,6 +287,29 @@ impl Ledger {
     /// The members that etcd lists, or is about to.
     pub(crate) fn remaining_members(&self) -> impl Iterator<Item = &Member> {
         self.members.iter().filter(|member| member.role != Role::Removed)
+    }
+
+    pub(crate) fn members_in_etcd(&self) -> impl Iterator<Item = &Member> {
+        self.members.iter().filter(|member| member.is_in_etcd())
+    }
+
+    pub(crate) fn voters(&self) -> impl Iterator<Item = &Member> {
+        self.members.iter().filter(|member| member.role == Role::Voter)
+    }
+
+    /// Whether the cluster has formed, and is not scaled to zero.
+    pub(crate) fn should_serve(&self) -> bool {
+        self.formed && self.goal.replicas > 0
+    }
+
+    /// That of the intent.
+    pub(crate) fn action_underway(&self) -> Option<Action> {
+        self.intent.as_ref().map(Intent::action)
+    }
+
+    /// The one member of a cluster whose restored data is not in place yet.
+    pub(crate) fn founder_to_restore(&self) -> Option<&Member> {
+        if self.restoring { self.members.first() } else { None }
     }
 
     pub fn member(&self, name: &str) -> Option<&Member> {

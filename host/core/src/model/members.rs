@@ -135,6 +135,10 @@ impl Pod {
         self.forced && !self.object.metadata.finalizers.is_empty()
     }
 
+    pub(crate) fn is_on_lost_node(&self) -> bool {
+        self.node.as_ref().is_some_and(|node| node.lost)
+    }
+
     /// Whether the client Service routes to it, and the disruption budget counts it.
     pub fn gets_clients(&self) -> bool {
         self.ready && self.unready_for.is_none() && self.is_serving()

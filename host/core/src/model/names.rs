@@ -28,7 +28,7 @@ impl Names {
     /// The number that [`Self::member`] makes this name from, if any does.
     pub fn number(&self, member: &str) -> Option<u32> {
         let number = member.rsplit_once('-')?.1.parse().ok()?;
-        (self.member(number) == member).then_some(number)
+        if self.member(number) == member { Some(number) } else { None }
     }
 
     pub fn volume(member: &str) -> String {
@@ -95,6 +95,15 @@ impl Names {
         if purpose == Purpose::Application { format!("{name}-issued") } else { name }
     }
 
+    /// Whether the cluster has, or may come to have, a Secret of this name.
+    pub(crate) fn is_own_secret(&self, name: &str) -> bool {
+        if !name.starts_with(&self.cluster) {
+            return false;
+        }
+        let is_for = |purpose: &Purpose| name == self.tls_secret(*purpose) || name == self.issued_secret(*purpose);
+        name == self.credentials_secret() || name == self.ca_secret() || Purpose::ALL.iter().any(is_for)
+    }
+
     /// The client Service's name in DNS.
     pub fn service_host(&self) -> String {
         format!("{}.{}.svc", self.cluster, self.namespace)
@@ -135,7 +144,7 @@ impl Names {
     pub fn member_at<'a>(&self, peer_url: &'a str) -> Option<&'a str> {
         let host = host_of(peer_url)?;
         let member = host.split_once('.')?.0;
-        (self.number(member).is_some() && self.host(member) == host).then_some(member)
+        if self.number(member).is_some() && self.host(member) == host { Some(member) } else { None }
     }
 }
 
@@ -151,7 +160,7 @@ pub fn service_of(host: &str) -> &str {
 /// The host of a URL on the peer port.
 pub fn host_of(peer_url: &str) -> Option<&str> {
     let (host, port) = peer_url.split_once("://")?.1.rsplit_once(':')?;
-    (port.parse() == Ok(PEER_PORT)).then_some(host)
+    if port.parse() == Ok(PEER_PORT) { Some(host) } else { None }
 }
 
 impl std::fmt::Display for Names {

@@ -84,6 +84,11 @@ impl Object {
         self.label(keys::INCARNATION) == Some(incarnation.as_str())
     }
 
+    /// The incarnation that it was made for, unless that is this one.
+    pub(crate) fn incarnation_other_than(&self, own: &Incarnation) -> Option<Incarnation> {
+        if self.is_of(own) { None } else { self.incarnation() }
+    }
+
     /// For the ConfigMap: the incarnation that was handed to a StatefulSet, unless it has been adopted since.
     pub fn released(&self) -> Option<Incarnation> {
         if self.incarnation().is_some() { None } else { self.annotation(keys::RELEASED).map(Incarnation::from) }

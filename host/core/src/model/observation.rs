@@ -192,7 +192,7 @@ impl Cluster {
         }
         let founders = match &self.spec.wanted {
             Ok(wanted) if !self.spec.takes_over => wanted.replicas,
-            _ => 0,
+            Ok(_) | Err(_) => 0,
         };
         (0..founders).map(|number| names.host(&names.member(number))).collect()
     }

@@ -112,7 +112,7 @@ impl Settings {
             fields.insert(Field::SourceRanges, Value::Null);
         }
         let patch = SettingsPatch { metadata, fields };
-        (patch != SettingsPatch::default()).then_some(patch)
+        if patch == SettingsPatch::default() { None } else { Some(patch) }
     }
 }
 

@@ -1,6 +1,6 @@
 //! EtcdSnapshots, and their files.
 
-use super::{AgentPod, Artifact, Location, Object, keys};
+use super::{AgentPod, Artifact, Location, Object, Progress, keys};
 use crate::Timestamp;
 use crate::words::words;
 
@@ -81,6 +81,11 @@ impl Snapshot {
 
     pub fn is_over(&self) -> bool {
         matches!(self.phase, SnapshotPhase::Complete | SnapshotPhase::Failed)
+    }
+
+    /// Whether an agent has deleted its file.
+    pub(crate) fn is_pruned(&self) -> bool {
+        self.prune_pod.as_ref().is_some_and(|pod| matches!(pod.progress, Progress::Done(_)))
     }
 
     /// The Pod that is saving it, or is about to.

@@ -166,6 +166,11 @@ impl Spec {
         }
     }
 
+    /// Whether it scales the cluster to zero. One that cannot be used does not.
+    pub(crate) fn asks_to_stop(&self) -> bool {
+        self.wanted.as_ref().is_ok_and(|wanted| wanted.replicas == 0)
+    }
+
     pub fn wants_authentication(&self) -> bool {
         self.credentials.as_ref().is_some_and(|credentials| credentials.password.is_some())
     }

@@ -104,8 +104,10 @@ impl User {
 
     /// Whether it may be given these keys.
     pub fn has_consent(&self, cluster: &Names, consent: &Consent, keys: &KeyRange) -> bool {
+        if self.namespace == cluster.namespace {
+            return true;
+        }
         match consent.get(&self.namespace) {
-            _ if self.namespace == cluster.namespace => true,
             Some(Some(prefixes)) => prefixes.iter().any(|prefix| keys.is_under(prefix)),
             Some(None) => true,
             None => false,

@@ -27,7 +27,9 @@ impl Version {
 
     /// Whether data last run by this version may next be run by `to`. The error names the path to take.
     pub fn check_path(self, to: Self) -> Result<(), String> {
-        if self.minor.abs_diff(to.minor) <= 1 && (to.minor <= self.minor || self >= self.upgrade_floor()) {
+        let skips_a_minor = self.minor.abs_diff(to.minor) > 1;
+        let is_too_old_to_upgrade = to.minor > self.minor && self < self.upgrade_floor();
+        if !skips_a_minor && !is_too_old_to_upgrade {
             return Ok(());
         }
         let stops: Vec<String> = if to.minor > self.minor {

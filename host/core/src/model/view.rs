@@ -155,6 +155,11 @@ impl View {
         self.members.iter().filter(|member| member.ownership == Ownership::Owned && member.role != Role::Removed)
     }
 
+    /// Whether more members are owned than are desired.
+    pub(crate) fn has_surplus(&self) -> bool {
+        self.owned().count() > self.desired()
+    }
+
     pub fn voters(&self) -> impl Iterator<Item = &MemberView> {
         self.members.iter().filter(|member| member.role == Role::Voter)
     }
@@ -239,6 +244,11 @@ impl MemberView {
 
     pub fn is_healthy(&self) -> bool {
         self.health == Health::Healthy
+    }
+
+    /// Whether it is an owned voter that nothing is to take the place of.
+    pub(crate) fn is_staying_voter(&self) -> bool {
+        self.role == Role::Voter && self.ownership == Ownership::Owned && self.replace.is_none()
     }
 
     /// Whether replacing it is a repair.

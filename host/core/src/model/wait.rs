@@ -63,11 +63,11 @@ pub enum Wait {
     Corrupt,
     #[error("spec.recovery: {0}")]
     BadRecovery(String),
-    #[error("the data is being restored{}", .0.as_ref().map(|why| format!(", and its Pod has not started: {why}")).unwrap_or_default())]
+    #[error("the data is being restored{}", has_not_started(.0))]
     Restoring(Option<String>),
     #[error("restoring the data failed, and is tried again: {0}")]
     RestoreFailed(String),
-    #[error("the backup is being checked{}", .0.as_ref().map(|why| format!(", and its Pod has not started: {why}")).unwrap_or_default())]
+    #[error("the backup is being checked{}", has_not_started(.0))]
     CheckingBackup(Option<String>),
     #[error("nothing is started or stopped, since the restore would fail: {0}")]
     RestoreRefused(String),
@@ -111,6 +111,10 @@ pub enum Wait {
     LogPurge,
 }
 
+fn has_not_started(why: &Option<String>) -> String {
+    why.as_ref().map(|why| format!(", and its Pod has not started: {why}")).unwrap_or_default()
+}
+
 impl Wait {
     pub fn hold(&self) -> Option<&Hold> {
         if let Self::Held(hold) = self { Some(hold) } else { None }
@@ -127,7 +131,7 @@ impl Wait {
             Self::NameTaken(_) => Some("NameTaken"),
             Self::PolicyHeld { refused: true, .. } | Self::StepRefused { .. } => Some("GuardRefused"),
             Self::PolicyHeld { refused: false, .. } => Some("PolicyFailed"),
-            Self::Held(hold) => hold.is_failure.then_some("PolicyFailed"),
+            Self::Held(hold) if hold.is_failure => Some("PolicyFailed"),
             Self::StepFailed { error: WriteError::Rejected(_), .. } | Self::NetworkRejected { .. } => Some("Rejected"),
             Self::QuorumLost { .. } | Self::BadRecovery(_) => Some("QuorumLost"),
             Self::Unreachable(_) => Some("Unreachable"),
@@ -139,7 +143,8 @@ impl Wait {
             Self::SourceReappeared(_) => Some("SourceReappeared"),
             Self::Released { .. } | Self::Releasing(_) => Some("Released"),
             Self::BadCredentials(_) => Some("BadCredentials"),
-            Self::StepFailed { .. }
+            Self::Held(_)
+            | Self::StepFailed { .. }
             | Self::VersionPending { .. }
             | Self::StopPending(_)
             | Self::PolicyWaits { .. }

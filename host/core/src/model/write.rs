@@ -418,12 +418,10 @@ impl PodOrder {
     pub fn metadata(&self) -> Metadata {
         let mut metadata = self.stamp.pod_metadata(&self.member, self.owner.clone());
         // The cluster only keeps it from outliving it. The place of the controller stays free for the EtcdMember.
-        if let Some(Reference { kind, name, uid }) =
-            metadata.controller.take_if(|owner| owner.kind == Kind::Cluster.as_str())
-        {
-            metadata
-                .other_owners
-                .push(serde_json::json!({"apiVersion": keys::API_VERSION, "kind": kind, "name": name, "uid": uid}));
+        let cluster = metadata.controller.take_if(|owner| owner.kind == Kind::Cluster.as_str());
+        if let Some(Reference { kind, name, uid }) = cluster {
+            let owner = serde_json::json!({"apiVersion": keys::API_VERSION, "kind": kind, "name": name, "uid": uid});
+            metadata.other_owners.push(owner);
         }
         metadata.annotations.insert(keys::TEMPLATE.into(), self.hash.to_string());
         let security = self.template.security();

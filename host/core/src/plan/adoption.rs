@@ -2,7 +2,7 @@
 
 use super::Draft;
 use crate::model::{
-    Action, Candidate, Cause, Claim, Hook, Input, Kind, Marks, Member, Object, Reference, Role, Step, Wait, Write,
+    Action, Candidate, Cause, Claim, Hook, Input, Kind, Marks, Member, Object, Reference, Step, Wait, Write,
 };
 use crate::situation::Standing;
 use std::collections::BTreeSet;
@@ -18,7 +18,7 @@ impl Draft<'_> {
             self.claim(&cluster, object, false);
         }
         let mut withheld = Withheld::new();
-        for member in situation.ledger.members.iter().filter(|member| member.role != Role::Removed) {
+        for member in situation.ledger.remaining_members() {
             if !self.claim_for_member(&cluster, member) {
                 withheld.insert(member.name.clone());
             }
@@ -92,7 +92,7 @@ impl Draft<'_> {
         let is_unproven = is_unmarked && !self.situation.is_from_source(object);
         let template = match self.situation.ledger.member(&object.name) {
             Some(member) if object.kind == Kind::Pod && is_unmarked => Some(member.template.clone()),
-            _ => None,
+            Some(_) | None => None,
         };
         Marks { labels: self.situation.stamp().members(), template, borrowed: is_unproven && *action == Action::Adopt }
     }

@@ -19,10 +19,8 @@ impl Draft<'_> {
         if observed.cluster.ledger.is_none() || situation.may_take_back(&service.object) {
             // Whether the names are right is not known yet. But a backup tool may have brought an address that is not.
             let is_of_service = |family: &Family| {
-                let slice = observed.alias_slices.get(family);
-                slice
-                    .and_then(|slice| slice.aliases.as_ref())
-                    .is_some_and(|aliases| service.addresses.contains(&aliases.address))
+                let aliases = observed.alias_slices.get(family).and_then(|slice| slice.aliases.as_ref());
+                aliases.is_some_and(|aliases| service.addresses.contains(&aliases.address))
             };
             let sound: Vec<_> = Family::ALL.iter().copied().filter(is_of_service).collect();
             return self.drop_aliases_except(&sound);
@@ -36,10 +34,8 @@ impl Draft<'_> {
         let port_name = ports.filter(|port| port.leads_to_clients()).find_map(|port| port.name.clone());
         for &address in &service.addresses {
             let port_name = port_name.clone().unwrap_or_default();
-            self.keep_slice(
-                service,
-                Aliases { service: headless.clone(), port_name, hostnames: hostnames.clone(), address },
-            );
+            let aliases = Aliases { service: headless.clone(), port_name, hostnames: hostnames.clone(), address };
+            self.keep_slice(service, aliases);
         }
         let families: Vec<_> = service.addresses.iter().copied().map(Family::of).collect();
         self.drop_aliases_except(&families);

@@ -12,7 +12,7 @@ impl Draft<'_> {
         let credentials = &observed.credentials;
         let is_known = observed.cluster.spec.credentials.is_some() && credentials.installed.problem.is_none();
         let Ok(wanted) = credentials.password.clone().transpose() else { return };
-        if !is_known || !ledger.formed || ledger.goal.replicas == 0 {
+        if !is_known || !ledger.should_serve() {
             return;
         }
         let set_in = ledger.cluster_id.unwrap_or_default();
@@ -27,7 +27,7 @@ impl Draft<'_> {
             return;
         }
         self.wait(Wait::CredentialsPending("authentication does not match the spec yet".into()));
-        if !self.view.is_quorate() || !self.is_ledger_stored() || ledger.is_taking_over() {
+        if !self.view.is_quorate() || !self.ledger_is_stored || ledger.is_taking_over() {
             return;
         }
         let tell_etcd = |request| Write::EtcdAuth { via: self.voter_to_ask(None), request };

@@ -51,7 +51,7 @@ pub(super) fn issue(
     let newest_may_sign = newest_is_trusted && age(newest, now) >= terms.overlap;
     let signer = match &authority.previous {
         Some(previous) if present_signer == Some(&previous.fingerprint) && !newest_may_sign => previous,
-        _ => newest,
+        Some(_) | None => newest,
     };
     let mut leaves = BTreeMap::new();
     for (purpose, subject) in subjects {

@@ -21,11 +21,13 @@ impl Draft<'_> {
             match spec.certificates.get(&side) {
                 Some(CertificateSource::CertManager(source)) => self.order_certificates(side, source, spec),
                 // The operator then publishes nothing, so an earlier release's Certificate is all that renews their Secret.
-                Some(CertificateSource::Secret(_)) if side == Side::Client && self.issues_for_applications() => {
+                Some(CertificateSource::Secret(_)) if side == Side::Client && self.renews_published_secret() => {
                     self.cancel_certificate(Purpose::Operator);
                 }
                 Some(CertificateSource::Managed { .. } | CertificateSource::Secret(_)) | None => {
-                    side.purposes().iter().for_each(|purpose| self.cancel_certificate(*purpose));
+                    for &purpose in side.purposes() {
+                        self.cancel_certificate(purpose);
+                    }
                 }
             }
         }
@@ -75,9 +77,9 @@ impl Draft<'_> {
         }
     }
 
-    fn issues_for_applications(&self) -> bool {
-        let secret = self.situation.names().tls_secret(Purpose::Application);
-        self.situation.certificate(Purpose::Application).is_some_and(|certificate| certificate.order.secret == secret)
+    fn renews_published_secret(&self) -> bool {
+        let certificate = self.situation.certificate(Purpose::Application);
+        certificate.is_some_and(|certificate| self.situation.issues_into_published_secret(certificate))
     }
 
     fn cancel_certificate(&mut self, purpose: Purpose) {
@@ -85,7 +87,7 @@ impl Draft<'_> {
         let Some(certificate) = situation.certificate(purpose) else { return };
         let secret = &certificate.order.secret;
         if certificate.is_owned_by(&situation.observed.cluster) && !situation.is_supplied_from(secret) {
-            let applications_mount_it = *secret == situation.names().tls_secret(Purpose::Application);
+            let applications_mount_it = situation.issues_into_published_secret(certificate);
             self.delete_certificate(certificate, applications_mount_it);
         }
     }
@@ -116,7 +118,7 @@ impl Draft<'_> {
             return Some(wanted);
         }
         let changes_ca = installed.is_some_and(|chain| chain.signed_by != wanted.signer);
-        let is_urgent = situation.chains_running_out().any(|(side, _)| *side == Side::Client);
+        let is_urgent = situation.is_running_out(Side::Client);
         if changes_ca && situation.is_in_use(Side::Client) && !is_urgent { None } else { Some(wanted) }
     }
 }

@@ -25,23 +25,9 @@ impl Draft<'_> {
             return;
         }
         let rotating = self.keep_authorities(spec);
-        let mut order = installed.content.unchanged();
-        for &side in Side::ALL {
-            match spec.certificates.get(&side) {
-                Some(source) => {
-                    if let Some(next) = self.next_chain(side, source, &rotating) {
-                        if let CertificateSource::CertManager(source) = source {
-                            self.wait_for_change_of_ca(side, &next, &source.issuer);
-                        }
-                        order.chains.insert(side, next);
-                    }
-                }
-                None if order.chains.contains_key(&side) && !situation.is_in_use(side) => {
-                    order.chains.remove(&side);
-                }
-                None => {}
-            }
-        }
+        let present = installed.content.unchanged();
+        let mut order = present.clone();
+        self.advance_chains(spec, &rotating, &mut order.chains);
         if situation.repeats_a_stage(&order) {
             order.reversals = order.reversals.wrapping_add(1);
         }
@@ -49,12 +35,34 @@ impl Draft<'_> {
             order.token_key = Some(next_token_key(order.token_key, digest));
         }
         let is_unowned = installed.is_unowned(&situation.observed.cluster.reference());
-        if order != installed.content.unchanged() || is_unowned {
+        if order != present || is_unowned {
             self.write_secret(situation.names().credentials_secret(), self.install(order));
         } else {
             self.publish();
         }
         self.keep_cert_manager(spec);
+    }
+
+    /// Takes each side's chain to its next stage, and drops one that is neither asked for nor in use.
+    fn advance_chains(
+        &mut self,
+        spec: &CredentialsSpec,
+        rotating: &BTreeSet<AuthorityName>,
+        chains: &mut BTreeMap<Side, ChainOrder>,
+    ) {
+        let situation = self.situation;
+        chains.retain(|side, _| spec.certificates.contains_key(side) || situation.is_in_use(*side));
+        if spec.certificates.is_empty() {
+            return;
+        }
+        let trust_is_settled = situation.is_trust_settled();
+        for (&side, source) in &spec.certificates {
+            let Some(next) = self.next_chain(side, source, rotating, trust_is_settled) else { continue };
+            if let CertificateSource::CertManager(source) = source {
+                self.wait_for_change_of_ca(side, &next, &source.issuer);
+            }
+            chains.insert(side, next);
+        }
     }
 
     /// Between the rollouts of a change of issuer, every member is as the goal has it, and yet the change is not over.
@@ -73,18 +81,20 @@ impl Draft<'_> {
         side: Side,
         source: &CertificateSource,
         rotating: &BTreeSet<AuthorityName>,
+        trust_is_settled: bool,
     ) -> Option<ChainOrder> {
         let situation = self.situation;
         let chain_if = |stage_is_complete| {
             let wanted = self.wanted_chain(side, source, rotating, stage_is_complete)?;
             Some(self.next_stage(side, wanted, stage_is_complete))
         };
-        if !situation.applications_are_behind(side) {
-            return chain_if(situation.is_trust_settled());
-        }
-        let next = chain_if(false);
-        let holds_up_a_stage = situation.is_trust_settled() && chain_if(true) != next;
-        if holds_up_a_stage && let Some(behind) = situation.user_behind() {
+        let only_applications_are_behind = trust_is_settled && situation.applications_are_behind(side);
+        let next = chain_if(trust_is_settled && !only_applications_are_behind);
+        // A user is named only if it makes a difference: the chain would be another if that user had caught up.
+        if only_applications_are_behind
+            && let Some(behind) = situation.user_behind()
+            && chain_if(true) != next
+        {
             self.wait(Wait::CredentialsPending(format!("the change of CA waits for {behind}")));
         }
         next
@@ -197,7 +207,8 @@ impl Draft<'_> {
         let is_current = secret.content.as_ref() == Some(&content) && !secret.is_unowned(&cluster);
         let has_marks_of_cert_manager =
             secret.object.as_ref().is_some_and(|secret| secret.annotation(ISSUED_FOR).is_some());
-        if is_current && !has_marks_of_cert_manager || self.situation.obstacle_to_publishing().is_some() {
+        let needs_no_change = is_current && !has_marks_of_cert_manager;
+        if needs_no_change || self.situation.obstacle_to_publishing().is_some() {
             return;
         }
         let name = observed.cluster.names.tls_secret(Purpose::Application);
@@ -229,8 +240,9 @@ impl Draft<'_> {
         let situation = self.situation;
         let mut hosts = situation.observed.cluster.member_hosts();
         hosts.push(situation.ledger.host(situation.names(), "any"));
-        let domains = hosts.iter().filter_map(|host| host.split_once('.')).map(|(_, domain)| domain);
-        domains.flat_map(|domain| self.spellings(format!("*.{domain}"))).collect()
+        let domains: BTreeSet<_> =
+            hosts.iter().filter_map(|host| host.split_once('.')).map(|(_, domain)| domain).collect();
+        domains.into_iter().flat_map(|domain| self.spellings(format!("*.{domain}"))).collect()
     }
 
     fn service_hosts(&self) -> Vec<String> {

@@ -49,32 +49,34 @@ impl Draft<'_> {
 
     /// Neither lasts: a save's Pod has a deadline, and the next save goes to another member.
     fn held_by_backups(&self, action: &Action) -> Option<Wait> {
-        let is_healthy = |name| self.view.member(name).is_some_and(MemberView::is_healthy);
-        let interrupted = if let Action::Restart(name) = action {
-            (is_healthy(name) && !self.plan.rollout_is_urgent).then_some(name)
-        } else if let Action::Defragment(name) = action {
-            Some(name)
-        } else {
-            None
-        };
-        if let Some(member) = interrupted
+        if let Some(member) = self.member_that_may_finish_streaming(action)
             && let Some(snapshot) = self.situation.streamed_by(member)
         {
-            return Some(Wait::Streaming { member: member.clone(), snapshot: snapshot.object.name.clone() });
+            return Some(Wait::Streaming { member: member.into(), snapshot: snapshot.object.name.clone() });
         }
         let is_unshipped = *action == Action::Compact && self.situation.awaits_shipping(self.view.revision()?);
-        is_unshipped.then_some(Wait::Unshipped)
+        if is_unshipped { Some(Wait::Unshipped) } else { None }
+    }
+
+    /// The member that the action interrupts, unless it is a restart that cannot wait.
+    fn member_that_may_finish_streaming<'b>(&self, action: &'b Action) -> Option<&'b str> {
+        if let Action::Defragment(name) = action {
+            return Some(name);
+        }
+        let Action::Restart(name) = action else { return None };
+        let is_healthy = self.view.member(name).is_some_and(MemberView::is_healthy);
+        if is_healthy && !self.plan.rollout_is_urgent { Some(name) } else { None }
     }
 
     fn held_by_budget(&self, action: &Action) -> Option<Wait> {
         if let Action::Retire(name) = action {
             let is_counted_on = self.view.healthy_voters().any(|voter| voter.name == *name);
             let must_wait = is_counted_on && self.situation.budget_is_too_low(&self.view);
-            return must_wait.then(|| Wait::BudgetTooLow(name.clone()));
+            return if must_wait { Some(Wait::BudgetTooLow(name.clone())) } else { None };
         }
         let Action::Restart(member) = action else { return None };
         let has_no_room = self.situation.way_to_stop(&self.view, member) == Stop::NotYet;
-        has_no_room.then(|| Wait::BudgetSpent(member.clone()))
+        if has_no_room { Some(Wait::BudgetSpent(member.clone())) } else { None }
     }
 
     /// Tries a recorded step again, if it is still safe. Its request is idempotent, and may have been lost.
@@ -103,11 +105,8 @@ impl Draft<'_> {
         if !self.view.is_quorate() {
             return None;
         }
-        let is_due = |member: &&Member| {
-            let old_pod_runs = situation.staying_pod(&member.name).is_some_and(|pod| !pod.runs(&member.template));
-            member.role == Role::Voter && situation.is_misaddressed(member) && !old_pod_runs
-        };
-        let member = situation.ledger.members.iter().find(is_due)?;
+        let is_due = |voter: &&Member| situation.is_misaddressed(voter) && !situation.has_pod_of_other_template(voter);
+        let member = situation.ledger.voters().find(is_due)?;
         let peer_url = situation.ledger.peer_url(situation.names(), &member.name);
         let summary = format!("move {} to {peer_url}", member.name);
         let request = Request::UpdatePeer { id: member.id?, peer_url };
@@ -203,7 +202,8 @@ impl Draft<'_> {
         let room = ledger.remaining_members().filter_map(|member| situation.room(member)).min();
         let quota = self.view.voters().filter_map(|voter| voter.db_quota).max();
         let is_tight = room.zip(quota).is_some_and(|(room, quota)| disk::can_be_overrun(room, quota));
-        (matches!(action, Action::Defragment(_)) && has_just_filled && is_tight).then_some(Wait::LogPurge)
+        let is_defragmentation = matches!(action, Action::Defragment(_));
+        if is_defragmentation && has_just_filled && is_tight { Some(Wait::LogPurge) } else { None }
     }
 
     /// A repair never waits for other clusters.
@@ -221,11 +221,10 @@ impl Draft<'_> {
 
 /// Whether a hook's wait is worth showing. At rest they all wait, and nobody needs to read why.
 fn has_work(hook: Hook, view: &View) -> bool {
-    let owned = view.owned().count();
     let is_in_flux = |member: &MemberView| member.role != Role::Voter || member.ownership != Ownership::Owned;
     match hook {
-        Hook::Disowning => owned > view.desired() || view.owned().any(|member| member.replace.is_some()),
-        Hook::Membership => owned < view.desired() || view.members.iter().any(is_in_flux),
+        Hook::Disowning => view.has_surplus() || view.owned().any(|member| member.replace.is_some()),
+        Hook::Membership => view.owned().count() < view.desired() || view.members.iter().any(is_in_flux),
         Hook::Rollout => view.owned().any(|member| member.outdated && member.replace.is_none()),
         Hook::Maintenance => view.is_full(),
         Hook::Adoption | Hook::Discovery | Hook::Gate => false,

@@ -3,7 +3,7 @@
 //! Any advice here can be followed to the letter. Starting again is offered only when the quorum is really gone.
 
 use super::Draft;
-use crate::model::{Alarm, MemberView, NOBODY, Phase, Pod, Problem, Role, Side, Snapshot, Wait, keys};
+use crate::model::{Alarm, Member, MemberView, NOBODY, Phase, Pod, Problem, Role, Side, Snapshot, Wait, keys};
 use crate::quorum;
 use crate::situation::{Obstacle, Outage, Situation};
 
@@ -38,8 +38,8 @@ impl Draft<'_> {
         let situation = self.situation;
         let voters = self.view.owned().filter(|member| member.role == Role::Voter).count();
         let asked = situation.spec().wanted.as_ref().map_or(situation.ledger.goal.replicas, |wanted| wanted.replicas);
-        let one_is_asked_to_go =
-            situation.ledger.members.iter().any(|member| member.disowned || situation.is_asked_to_go(member).is_some());
+        let is_asked_to_go = |member: &Member| member.disowned || situation.why_asked_to_go(member).is_some();
+        let one_is_asked_to_go = situation.ledger.members.iter().any(is_asked_to_go);
         let rollout_is_stuck = voters < self.view.desired() || self.view.owned().any(|member| member.replace.is_some());
         if self.view.owned().count() >= asked as usize && !one_is_asked_to_go && !rollout_is_stuck {
             return None;
@@ -61,7 +61,8 @@ impl Draft<'_> {
                     message += &format!(", and the change of certificate needs one. {}", self.advise_on_stuck_switch());
                 }
                 let takes_a_person = !is_switching || rollout_is_stuck;
-                (takes_a_person.then_some("BadCredentials"), message)
+                let cause = if takes_a_person { Some("BadCredentials") } else { None };
+                (cause, message)
             }
         };
         Some(Wait::CannotGrow { cause, message })
@@ -127,7 +128,7 @@ impl Draft<'_> {
 
     fn advise_on_loss(&self, survivor: Option<&MemberView>) -> String {
         const CREATE_AGAIN: &str = "delete the EtcdCluster, and create it again without the operator's annotation";
-        let Some(approval) = self.situation.approval() else {
+        let Some(approval) = self.situation.approval_to_recover() else {
             return format!(
                 "Members in Memory cannot be recovered in place. Save what one still has with `etcdctl snapshot save`, \
                  then {CREATE_AGAIN}: empty, or with volumes and spec.bootstrap.restore"
@@ -162,15 +163,17 @@ impl Draft<'_> {
             let message = format!("{name} cannot start again until the finalizer {finalizers} lets its old Pod go");
             return Some(Wait::MemberDown { cause: None, message });
         }
-        let (cause, advice) = match situation.plight(pod) {
-            _ if pod.object.deleting => return None,
+        if pod.object.deleting {
+            return None;
+        }
+        let (cause, advice) = match situation.lasting_phase(pod) {
             Phase::DiskFull => (Some("DiskFull"), Some(self.advise_on_full_disk(name))),
             Phase::RefusedFlag => (Some("RefusedFlag"), Some("Correct spec.extraArgs or spec.options".into())),
             Phase::WrongVersion => {
                 (Some("WrongVersion"), Some("Set spec.version, and any spec.image, to that of its data".into()))
             }
             Phase::Unschedulable | Phase::CrashLoop => (None, self.advise_on_last_edit(name, pod)),
-            Phase::Starting if !situation.is_new(pod) => (None, self.advise_on_last_edit(name, pod)),
+            Phase::Starting if !situation.may_be_starting(pod) => (None, self.advise_on_last_edit(name, pod)),
             Phase::Starting | Phase::ImagePull | Phase::DataLost | Phase::Corrupt => (None, None),
             Phase::Running | Phase::Finished => return None,
         };

@@ -2,7 +2,7 @@
 
 use super::Draft;
 use crate::model::{AgentTask, Cause, Incarnation, Ledger, Member, RestoreFrom, Role, Step, Survey, Wait};
-use crate::situation::Situation;
+use crate::situation::{CheckResult, Situation};
 
 impl Draft<'_> {
     pub(super) fn found(&mut self) {
@@ -19,8 +19,8 @@ impl Draft<'_> {
         if ledger.restoring && ledger.fenced.is_none() {
             let Some(RestoreFrom::Backup(restoration)) = self.source_for(&ledger) else { return };
             match self.check_backup(AgentTask::Check(restoration), &ledger) {
-                Some(Some(found)) => ledger.restoring_revision = Some(found.revision),
-                Some(None) => {
+                Some(CheckResult::Found(found)) => ledger.restoring_revision = Some(found.revision),
+                Some(CheckResult::Empty) => {
                     ledger = Ledger { restoring: false, members: Vec::new(), next: 0, ..ledger };
                     self.enrol_founders(&mut ledger);
                 }

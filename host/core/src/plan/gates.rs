@@ -53,7 +53,7 @@ impl Draft<'_> {
     fn older_template(&self) -> Option<TemplateHash> {
         let ledger = self.situation.ledger;
         let mut proven = Vec::new();
-        for member in ledger.members.iter().filter(|member| member.is_in_etcd()) {
+        for member in ledger.members_in_etcd() {
             if member.template != ledger.goal.template && member.trusted.as_ref() == Some(&member.template) {
                 proven.push(&member.template);
             }

@@ -4,8 +4,8 @@
 
 use super::Draft;
 use crate::model::{
-    Cause, Goal, Ledger, Member, MemberView, Ownership, Phase, Problem, Replace, Request, Role, Step, Template,
-    Upgrade, Version, Wait, Write, keys,
+    Cause, Goal, Ledger, Member, MemberView, Phase, Problem, Replace, Request, Step, Template, Upgrade, Version, Wait,
+    Write, keys,
 };
 use crate::situation::Situation;
 
@@ -99,15 +99,18 @@ impl Draft<'_> {
             return None;
         }
         let security = self.situation.security_to_avert_expiry(present.security(), wanted.security());
-        (security != present.security()).then(|| present.clone().with_security(&security))
+        if security == present.security() { None } else { Some(present.clone().with_security(&security)) }
     }
 
     fn renew_upgrade_snapshot(&self) -> Option<Step> {
         let Situation { observed, ledger } = self.situation;
         let upgrade = ledger.upgrade?;
         let is_stale = upgrade.was_held && observed.since(upgrade.since) >= UPGRADE_SNAPSHOT_KEEPS_FOR;
+        if !is_stale {
+            return None;
+        }
         let renewed = Upgrade { since: observed.now, was_held: false, ..upgrade };
-        is_stale.then(|| self.record_upgrade("ask for a new snapshot before the upgrade", renewed))
+        Some(self.record_upgrade("ask for a new snapshot before the upgrade", renewed))
     }
 
     fn record_upgrade(&self, summary: &str, upgrade: Upgrade) -> Step {
@@ -146,7 +149,7 @@ impl Draft<'_> {
         if same_metadata && old.template == next.goal.template {
             return None;
         }
-        let sample = next.members.iter().find(|member| member.is_in_etcd())?;
+        let sample = next.members_in_etcd().next()?;
         Some(Situation { ledger: next, ..self.situation }.try_pod(&sample.name))
     }
 
@@ -162,7 +165,7 @@ impl Draft<'_> {
 
     fn path_to(&self, to: Version) -> VersionPath {
         let quorate = self.view.is_quorate();
-        let downgrading_to = self.situation.quorate_probes().filter_map(|probe| probe.downgrading_to).min();
+        let downgrading_to = self.situation.downgrading_to();
         if quorate && downgrading_to.is_some_and(|minor| minor < to.minor) {
             return VersionPath::AskEtcd("cancel the downgrade", Request::CancelDowngrade);
         }
@@ -176,19 +179,26 @@ impl Draft<'_> {
         }
     }
 
-    fn path_to_another_minor(&self, to: Version, downgrading: bool) -> VersionPath {
-        let in_etcd = self.situation.ledger.members.iter().filter(|member| member.is_in_etcd());
+    /// The version that last ran on each member's data.
+    fn versions_run(&self) -> Vec<Version> {
+        let situation = self.situation;
         // One that cannot start for its version has not run it, whatever is recorded.
-        let is_refused = |member: &&Member| {
-            self.situation.pod(&member.name).is_some_and(|pod| self.situation.plight(pod) == Phase::WrongVersion)
+        let is_refused = |member: &Member| {
+            situation.pod(&member.name).is_some_and(|pod| situation.lasting_phase(pod) == Phase::WrongVersion)
         };
-        let ran: Vec<Version> =
-            in_etcd.filter(|member| !is_refused(member)).filter_map(|member| member.version).collect();
-        // A founder that is being restored has run nothing yet, but its data will be of its template's version.
+        let members = situation.ledger.members_in_etcd().filter(|member| !is_refused(member));
+        members.filter_map(|member| member.version).collect()
+    }
+
+    /// A founder that is being restored has run nothing yet, but its data will be of its template's version.
+    fn version_being_restored(&self) -> Option<Version> {
         let ledger = self.situation.ledger;
-        let founder = if ledger.restoring { ledger.members.first() } else { None };
-        let restored =
-            founder.and_then(|founder| ledger.templates.get(&founder.template)).map(|template| template.version);
+        Some(ledger.templates.get(&ledger.founder_to_restore()?.template)?.version)
+    }
+
+    fn path_to_another_minor(&self, to: Version, downgrading: bool) -> VersionPath {
+        let ran = self.versions_run();
+        let restored = self.version_being_restored();
         if let Some(why) = ran.iter().chain(&restored).find_map(|version| version.check_path(to).err()) {
             let advice = format!("{why}, or list the way in spec.intermediateVersions");
             return VersionPath::Closed(Wait::UnsafeVersion(advice));
@@ -238,10 +248,7 @@ impl Draft<'_> {
     }
 
     fn is_membership_settled(&self) -> bool {
-        let stays = |member: &MemberView| {
-            member.role == Role::Voter && member.ownership == Ownership::Owned && member.replace.is_none()
-        };
-        self.view.members.len() == self.view.desired() && self.view.members.iter().all(stays)
+        self.view.members.len() == self.view.desired() && self.view.members.iter().all(MemberView::is_staying_voter)
     }
 }
 

@@ -28,10 +28,8 @@ impl Draft<'_> {
             };
             let patch = relabel(object, wanted);
             if patch != MetadataPatch::default() && situation.is_own(object) {
-                self.propose(Step::upkeep(
-                    format!("update {object}"),
-                    [Write::Relabel { object: object.clone(), patch }],
-                ));
+                let write = Write::Relabel { object: object.clone(), patch };
+                self.propose(Step::upkeep(format!("update {object}"), [write]));
             }
         }
     }

@@ -4,19 +4,19 @@
 
 use super::Draft;
 use super::adoption::Withheld;
-use crate::model::{Boot, Member, Memo, Object, Phase, Pod, PodOrder, Role, Step, TemplateHash, Volume, Write};
+use crate::model::{Member, Memo, Object, Phase, Pod, PodOrder, Role, Step, TemplateHash, Volume, Write};
 use crate::situation::Situation;
 
 impl Draft<'_> {
     pub(super) fn keep_members(&mut self, withheld: &Withheld) {
         let situation = self.situation;
         let ledger = situation.ledger;
-        let boot = situation.boot();
         // The founders start together or not at all.
-        let founders_can_start = !ledger.restoring
-            && withheld.is_empty()
-            && ledger.remaining_members().all(|member| situation.has_disk(member));
-        let cluster_can_run = ledger.goal.replicas > 0 && (ledger.formed || founders_can_start);
+        let founders_can_start = || {
+            let all_have_disks = ledger.remaining_members().all(|member| situation.has_disk(member));
+            !ledger.restoring && withheld.is_empty() && all_have_disks
+        };
+        let cluster_can_run = ledger.goal.replicas > 0 && (ledger.formed || founders_can_start());
         let is_left_over = |member: &Member| {
             member.role == Role::Removed && situation.member_object(&member.name).is_some_and(|object| !object.deleting)
         };
@@ -35,7 +35,7 @@ impl Draft<'_> {
             if let Some(pod) = situation.staying_pod(&member.name) {
                 self.keep_pod(member, pod);
             } else if cluster_can_run && !member.started && !withheld.contains(&member.name) {
-                self.start_for_the_first_time(member, &boot);
+                self.start_for_the_first_time(member);
             }
         }
     }
@@ -110,7 +110,8 @@ impl Draft<'_> {
             }
         }
         // One that is to be replaced still has to run until then.
-        let is_full = self.situation.pod(&member.name).is_some_and(|pod| self.situation.plight(pod) == Phase::DiskFull);
+        let is_full =
+            self.situation.pod(&member.name).is_some_and(|pod| self.situation.lasting_phase(pod) == Phase::DiskFull);
         if self.situation.is_misfit(volume) && !(is_full && volume.expandable) {
             // Before there is a quorum nobody can be replaced. A claim that was never bound can simply be made again.
             if !ledger.formed && !volume.is_bound() && !volume.is_borrowed() {
@@ -125,8 +126,9 @@ impl Draft<'_> {
         }
     }
 
-    fn start_for_the_first_time(&mut self, member: &Member, boot: &Boot) {
+    fn start_for_the_first_time(&mut self, member: &Member) {
         let situation = self.situation;
+        let boot = situation.boot();
         let name = &member.name;
         let name_is_free = !situation.observed.pods.contains_key(name);
         let is_configured = situation.boot_in_force().is_some_and(|in_force| {
@@ -153,10 +155,8 @@ impl Draft<'_> {
         if holds_discarded_claim || cluster_is_stopping {
             self.propose(Step::upkeep(format!("delete {}", pod.object), [Write::delete(&pod.object)]));
         } else if !pod.is_serving() && situation.should_serve(member) {
-            self.propose(Step::upkeep(
-                format!("let {} serve clients", member.name),
-                [Write::Serve(pod.object.clone())],
-            ));
+            let write = Write::Serve(pod.object.clone());
+            self.propose(Step::upkeep(format!("let {} serve clients", member.name), [write]));
         }
     }
 
@@ -172,16 +172,8 @@ impl Draft<'_> {
             // By force, since its node may never confirm. The process is fenced anyway: etcd has banned its ID.
             writes.push(Write::Delete { object: pod.object.clone(), force: true });
         }
-        if let Some(volume) =
-            situation.volume(&member.name).filter(|volume| !volume.is_borrowed() && !volume.object.deleting)
-            && (is_confirmed || !volume.is_bound())
-        {
-            writes.push(Write::delete(&volume.object));
-        }
-        if let Some(volume) = situation.volume(&member.name).filter(|volume| volume.is_borrowed())
-            && let Some(memo) = volume.memo().filter(|memo| !memo.retired)
-        {
-            writes.push(Write::StoreMemo { volume: volume.object.clone(), memo: Memo { retired: true, ..memo } });
+        if let Some(volume) = situation.volume(&member.name) {
+            writes.extend(give_up_volume(volume, is_confirmed));
         }
         if let Some(object) = situation.member_object(&member.name).filter(|object| !object.deleting) {
             writes.push(Write::delete(object));
@@ -190,6 +182,16 @@ impl Draft<'_> {
             self.propose(Step::upkeep(format!("delete what remains of {}", member.name), writes));
         }
     }
+}
+
+/// A borrowed volume is never deleted. Its memo says that its member has left.
+fn give_up_volume(volume: &Volume, removal_is_confirmed: bool) -> Option<Write> {
+    if volume.is_borrowed() {
+        let memo = volume.memo().filter(|memo| !memo.retired)?;
+        return Some(Write::StoreMemo { volume: volume.object.clone(), memo: Memo { retired: true, ..memo } });
+    }
+    let is_unneeded = removal_is_confirmed || !volume.is_bound();
+    if is_unneeded && !volume.object.deleting { Some(Write::delete(&volume.object)) } else { None }
 }
 
 impl Situation<'_> {

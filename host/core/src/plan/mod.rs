@@ -40,7 +40,7 @@ mod tests;
 mod users;
 mod verification;
 
-pub(crate) use schedule::{slot, utc};
+pub(crate) use schedule::slot;
 pub use snapshots::SnapshotStatus;
 pub use users::UserStatus;
 
@@ -105,6 +105,8 @@ struct Draft<'a> {
     planner: &'a Planner,
     situation: Situation<'a>,
     view: Arc<View>,
+    /// No change to a member may rest on what has been learnt until that is durable.
+    ledger_is_stored: bool,
     plan: Plan,
 }
 
@@ -130,34 +132,13 @@ impl Planner {
         } else if draft.is_released() {
             draft.leave_released_cluster_alone();
         } else if cluster.spec.paused {
-            draft.wait(Wait::Paused);
-            // A copy of a paused cluster would disturb the original all the same.
-            if cluster.ledger.is_none() {
-                draft.fence_pods();
-            }
-            // Members mount this Secret, so it matters even while nothing is done.
-            if observed.credentials.installed.problem.is_some() {
-                draft.wait_for_credentials();
-            }
+            draft.stay_paused();
         } else {
-            draft.watch_source();
-            draft.repair();
-            draft.keep_certificates();
-            draft.keep_services();
-            draft.keep_aliases();
-            draft.keep_network_policy();
-            draft.keep_labels();
-            draft.keep_cluster();
-            draft.keep_authentication();
-            draft.keep_schedule();
-            draft.keep_shipping();
-            draft.keep_verifying();
-            draft.protect_unowned();
-            draft.diagnose();
+            draft.keep_everything();
         }
         // Someone has asked for each of these, and taking one changes nothing in the cluster.
         draft.take_snapshots();
-        if !observed.cluster.spec.paused {
+        if !cluster.spec.paused {
             draft.stop_lingering_agents();
         }
         // Last, since they are for other namespaces too.
@@ -245,7 +226,41 @@ impl<'a> Draft<'a> {
             shipping_problem: None,
             verification: None,
         };
-        Self { planner, situation, view, plan }
+        let cluster = &situation.observed.cluster;
+        let has_learnt_nothing = cluster.ledger.as_ref() == Some(situation.ledger);
+        let ledger_is_stored = has_learnt_nothing && !cluster.ledger_is_recalled && cluster.object.is_protected();
+        Self { planner, situation, view, ledger_is_stored, plan }
+    }
+
+    fn stay_paused(&mut self) {
+        let observed = self.situation.observed;
+        self.wait(Wait::Paused);
+        // A copy of a paused cluster would disturb the original all the same.
+        if observed.cluster.ledger.is_none() {
+            self.fence_pods();
+        }
+        // Members mount this Secret, so it matters even while nothing is done.
+        if observed.credentials.installed.problem.is_some() {
+            self.wait_for_credentials();
+        }
+    }
+
+    /// Steps are taken, and waits are shown, in this order.
+    fn keep_everything(&mut self) {
+        self.watch_source();
+        self.repair();
+        self.keep_certificates();
+        self.keep_services();
+        self.keep_aliases();
+        self.keep_network_policy();
+        self.keep_labels();
+        self.keep_cluster();
+        self.keep_authentication();
+        self.keep_schedule();
+        self.keep_shipping();
+        self.keep_verifying();
+        self.protect_unowned();
+        self.diagnose();
     }
 
     /// The ledger and the members.
@@ -254,7 +269,7 @@ impl<'a> Draft<'a> {
         if self.situation.observed.cluster.ledger.is_none() {
             self.fence_pods();
             self.found();
-        } else if !self.is_ledger_stored() {
+        } else if !self.ledger_is_stored {
             self.propose(Step::upkeep("update the ledger", [self.store(ledger.clone())]));
             // Or an edit that is held would seem to be released for this one pass.
             if let Ok((goal, template)) = self.plan.next_goal.clone() {
@@ -276,14 +291,6 @@ impl<'a> Draft<'a> {
             self.delete_check_pod();
             self.change(&withheld);
         }
-    }
-
-    /// No change to a member may rest on what has been learnt until that is durable.
-    fn is_ledger_stored(&self) -> bool {
-        let cluster = &self.situation.observed.cluster;
-        cluster.ledger.as_ref() == Some(self.situation.ledger)
-            && !cluster.ledger_is_recalled
-            && cluster.object.is_protected()
     }
 
     fn store(&self, mut ledger: Ledger) -> Write {

@@ -3,10 +3,9 @@
 use super::Draft;
 use super::schedule::may_try_again;
 use crate::model::{
-    AGENT_STARTS_WITHIN, AgentTask, Cause, Ledger, Location, Progress, RestoreFrom, Restored, Snapshot, SnapshotPhase,
-    Step, Wait, Write,
+    AGENT_STARTS_WITHIN, AgentTask, Cause, Ledger, Location, Progress, RestoreFrom, SnapshotPhase, Step, Wait, Write,
 };
-use crate::situation::Situation;
+use crate::situation::{CheckResult, Situation};
 
 /// Seconds from the end of one attempt to the next.
 pub(super) const RETRY_AFTER: u64 = 20;
@@ -14,9 +13,8 @@ pub(super) const RETRY_AFTER: u64 = 20;
 const EMPTY_FOR: u64 = 600;
 
 impl Draft<'_> {
-    /// Has the agent check the backup that the next ledger would restore. None until that has passed, and then None
-    /// within for an optional archive that is empty.
-    pub(super) fn check_backup(&mut self, task: AgentTask, next: &Ledger) -> Option<Option<Restored>> {
+    /// Has the agent check the backup that the next ledger would restore. None until that has passed.
+    pub(super) fn check_backup(&mut self, task: AgentTask, next: &Ledger) -> Option<CheckResult> {
         let situation @ Situation { observed, .. } = self.situation;
         let Some(pod) = situation.check_pod() else {
             match &observed.check_pod {
@@ -28,8 +26,8 @@ impl Draft<'_> {
             return None;
         };
         let idle = observed.since(pod.idle_since());
-        let checked = situation.checked();
-        let is_outdated = checked == Some(None) && idle > EMPTY_FOR;
+        let checked = situation.check_result();
+        let is_outdated = checked == Some(CheckResult::Empty) && idle > EMPTY_FOR;
         let never_started = matches!(pod.progress, Progress::Waiting(_)) && idle > AGENT_STARTS_WITHIN;
         let is_lost = situation.is_on_lost_node(pod) && checked.is_none();
         if is_outdated || never_started || is_lost {
@@ -37,18 +35,20 @@ impl Draft<'_> {
             self.wait(Wait::CheckingBackup(None));
             return None;
         }
-        let failure = match (&pod.progress, checked) {
-            (_, Some(found)) => return Some(found),
-            (Progress::Waiting(why), None) => {
-                self.wait(Wait::CheckingBackup((idle >= RETRY_AFTER).then(|| why.clone())));
+        if checked.is_some() {
+            return checked;
+        }
+        let failure = match &pod.progress {
+            Progress::Waiting(why) if idle >= RETRY_AFTER => {
+                self.wait(Wait::CheckingBackup(Some(why.clone())));
                 return None;
             }
-            (Progress::Running, None) => {
+            Progress::Waiting(_) | Progress::Running => {
                 self.wait(Wait::CheckingBackup(None));
                 return None;
             }
-            (Progress::Done(_), None) => format!("the report of {} cannot be read", pod.object),
-            (Progress::Failed(why), None) => why.clone(),
+            Progress::Done(_) => format!("the report of {} cannot be read", pod.object),
+            Progress::Failed(why) => why.clone(),
         };
         self.wait(Wait::RestoreRefused(failure));
         if idle >= RETRY_AFTER {
@@ -82,7 +82,18 @@ impl Draft<'_> {
     /// What the next ledger would restore. None, with a wait, if the spec does not come to anything.
     pub(super) fn source_for(&mut self, next: &Ledger) -> Option<RestoreFrom> {
         let from = Situation { ledger: next, ..self.situation }.data_to_restore();
-        from.map_err(|why| self.wait(Wait::RestoreRefused(why))).ok()
+        self.unless_refused(from)
+    }
+
+    /// An error becomes the reason why the restore does not begin.
+    fn unless_refused<T>(&mut self, result: Result<T, String>) -> Option<T> {
+        match result {
+            Ok(value) => Some(value),
+            Err(why) => {
+                self.wait(Wait::RestoreRefused(why));
+                None
+            }
+        }
     }
 
     /// Dry runs of the founder's Pod, and of the one that brings its data.
@@ -90,11 +101,8 @@ impl Draft<'_> {
         let situation = Situation { ledger: next, ..self.situation };
         let name = next.members.first().map_or_else(|| situation.names().member(next.next), |first| first.name.clone());
         let mut dry_runs = vec![situation.try_pod(&name)];
-        if next.restoring
-            && let Some(founder) = next.members.first()
-        {
-            let (agent, task) =
-                situation.restore_order(founder).map_err(|why| self.wait(Wait::RestoreRefused(why))).ok()?;
+        if let Some(founder) = next.founder_to_restore() {
+            let (agent, task) = self.unless_refused(situation.restore_order(founder))?;
             // An old member's place in a quota is free by then.
             let old_member = situation.observed.pods.values().find(|pod| situation.is_fenced(&pod.object));
             dry_runs.push(Write::TryAgent { agent, task, replaces: old_member.map(|pod| pod.usage.clone()) });
@@ -109,8 +117,8 @@ impl Draft<'_> {
         if attempts.iter().any(|snapshot| snapshot.is_complete()) {
             return true;
         }
-        let has_failed = |snapshot: &&&Snapshot| snapshot.phase == SnapshotPhase::Failed;
-        let last_failure = attempts.iter().filter(has_failed).max_by_key(|snapshot| snapshot.object.created);
+        let failures = attempts.iter().filter(|snapshot| snapshot.phase == SnapshotPhase::Failed);
+        let last_failure = failures.max_by_key(|snapshot| snapshot.object.created);
         let is_under_way = attempts.iter().any(|snapshot| !snapshot.is_over());
         match last_failure.and_then(|snapshot| snapshot.message.as_ref()).or(observed.snapshots_problem.as_ref()) {
             Some(why) if !is_under_way => {

@@ -5,7 +5,7 @@
 
 use super::Draft;
 use crate::model::{AgentTask, Fenced, Ledger, MemberView, RestoreFrom, Step, Wait, Write, keys};
-use crate::situation::Situation;
+use crate::situation::{CheckResult, Situation};
 
 impl Draft<'_> {
     pub(super) fn recover(&mut self) {
@@ -27,7 +27,7 @@ impl Draft<'_> {
         if let RestoreFrom::Backup(restoration) = from {
             // A cluster that serves is given up only for data that has been seen to restore. One that is down cannot wait.
             let check = if is_rollback { AgentTask::Rehearse } else { AgentTask::Check };
-            let Some(Some(found)) = self.check_backup(check(restoration), &next) else { return };
+            let Some(CheckResult::Found(found)) = self.check_backup(check(restoration), &next) else { return };
             next.restoring_revision = Some(found.revision);
             if is_rollback && !self.take_safety_snapshot() {
                 return;

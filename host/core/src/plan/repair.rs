@@ -15,7 +15,7 @@ impl Draft<'_> {
         let situation @ Situation { observed, ledger } = self.situation;
         let Some(stored) = &observed.cluster.ledger else { return };
         let mut pod_waits_for_config_map = false;
-        for member in ledger.members.iter().filter(|member| member.is_in_etcd()) {
+        for member in ledger.members_in_etcd() {
             self.delete_finished_pod(member);
             if stored.member(&member.name).is_none() || !self.needs_pod(member) {
                 continue;
@@ -26,7 +26,7 @@ impl Draft<'_> {
                 pod_waits_for_config_map = true;
             }
         }
-        if self.is_ledger_stored() || pod_waits_for_config_map {
+        if self.ledger_is_stored || pod_waits_for_config_map {
             self.keep_config_map();
         }
         for object in observed.shared_objects().filter(|object| situation.may_take_back(object)) {
@@ -45,7 +45,7 @@ impl Draft<'_> {
 
     fn needs_pod(&self, member: &Member) -> bool {
         let situation @ Situation { observed, ledger } = self.situation;
-        let should_run = member.started && ledger.formed && ledger.goal.replicas > 0;
+        let should_run = member.started && ledger.should_serve();
         if !should_run || observed.pods.contains_key(&member.name) || ledger.goal.storage.memory {
             return false;
         }
@@ -59,7 +59,7 @@ impl Draft<'_> {
         let situation @ Situation { observed, .. } = self.situation;
         let boot = situation.boot();
         let owner = observed.cluster.reference();
-        let stored = if self.is_ledger_stored() { observed.cluster.object.annotation(keys::LEDGER) } else { None };
+        let stored = if self.ledger_is_stored { observed.cluster.object.annotation(keys::LEDGER) } else { None };
         let Some(existing) = &observed.config_map else {
             let name = situation.names().config_map();
             let metadata = situation.stamp().metadata(Some(owner));

@@ -15,8 +15,7 @@ impl Draft<'_> {
     pub(super) fn restore(&mut self, withheld: &Withheld) {
         let situation @ Situation { observed, ledger } = self.situation;
         let pod = situation.restore_pod();
-        let founder = if ledger.restoring { ledger.members.first() } else { None };
-        let Some(founder) = founder else {
+        let Some(founder) = ledger.founder_to_restore() else {
             if let Some(pod) = pod {
                 self.delete_agent(Cause::Upkeep, pod);
             }

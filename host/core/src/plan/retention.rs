@@ -25,8 +25,7 @@ impl Draft<'_> {
         oldest_first.sort_by_key(|snapshot| snapshot.age_order());
         let Some((oldest, newer)) = oldest_first.split_first() else { return };
         let is_outlived = self.includes_horizon(schedule, newer);
-        let has_lost_its_file = oldest.prune_pod.as_ref().is_some_and(|pod| matches!(pod.progress, Progress::Done(_)));
-        if is_outlived || has_lost_its_file {
+        if is_outlived || oldest.is_pruned() {
             self.prune(oldest, schedule, newer);
         }
     }
@@ -63,7 +62,9 @@ impl Draft<'_> {
         let is_time_to_try_again = self.situation.observed.since(pod.idle_since()) > PRUNE_AGAIN_AFTER;
         match &pod.progress {
             Progress::Done(_) => self.delete_snapshot(snapshot),
-            _ if self.situation.is_on_lost_node(pod) => self.abandon_agent(Cause::Schedule, pod),
+            Progress::Failed(_) | Progress::Waiting(_) | Progress::Running if self.situation.is_on_lost_node(pod) => {
+                self.abandon_agent(Cause::Schedule, pod);
+            }
             Progress::Failed(_) | Progress::Waiting(_) if is_time_to_try_again => {
                 self.delete_agent(Cause::Schedule, pod);
             }

@@ -3,8 +3,8 @@
 use super::Draft;
 use crate::model::{Cause, Location, Metadata, NeedCause, Snapshot, SnapshotPhase, Step, Trigger, Write, gitops, keys};
 use crate::situation::Situation;
+use crate::text::utc;
 use crate::{Pairs, Timestamp};
-use chrono::{DateTime, Utc};
 
 /// Seconds from an attempt to the next, after one failure in a row, two, and more.
 const PAUSES: [u64; 3] = [60, 300, 1800];
@@ -21,8 +21,7 @@ impl Draft<'_> {
     pub(super) fn keep_schedule(&mut self) {
         let Situation { observed, ledger } = self.situation;
         let Some(schedule) = &observed.cluster.spec.backup else { return };
-        let is_running = ledger.formed && ledger.goal.replicas > 0;
-        if !is_running {
+        if !ledger.should_serve() {
             return;
         }
         if let Some(problem) = &observed.snapshots_problem {
@@ -31,12 +30,8 @@ impl Draft<'_> {
         }
         let is_taking_one = observed.snapshots.iter().any(|snapshot| snapshot.is_scheduled() && !snapshot.is_over());
         if !is_taking_one && let Some((trigger, due)) = self.snapshot_due(&schedule.cron) {
-            self.create_snapshot(
-                Cause::Schedule,
-                &self.snapshot_name(due),
-                Some(trigger),
-                schedule.destination.clone(),
-            );
+            let name = self.snapshot_name(due);
+            self.create_snapshot(Cause::Schedule, &name, Some(trigger), schedule.destination.clone());
         }
         self.apply_retention(schedule);
     }
@@ -83,7 +78,8 @@ impl Draft<'_> {
         let apart = MENDS_APART << doublings.min(MOST_DOUBLINGS);
         let is_too_recent = |snapshot: &Snapshot| {
             let should_have_met_it = snapshot.object.created > need.since;
-            observed.since(snapshot.taken()) < if should_have_met_it { MEND_AGAIN_AFTER.max(apart) } else { apart }
+            let pause = if should_have_met_it { MEND_AGAIN_AFTER.max(apart) } else { apart };
+            observed.since(snapshot.taken()) < pause
         };
         let mut complete = self.situation.scheduled_snapshots().filter(|snapshot| snapshot.is_complete());
         if complete.any(is_too_recent) { None } else { Some(need.since) }
@@ -130,8 +126,4 @@ pub(crate) fn slot(cron: &str, time: Timestamp) -> Result<Timestamp, String> {
         Ok(slot) => Ok(slot.timestamp().max(0).unsigned_abs()),
         Err(why) => Err(format!("`{cron}` is not a cron schedule such as \"0 */6 * * *\": {why}")),
     }
-}
-
-pub(crate) fn utc(time: Timestamp) -> DateTime<Utc> {
-    DateTime::from_timestamp(time.cast_signed(), 0).unwrap_or_default()
 }

@@ -71,7 +71,7 @@ impl<'a> Draft<'a> {
     fn settings_of(&self, service: &str) -> Option<&'a Settings> {
         let situation = self.situation;
         let network = situation.spec().network.as_ref()?;
-        (service == situation.ledger.client_service(situation.names())).then_some(&network.service)
+        if service == situation.ledger.client_service(situation.names()) { Some(&network.service) } else { None }
     }
 
     fn configure(&mut self, object: &Object, actual: &Fields, settings: &Settings, usual_ports: &[Port]) {

@@ -26,26 +26,29 @@ impl Draft<'_> {
         if !situation.should_ship() {
             return;
         }
-        // It takes after a member that works, so that neither a bad edit nor an outage stops it.
-        let suitable: Result<Vec<_>, _> = self.view.healthy_voters().map(|voter| self.shipper_like(voter)).collect();
-        let suitable = match suitable {
-            Ok(suitable) => suitable,
-            Err(why) => {
-                self.plan.shipping_problem = Some(why);
-                return;
-            }
-        };
-        let is_as = |pod: &AgentPod, (agent, _): &Shipper| {
-            agent.metadata.annotations.get(keys::TASK).is_some_and(|mark| situation.has_task(pod, mark))
-        };
-        let is_up_to_date = pod.is_some_and(|pod| suitable.iter().any(|shipper| is_as(pod, shipper)));
-        match (pod, suitable.into_iter().next()) {
-            (None, Some((agent, task))) => {
+        match (self.shipper_to_start(pod), pod) {
+            (Err(why), _) => self.plan.shipping_problem = Some(why),
+            (Ok(None), _) => {}
+            (Ok(Some(successor)), Some(pod)) => self.replace_shipper(pod, successor),
+            (Ok(Some((agent, task))), None) => {
                 self.propose(Step::new(Cause::Shipping, "create the shipper", [Write::StartAgent { agent, task }]));
             }
-            (Some(pod), Some(successor)) if !is_up_to_date => self.replace_shipper(pod, successor),
-            (None, None) | (Some(_), _) => {}
         }
+    }
+
+    /// It takes after a member that works, so that neither a bad edit nor an outage stops it. None if the running one
+    /// does so already, or no member works.
+    fn shipper_to_start(&self, running: Option<&AgentPod>) -> Result<Option<Shipper>, String> {
+        let mut first = None;
+        for voter in self.view.healthy_voters() {
+            let (agent, task) = self.shipper_like(voter)?;
+            let mark = agent.metadata.annotations.get(keys::TASK);
+            if running.zip(mark).is_some_and(|(pod, mark)| self.situation.has_task(pod, mark)) {
+                return Ok(None);
+            }
+            first.get_or_insert((agent, task));
+        }
+        Ok(first)
     }
 
     /// Only once the API server would take its successor.
@@ -55,11 +58,8 @@ impl Draft<'_> {
         }
         let replaces = self.situation.observed.pods.get(&pod.object.name).map(|pod| pod.usage.clone());
         let delete = Write::DeleteAgent { pod: pod.object.clone(), force: false };
-        self.propose(Step::new(
-            Cause::Shipping,
-            "replace the shipper",
-            [Write::TryAgent { agent, task, replaces }, delete],
-        ));
+        let dry_run = Write::TryAgent { agent, task, replaces };
+        self.propose(Step::new(Cause::Shipping, "replace the shipper", [dry_run, delete]));
     }
 
     fn shipper_like(&self, voter: &MemberView) -> Result<Shipper, String> {
@@ -78,6 +78,7 @@ impl Draft<'_> {
             interval: schedule.continuous.ok_or_else(not_ready)?,
         };
         let mut agent = situation.agent_with(template, names.shipper_pod(), &observed.cluster.object, &task)?;
+        // So renaming a field of one of these types replaces every shipper once, at the upgrade.
         let mark = short_hash(&format!("{:?}", (&task, hash, &agent.image, &agent.settings, &agent.metadata)));
         agent.metadata.annotations.insert(keys::TASK.into(), mark);
         agent.metadata.labels.insert(keys::COMPONENT.into(), keys::SHIPPER.into());

@@ -171,7 +171,7 @@ impl Draft<'_> {
 
     /// One that has not failed at it yet, and a follower if there is one, to spare the leader.
     fn member_to_save_from(&self, attempts: &[AgentPod]) -> Option<&MemberView> {
-        let recorded = self.situation.ledger.intent.as_ref().map(|intent| intent.action());
+        let recorded = self.situation.ledger.action_underway();
         let planned = self.plan.approved.iter().filter_map(|approved| approved.step().action());
         let actions: Vec<_> = planned.chain(&recorded).collect();
         let is_free = |voter: &&MemberView| {

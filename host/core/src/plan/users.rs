@@ -30,15 +30,11 @@ pub struct UserStatus {
 impl Draft<'_> {
     pub(super) fn keep_users(&mut self) {
         let situation = self.situation;
-        let may_act = situation.ledger.formed && !situation.ledger.is_taking_over() && self.is_ledger_stored();
+        let may_act = situation.ledger.formed && !situation.ledger.is_taking_over() && self.ledger_is_stored;
         let mut steps = Vec::new();
         for user in situation.users() {
             let spec = user.spec.as_ref().ok();
-            let step = match spec {
-                _ if !may_act => None,
-                Some(spec) => self.step_for_user(user, spec),
-                None => self.step_for_unserved(user),
-            };
+            let step = if may_act { self.step_for(user) } else { None };
             self.plan.awaits_logins |= self.awaits_login(user);
             self.plan.users.push(UserStatus {
                 name: user.name.clone(),
@@ -68,33 +64,44 @@ impl Draft<'_> {
         for account in accounts.made_by(situation.names()).filter(|account| !situation.may_be_declared(&account.user)) {
             let writes = self.tell_etcd(&account, revocation(accounts, &account));
             if !writes.is_empty() {
-                steps.push(Step::new(
-                    Cause::User(account.user.clone()),
-                    format!("revoke the user {}", account.user),
-                    writes,
-                ));
+                let summary = format!("revoke the user {}", account.user);
+                steps.push(Step::new(Cause::User(account.user), summary, writes));
             }
         }
         steps
     }
 
-    /// Permissions are kept right whatever becomes of the Secret, so they come first.
-    fn step_for_user(&self, user: &User, spec: &UserSpec) -> Option<Step> {
-        let situation = self.situation;
-        let wanted_secret = situation.wanted_secret(user);
-        let secret_write = wanted_secret.clone().and_then(|order| self.secret_write(user, spec, order));
-        let secret_is_current = wanted_secret.is_some() && secret_write.is_none();
+    fn step_for(&self, user: &User) -> Option<Step> {
+        match &user.spec {
+            Ok(spec) => self.step_for_served(user, spec),
+            Err(_) => self.step_for_unserved(user),
+        }
+    }
 
-        let account = Account::new(situation.names(), &user.name);
+    /// Permissions are kept right whatever becomes of the Secret, so they come first.
+    fn step_for_served(&self, user: &User, spec: &UserSpec) -> Option<Step> {
+        let situation = self.situation;
+        let name = &user.name;
+        let wanted_secret = situation.wanted_secret(user);
+        let secret_is_known = wanted_secret.is_some();
+        let secret_write = wanted_secret.and_then(|order| self.secret_write(user, spec, order));
+        let secret_is_current = secret_is_known && secret_write.is_none();
+
         let requests = changes_to_account(situation, user, spec, secret_is_current);
-        let summary = match situation.holder_of(&user.name) {
-            _ if requests.is_empty() => format!("write the Secret of the user {}", user.name),
-            Some(Holder::Nobody) => format!("create the user {}", user.name),
-            Some(Holder::Operator | Holder::SomeoneElse) | None => format!("update the user {}", user.name),
-        };
-        let mut writes = self.tell_etcd(&account, requests);
+        let changes_account = !requests.is_empty();
+        let mut writes = self.tell_etcd(&Account::new(situation.names(), name), requests);
         writes.extend(secret_write);
-        (!writes.is_empty()).then(|| Step::new(Cause::User(user.name.clone()), summary, writes))
+        if writes.is_empty() {
+            return None;
+        }
+        let summary = if !changes_account {
+            format!("write the Secret of the user {name}")
+        } else if situation.holder_of(name) == Some(Holder::Nobody) {
+            format!("create the user {name}")
+        } else {
+            format!("update the user {name}")
+        };
+        Some(Step::new(Cause::User(name.clone()), summary, writes))
     }
 
     /// It keeps what it has, as far as the cluster still consents.
@@ -105,8 +112,10 @@ impl Draft<'_> {
         let withdrawn =
             granted.keys().filter(|keys| !user.has_consent(situation.names(), &situation.spec().consent, keys));
         let writes = self.tell_etcd(&account, withdrawn.cloned().map(UserRequest::Forbid).collect());
-        (!writes.is_empty())
-            .then(|| Step::new(Cause::User(user.name.clone()), format!("update the user {}", user.name), writes))
+        if writes.is_empty() {
+            return None;
+        }
+        Some(Step::new(Cause::User(user.name.clone()), format!("update the user {}", user.name), writes))
     }
 
     /// Nothing without a quorum.
@@ -179,10 +188,8 @@ impl Draft<'_> {
             return unready("CannotIssue", message.into());
         }
         if kind == CredentialKind::External && !situation.can_serve(kind) {
-            return unready(
-                "CannotIssue",
-                "the cluster asks for no client certificates: set credentials to Password".into(),
-            );
+            let message = "the cluster asks for no client certificates: set credentials to Password";
+            return unready("CannotIssue", message.into());
         }
 
         let accounts = situation.accounts()?;

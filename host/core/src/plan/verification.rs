@@ -56,10 +56,10 @@ impl Draft<'_> {
     fn result_of(&self, pod: &AgentPod) -> Option<Result<Restored, String>> {
         let name = &pod.object.name;
         match &pod.progress {
-            Progress::Done(report) => Some(
-                serde_json::from_str(report)
-                    .map_err(|why| format!("the report of the Pod {name} is unreadable: {why}")),
-            ),
+            Progress::Done(report) => {
+                let unreadable = |why| format!("the report of the Pod {name} is unreadable: {why}");
+                Some(serde_json::from_str(report).map_err(unreadable))
+            }
             Progress::Failed(why) => Some(Err(why.clone())),
             Progress::Waiting(why) if self.situation.observed.since(pod.object.created) > AGENT_STARTS_WITHIN => {
                 Some(Err(format!("the Pod {name} did not start: {why}")))

@@ -156,7 +156,7 @@ pub(super) fn earlier_backups(situation: Situation) -> Option<String> {
             Some(other) => is_unrelated(&other),
             None => started_empty && snapshot.taken() < observed.cluster.object.created,
         };
-        is_anothers.then(|| format!("{} is of an earlier cluster of this name", snapshot.object))
+        if is_anothers { Some(format!("{} is of an earlier cluster of this name", snapshot.object)) } else { None }
     });
     let found = among_objects.or(in_archive)?;
     Some(format!(

@@ -114,13 +114,12 @@ fn initialized(plan: &Plan) -> Condition {
 
 fn available(observed: &Observation, plan: &Plan) -> Condition {
     let situation = Situation { observed, ledger: &plan.ledger };
-    let mut alarms = situation.quorate_probes().flat_map(|probe| &probe.alarms);
-    if alarms.any(|(_, alarm)| *alarm == Alarm::Corrupt) {
+    if situation.is_raised(&Alarm::Corrupt) {
         return Condition::new(false, "Corrupt", "etcd refuses writes under a CORRUPT alarm");
     }
     let healthy = plan.view.healthy_voters().count();
     let reason = match situation.outage() {
-        _ if healthy > 0 => "ReadSucceeded",
+        Some(_) | None if healthy > 0 => "ReadSucceeded",
         Some(Outage::Unreachable(_)) => "Unreachable",
         Some(Outage::LoginRefused(_) | Outage::CertificateRefused(_)) => "CannotLogIn",
         Some(Outage::Mendable | Outage::NoQuorum) | None => "NoQuorum",
@@ -139,7 +138,7 @@ fn history(observed: &Observation, plan: &Plan, available: &Condition, ready: &C
         available_since: plan.view.cluster.available_since,
         unavailable_since: false_since(available, before.unavailable_since),
         unready_since: false_since(ready, before.unready_since),
-        held_since: held.holds.then(|| before.held_since.unwrap_or(observed.now)),
+        held_since: if held.holds { Some(before.held_since.unwrap_or(observed.now)) } else { None },
         released: if before.held_since.is_some() && !held.holds { Some(observed.now) } else { before.released },
         edit: plan.edit.as_ref().map(|edit| (edit.id.clone(), edit.since)),
         version: common_version(observed, plan),

@@ -62,6 +62,6 @@ fn trouble_despite(holds: &[&Hold], plan: &Plan) -> Option<Timestamp> {
         return None;
     }
     let ailing = view.members.iter().filter(|member| !member.is_healthy());
-    let missing = (view.voters().count() < view.desired()).then_some(plan.ledger.progressed);
+    let missing = if view.voters().count() < view.desired() { Some(plan.ledger.progressed) } else { None };
     ailing.map(|member| member.health_since).chain(missing).min()
 }

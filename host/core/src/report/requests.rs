@@ -1,7 +1,7 @@
 //! How each of `spec.requests` stands.
 
 use crate::Timestamp;
-use crate::model::RequestKind;
+use crate::model::{Handover, RequestKind};
 use crate::situation::Situation;
 use crate::text::rfc3339;
 
@@ -54,16 +54,7 @@ fn progress(situation: Situation, kind: RequestKind, at: Timestamp) -> (RequestP
         RequestKind::Defragment if taken.defragment.is_none() => untaken(),
         RequestKind::Defragment => members_left(taken.to_defragment(), "defragmented"),
         RequestKind::MoveLeader => match &taken.move_leader {
-            Some(handover) if !situation.is_new_request(at, Some(handover.at)) => {
-                match (&handover.from, &handover.to) {
-                    (Some(from), _) => (RequestPhase::InProgress, format!("{from} has yet to hand over")),
-                    (None, Some(to)) if handover.refused => (RequestPhase::Refused, format!("there is no member {to}")),
-                    (None, None) if handover.refused => {
-                        (RequestPhase::Refused, "there is no other member to lead".into())
-                    }
-                    (None, _) => (RequestPhase::Done, "nothing is left to do".into()),
-                }
-            }
+            Some(handover) if !situation.is_new_request(at, Some(handover.at)) => progress_of_handover(handover),
             Some(_) | None => untaken(),
         },
         RequestKind::Replace => {
@@ -75,6 +66,19 @@ fn progress(situation: Situation, kind: RequestKind, at: Timestamp) -> (RequestP
                 (progress, _) => progress,
             }
         }
+    }
+}
+
+fn progress_of_handover(handover: &Handover) -> (RequestPhase, String) {
+    if let Some(from) = &handover.from {
+        return (RequestPhase::InProgress, format!("{from} has yet to hand over"));
+    }
+    if !handover.refused {
+        return (RequestPhase::Done, "nothing is left to do".into());
+    }
+    match &handover.to {
+        Some(to) => (RequestPhase::Refused, format!("there is no member {to}")),
+        None => (RequestPhase::Refused, "there is no other member to lead".into()),
     }
 }
 

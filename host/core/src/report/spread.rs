@@ -6,7 +6,7 @@ use crate::situation::{Domain, Majority, Situation};
 
 /// None until the cluster has formed, and while it is stopped.
 pub(super) fn spread(situation: Situation) -> Option<Condition> {
-    if !situation.ledger.formed || situation.ledger.goal.replicas == 0 {
+    if !situation.ledger.should_serve() {
         return None;
     }
     let Some(Majority { domain, name, voters, is_avoidable }) = situation.majority() else {

@@ -17,7 +17,6 @@ pub(super) fn all(observed: &Observation, plan: &Plan) -> Vec<Warning> {
         return mistakes;
     }
     let situation = Situation { observed, ledger: &plan.ledger };
-    let overruled = "a certificate expires soon, so the built-in policies are making the rollout that prevents that, whatever gates say";
     let found = [
         (WarningReason::QuotaExceedsVolume, quota_exceeds_volume(situation)),
         (WarningReason::LogCanFillVolume, log_can_fill_volume(situation)),
@@ -29,10 +28,16 @@ pub(super) fn all(observed: &Observation, plan: &Plan) -> Vec<Warning> {
         (WarningReason::InvalidSchedule, invalid_schedule(situation)),
         (WarningReason::HttpGateway, broken_gateway(situation)),
         (WarningReason::UnreadUsers, observed.users.as_ref().err().map(|why| format!("no EtcdUser is kept up: {why}"))),
-        (WarningReason::PoliciesOverruled, plan.rollout_is_urgent.then(|| overruled.into())),
+        (WarningReason::PoliciesOverruled, policies_overruled(plan)),
     ];
     let found = found.into_iter().filter_map(|(reason, message)| Some(Warning { reason, message: message? }));
     found.chain(mistakes).collect()
+}
+
+fn policies_overruled(plan: &Plan) -> Option<String> {
+    let message = "a certificate expires soon, so the built-in policies are making the rollout that prevents that, \
+                   whatever gates say";
+    if plan.rollout_is_urgent { Some(message.into()) } else { None }
 }
 
 /// Each member's template, with the size of what it has to keep its data on.
@@ -58,7 +63,8 @@ fn quota_exceeds_volume(situation: Situation) -> Option<String> {
 
 fn log_can_fill_volume(situation: Situation) -> Option<String> {
     members_with_room(situation).find_map(|(template, room)| {
-        let at_risk = format!("the cluster is at risk: large writes can make etcd's log fill a volume of {}Mi", room / MIB);
+        let size = room / MIB;
+        let at_risk = format_args!("the cluster is at risk: large writes can make etcd's log fill a volume of {size}Mi");
         if room < disk::SMALLEST_SAFE_VOLUME {
             return Some(format!("{at_risk}. Raise storage.size to {}Mi at least", disk::SMALLEST_SAFE_VOLUME / MIB));
         }
@@ -77,20 +83,21 @@ fn log_can_fill_volume(situation: Situation) -> Option<String> {
 /// etcd's HTTP gateway dials its own gRPC port, and shows the server certificate there.
 fn broken_gateway(situation: Situation) -> Option<String> {
     let why = situation.observed.credentials.installed.content.server_is_no_client.as_ref()?;
-    situation.is_in_use(Side::Client).then(|| {
-        format!(
-            "every call to etcd's HTTP gateway, which APISIX and Patroni use, fails: the gateway shows the server \
-             certificate as a client's, and {why}. gRPC clients are not affected. Issue it with the usage clientAuth, \
-             from a CA that signs clients"
-        )
-    })
+    if !situation.is_in_use(Side::Client) {
+        return None;
+    }
+    Some(format!(
+        "every call to etcd's HTTP gateway, which APISIX and Patroni use, fails: the gateway shows the server \
+         certificate as a client's, and {why}. gRPC clients are not affected. Issue it with the usage clientAuth, \
+         from a CA that signs clients"
+    ))
 }
 
 /// A backup tool may bring the real data back only after GitOps has made an empty cluster.
 fn unused_volumes(situation: Situation) -> Option<String> {
     let Situation { observed, ledger } = situation;
     let is_unrelated = |volume: &&Volume| {
-        let Some(incarnation) = volume.object.incarnation().filter(|of| *of != ledger.incarnation) else {
+        let Some(incarnation) = volume.object.incarnation_other_than(&ledger.incarnation) else {
             return false;
         };
         let is_accounted_for = ledger.parent() == Some(&incarnation) || observed.bar(&incarnation).is_some();
@@ -111,12 +118,12 @@ fn unused_approval(situation: Situation) -> Option<String> {
         return None;
     }
     let is_for_rollback = recovery.rollback_approved_at(&situation.ledger.incarnation).is_some();
-    let why = match situation.approval() {
-        _ if is_for_rollback => {
-            "a rollback must be from a backup, and begin within two hours. Run `quorate restore` again"
-        }
-        Some(_) => "it is not the one that status offers for this outage",
-        None => "the cluster has not lost its quorum",
+    let why = if is_for_rollback {
+        "a rollback must be from a backup, and begin within two hours. Run `quorate restore` again"
+    } else if situation.approval_to_recover().is_some() {
+        "it is not the one that status offers for this outage"
+    } else {
+        "the cluster has not lost its quorum"
     };
     Some(format!("spec.recovery.approval \"{}\" has no effect, since {why}", recovery.approval))
 }

@@ -14,7 +14,7 @@ impl Situation<'_> {
         let was_issued_for_us = secret.annotation(ISSUED_FOR) == Some(&name) && secret.label(keys::CLUSTER).is_none();
         let controller = secret.metadata.controller.as_ref();
         let has_no_other_owner = controller.is_none_or(|owner| owner.kind == "Certificate" && owner.name == name);
-        is_secret_of(secret, &self.observed.cluster.reference()) || was_issued_for_us && has_no_other_owner
+        is_secret_of(secret, &self.observed.cluster.reference()) || (was_issued_for_us && has_no_other_owner)
     }
 
     /// A Certificate that would undo any write to the Secret, or one that could not be read and so might.
@@ -42,12 +42,12 @@ impl Situation<'_> {
         if let Some(problem) = &published.problem {
             return Some(Wait::BadCredentials(problem.clone()));
         }
-        self.rival_for_published().or_else(|| {
-            let name = &published.object.as_ref().filter(|secret| !self.may_publish_over(secret))?.name;
-            Some(Wait::BadCredentials(format!(
-                "the Secret {name} is not this cluster's, and its name is needed: delete it"
-            )))
-        })
+        if let Some(rival) = self.rival_for_published() {
+            return Some(rival);
+        }
+        let name = &published.object.as_ref().filter(|secret| !self.may_publish_over(secret))?.name;
+        let message = format!("the Secret {name} is not this cluster's, and its name is needed: delete it");
+        Some(Wait::BadCredentials(message))
     }
 
     /// The same, if it is worth reporting. Where clients need no certificate, someone else may have the name.
@@ -58,13 +58,21 @@ impl Situation<'_> {
 
     /// Whether this side's next stage must wait until applications have been given the present one.
     pub fn applications_are_behind(self, side: Side) -> bool {
-        let credentials = &self.observed.credentials;
-        let is_published = self.to_publish().is_none_or(|content| credentials.published.content == Some(content));
-        let is_not_ours_to_keep = self.obstacle_to_publishing().is_some() && self.publishing_wait().is_none();
         // An expiry would lock them out too, and the operator with them.
-        let is_urgent = self.chains_running_out().any(|(running_out, _)| *running_out == side);
-        let secret_is_behind = !is_published && !is_not_ours_to_keep;
-        side != Side::Peer && !is_urgent && (secret_is_behind || self.user_behind().is_some())
+        if side == Side::Peer || self.is_running_out(side) {
+            return false;
+        }
+        self.published_secret_is_behind() || self.user_behind().is_some()
+    }
+
+    fn published_secret_is_behind(self) -> bool {
+        let published = &self.observed.credentials.published.content;
+        let is_current = self.to_publish().is_none_or(|content| *published == Some(content));
+        if is_current {
+            return false;
+        }
+        let is_not_ours_to_keep = self.obstacle_to_publishing().is_some() && self.publishing_wait().is_none();
+        !is_not_ours_to_keep
     }
 
     /// An extra name or address that the members' certificate does not have yet.

@@ -1,7 +1,7 @@
 //! Whose each snapshot is, and how saving and shipping stand.
 
 use super::Situation;
-use crate::model::{AgentPod, Incarnation, Progress, Shipping, Snapshot, Trigger, keys};
+use crate::model::{AgentPod, Incarnation, Pod, Progress, Shipping, Snapshot, Trigger, keys};
 
 /// Seconds for which a save's Pod may have begun to stream before its status says so.
 const STATUS_LAG: u64 = 20;
@@ -15,11 +15,11 @@ impl<'a> Situation<'a> {
     /// Whether it holds this incarnation's data, or was made to.
     pub fn is_own_snapshot(self, snapshot: &Snapshot) -> bool {
         let recorded = match &snapshot.artifact {
-            Some(artifact) => artifact.incarnation.clone(),
-            None => snapshot.object.incarnation(),
+            Some(artifact) => artifact.incarnation.as_ref().map(Incarnation::as_str),
+            None => snapshot.object.label(keys::INCARNATION),
         };
         match recorded {
-            Some(incarnation) => incarnation == self.ledger.incarnation,
+            Some(incarnation) => incarnation == self.ledger.incarnation.as_str(),
             None => self.was_running_under_first_release(snapshot),
         }
     }
@@ -74,19 +74,18 @@ impl<'a> Situation<'a> {
     }
 
     pub fn is_on_lost_node(self, pod: &AgentPod) -> bool {
-        let node = self.observed.pods.get(&pod.object.name).and_then(|pod| pod.node.as_ref());
-        node.is_some_and(|node| node.lost)
+        self.observed.pods.get(&pod.object.name).is_some_and(Pod::is_on_lost_node)
     }
 
     pub fn should_ship(self) -> bool {
         let is_continuous = self.spec().backup.as_ref().is_some_and(|schedule| schedule.continuous.is_some());
-        is_continuous && self.ledger.formed && self.ledger.goal.replicas > 0
+        is_continuous && self.ledger.should_serve()
     }
 
     /// What the shipper says, if it is this incarnation's.
     pub fn shipping(self) -> Option<&'a Shipping> {
         let shipping = self.observed.shipping.as_ref()?.as_ref().ok()?;
-        (self.should_ship() && shipping.incarnation == self.ledger.incarnation).then_some(shipping)
+        if self.should_ship() && shipping.incarnation == self.ledger.incarnation { Some(shipping) } else { None }
     }
 
     /// Whether history up to this revision should be kept a little longer, because the archive may lack some of it.

@@ -10,7 +10,7 @@ impl<'a> Situation<'a> {
     /// from it without. Any other gets the whole membership, which etcd demands exactly.
     pub fn boot(self) -> Boot {
         let mut boot = Boot { existing: self.ledger.formed || self.ledger.restoring, ..Boot::default() };
-        for member in self.ledger.members.iter().filter(|member| member.is_in_etcd()) {
+        for member in self.ledger.members_in_etcd() {
             let peers = if member.started {
                 format!("{}={}", member.name, self.ledger.peer_url(self.names(), &member.name))
             } else {
@@ -23,7 +23,7 @@ impl<'a> Situation<'a> {
 
     fn whole_membership(self) -> String {
         let mut entries = Vec::new();
-        for member in self.ledger.members.iter().filter(|member| member.is_in_etcd()) {
+        for member in self.ledger.members_in_etcd() {
             let peer = self.membership().and_then(|membership| self.find_peer(membership, &member.name));
             let listed = peer.and_then(|peer| peer.urls.first()).cloned();
             let url = listed.unwrap_or_else(|| self.ledger.peer_url(self.names(), &member.name));
@@ -52,6 +52,11 @@ impl<'a> Situation<'a> {
         let volume = self.observed.volume_of(&member.name)?;
         let is_its_own = !self.is_foreign(&volume.object) || self.is_from_source(&volume.object);
         if is_its_own { Some(volume) } else { None }
+    }
+
+    /// Whether a Pod of another template than the ledger records for the member has yet to be stopped.
+    pub fn has_pod_of_other_template(self, member: &Member) -> bool {
+        self.staying_pod(&member.name).is_some_and(|pod| !pod.runs(&member.template))
     }
 
     /// The size of the smallest of the members' volumes, if any has one yet.
@@ -83,8 +88,9 @@ impl<'a> Situation<'a> {
         let wrong_class = wanted.class.is_some() && wanted.class != volume.class;
         let wrong_size = match volume.capacity {
             Some(capacity) => capacity < wanted.bytes && !volume.expandable,
+            None if volume.is_borrowed() => volume.requested < wanted.bytes,
             // A size that was asked for by mistake may be why it is not bound.
-            None => volume.requested != wanted.bytes && !volume.is_borrowed() || volume.requested < wanted.bytes,
+            None => volume.requested != wanted.bytes,
         };
         wrong_class || wrong_size
     }

@@ -32,15 +32,20 @@ impl<'a> Situation<'a> {
     /// Secret. Pointing it elsewhere would take their keystores away, or begin a fight with whatever declares it.
     pub fn is_customised(self, purpose: Purpose) -> bool {
         let Some(certificate) = self.certificate(purpose) else { return false };
-        let issues_for_applications = certificate.order.secret == self.names().tls_secret(Purpose::Application);
-        issues_for_applications && (certificate.controller.is_none() || certificate.has_other_formats)
+        let has_been_changed = certificate.controller.is_none() || certificate.has_other_formats;
+        has_been_changed && self.issues_into_published_secret(certificate)
+    }
+
+    /// Whether it issues straight into the Secret that applications mount, as an earlier release had it.
+    pub fn issues_into_published_secret(self, certificate: &CertManagerCertificate) -> bool {
+        certificate.order.secret == self.names().tls_secret(Purpose::Application)
     }
 
     /// The Certificate of the operator that this cluster was adopted from, while it issues into the same Secret.
     pub fn inherited_certificate(self, purpose: Purpose) -> Option<&'a CertManagerCertificate> {
         let name = self.observed.cluster.inherited_certificate(purpose)?;
         let certificate = self.observed.credentials.cert_manager.certificates.get(&name)?.as_ref().ok()?;
-        (certificate.order.secret == self.names().issued_secret(purpose)).then_some(certificate)
+        if certificate.order.secret == self.names().issued_secret(purpose) { Some(certificate) } else { None }
     }
 
     /// Whether the spec has cert-manager issue the certificate for this purpose.
@@ -71,14 +76,20 @@ impl<'a> Situation<'a> {
             let message = format!("the source's Certificate {} is replaced once it has no owner", inherited.name);
             return Some(Wait::CredentialsPending(message));
         }
-        let name = self.names().tls_secret(purpose);
         if self.is_customised(purpose) {
+            let name = self.names().tls_secret(purpose);
             return Some(Wait::BadCredentials(format!(
                 "the Certificate {name} has been customised, and issues into the Secret that the operator keeps for \
                  applications. Give a copy of it another name and secretName for those that need it, and delete it"
             )));
         }
-        let not_issued = format!("cert-manager has not issued the Certificate {name} from {}", source.issuer);
+        self.wait_for_issuance(purpose, source)
+    }
+
+    /// For a Certificate that is the operator's to write: how far cert-manager has got with it.
+    fn wait_for_issuance(self, purpose: Purpose, source: &CertManagerSource) -> Option<Wait> {
+        let name = self.names().tls_secret(purpose);
+        let not_issued = format_args!("cert-manager has not issued the Certificate {name} from {}", source.issuer);
         let is_ordered = |certificate: &&CertManagerCertificate| {
             certificate.order.issuer == source.issuer && certificate.order.secret == self.names().issued_secret(purpose)
         };
@@ -161,7 +172,7 @@ impl<'a> Situation<'a> {
     fn client_chains_at_odds(self) -> Option<(&'a Chain, &'a Chain)> {
         let operator = self.issued_chain(Purpose::Operator)?.as_ref().ok()?;
         let application = self.issued_chain(Purpose::Application)?.as_ref().ok()?;
-        (operator.signed_by != application.signed_by).then_some((operator, application))
+        if operator.signed_by == application.signed_by { None } else { Some((operator, application)) }
     }
 
     /// The client Certificate that an issuer's change of CA has left behind.

@@ -59,7 +59,7 @@ impl Situation<'_> {
 
     /// None for an action that disrupts nothing, and so is no gate's business.
     pub fn change_for(self, view: &View, hook: Hook, action: &Action) -> Option<ProposedChange> {
-        let care = if view.is_full() { ChangeCause::Repair } else { ChangeCause::Policy };
+        let cause_of_maintenance = if view.is_full() { ChangeCause::Repair } else { ChangeCause::Policy };
         match action {
             Action::Restart(name) => {
                 let member = view.member(name)?;
@@ -84,12 +84,14 @@ impl Situation<'_> {
                     self.retiring(view, leader)
                 } else if hook == Hook::Rollout && leader.outdated {
                     self.restart_of_outdated(&leader.name)
+                } else if hook == Hook::Maintenance {
+                    self.lone_step(kind, heir, cause_of_maintenance)
                 } else {
-                    self.lone_step(kind, heir, if hook == Hook::Maintenance { care } else { ChangeCause::Policy })
+                    self.lone_step(kind, heir, ChangeCause::Policy)
                 };
                 Some(ProposedChange { kind, member: Some(heir.clone()), ..purpose })
             }
-            Action::Defragment(name) => Some(self.lone_step(ChangeKind::Defragment, name, care)),
+            Action::Defragment(name) => Some(self.lone_step(ChangeKind::Defragment, name, cause_of_maintenance)),
             Action::Wait
             | Action::Keep
             | Action::Adopt
@@ -106,16 +108,17 @@ impl Situation<'_> {
     }
 
     pub fn cause_of_disowning(self, view: &View, member: &MemberView) -> ChangeCause {
-        let is_surplus = view.owned().count() > view.desired();
+        if self.needs_repair(view, member) {
+            return ChangeCause::Repair;
+        }
         match &member.replace {
-            _ if self.needs_repair(view, member) => ChangeCause::Repair,
             Some(Replace::VolumeDeleted | Replace::Corrupt | Replace::PeerUrl) => ChangeCause::Repair,
             Some(Replace::Requested | Replace::Cordoned) => ChangeCause::Request,
             Some(Replace::Memory | Replace::StopHook) if self.is_only_asked_to_restart(&member.name) => {
                 ChangeCause::Request
             }
             Some(Replace::Storage | Replace::Memory | Replace::StopHook) => ChangeCause::Spec,
-            None if is_surplus => ChangeCause::Spec,
+            None if view.has_surplus() => ChangeCause::Spec,
             Some(Replace::Rebalance | Replace::Other(_)) | None => ChangeCause::Policy,
         }
     }
@@ -123,7 +126,7 @@ impl Situation<'_> {
     /// Policies give up at once on a member that is to go anyway, so a slow eviction must not pass for its death.
     fn needs_repair(self, view: &View, member: &MemberView) -> bool {
         let is_disowned = member.ownership == Ownership::Disowned;
-        let is_to_go = is_disowned || member.replace.is_some() || view.owned().count() > view.desired();
+        let is_to_go = is_disowned || member.replace.is_some() || view.has_surplus();
         member.is_down(view.now) && !(is_to_go && self.is_on_its_way_back(member, view.is_quorate()))
     }
 
@@ -141,11 +144,12 @@ impl Situation<'_> {
         if cause != ChangeCause::Spec {
             return ProposedChange { id, kind, member: Some(name.clone()), cause, edit: None, fields: Vec::new() };
         }
-        let mut differences = Differences::default();
-        let wanted = &self.ledger.goal.storage;
         if member.is_replaced_to_roll() {
             return ProposedChange { id, kind, ..self.restart_for_edit(name) };
-        } else if let Some(volume) = self.volume(name).filter(|volume| self.is_misfit(volume)) {
+        }
+        let mut differences = Differences::default();
+        let wanted = &self.ledger.goal.storage;
+        if let Some(volume) = self.volume(name).filter(|volume| self.is_misfit(volume)) {
             differences.compare("storage.size", volume.capacity, volume.capacity.max(Some(wanted.bytes)));
             let class = volume.class.as_ref();
             differences.compare("storage.storageClassName", class, wanted.class.as_ref().or(class));

@@ -42,8 +42,13 @@ impl<'a> Situation<'a> {
         self.ledger.member(member).is_some_and(|member| member.disowned)
     }
 
+    /// The minor version that etcd says it is going back to.
+    pub fn downgrading_to(self) -> Option<u32> {
+        self.quorate_probes().filter_map(|probe| probe.downgrading_to).min()
+    }
+
     pub fn is_downgrade_reported(self) -> bool {
-        self.quorate_probes().any(|probe| probe.downgrading_to.is_some())
+        self.downgrading_to().is_some()
     }
 
     pub(super) fn is_downgrading(self) -> bool {
@@ -58,11 +63,9 @@ impl<'a> Situation<'a> {
     /// then cannot start, and so keeps the downgrade from ever ending.
     fn downgrade_has_had_time_to_end(self) -> bool {
         let is_long_ago = |then| self.observed.since(then) >= TIME_TO_END_DOWNGRADE;
-        let versions_are_recorded = self
-            .ledger
-            .members
-            .iter()
-            .all(|member| self.probe(member).is_none_or(|probe| member.version == Some(probe.version)));
+        let is_recorded =
+            |member: &Member| self.probe(member).is_none_or(|probe| member.version == Some(probe.version));
+        let versions_are_recorded = self.ledger.members.iter().all(is_recorded);
         let view = self.view();
         let mut in_etcd = view.members.iter().filter(|member| matches!(member.role, Role::Voter | Role::Learner));
         let all_are_back = in_etcd.all(|member| member.is_healthy() && is_long_ago(member.health_since));
@@ -89,12 +92,12 @@ impl<'a> Situation<'a> {
 
     /// How many replicas policies work towards. The rollout that removes an obstacle must not wait for the members
     /// that it keeps out. But a cluster that has asked for a voter to spare is not restarted without one.
-    pub fn reachable_replicas(self) -> u32 {
+    pub(super) fn reachable_replicas(self, obstacle: Option<&Obstacle>) -> u32 {
         let wanted = self.ledger.goal.replicas;
-        let Some(obstacle) = self.obstacle_to_joining() else { return wanted };
+        let Some(obstacle) = obstacle else { return wanted };
         let can_stay = |member: &&Member| {
             member.role == Role::Voter
-                || (obstacle != Obstacle::Downgrade && self.certificate_that_leaves_out(&member.name).is_none())
+                || (*obstacle != Obstacle::Downgrade && self.certificate_that_leaves_out(&member.name).is_none())
         };
         let possible = self.ledger.remaining_members().filter(can_stay).count() as u32;
         if wanted >= FEWEST_WITH_A_SPARE { possible.clamp(FEWEST_WITH_A_SPARE, wanted) } else { possible.min(wanted) }
@@ -112,12 +115,15 @@ impl<'a> Situation<'a> {
     /// They have then served no client, and so hold no data.
     pub fn has_too_many_founders(self) -> bool {
         let ledger = self.ledger;
-        let founders = ledger.remaining_members().count();
         let is_forming = !ledger.formed && !ledger.restoring && self.boot_in_force().is_some_and(|boot| !boot.existing);
+        if !is_forming {
+            return false;
+        }
+        let founders = ledger.remaining_members().count();
         let fewer_are_wanted = (1..founders).contains(&(ledger.goal.replicas as usize));
         let has_place = |member: &&Member| self.pod(&member.name).is_some_and(|pod| pod.phase != Phase::Unschedulable);
         let can_form = ledger.remaining_members().filter(has_place).count() >= quorum(founders);
         let has_lasted = self.observed.since(ledger.progressed) >= TIME_TO_SCHEDULE;
-        is_forming && fewer_are_wanted && !can_form && has_lasted
+        fewer_are_wanted && !can_form && has_lasted
     }
 }

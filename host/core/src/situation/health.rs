@@ -23,7 +23,7 @@ impl<'a> Situation<'a> {
             return (Health::Healthy, None);
         }
         // The kubelet is a second witness. While it calls the member ready, the fault may well be on our side.
-        let kubelet_vouches = staying.is_some_and(|pod| pod.ready && pod.node.as_ref().is_none_or(|node| !node.lost));
+        let kubelet_vouches = staying.is_some_and(|pod| pod.ready && !pod.is_on_lost_node());
         let health = if kubelet_vouches { Health::Unknown } else { Health::Unhealthy };
         (health, Some(self.problem(member, pod)))
     }
@@ -91,7 +91,7 @@ impl<'a> Situation<'a> {
     }
 
     /// Whether the Pod may still be starting.
-    pub fn is_new(self, pod: &Pod) -> bool {
+    pub fn may_be_starting(self, pod: &Pod) -> bool {
         self.observed.since(pod.object.created) < TIME_TO_START
     }
 
@@ -107,17 +107,17 @@ impl<'a> Situation<'a> {
 
     /// Whether it is down only for as long as a Pod takes to be made again.
     pub(super) fn is_between_pods(self, member: &MemberView) -> bool {
-        let is_starting = self.staying_pod(&member.name).is_some_and(|pod| self.is_new(pod));
+        let is_starting = self.staying_pod(&member.name).is_some_and(|pod| self.may_be_starting(pod));
         let will_return = self.ledger.member(&member.name).is_some_and(|recorded| {
             let keeps_volume = self.volume(&member.name).is_some_and(|volume| !volume.object.deleting);
             keeps_volume && !self.has_stop_hook(recorded)
         });
-        will_return
-            && match &member.problem {
-                Some(Problem::Stopping | Problem::NoPod) => true,
-                Some(Problem::Starting | Problem::Unreachable | Problem::NoQuorum) => is_starting,
-                Some(_) | None => false,
-            }
+        let is_only_restarting = match &member.problem {
+            Some(Problem::Stopping | Problem::NoPod) => true,
+            Some(Problem::Starting | Problem::Unreachable | Problem::NoQuorum) => is_starting,
+            Some(_) | None => false,
+        };
+        will_return && is_only_restarting
     }
 
     /// Whether its Pod is only stopping or starting, so that nothing says that it needs a newer template to recover.
@@ -130,7 +130,7 @@ impl<'a> Situation<'a> {
             Some(Problem::Stopping | Problem::NoPod | Problem::Starting) => is_recent,
             Some(Problem::Unschedulable | Problem::ImagePull) => template_works && is_recent,
             Some(Problem::Unreachable | Problem::NoQuorum) => {
-                template_works && self.staying_pod(&member.name).is_some_and(|pod| self.is_new(pod))
+                template_works && self.staying_pod(&member.name).is_some_and(|pod| self.may_be_starting(pod))
             }
             Some(Problem::Lagging) => true,
             Some(_) | None => false,
@@ -140,7 +140,7 @@ impl<'a> Situation<'a> {
     /// Whether something holds it up that is clearly not its template, and that a successor would be rid of.
     pub(super) fn is_stuck(self, member: &Member) -> bool {
         let Some(pod) = self.pod(&member.name) else { return false };
-        let never_starts = pod.phase == Phase::Starting && !self.is_new(pod);
+        let never_starts = pod.phase == Phase::Starting && !self.may_be_starting(pod);
         let has_run_and_fails = pod.phase == Phase::CrashLoop && member.version.is_some();
         pod.is_held() || (member.role == Role::Learner && (never_starts || has_run_and_fails))
     }
@@ -162,7 +162,7 @@ impl<'a> Situation<'a> {
     }
 
     /// Why a person wants it replaced, sound as it may be.
-    pub fn is_asked_to_go(self, member: &Member) -> Option<Replace> {
+    pub fn why_asked_to_go(self, member: &Member) -> Option<Replace> {
         let request = self.member_object(&member.name).and_then(|object| object.annotation(keys::REPLACE));
         if request.is_some_and(|value| value != "false") || self.is_asked_to_be_replaced(member) {
             Some(Replace::Requested)
@@ -174,8 +174,7 @@ impl<'a> Situation<'a> {
     }
 
     pub(super) fn why_replace(self, member: &Member, outdated: bool) -> Option<Replace> {
-        let cluster_should_stop = self.spec().wanted.as_ref().is_ok_and(|wanted| wanted.replicas == 0);
-        let asked = self.is_asked_to_go(member);
+        let asked = self.why_asked_to_go(member);
         if self.volume(&member.name).is_some_and(|volume| volume.object.deleting) {
             Some(Replace::VolumeDeleted)
         } else if asked.is_some() && self.obstacle_to_joining().is_none() {
@@ -186,7 +185,7 @@ impl<'a> Situation<'a> {
         } else if member.role == Role::Learner && self.is_misaddressed(member) {
             // Some versions of etcd promote a learner whose URL is changed.
             Some(Replace::PeerUrl)
-        } else if self.has_stop_hook(member) && (outdated || cluster_should_stop) {
+        } else if self.has_stop_hook(member) && (outdated || self.spec().asks_to_stop()) {
             Some(Replace::StopHook)
         } else if outdated && self.ledger.goal.storage.memory && member.started {
             Some(Replace::Memory)

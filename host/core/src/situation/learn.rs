@@ -9,53 +9,17 @@ use std::collections::BTreeSet;
 
 pub(crate) fn learn(observed: &Observation, stored: &Ledger) -> Ledger {
     let before = Situation { observed, ledger: stored };
-    let membership = before.membership();
     let mut ledger = stored.clone();
-    if let Some(membership) = membership {
-        ledger.formed = true;
-        ledger.cluster_id = Some(membership.cluster_id);
-        ledger.born.get_or_insert(observed.now);
-        let mut alarms = before.quorate_probes().flat_map(|probe| &probe.alarms);
-        let is_full = alarms.any(|(_, alarm)| *alarm == Alarm::NoSpace);
-        ledger.full_since = is_full.then(|| ledger.full_since.map_or(observed.now, |since| since.min(observed.now)));
-    }
-    ledger.downgrading = before.is_downgrading();
-    ledger.upgrade = upgrade_asked_for(before);
-    // Release 0.1 did not record it, and what is on already is no edit.
-    let has_password = observed.credentials.installed.content.passwords.current.is_some();
-    ledger.goal.authentication |= has_password && before.spec().wants_authentication();
+    learn_of_cluster(before, &mut ledger);
     learn_restore(before, &mut ledger);
     learn_from_objects(before, &mut ledger);
-    let is_reviving = stored.formed && stored.cluster_id.is_none();
-    let is_behind_volumes = ledger.next > stored.next;
-    if is_behind_volumes {
-        end_overtaken_joins(&mut ledger);
-    }
-    if membership.is_some() || is_reviving || is_behind_volumes {
-        enrol_strays(before, &mut ledger);
-    }
-    for member in &mut ledger.members {
-        if let Some(membership) = membership {
-            learn_role(before, membership, member);
-        }
-        learn_condition(before, member);
-    }
-    keep_newcomer_able_to_join(&mut ledger);
-    ledger.remember_adopted_names();
+    learn_of_members(before, &mut ledger);
     forget_erased_members(observed, &mut ledger);
     forget_unused_templates(before, &mut ledger);
     for template in ledger.templates.values_mut() {
         template.defaults = before.present_defaults(template);
     }
-    let after = Situation { observed, ledger: &ledger };
-    let intent_is_over = ledger.intent.as_ref().is_some_and(|intent| is_over(after, intent));
-    let move_is_over = ledger.moved.as_ref().is_some_and(|attempt| after.is_outdated(attempt));
-    if intent_is_over {
-        ledger.intent = None;
-    }
-    if move_is_over {
-        ledger.moved = None;
-    }
+    forget_finished_work(observed, &mut ledger);
     ledger.requests = Situation { observed, ledger: &ledger }.learn_requests();
     if ledger.members != stored.members || ledger.requests != stored.requests {
         ledger.progressed = observed.now;
@@ -63,10 +27,59 @@ pub(crate) fn learn(observed: &Observation, stored: &Ledger) -> Ledger {
     ledger
 }
 
-fn upgrade_asked_for(situation @ Situation { observed, ledger }: Situation) -> Option<Upgrade> {
-    let spec = &observed.cluster.spec;
+fn learn_of_cluster(before: Situation, ledger: &mut Ledger) {
+    let observed = before.observed;
+    if let Some(membership) = before.membership() {
+        ledger.formed = true;
+        ledger.cluster_id = Some(membership.cluster_id);
+        ledger.born.get_or_insert(observed.now);
+        let full_since = ledger.full_since.unwrap_or(observed.now).min(observed.now);
+        ledger.full_since = if before.is_raised(&Alarm::NoSpace) { Some(full_since) } else { None };
+    }
+    ledger.downgrading = before.is_downgrading();
+    ledger.upgrade = upgrade_asked_for(before);
+    // Release 0.1 did not record it, and what is on already is no edit.
+    let has_password = observed.credentials.installed.content.passwords.current.is_some();
+    ledger.goal.authentication |= has_password && before.spec().wants_authentication();
+}
+
+fn learn_of_members(before: Situation, ledger: &mut Ledger) {
+    let stored = before.ledger;
+    let membership = before.membership();
+    let is_reviving = stored.formed && stored.cluster_id.is_none();
+    let is_behind_volumes = ledger.next > stored.next;
+    if is_behind_volumes {
+        end_overtaken_joins(ledger);
+    }
+    if membership.is_some() || is_reviving || is_behind_volumes {
+        enrol_strays(before, ledger);
+    }
+    for member in &mut ledger.members {
+        if let Some(membership) = membership {
+            learn_role(before, membership, member);
+        }
+        learn_condition(before, member);
+    }
+    keep_newcomer_able_to_join(ledger);
+    ledger.remember_adopted_names();
+}
+
+fn forget_finished_work(observed: &Observation, ledger: &mut Ledger) {
+    let after = Situation { observed, ledger };
+    let intent_is_over = after.ledger.intent.as_ref().is_some_and(|intent| is_over(after, intent));
+    let move_is_over = after.ledger.moved.as_ref().is_some_and(|attempt| after.is_move_over(attempt));
+    if intent_is_over {
+        ledger.intent = None;
+    }
+    if move_is_over {
+        ledger.moved = None;
+    }
+}
+
+fn upgrade_asked_for(situation: Situation) -> Option<Upgrade> {
+    let Situation { observed, ledger } = situation;
     let minor = situation.next_minor()?;
-    let has_data_to_back_up = spec.backup.is_some() && ledger.formed && ledger.goal.replicas > 0;
+    let has_data_to_back_up = situation.spec().backup.is_some() && ledger.should_serve();
     if !has_data_to_back_up || ledger.goal_template()?.version.minor == minor {
         return None;
     }
@@ -209,7 +222,7 @@ fn learn_role(situation: Situation, membership: &Membership, member: &mut Member
 }
 
 fn learn_condition(situation: Situation, member: &mut Member) {
-    let underway = situation.ledger.intent.as_ref().map(Intent::action);
+    let underway = situation.ledger.action_underway();
     let cluster = situation.observed.cluster.uid();
     let is_owned = situation.member_object(&member.name).is_some_and(|object| object.is_owned_by(cluster));
     if is_owned && underway != Some(Action::Disown(member.name.clone())) {
@@ -245,7 +258,7 @@ fn learn_condition(situation: Situation, member: &mut Member) {
 /// to a version that turns the newcomer away. So it follows the others.
 fn keep_newcomer_able_to_join(ledger: &mut Ledger) {
     let minor = |member: &Member| ledger.templates.get(&member.template).map(|template| template.version.minor);
-    let in_etcd = ledger.members.iter().filter(|member| member.is_in_etcd());
+    let in_etcd = ledger.members_in_etcd();
     let Some(oldest) = in_etcd.min_by_key(|member| (minor(member), member.template == ledger.goal.template)) else {
         return;
     };
@@ -258,6 +271,9 @@ fn keep_newcomer_able_to_join(ledger: &mut Ledger) {
 }
 
 fn forget_erased_members(observed: &Observation, ledger: &mut Ledger) {
+    if ledger.members.iter().all(|member| member.role != Role::Removed) {
+        return;
+    }
     // By the new ledger, since only that says which volume is a stray's.
     let situation = Situation { observed, ledger };
     let is_kept = |member: &&Member| member.role != Role::Removed || !is_erased(situation, member);

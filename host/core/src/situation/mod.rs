@@ -34,10 +34,11 @@ pub(crate) use growth::Obstacle;
 pub(crate) use learn::{enrol_strays, learn};
 pub(crate) use outage::Outage;
 pub(crate) use placement::{Domain, Majority};
+pub(crate) use rollback::CheckResult;
 pub(crate) use users::{Holder, recorded_generation};
 
 use crate::model::{
-    EtcdId, Kind, Ledger, Member, Membership, Names, Object, Observation, Peer, Pod, Probe, Spec, Stamp, Volume,
+    Alarm, EtcdId, Kind, Ledger, Member, Membership, Names, Object, Observation, Peer, Pod, Probe, Spec, Stamp, Volume,
     host_of, keys,
 };
 
@@ -211,6 +212,11 @@ impl<'a> Situation<'a> {
     /// The probes that came through a quorum.
     pub fn quorate_probes(self) -> impl Iterator<Item = &'a Probe> {
         self.ledger.members.iter().filter_map(move |member| self.probe(member)).filter(|probe| probe.read)
+    }
+
+    /// Whether any member has raised this alarm.
+    pub fn is_raised(self, alarm: &Alarm) -> bool {
+        self.quorate_probes().flat_map(|probe| &probe.alarms).any(|(_, raised)| raised == alarm)
     }
 
     pub fn leader(self) -> Option<EtcdId> {

@@ -1,8 +1,8 @@
 //! Which sound member should be replaced for where it runs: to let a drain finish, or to spread the members better.
 
 use super::Situation;
-use super::placement::Domain;
-use crate::model::{MemberView, MoveAttempt, Node, Ownership, Replace, Role};
+use super::placement::{Domain, Layout};
+use crate::model::{MemberView, MoveAttempt, Node, Replace, Role};
 use crate::quorum;
 use crate::text::short_hash;
 
@@ -12,15 +12,19 @@ const PATIENCE_AFTER_FAILURE: u64 = 3600;
 impl<'a> Situation<'a> {
     /// Marks one member at most, and none while the membership is changing.
     pub(super) fn mark_member_to_move(self, members: &mut [MemberView]) {
-        if let Some((name, why)) = self.member_to_move(members) {
-            members
-                .iter_mut()
-                .filter(|member| member.name == name)
-                .for_each(|member| member.replace = Some(why.clone()));
+        let Some((name, why)) = self.member_to_move(members) else { return };
+        if let Some(member) = members.iter_mut().find(|member| member.name == name) {
+            member.replace = Some(why);
         }
-        // Its new Pod would be kept off the node, and the cluster cannot do without it until then.
-        let has_none_to_spare = members.iter().filter(|member| member.role == Role::Voter).count() <= 2;
-        for member in members.iter_mut().filter(|member| has_none_to_spare && member.is_healthy()) {
+    }
+
+    /// Such a member's new Pod would be kept off its node, and one or two voters cannot do without it until then.
+    pub(super) fn halt_restarts_on_draining_nodes(self, members: &mut [MemberView]) {
+        let has_one_to_spare = members.iter().filter(|member| member.role == Role::Voter).count() > 2;
+        if has_one_to_spare {
+            return;
+        }
+        for member in members.iter_mut().filter(|member| member.is_healthy()) {
             if self.node_of(member).is_some_and(|node| node.is_draining() && !self.is_place(node)) {
                 member.restartable = false;
             }
@@ -28,10 +32,8 @@ impl<'a> Situation<'a> {
     }
 
     fn member_to_move(self, members: &[MemberView]) -> Option<(String, Replace)> {
-        let is_staying_voter = |member: &MemberView| {
-            member.role == Role::Voter && member.ownership == Ownership::Owned && member.replace.is_none()
-        };
-        let is_complete = members.len() == self.ledger.goal.replicas as usize && members.iter().all(is_staying_voter);
+        let all_stay = members.iter().all(MemberView::is_staying_voter);
+        let is_complete = members.len() == self.ledger.goal.replicas as usize && all_stay;
         let successor_has_a_place = self.open_places().next().is_some();
         if !is_complete || !successor_has_a_place || self.obstacle_to_joining().is_some() {
             return None;
@@ -89,8 +91,7 @@ impl<'a> Situation<'a> {
         }
         let misplaced = members.iter().filter(|member| self.can_be_steered(member)).filter_map(|member| {
             let node = self.node_of(member)?;
-            self.better_places(node).next()?;
-            Some((member, layout.crowding_at(node)))
+            if self.has_better_place(&layout, node) { Some((member, layout.crowding_at(node))) } else { None }
         });
         let (member, _) = misplaced.max_by_key(|(member, crowding)| (*crowding, !member.leader))?;
         Some(member)
@@ -101,10 +102,10 @@ impl<'a> Situation<'a> {
         self.volume(&member.name).is_none_or(|volume| volume.node.is_some())
     }
 
-    fn better_places(self, present: &Node) -> impl Iterator<Item = &'a Node> {
-        let others = self.layout().without(present);
+    fn has_better_place(self, layout: &Layout, present: &Node) -> bool {
+        let others = layout.without(present);
         let crowding_now = others.crowding_at(present);
-        self.open_places().filter(move |place| others.crowding_at(place) < crowding_now)
+        self.open_places().any(|place| others.crowding_at(place) < crowding_now)
     }
 
     /// What the ledger records as a member is disowned in order to move it.
@@ -113,7 +114,7 @@ impl<'a> Situation<'a> {
         let best = self.open_places().map(|place| layout.crowding_at(place)).min();
         let best_places = self.open_places().filter(|place| Some(layout.crowding_at(place)) == best);
         let names: Vec<_> = best_places.map(|place| place.name.as_str()).collect();
-        MoveAttempt { crowding: self.crowding(), places: short_hash(&names.join(" ")), at: self.observed.now }
+        MoveAttempt { crowding: self.crowding(&layout), places: short_hash(&names.join(" ")), at: self.observed.now }
     }
 
     fn has_tried_in_vain(self) -> bool {
@@ -124,14 +125,14 @@ impl<'a> Situation<'a> {
     }
 
     /// Whether the successor has taken its place, and the members lie otherwise than before the move.
-    pub(super) fn is_outdated(self, attempt: &MoveAttempt) -> bool {
-        let all_have_places = self.layout().nodes.len() == self.ledger.goal.replicas as usize;
-        all_have_places && attempt.crowding != self.crowding()
+    pub(super) fn is_move_over(self, attempt: &MoveAttempt) -> bool {
+        let layout = self.layout();
+        let all_have_places = layout.nodes.len() == self.ledger.goal.replicas as usize;
+        all_have_places && attempt.crowding != self.crowding(&layout)
     }
 
     /// The same for any two layouts that are equally bad.
-    fn crowding(self) -> String {
-        let layout = self.layout();
+    fn crowding(self, layout: &Layout) -> String {
         let sizes = |domain| {
             let mut sizes: Vec<_> = layout.counts(domain).into_values().collect();
             sizes.sort();

@@ -1,7 +1,7 @@
 //! Why no member has answered through a quorum. "I cannot see it" is not "it is down".
 
 use super::Situation;
-use crate::model::{Member, Phase, Pod, ProbeError, Role};
+use crate::model::{Member, Phase, Pod, ProbeError};
 use crate::quorum;
 
 /// Seconds after which a volume that has not grown is taken to have been refused.
@@ -22,9 +22,8 @@ pub(crate) enum Outage {
 impl<'a> Situation<'a> {
     /// None if the cluster serves, or is not meant to.
     pub fn outage(self) -> Option<Outage> {
-        let should_serve = self.ledger.formed && self.ledger.goal.replicas > 0;
         // Until they are taken over, a source's Pods are not asked and its volumes look missing.
-        if !should_serve || self.ledger.is_taking_over() || self.quorate_probes().next().is_some() {
+        if !self.ledger.should_serve() || self.ledger.is_taking_over() || self.quorate_probes().next().is_some() {
             return None;
         }
         let mut login = None;
@@ -55,7 +54,7 @@ impl<'a> Situation<'a> {
     /// Whether a kubelet vouches for a member that has not itself said that there is no leader.
     fn has_witness(self) -> bool {
         let vouches = |pod: &&Pod| {
-            let is_ready = pod.ready && !pod.object.deleting && pod.node.as_ref().is_none_or(|node| !node.lost);
+            let is_ready = pod.ready && !pod.object.deleting && !pod.is_on_lost_node();
             let probe = self.ledger.member(&pod.object.name).and_then(|member| self.probe(member));
             is_ready && pod.object.is_of(&self.ledger.incarnation) && probe.is_none_or(|probe| probe.leader.is_some())
         };
@@ -65,15 +64,15 @@ impl<'a> Situation<'a> {
             let member = self.ledger.member(&pod.object.name);
             member.is_some_and(|member| member.origin.is_some() && pod.object.created <= member.created)
         };
-        let voters = self.ledger.members.iter().filter(|member| member.role == Role::Voter).count();
+        let voters = self.ledger.voters().count();
         witnesses.iter().any(|pod| !is_from_source(pod)) || witnesses.len() >= quorum(voters)
     }
 
     fn is_mendable(self) -> bool {
-        let voters = || self.ledger.members.iter().filter(|member| member.role == Role::Voter);
+        let voters = || self.ledger.voters();
         let mendable = voters().filter(|voter| self.can_be_mended(voter)).count();
         let is_on_its_way = |voter: &&Member| {
-            let is_alive = |pod: &Pod| matches!(self.plight(pod), Phase::Running | Phase::Starting);
+            let is_alive = |pod: &Pod| matches!(self.lasting_phase(pod), Phase::Running | Phase::Starting);
             !self.can_be_mended(voter) && self.reachable_pod(voter).is_some_and(is_alive)
         };
         mendable > 0 && mendable + voters().filter(is_on_its_way).count() >= quorum(voters().count())
@@ -82,31 +81,33 @@ impl<'a> Situation<'a> {
     fn can_be_mended(self, voter: &Member) -> bool {
         let Some(volume) = self.volume(&voter.name).filter(|volume| !volume.object.deleting) else { return false };
         let Some(pod) = self.reachable_pod(voter) else { return !self.observed.pods.contains_key(&voter.name) };
+        if pod.is_held() {
+            return true;
+        }
         let may_yet_grow = volume.expandable && self.observed.since(self.ledger.progressed) < TIME_TO_GROW;
-        match self.plight(pod) {
-            _ if pod.is_held() => true,
+        match self.lasting_phase(pod) {
             Phase::RefusedFlag | Phase::WrongVersion | Phase::ImagePull => true,
             // Once the spec asks for more room than this volume can give, only another volume will do.
             Phase::DiskFull => may_yet_grow || volume.capacity >= Some(self.ledger.goal.storage.bytes),
             Phase::CrashLoop | Phase::Unschedulable => self.may_blame_an_edit(voter, pod),
             // These need only time, unless the template names a Secret or a volume that is not there.
-            Phase::Starting => self.is_new(pod) || self.may_blame_an_edit(voter, pod),
-            Phase::Running => self.is_new(pod) && self.may_blame_an_edit(voter, pod),
+            Phase::Starting => self.may_be_starting(pod) || self.may_blame_an_edit(voter, pod),
+            Phase::Running => self.may_be_starting(pod) && self.may_blame_an_edit(voter, pod),
             Phase::DataLost | Phase::Corrupt | Phase::Finished => false,
         }
     }
 
     fn reachable_pod(self, member: &Member) -> Option<&'a Pod> {
-        self.pod(&member.name).filter(|pod| pod.node.as_ref().is_none_or(|node| !node.lost))
+        self.pod(&member.name).filter(|pod| !pod.is_on_lost_node())
     }
 
-    /// A process that keeps crashing is Running for a moment each time.
-    pub fn plight(self, pod: &Pod) -> Phase {
+    /// The Pod's phase, but for the moment for which a process that keeps crashing is Running each time.
+    pub fn lasting_phase(self, pod: &Pod) -> Phase {
         let is_unproven =
             pod.phase == Phase::Running && !pod.ready && !self.observed.probes.contains_key(&pod.object.name);
         match pod.last_exit {
             Some(exit @ (Phase::DiskFull | Phase::RefusedFlag | Phase::WrongVersion)) if is_unproven => exit,
-            _ => pod.phase,
+            Some(_) | None => pod.phase,
         }
     }
 }

@@ -1,7 +1,7 @@
 //! How the members are spread over nodes and zones, and where a new one would be best.
 
 use super::Situation;
-use crate::model::{Member, Node, Observation, Placement, Role};
+use crate::model::{Member, Node, Observation, Placement};
 use crate::quorum;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -82,7 +82,7 @@ impl Observation {
 
 impl<'a> Situation<'a> {
     pub fn staying_voters(self) -> impl Iterator<Item = &'a Member> {
-        self.ledger.members.iter().filter(|member| member.role == Role::Voter && !member.disowned)
+        self.ledger.voters().filter(|voter| !voter.disowned)
     }
 
     pub fn layout(self) -> Layout<'a> {
@@ -96,13 +96,15 @@ impl<'a> Situation<'a> {
 
     /// The one that most needs mending.
     pub fn majority(self) -> Option<Majority<'a>> {
-        let majorities = [Domain::Zone, Domain::Node].into_iter().filter_map(|domain| self.majority_in(domain));
+        let layout = self.layout();
+        let majorities =
+            [Domain::Zone, Domain::Node].into_iter().filter_map(|domain| self.majority_in(&layout, domain));
         majorities.max_by_key(|majority| majority.is_avoidable)
     }
 
-    fn majority_in(self, domain: Domain) -> Option<Majority<'a>> {
+    fn majority_in(self, layout: &Layout<'a>, domain: Domain) -> Option<Majority<'a>> {
         let all = self.staying_voters().count();
-        let counts = self.layout().counts(domain);
+        let counts = layout.counts(domain);
         let (&name, &voters) = counts.iter().find(|(_, voters)| **voters >= quorum(all))?;
         let mut usable: BTreeSet<&str> = self.open_places().filter_map(|place| domain.of(place)).collect();
         usable.extend(counts.keys());

@@ -11,7 +11,7 @@ impl<'a> Situation<'a> {
         if !matches!(object.kind, Kind::Pod | Kind::Member) {
             return false;
         }
-        let Some(incarnation) = object.incarnation().filter(|of| *of != self.ledger.incarnation) else { return false };
+        let Some(incarnation) = object.incarnation_other_than(&self.ledger.incarnation) else { return false };
         // The founder of a recovery that was begun, and forgotten before it had data.
         let was_abandoned = object.kind == Kind::Member
             && object.is_owned_by(self.observed.cluster.uid())
@@ -41,16 +41,16 @@ impl<'a> Situation<'a> {
 
     /// Whether the volume holds an earlier incarnation's data, whose place this one's has taken.
     pub fn supersedes(self, volume: &Volume) -> bool {
-        let Some(incarnation) = volume.object.incarnation().filter(|of| *of != self.ledger.incarnation) else {
+        let Some(incarnation) = volume.object.incarnation_other_than(&self.ledger.incarnation) else {
             return false;
         };
         let lineages = self.observed.lineages();
         let find = |wanted: &Incarnation| lineages.iter().find(|lineage| lineage.incarnation == *wanted);
         let (Some(own), Some(other)) = (find(&self.ledger.incarnation), find(&incarnation)) else { return false };
         // Release 0.1 marked none, so those that it recovered from before the last time are known by their numbers.
-        let is_released_ancestor =
+        let is_unmarked_ancestor =
             self.ledger.fenced.is_some() && other.age.born.is_none() && other.age.next < own.age.next;
-        (own.descends_from(other) || is_released_ancestor) && self.observed.original_of(other).is_none()
+        (own.descends_from(other) || is_unmarked_ancestor) && self.observed.original_of(other).is_none()
     }
 
     /// Whether a member of that incarnation may still be running.
@@ -59,7 +59,7 @@ impl<'a> Situation<'a> {
     }
 
     /// What approves a recovery from the present outage, and from no other.
-    pub fn approval(self) -> Option<String> {
+    pub fn approval_to_recover(self) -> Option<String> {
         if self.outage() != Some(Outage::NoQuorum) || self.ledger.goal.storage.memory {
             return None;
         }
@@ -69,7 +69,7 @@ impl<'a> Situation<'a> {
 
     pub fn is_recovery_approved(self) -> bool {
         let Some(recovery) = &self.spec().recovery else { return false };
-        self.approval().is_some_and(|approval| approval == recovery.approval)
+        self.approval_to_recover().is_some_and(|approval| approval == recovery.approval)
     }
 
     /// What approves making a new incarnation from the volumes of one that may not run, for this EtcdCluster alone.

@@ -1,12 +1,11 @@
 //! Taking up `spec.requests`, and learning how far each has got.
 
 use super::Situation;
-use crate::Timestamp;
 use crate::model::{
-    Action, ChangeCause, ChangeKind, Defragmentations, Handover, Intent, Member, MoveLeader, ProposedChange, Requests,
-    Restarts, Role, TakenRequests, disk,
+    Action, ChangeCause, ChangeKind, Defragmentations, Handover, Member, MoveLeader, ProposedChange, Requests,
+    Restarts, TakenRequests, Uid, disk, facts,
 };
-use crate::{Pairs, model::facts};
+use crate::{Pairs, Timestamp};
 
 /// A member that still has much to free after so many defragmentations is left at that.
 const MOST_DEFRAGMENTATIONS: u8 = 2;
@@ -22,13 +21,7 @@ impl Situation<'_> {
             cancel_withdrawn(asked, &mut taken);
         }
         if let Some(restarts) = &mut taken.restart {
-            restarts.left.retain(|name, old_pod| {
-                let Some(member) = self.member_in_etcd(name) else { return false };
-                match self.staying_pod(name) {
-                    Some(pod) => pod.object.uid == *old_pod || self.probe(member).is_none_or(|probe| !probe.read),
-                    None => self.ledger.goal.replicas > 0,
-                }
-            });
+            restarts.left.retain(|name, old_pod| self.is_yet_to_be_restarted(name, old_pod));
         }
         if let Some(defragmentations) = &mut taken.defragment {
             defragmentations.left.retain(|name, tries| self.is_yet_to_be_defragmented(name, *tries));
@@ -41,18 +34,18 @@ impl Situation<'_> {
 
     /// Each covers only what there was at its time, so one that has stayed in Git does nothing to a new cluster.
     fn take_up(self, asked: &Requests, taken: &mut TakenRequests) {
-        let members = || self.ledger.members.iter().filter(|member| member.is_in_etcd());
         if let Some(at) = asked.restart
             && self.is_new_request(at, taken.restart.as_ref().map(|last| last.at))
         {
-            let pods = members().filter_map(|member| self.staying_pod(&member.name)).map(|pod| &pod.object);
-            let left = pods.filter(|pod| pod.created <= at).map(|pod| (pod.name.clone(), pod.uid.clone())).collect();
+            let pods = self.ledger.members_in_etcd().filter_map(|member| self.staying_pod(&member.name));
+            let older = pods.map(|pod| &pod.object).filter(|pod| pod.created <= at);
+            let left = older.map(|pod| (pod.name.clone(), pod.uid.clone())).collect();
             taken.restart = Some(Restarts { at, left });
         }
         if let Some(at) = asked.defragment
             && self.is_new_request(at, taken.defragment.as_ref().map(|last| last.at))
         {
-            let voters = members().filter(|member| member.role == Role::Voter && member.created <= at);
+            let voters = self.ledger.voters().filter(|voter| voter.created <= at);
             let left = voters.map(|voter| (voter.name.clone(), 0)).collect();
             taken.defragment = Some(Defragmentations { at, left });
         }
@@ -61,7 +54,7 @@ impl Situation<'_> {
             && let Some(leader) = self.leading_member()
         {
             let is_for_this_cluster = self.ledger.born.is_none_or(|born| born <= at);
-            let from = is_for_this_cluster.then(|| leader.name.clone());
+            let from = if is_for_this_cluster { Some(leader.name.clone()) } else { None };
             taken.move_leader = Some(Handover { at, from, to, refused: false });
         }
         if let Some(request) = &asked.replace
@@ -77,9 +70,18 @@ impl Situation<'_> {
         at <= now && last.is_none_or(|last| at > last || last > now)
     }
 
+    /// A restart is over once the member serves from another Pod, or the cluster has stopped.
+    fn is_yet_to_be_restarted(self, name: &str, old_pod: &Uid) -> bool {
+        let Some(member) = self.member_in_etcd(name) else { return false };
+        match self.staying_pod(name) {
+            Some(pod) => pod.object.uid == *old_pod || self.probe(member).is_none_or(|probe| !probe.read),
+            None => self.ledger.goal.replicas > 0,
+        }
+    }
+
     fn is_yet_to_be_defragmented(self, name: &str, tries: u8) -> bool {
         let Some(member) = self.member_in_etcd(name) else { return false };
-        let is_underway = self.ledger.intent.as_ref().map(Intent::action) == Some(Action::Defragment(name.into()));
+        let is_underway = self.ledger.action_underway() == Some(Action::Defragment(name.into()));
         let Some(probe) = self.probe(member) else { return true };
         let has_much_to_free = disk::is_worth_defragmenting(probe.db_size, probe.db_size_in_use);
         tries == 0 || is_underway || (has_much_to_free && tries < MOST_DEFRAGMENTATIONS)

@@ -8,6 +8,14 @@ const APPROVAL_LASTS: u64 = 2 * 3600;
 /// By how many seconds the clock of whoever approves may be ahead.
 const CLOCK_SKEW: u64 = 300;
 
+/// What the agent has found in a backup that passed its check.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum CheckResult {
+    Found(Restored),
+    /// The archive is optional, and holds nothing.
+    Empty,
+}
+
 impl<'a> Situation<'a> {
     /// Whether a person has just approved going back to a backup, while the cluster runs.
     pub fn is_rollback_approved(self) -> bool {
@@ -16,9 +24,8 @@ impl<'a> Situation<'a> {
         let is_recent = |given: u64| given <= now + CLOCK_SKEW && now < given + APPROVAL_LASTS;
         let is_from_backup = recovery.backup().is_some();
         let can_be_restored = self.ledger.formed && !self.ledger.goal.storage.memory;
-        recovery.rollback_approved_at(&self.ledger.incarnation).is_some_and(is_recent)
-            && is_from_backup
-            && can_be_restored
+        let is_approved = recovery.rollback_approved_at(&self.ledger.incarnation).is_some_and(is_recent);
+        is_approved && is_from_backup && can_be_restored
     }
 
     /// Whether a person has approved starting again from other data, which has not begun yet.
@@ -31,10 +38,11 @@ impl<'a> Situation<'a> {
         self.observed.check_pod.as_ref().filter(|pod| self.has_task(pod, &self.restore_mark()))
     }
 
-    /// None until the check has passed. It then holds None for an optional archive that is empty.
-    pub fn checked(self) -> Option<Option<Restored>> {
+    /// None until the check has passed.
+    pub fn check_result(self) -> Option<CheckResult> {
         let Progress::Done(report) = &self.check_pod()?.progress else { return None };
-        serde_json::from_str(report).ok()
+        let found: Option<Restored> = serde_json::from_str(report).ok()?;
+        Some(found.map_or(CheckResult::Empty, CheckResult::Found))
     }
 
     /// What the EtcdSnapshot that comes before the approved rollback is named after.

@@ -2,7 +2,7 @@
 
 use super::Situation;
 use crate::model::{
-    CertificateSource, Chain, CredentialsSpec, InstallOrder, PeerMode, Role, Security, Side, Template, Wait, Wanted,
+    CertificateSource, Chain, CredentialsSpec, InstallOrder, PeerMode, Pod, Security, Side, TemplateHash, Wait, Wanted,
 };
 use crate::text::short_hash;
 use std::collections::BTreeSet;
@@ -10,9 +10,12 @@ use std::collections::BTreeSet;
 impl<'a> Situation<'a> {
     /// How each member runs, and how each would if its Pod were made again.
     pub fn running_security(self) -> BTreeSet<Security> {
-        let templates = self.ledger.members.iter().filter_map(|member| self.ledger.templates.get(&member.template));
-        let of_pods = self.observed.pods.values().filter_map(|pod| self.observed.cluster.security_of(pod));
-        templates.map(Template::security).chain(of_pods).collect()
+        let is_of_a_member = |hash: &TemplateHash| self.ledger.members.iter().any(|member| member.template == *hash);
+        let recorded: Vec<_> = self.ledger.templates.iter().filter(|(hash, _)| is_of_a_member(hash)).collect();
+        let runs_another = |pod: &&Pod| !recorded.iter().any(|(hash, _)| pod.runs(hash));
+        let other_pods = self.observed.pods.values().filter(runs_another);
+        let of_other_pods = other_pods.filter_map(|pod| self.observed.cluster.security_of(pod));
+        recorded.iter().map(|(_, template)| template.security()).chain(of_other_pods).collect()
     }
 
     pub fn is_in_use(self, side: Side) -> bool {
@@ -44,7 +47,12 @@ impl<'a> Situation<'a> {
         self.chains_running_out().any(|(side, _)| !spec.certificates.contains_key(side) && self.is_in_use(*side))
     }
 
-    pub fn chains_running_out(self) -> impl Iterator<Item = (&'a Side, &'a Chain)> {
+    /// Whether a certificate of this side, or its CA, will soon expire.
+    pub fn is_running_out(self, side: Side) -> bool {
+        self.chains_running_out().any(|(running_out, _)| *running_out == side)
+    }
+
+    fn chains_running_out(self) -> impl Iterator<Item = (&'a Side, &'a Chain)> {
         let now = self.observed.now;
         self.observed.credentials.installed.content.chains.iter().filter(move |(_, chain)| {
             let signer = chain.signed_by.as_ref().and_then(|signer| chain.trust.get(signer));
@@ -79,29 +87,34 @@ impl<'a> Situation<'a> {
             security.token_key_changes = self.token_key_changes();
         }
         // Founders derive their IDs from their peer URLs, so the scheme holds until every one has started.
-        let founder_is_due = self.ledger.members.iter().any(|member| member.role == Role::Voter && !member.started);
+        let founder_is_due = self.ledger.voters().any(|voter| !voter.started);
         if founder_is_due && let Some(founded_with) = self.ledger.goal_template() {
             security.peer = founded_with.security().peer;
         }
         let running = self.running_security().iter().map(|running| running.peer).collect();
         security.peer = PeerMode::next(security.peer, &running).map_err(Wait::InvalidSpec)?;
-        if let Some(stage) = self.stage(&security) {
-            return Ok(Security { stage, ..security });
+        match self.stage(&security) {
+            Some(stage) => Ok(Security { stage, ..security }),
+            None => Err(self.wait_for_certificates()),
         }
+    }
+
+    /// Why a certificate that members need next is not installed.
+    fn wait_for_certificates(self) -> Wait {
         let waits = self.credential_waits();
-        let (problems, pending): (Vec<_>, Vec<_>) = waits.iter().partition(|wait| wait.stall_reason().is_some());
-        if problems.is_empty() {
-            let unexplained = Wait::CredentialsPending("its certificates are being issued".into());
-            return Err(pending.first().map_or(unexplained, |wait| (*wait).clone()));
+        let problems: Vec<_> = waits.iter().filter(|wait| wait.stall_reason().is_some()).map(Wait::to_string).collect();
+        if !problems.is_empty() {
+            return Wait::InvalidSpec(format!("its certificates are not ready: {}", problems.join("; ")));
         }
-        let problems: Vec<_> = problems.into_iter().map(Wait::to_string).collect();
-        Err(Wait::InvalidSpec(format!("its certificates are not ready: {}", problems.join("; "))))
+        waits.into_iter().next().unwrap_or_else(|| Wait::CredentialsPending("its certificates are being issued".into()))
     }
 
     fn token_key_changes(self) -> Option<u32> {
         let installed = &self.observed.credentials.installed;
+        if installed.problem.is_some() {
+            return self.ledger.goal_template()?.security().token_key_changes;
+        }
         match &installed.content.token_key {
-            _ if installed.problem.is_some() => self.ledger.goal_template()?.security().token_key_changes,
             Some(key) if key.changes > 0 => Some(key.changes),
             Some(_) | None => None,
         }

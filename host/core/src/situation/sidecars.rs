@@ -9,19 +9,18 @@ impl Situation<'_> {
     pub(super) fn halt_rollout_that_empties_the_service(self, members: &mut [MemberView]) {
         let is_kept_out =
             |member: &MemberView| self.staying_pod(&member.name).is_some_and(|pod| pod.unready_for.is_some());
-        let is_a_warning = |member: &MemberView| member.ownership == Ownership::Owned && !member.outdated;
-        let one_is_kept_out = members.iter().any(|member| is_a_warning(member) && is_kept_out(member));
+        let is_up_to_date = |member: &MemberView| member.ownership == Ownership::Owned && !member.outdated;
+        let one_is_kept_out = members.iter().any(|member| is_up_to_date(member) && is_kept_out(member));
         if !one_is_kept_out || self.is_rollout_urgent() {
             return;
         }
-        let cluster_should_stop = self.spec().wanted.as_ref().is_ok_and(|wanted| wanted.replicas == 0);
         for member in members {
             if !member.outdated || !member.is_healthy() || is_kept_out(member) {
                 continue;
             }
             member.restartable = false;
             let rolls_by_replacement = matches!(member.replace, Some(Replace::Memory | Replace::StopHook));
-            if rolls_by_replacement && member.ownership == Ownership::Owned && !cluster_should_stop {
+            if rolls_by_replacement && member.ownership == Ownership::Owned && !self.spec().asks_to_stop() {
                 member.replace = None;
             }
         }

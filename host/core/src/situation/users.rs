@@ -3,7 +3,7 @@
 use super::Situation;
 use crate::model::{
     Account, Accounts, CLIENT_PORT, Certificate, CertificateOrder, CredentialKind, Fingerprint, PasswordOrder,
-    Permissions, Port, Purpose, Side, Subject, TargetPort, Terms, User, UserSecretOrder, UserSpec, keys, url,
+    Permissions, Side, Subject, Terms, User, UserSecretOrder, UserSpec, keys, url,
 };
 
 /// Who has a user's name in etcd.
@@ -26,7 +26,7 @@ impl<'a> Situation<'a> {
     /// Unless someone else gave them: a Pod's address can pass to another cluster.
     pub fn accounts(self) -> Option<&'a Accounts> {
         let accounts = self.observed.users.as_ref().ok()?.accounts.as_ref()?;
-        (Some(accounts.cluster_id) == self.ledger.cluster_id).then_some(accounts)
+        if Some(accounts.cluster_id) == self.ledger.cluster_id { Some(accounts) } else { None }
     }
 
     /// None while etcd has not said.
@@ -97,7 +97,7 @@ impl<'a> Situation<'a> {
         let signer = credentials.installed.content.chains.get(&Side::Client)?.signer(self.observed.now)?;
         let authority = credentials.authorities.content.get(&Side::Client.authority())?;
         let mut own = authority.newest.iter().chain(&authority.previous);
-        own.any(|ca| ca.fingerprint == *signer).then_some(signer)
+        if own.any(|ca| ca.fingerprint == *signer) { Some(signer) } else { None }
     }
 
     /// Whether a certificate would get a user of this kind into every member.
@@ -111,10 +111,7 @@ impl<'a> Situation<'a> {
     pub fn obstacle_to_secret(self, user: &User, spec: &UserSpec) -> Option<String> {
         let names = self.names();
         let name = &spec.secret;
-        let mut of_cluster = vec![names.credentials_secret(), names.ca_secret()];
-        of_cluster
-            .extend(Purpose::ALL.iter().flat_map(|&purpose| [names.tls_secret(purpose), names.issued_secret(purpose)]));
-        if user.namespace == names.namespace && of_cluster.contains(name) {
+        if user.namespace == names.namespace && names.is_own_secret(name) {
             return Some(format!("the cluster needs the name {name} for a Secret of its own: give another secretName"));
         }
         if user.secret.object.as_ref().is_some_and(|secret| !user.may_write(secret)) {
@@ -176,13 +173,8 @@ impl<'a> Situation<'a> {
 
     /// The client Service's URL. It is plaintext until every member takes TLS.
     fn endpoints(self) -> String {
-        let is_for_clients = |port: &&Port| match &port.target_port {
-            Some(TargetPort::Number(number)) => *number == i32::from(CLIENT_PORT),
-            Some(TargetPort::Name(name)) => name == "client",
-            None => port.port == i32::from(CLIENT_PORT),
-        };
         let service = self.observed.services.get(&self.names().cluster);
-        let port = service.and_then(|service| service.routing.ports.iter().find(is_for_clients));
+        let port = service.and_then(|service| service.routing.ports.iter().find(|port| port.leads_to_clients()));
         let port = port.and_then(|port| port.port.try_into().ok()).unwrap_or(CLIENT_PORT);
         let has_tls = self.running_security().iter().all(|security| security.client_tls);
         url(has_tls, &self.names().service_host(), port)
@@ -192,6 +184,9 @@ impl<'a> Situation<'a> {
     ///
     /// Only those of the cluster's own namespace count. No other may hold up its change of CA.
     pub fn user_behind(self) -> Option<String> {
+        if self.observed.users.is_err() {
+            return Some("the EtcdUsers, which cannot be read".into());
+        }
         let is_behind = |user: &&User| {
             let held = &user.secret.content;
             let lacks_something = |order: UserSecretOrder| order.trust != held.trust || order.signer != held.signed_by;
@@ -199,9 +194,6 @@ impl<'a> Situation<'a> {
                 || (user.secret.object.is_some() && self.wanted_secret(user).is_some_and(lacks_something))
         };
         let mut own = self.users().iter().filter(|user| user.namespace == self.names().namespace);
-        if self.observed.users.is_err() {
-            return Some("the EtcdUsers, which cannot be read".into());
-        }
         own.find(is_behind).map(|user| format!("the Secret of the EtcdUser {}", user.name))
     }
 }

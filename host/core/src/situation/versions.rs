@@ -7,8 +7,10 @@ impl Situation<'_> {
     /// The version to roll out now. It is the spec's own unless the versions on the way are needed, and lead there.
     pub fn next_version(self, wanted: &Wanted) -> Version {
         let target = wanted.template.version;
-        let in_etcd = self.ledger.members.iter().filter(|member| member.is_in_etcd());
-        let ran: Vec<Version> = in_etcd.filter_map(|member| member.version).collect();
+        if wanted.via.is_empty() {
+            return target;
+        }
+        let ran: Vec<Version> = self.ledger.members_in_etcd().filter_map(|member| member.version).collect();
 
         let mut nearest_first: Vec<Version> = wanted.via.keys().copied().collect();
         if ran.iter().any(|version| *version < target) {

@@ -1,6 +1,6 @@
 //! Turning what was seen into the view that policies and the guard work from.
 
-use super::Situation;
+use super::{Obstacle, Situation};
 use crate::model::{
     ClusterView, Health, Member, MemberView, Ownership, Peer, Phase, Problem, Role, TemplateHash, View,
 };
@@ -12,7 +12,9 @@ impl Situation<'_> {
         members.extend(self.strangers().map(|peer| self.view_stranger(peer)));
         let voters = members.iter().filter(|member| member.role == Role::Voter).count();
         let healthy = members.iter().filter(|member| member.role == Role::Voter && member.is_healthy()).count();
-        let must_keep_its_voters = self.obstacle_to_joining().is_some() && voters <= self.reachable_replicas() as usize;
+        let obstacle = self.obstacle_to_joining();
+        let cluster = self.view_cluster(healthy > 0, obstacle.as_ref());
+        let must_keep_its_voters = obstacle.is_some() && voters <= cluster.replicas as usize;
         for member in &mut members {
             let lacks_quorum = healthy < quorum(voters) && self.only_lacks_a_quorum(member, healthy);
             // Or restarting it would be a way to have it retired with no successor.
@@ -29,7 +31,8 @@ impl Situation<'_> {
         self.halt_failing_rollout(&mut members);
         self.halt_rollout_that_empties_the_service(&mut members);
         self.mark_member_to_move(&mut members);
-        View { now: self.observed.now, cluster: self.view_cluster(healthy > 0), members, facts: self.facts() }
+        self.halt_restarts_on_draining_nodes(&mut members);
+        View { now: self.observed.now, cluster, members, facts: self.facts() }
     }
 
     /// Without a majority, a voter whose etcd is running fails every check through no fault of its own. Unless its
@@ -68,20 +71,23 @@ impl Situation<'_> {
         let has_yet_to_start = member.problem.as_ref().is_some_and(|problem| {
             problem.may_be_the_template() || matches!(problem, Problem::PodHeld | Problem::NodeLost)
         });
+        if !has_yet_to_start {
+            return false;
+        }
         let pod_is_of_another = self.pod(&member.name).is_some_and(|pod| !pod.runs(template));
         let was_moved = pod_is_of_another || *template == self.ledger.goal.template;
         // Being trusted is no proof: a member that is down for good is trusted on whatever it is given.
         let answers_on_it = |other: &Member| {
             self.probe(other).is_some() && self.staying_pod(&other.name).is_some_and(|pod| pod.runs(template))
         };
-        has_yet_to_start && was_moved && !self.ledger.members.iter().any(answers_on_it)
+        was_moved && !self.ledger.members.iter().any(answers_on_it)
     }
 
     fn health_since(self, member: &MemberView) -> Timestamp {
         let now = self.observed.now;
         let since = match self.observed.cluster.history.health.get(&member.name) {
             Some((health, since)) if *health == member.health => *since,
-            _ => now,
+            Some(_) | None => now,
         };
         // A new Pod is a fresh start, which its predecessor's troubles are not held against.
         let pod_created = self.pod(&member.name).map_or(0, |pod| pod.object.created);
@@ -97,7 +103,7 @@ impl Situation<'_> {
         if pause_has_just_ended { self.observed.now } else { self.ledger.scaled_up_from_zero.unwrap_or(0) }
     }
 
-    fn view_cluster(self, available: bool) -> ClusterView {
+    fn view_cluster(self, available: bool, obstacle_to_joining: Option<&Obstacle>) -> ClusterView {
         let Situation { observed, ledger } = self;
         let cluster = &observed.cluster;
         let spent = ledger.disruptions_made(observed.now);
@@ -109,13 +115,13 @@ impl Situation<'_> {
             incarnation: ledger.incarnation.clone(),
             labels: cluster.object.metadata.labels.clone(),
             annotations: cluster.object.user_annotations(),
-            replicas: self.reachable_replicas(),
+            replicas: self.reachable_replicas(obstacle_to_joining),
             version: ledger.goal_template().map(|template| template.version.to_string()).unwrap_or_default(),
             formed: ledger.formed,
             available_since: if available { Some(available_since) } else { None },
             membership_confirmed: self.membership().is_some(),
             // While no successor can join, nobody may go first.
-            room_for_spare: cluster.spec.room_for_spare || self.obstacle_to_joining().is_some(),
+            room_for_spare: cluster.spec.room_for_spare || obstacle_to_joining.is_some(),
             disruptions_left: cluster.spec.disruptions_per_hour.saturating_sub(spent),
             compacted_revision: ledger.compacted,
         }

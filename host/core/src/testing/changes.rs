@@ -83,7 +83,7 @@ impl Observation {
     }
 
     pub fn approve_recovery(&mut self, from: RecoverySource) {
-        let approval = self.situation().approval().unwrap();
+        let approval = self.situation().approval_to_recover().unwrap();
         self.cluster.spec.recovery = Some(Recovery { approval, from });
     }
 
