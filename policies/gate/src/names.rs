@@ -1,10 +1,12 @@
 //! Kubernetes names in settings. One that nothing can have would leave its rule without effect.
 
+const LONGEST_WORD: usize = 63;
+const LONGEST_DOMAIN: usize = 253;
+
 /// Of a label or an annotation: `name` or `example.com/name`.
 pub fn is_key(text: &str) -> bool {
-    let (prefix, name) = text.split_once('/').map_or((None, text), |(prefix, name)| (Some(prefix), name));
-    let is_domain = |domain: &str| domain.len() <= 253 && domain.split('.').all(is_dns_label);
-    prefix.is_none_or(is_domain) && is_word(name)
+    let Some((domain, name)) = text.split_once('/') else { return is_word(text) };
+    domain.len() <= LONGEST_DOMAIN && domain.split('.').all(is_dns_label) && is_word(name)
 }
 
 pub fn is_label_value(text: &str) -> bool {
@@ -12,7 +14,7 @@ pub fn is_label_value(text: &str) -> bool {
 }
 
 pub fn is_config_map_key(text: &str) -> bool {
-    (1..=253).contains(&text.len()) && text.chars().all(is_word_character)
+    (1..=LONGEST_DOMAIN).contains(&text.len()) && text.chars().all(is_word_character)
 }
 
 /// As the name of a namespace is.
@@ -23,7 +25,7 @@ pub fn is_dns_label(text: &str) -> bool {
 fn is_word(text: &str) -> bool {
     let is_alphanumeric = |character: char| character.is_ascii_alphanumeric();
     let has_plain_ends = text.starts_with(is_alphanumeric) && text.ends_with(is_alphanumeric);
-    text.len() <= 63 && has_plain_ends && text.chars().all(is_word_character)
+    text.len() <= LONGEST_WORD && has_plain_ends && text.chars().all(is_word_character)
 }
 
 fn is_word_character(character: char) -> bool {

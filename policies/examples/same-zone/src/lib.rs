@@ -20,7 +20,7 @@ export!(discovery: SameZone);
 
 impl Policy for SameZone {
     fn decide(&self, snapshot: &Snapshot, subject: Option<&str>) -> Decision {
-        let zone = self.zone.as_deref().or(snapshot.fact("operator.zone"));
+        let zone = self.zone.as_deref().or(snapshot.operator_zone());
         let mut voters: Vec<_> = snapshot.healthy_voters().collect();
         if voters.len() > 1 {
             voters.retain(|voter| Some(voter.name.as_str()) != subject);
@@ -28,7 +28,9 @@ impl Policy for SameZone {
         if voters.is_empty() {
             return Action::Wait.because("no voter is healthy");
         }
-        voters.sort_by_key(|voter| zone.is_none() || voter.zone.as_deref() != zone);
+        if zone.is_some() {
+            voters.sort_by_key(|voter| voter.zone.as_deref() != zone);
+        }
         Action::Dial(voters.iter().map(|voter| voter.name.clone()).collect()).because("nearest first")
     }
 }
@@ -40,7 +42,7 @@ mod tests {
 
     #[test]
     fn asks_the_operators_zone_first() {
-        let snapshot = cluster(3).with("demo-2", |member| member.in_zone("b")).with_fact("operator.zone", "b");
+        let snapshot = cluster(3).with("demo-2", |member| member.in_zone("b")).with_operator_zone("b");
         let expected = ["demo-2", "demo-0", "demo-1"].map(String::from).into();
         assert_eq!(SameZone::default().decide(&snapshot, None).action, Action::Dial(expected));
     }
