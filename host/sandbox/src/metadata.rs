@@ -152,6 +152,6 @@ impl<'a> Section<'a> {
             return None;
         }
         let custom = wasmparser::CustomSectionReader::new(BinaryReader::new(self.content, 0)).ok()?;
-        (custom.name() == SECTION_NAME).then_some(custom.data())
+        if custom.name() == SECTION_NAME { Some(custom.data()) } else { None }
     }
 }

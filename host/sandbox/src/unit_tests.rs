@@ -78,7 +78,7 @@ impl Test {
         Some(Self {
             name: path.split_once("::")?.1.into(),
             ignored: run == "ignore",
-            expected_panic: (outcome == "panics").then(|| expected.into()),
+            expected_panic: if outcome == "panics" { Some(expected.into()) } else { None },
             export: export.into(),
         })
     }
