@@ -1,7 +1,7 @@
 //! `quorate agent`: one task, in a Pod. However it ends, it leaves a report of one line.
 
 use crate::output::{Verdict, emit, note};
-use crate::run::interruption;
+use crate::waiting::interruption;
 use anyhow::{Context, Result};
 use quorate_api::agent::Task;
 use quorate_archive::Mounts;

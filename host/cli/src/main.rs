@@ -16,6 +16,7 @@ mod report;
 mod request;
 mod restore;
 mod run;
+mod waiting;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser};

@@ -51,6 +51,14 @@ impl Output {
         }
     }
 
+    /// For a command whose text is all notes on stderr.
+    pub fn emit_if_json(&self, json: &impl serde::Serialize) -> Result<()> {
+        match self.format {
+            Format::Json => emit(serde_json::to_string_pretty(json)?),
+            Format::Text => Ok(()),
+        }
+    }
+
     /// Prints text that comes before the result. JSON is one document, so there it goes to stderr.
     pub fn preface(&self, text: &str) -> Result<()> {
         match self.format {

@@ -1,22 +1,19 @@
-//! `quorate run`: the operator's flags, logging and signals.
+//! `quorate run`: the operator's flags and logging.
 
 use crate::cluster::Access;
 use crate::document;
-use crate::output::{Format, Usage, Verdict};
+use crate::output::{Format, Usage, Verdict, note};
 use crate::policy::remote::{Logins, RegistryFlags, add_keys, reference_in};
+use crate::waiting::interruption;
 use anyhow::Result;
 use kube::core::{Expression, Selector};
 use quorate_core::model::Hook;
 use quorate_operator::trust::{Keys, Prefix, Trust};
 use quorate_operator::{Options, policies::Override};
 use quorate_sandbox::Limits;
-use std::{
-    io::IsTerminal,
-    net::SocketAddr,
-    num::NonZeroUsize,
-    path::{Path, PathBuf},
-};
-use tracing_subscriber::EnvFilter;
+use std::path::{Path, PathBuf};
+use std::{io::IsTerminal, net::SocketAddr, num::NonZeroUsize};
+use tracing_subscriber::{EnvFilter, filter::LevelFilter};
 
 /// Runs the operator, with the in-cluster config or a kubeconfig. It must be able to reach Pod IPs.
 ///
@@ -66,10 +63,10 @@ pub struct Run {
     #[arg(long, value_name = "FILE")]
     decision_log: Option<PathBuf>,
     /// The form of the log, on standard error.
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, value_name = "FORMAT", value_enum, default_value_t)]
     log_format: Format,
-    /// error, warn, info or debug, or a filter such as info,quorate_operator=debug.
-    #[arg(long, env = "RUST_LOG", default_value = "info")]
+    /// How much to log: error, warn, info or debug, or a filter such as info,quorate_operator=debug.
+    #[arg(long, value_name = "LEVEL", env = "RUST_LOG", default_value = "info")]
     log_level: String,
     /// The operator's own Pod, when it runs in one.
     #[arg(long, env = "POD_NAME")]
@@ -85,35 +82,37 @@ fn hook_and_file(text: &str) -> Result<(Hook, PathBuf), String> {
 }
 
 fn selector(text: &str) -> Result<Selector, String> {
-    let is_word = |word: &str| word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c));
-    let term = |term: &str| match (term.split_once("!="), term.split_once('='), term.strip_prefix('!')) {
-        _ if !term.split(['=', '!']).all(is_word) => {
-            Err(format!("`{term}` is not one of KEY=VALUE, KEY!=VALUE, KEY and !KEY"))
-        }
-        (Some((key, value)), ..) => Ok(Expression::NotEqual(key.into(), value.into())),
-        (_, Some((key, value)), _) => Ok(Expression::Equal(key.into(), value.trim_start_matches('=').into())),
-        (.., Some(key)) => Ok(Expression::DoesNotExist(key.into())),
-        _ => Ok(Expression::Exists(term.into())),
+    text.split(',').map(str::trim).filter(|term| !term.is_empty()).map(requirement).collect()
+}
+
+fn requirement(term: &str) -> Result<Expression, String> {
+    let (key, value, expression) = if let Some((key, value)) = term.split_once("!=") {
+        (key, value, Expression::NotEqual(key.into(), value.into()))
+    } else if let Some((key, value)) = term.split_once("==").or(term.split_once('=')) {
+        (key, value, Expression::Equal(key.into(), value.into()))
+    } else if let Some(key) = term.strip_prefix('!') {
+        (key, "", Expression::DoesNotExist(key.into()))
+    } else {
+        (term, "", Expression::Exists(term.into()))
     };
-    text.split(',').map(str::trim).filter(|term| !term.is_empty()).map(term).collect()
+    let is_word = |word: &str| word.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_./".contains(letter));
+    if key.is_empty() || !is_word(key) || !is_word(value) {
+        return Err(format!("`{term}` is not one of KEY=VALUE, KEY!=VALUE, KEY and !KEY"));
+    }
+    Ok(expression)
+}
+
+/// A lone word that is no level is taken for the name of a crate, and all else is then left out of the log.
+fn is_mistyped_level(filter: &str) -> bool {
+    let is_lone_word = !filter.contains(['=', ',', '_', ':']);
+    is_lone_word && filter != "quorate" && filter.parse::<LevelFilter>().is_err()
 }
 
 impl Run {
     pub async fn run(self) -> Result<Verdict> {
         self.start_logging()?;
         let trust = self.trust()?;
-        let mut overrides: Vec<Override> = Vec::new();
-        for &(hook, ref path) in &self.policies {
-            let name = crate::policy::name_of(path);
-            if hook == Hook::Gate && overrides.iter().any(|earlier| earlier.hook == hook && earlier.name == name) {
-                return Err(Usage(format!("--policy names two gates {name}: rename one of the files")).into());
-            }
-            if hook != Hook::Gate && overrides.iter().any(|earlier| earlier.hook == hook) {
-                return Err(Usage(format!("--policy names the {hook} hook twice: keep one")).into());
-            }
-            let bytes = self.module(path, &trust).await?;
-            overrides.push(Override { hook, name, bytes });
-        }
+        let overrides = self.overrides(&trust).await?;
         let config = self.access.config().await?;
         let options = Options {
             namespace: config.default_namespace.clone(),
@@ -145,6 +144,22 @@ impl Run {
         Ok(Trust { keys, registries: self.allowed_registries.clone() })
     }
 
+    async fn overrides(&self, trust: &Trust) -> Result<Vec<Override>> {
+        let mut overrides: Vec<Override> = Vec::new();
+        for &(hook, ref path) in &self.policies {
+            let name = crate::policy::name_of(path);
+            if hook == Hook::Gate && overrides.iter().any(|earlier| earlier.hook == hook && earlier.name == name) {
+                return Err(Usage(format!("--policy names two gates {name}: rename one of the files")).into());
+            }
+            if hook != Hook::Gate && overrides.iter().any(|earlier| earlier.hook == hook) {
+                return Err(Usage(format!("--policy names the {hook} hook twice: keep one")).into());
+            }
+            let bytes = self.module(path, trust).await?;
+            overrides.push(Override { hook, name, bytes });
+        }
+        Ok(overrides)
+    }
+
     /// A file is a part of the installation, and is trusted as it is. A registry is not.
     async fn module(&self, argument: &Path, trust: &Trust) -> Result<Vec<u8>> {
         let limit = Limits::default().module_bytes;
@@ -156,7 +171,11 @@ impl Run {
 
     fn start_logging(&self) -> Result<()> {
         let filter = EnvFilter::try_new(&self.log_level).map_err(|why| Usage(format!("--log-level: {why}")))?;
-        // It logs a registry's tokens.
+        if is_mistyped_level(&self.log_level) {
+            let level = &self.log_level;
+            note(format!("warning: `{level}` is no log level, so little is logged: use error, warn, info or debug"));
+        }
+        // This crate logs a registry's tokens.
         let filter = filter.add_directive("oci_client=off".parse()?);
         let logs = tracing_subscriber::fmt().with_env_filter(filter).with_target(false).with_writer(std::io::stderr);
         match self.log_format {
@@ -167,21 +186,28 @@ impl Run {
     }
 }
 
-/// Completes at SIGINT or SIGTERM. From this call on, neither kills the process.
-#[cfg(unix)]
-pub fn interruption() -> Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let mut interrupt = signal(SignalKind::interrupt())?;
-    let mut terminate = signal(SignalKind::terminate())?;
-    Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    })
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-#[cfg(not(unix))]
-pub fn interruption() -> Result<impl Future<Output = ()>> {
-    Ok(async { drop(tokio::signal::ctrl_c().await) })
+    #[test]
+    fn a_selector_is_read_as_kubectl_reads_it() {
+        let read = selector("a=1, b==2,c!=3,example.com/d,!e,f=").unwrap();
+        assert_eq!(read.to_string(), "a=1,b=2,c!=3,example.com/d,!e,f=");
+    }
+
+    #[test]
+    fn a_selector_that_no_label_could_match_is_refused() {
+        for text in ["!shard=a", "=a", "!", "sha!rd", "a=b=c", "a in (b)"] {
+            assert!(selector(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_mistyped_level_is_told_from_a_filter() {
+        assert!(is_mistyped_level("warning"));
+        for filter in ["WARN", "", "info,kube=debug", "quorate_operator"] {
+            assert!(!is_mistyped_level(filter), "{filter}");
+        }
+    }
 }

@@ -148,6 +148,18 @@ fn upgrade_replaces_and_removes_what_an_earlier_release_wrote_in_any_language() 
 }
 
 #[test]
+fn upgrade_names_each_file_that_it_has_touched_in_json() {
+    let (_parent, project) = new("go");
+    fs::write(project.join("sdk/model.go"), "an edit").unwrap();
+    fs::remove_file(project.join("sdk/hooks.go")).unwrap();
+    let mut quorate = Command::new(env!("CARGO_BIN_EXE_quorate"));
+    let ran = quorate.args(["policy", "upgrade", "--set-aside", "-o", "json"]).current_dir(&project).output().unwrap();
+    let printed: Value = serde_json::from_slice(&ran.stdout).unwrap();
+    assert_eq!(printed["updated"], json!(["hooks.go", "model.go"]));
+    assert_eq!(printed["setAside"], json!(["model.go"]));
+}
+
+#[test]
 fn upgrade_refuses_a_folder_that_is_not_its_own() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("package.json"), "{}").unwrap();

@@ -5,14 +5,15 @@
 
 use super::describe_write;
 use super::rights::Rights;
+use crate::cluster::failure::describe;
 use crate::output::note;
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 use k8s_openapi::api::{apps::v1::Deployment, core::v1::Pod};
 use kube::api::{ListParams, Patch, PatchParams};
 use kube::{Api, Client, ResourceExt};
 use quorate_api::cluster::SourceKind;
 use quorate_core::model::keys;
-use quorate_operator::kubernetes::{describe, timely};
+use quorate_operator::kubernetes::timely;
 use serde_json::json;
 use std::time::Duration;
 
@@ -33,14 +34,16 @@ impl Predecessor {
             None => keep_operators_of(kind, &Rights::read(client).await?, &mut deployments),
         }
         let mut found: Vec<_> = deployments.iter().map(|deployment| Self::new(client, deployment)).collect();
-        match (found.pop(), found.first(), named) {
-            (Some(one), Some(other), _) => {
-                bail!("both {one} and {other} look like the old operator: choose with --legacy-operator")
-            }
-            (None, _, Some(named)) => bail!("there is no Deployment {named}: give it as NAMESPACE/NAME"),
-            (None, ..) if required => bail!("found no Deployment of the old operator: name it with --legacy-operator"),
-            (one, ..) => Ok(one),
+        if let [.., other, one] = &found[..] {
+            bail!("both {one} and {other} look like the old operator: choose with --legacy-operator");
         }
+        if found.is_empty() {
+            if let Some(named) = named {
+                bail!("there is no Deployment {named}: give it as NAMESPACE/NAME");
+            }
+            ensure!(!required, "found no Deployment of the old operator: name it with --legacy-operator");
+        }
+        Ok(found.pop())
     }
 
     /// Those that a run has stopped, and has neither restored nor dismissed.
@@ -61,12 +64,12 @@ impl Predecessor {
     /// Its replicas are recorded in the write that sets them to zero, so no crash can lose them.
     pub async fn scale_to_zero(&self) -> Result<()> {
         let deployment = self.get().await?;
-        let before = deployment.annotations().get(keys::REPLICAS_BEFORE).cloned();
-        let spec = deployment.spec.unwrap_or_default();
-        if spec.replicas != Some(0) {
-            self.scale(0, Some(before.unwrap_or(spec.replicas.unwrap_or(1).to_string()))).await?;
+        let replicas = deployment.spec.as_ref().and_then(|spec| spec.replicas).unwrap_or(1);
+        if replicas == 0 {
+            return Ok(());
         }
-        Ok(())
+        let recorded_earlier = deployment.annotations().get(keys::REPLICAS_BEFORE).cloned();
+        self.scale(0, Some(recorded_earlier.unwrap_or(replicas.to_string()))).await
     }
 
     pub async fn until_stopped(&self) -> Result<()> {
@@ -79,12 +82,14 @@ impl Predecessor {
         Ok(())
     }
 
-    pub async fn restore(&self) -> Result<()> {
-        let before =
-            self.get().await?.annotations().get(keys::REPLICAS_BEFORE).and_then(|count| count.parse::<i32>().ok());
-        let Some(replicas) = before else { return Ok(()) };
+    /// False if no run has stopped it.
+    pub async fn restore(&self) -> Result<bool> {
+        let deployment = self.get().await?;
+        let before = deployment.annotations().get(keys::REPLICAS_BEFORE).and_then(|count| count.parse().ok());
+        let Some(replicas) = before else { return Ok(false) };
         note(format!("starting the operator {self} again"));
-        self.scale(replicas, None).await
+        self.scale(replicas, None).await?;
+        Ok(true)
     }
 
     /// Forgets its replicas, so that not even `--abort` starts it again.

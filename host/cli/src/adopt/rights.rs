@@ -1,17 +1,16 @@
 //! Which Deployment is the operator of a kind, by its RBAC. Many may read or edit a resource. Only its operator is
 //! given the right to write its status, by a rule that names the API group.
 
+use crate::cluster::failure::{describe, is_forbidden};
 use anyhow::{Result, anyhow};
 use k8s_openapi::api::apps::v1::Deployment;
 use k8s_openapi::api::rbac::v1::{ClusterRole, ClusterRoleBinding, PolicyRule, Role, RoleBinding, RoleRef, Subject};
 use kube::api::ListParams;
 use kube::{Api, Client, Resource, ResourceExt};
 use quorate_api::cluster::SourceKind;
-use quorate_operator::kubernetes::{describe, timely};
+use quorate_operator::kubernetes::timely;
 use serde::de::DeserializeOwned;
 use std::fmt::Debug;
-
-const FORBIDDEN: u16 = 403;
 
 pub struct Rights {
     cluster_roles: Vec<ClusterRole>,
@@ -79,7 +78,7 @@ fn writes_status(rule: &PolicyRule, group: &str) -> bool {
 async fn list<K: Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned>(client: &Client) -> Result<Vec<K>> {
     match timely(Api::<K>::all(client.clone()).list(&ListParams::default())).await {
         Ok(listed) => Ok(listed.items),
-        Err(kube::Error::Api(status)) if status.code == FORBIDDEN => Ok(Vec::new()),
+        Err(error) if is_forbidden(&error) => Ok(Vec::new()),
         Err(error) => Err(anyhow!("look for the old operator's rights: {}", describe(&error))),
     }
 }

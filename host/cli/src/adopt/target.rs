@@ -1,8 +1,11 @@
 //! One cluster to adopt. How far that has come is read from its EtcdCluster, so any run can resume any other.
 
-use super::usage;
-use crate::cluster::Operator;
+use super::describe_write;
+use super::sources::Sources;
+use crate::cluster::failure::{describe, is_conflict, is_not_found};
+use crate::cluster::{Operator, shown, stalled};
 use crate::output::note;
+use crate::waiting::Narrator;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use kube::api::{DeleteParams, DynamicObject, ListParams, PostParams, Preconditions};
 use kube::{Api, Client, ResourceExt};
@@ -10,16 +13,13 @@ use quorate_api::EtcdCluster;
 use quorate_api::cluster::{AdoptionSource, SourceKind};
 use quorate_api::cluster_status::EtcdClusterStatus;
 use quorate_core::model::{Ledger, Names, keys};
-use quorate_core::text::printable;
 use quorate_manifests::source::{Findings, Question};
-use quorate_operator::kubernetes::{describe, dynamic, foreign, timely};
+use quorate_operator::kubernetes::{dynamic, foreign, timely};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::{collections::BTreeSet, time::Duration};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(200);
-/// In characters, for what the operator says of a source.
-const LONGEST_LINE: usize = 1000;
 
 pub struct Target {
     api: Api<DynamicObject>,
@@ -29,42 +29,13 @@ pub struct Target {
     pub findings: Option<Findings>,
 }
 
-/// The one kind that the arguments have, and their names. With `all` there are no names.
-pub fn parse(arguments: &[String], all: bool) -> Result<Option<(SourceKind, Vec<String>)>> {
-    let mut kinds = Vec::new();
-    let mut names = Vec::new();
-    for argument in arguments {
-        let (kind, name) =
-            argument.split_once('/').map_or((argument.as_str(), None), |(kind, name)| (kind, Some(name)));
-        kinds.push(match kind.to_lowercase().replace("sets", "set").replace("clusters", "cluster").as_str() {
-            "statefulset" | "statefulset.apps" | "sts" => SourceKind::StatefulSet,
-            "legacy" | "etcdcluster" | "etcdcluster.etcd.aenix.io" => SourceKind::Legacy,
-            "cozystack" | "etcdcluster.etcd-operator.cozystack.io" => SourceKind::Cozystack,
-            _ => {
-                return Err(usage(format!(
-                    "`{kind}` cannot be adopted: use statefulset/NAME, legacy/NAME or cozystack/NAME"
-                )));
-            }
-        });
-        let has_name = name.is_some_and(|name| !name.is_empty());
-        let has_operator = kinds[0] != SourceKind::StatefulSet;
-        let is_well_formed = if all { has_operator && !has_name } else { has_name };
-        if !is_well_formed {
-            return Err(usage("give KIND/NAME, or for another operator's clusters just the kind and --all"));
-        }
-        names.extend(name.map(String::from));
-    }
-    kinds.dedup();
-    ensure!(kinds.len() <= 1, usage("adopt one kind of source at a time"));
-    Ok(kinds.pop().map(|kind| (kind, names)))
-}
-
 fn names_of(object: &DynamicObject) -> Names {
     Names::new(object.namespace().unwrap_or_default(), object.name_any())
 }
 
-fn ledger(cluster: &DynamicObject) -> Option<Ledger> {
-    Ledger::parse(cluster.annotations().get(keys::LEDGER)?, &names_of(cluster)).ok()?
+fn is_adopted(cluster: &DynamicObject) -> bool {
+    let Some(stored) = cluster.annotations().get(keys::LEDGER) else { return false };
+    matches!(Ledger::parse(stored, &names_of(cluster)), Ok(Some(ledger)) if !ledger.is_taking_over())
 }
 
 fn source_of(cluster: &DynamicObject) -> Option<AdoptionSource> {
@@ -73,8 +44,9 @@ fn source_of(cluster: &DynamicObject) -> Option<AdoptionSource> {
 
 async fn list(api: Api<DynamicObject>) -> Result<Vec<DynamicObject>> {
     match timely(api.list(&ListParams::default())).await {
-        Err(kube::Error::Api(status)) if status.code == 404 => Ok(Vec::new()),
-        other => Ok(other.map_err(|error| anyhow!("list {}: {}", api.resource_url(), describe(&error)))?.items),
+        Err(error) if is_not_found(&error) => Ok(Vec::new()),
+        Err(error) => bail!("list {}: {}", api.resource_url(), describe(&error)),
+        Ok(listed) => Ok(listed.items),
     }
 }
 
@@ -84,10 +56,13 @@ impl Target {
     }
 
     /// Stopping an operator stops it for all its clusters, so all of them must be chosen.
-    pub async fn select(client: &Client, kind: SourceKind, names: &[String]) -> Result<Vec<Self>> {
+    pub async fn select(client: &Client, sources: &Sources) -> Result<Vec<Self>> {
+        let kind = sources.kind;
+        let names = &sources.names;
         let mut chosen: BTreeSet<_> = names.iter().map(|name| Names::new(client.default_namespace(), name)).collect();
         if kind != SourceKind::StatefulSet {
-            let theirs = list(foreign(client, kind.resource().0, kind.resource().1, None)).await?;
+            let (api_version, their_kind) = kind.resource();
+            let theirs = list(foreign(client, api_version, their_kind, None)).await?;
             if names.is_empty() {
                 let begun = list(dynamic::<EtcdCluster>(client, None)).await?;
                 let begun_of_kind =
@@ -104,11 +79,15 @@ impl Target {
 
     /// Those that have an EtcdCluster, and are not adopted yet.
     pub async fn pending(client: &Client) -> Result<Vec<Self>> {
-        let clusters = list(dynamic::<EtcdCluster>(client, None)).await?;
-        let unfinished = clusters.iter().filter(|cluster| ledger(cluster).is_none_or(|ledger| ledger.is_taking_over()));
-        Ok(unfinished
-            .filter_map(|cluster| Some(Self::new(client, names_of(cluster), source_of(cluster)?.kind)))
-            .collect())
+        let mut pending = Vec::new();
+        for cluster in list(dynamic::<EtcdCluster>(client, None)).await? {
+            if let Some(source) = source_of(&cluster)
+                && !is_adopted(&cluster)
+            {
+                pending.push(Self::new(client, names_of(&cluster), source.kind));
+            }
+        }
+        Ok(pending)
     }
 
     fn source(&self) -> AdoptionSource {
@@ -134,8 +113,9 @@ impl Target {
         let question = json!(Question { source: self.source(), changes: changes.clone() });
         let mut answer = Err(anyhow!("no operator"));
         for operator in operators {
-            if answer.is_err() {
-                answer = operator.ask(&format!("{}/survey", self.names.namespace), Some(question.clone())).await;
+            answer = operator.ask(&format!("{}/survey", self.names.namespace), Some(question.clone())).await;
+            if answer.is_ok() {
+                break;
             }
         }
         self.findings = Some(serde_json::from_str(&answer?)?);
@@ -144,13 +124,11 @@ impl Target {
 
     async fn create(&self, dry_run: bool) -> Result<()> {
         let Some(findings) = &self.findings else { return Ok(()) };
-        let created = timely(
-            self.api
-                .create(&PostParams { dry_run, field_manager: None }, &Deserialize::deserialize(&findings.manifest)?),
-        )
-        .await;
-        let describe = if dry_run { describe } else { super::describe_write };
-        created.map(drop).map_err(|error| anyhow!("create the EtcdCluster {self}: {}", describe(&error)))
+        let manifest = DynamicObject::deserialize(&findings.manifest)?;
+        let params = PostParams { dry_run, field_manager: None };
+        let Err(error) = timely(self.api.create(&params, &manifest)).await else { return Ok(()) };
+        let cause = if dry_run { describe(&error) } else { describe_write(&error) };
+        bail!("create the EtcdCluster {self}: {cause}")
     }
 
     /// As YAML, in which the plan is comments.
@@ -166,7 +144,7 @@ impl Target {
             if !items.is_empty() {
                 text += &format!("# {title}:\n");
             }
-            text.extend(items.iter().map(|item| format!("#   {}\n", printable(item, LONGEST_LINE))));
+            text.extend(items.iter().map(|item| format!("#   {}\n", shown(item))));
         }
         Ok(text + &serde_saphyr::to_string(&findings.manifest)?)
     }
@@ -175,10 +153,10 @@ impl Target {
     pub async fn begin(&self) -> Result<()> {
         if let Some(findings) = &self.findings {
             for loss in &findings.not_carried_over {
-                note(format!("{self}: not carried over: {}", printable(loss, LONGEST_LINE)));
+                note(format!("{self}: not carried over: {}", shown(loss)));
             }
             for remark in &findings.notes {
-                note(format!("{self}: {}", printable(remark, LONGEST_LINE)));
+                note(format!("{self}: {}", shown(remark)));
             }
         }
         self.create(false).await
@@ -186,46 +164,45 @@ impl Target {
 
     /// Follows the operator's work on it.
     pub async fn until_adopted(&self) -> Result<()> {
-        let mut shown = String::new();
+        let mut narrator = Narrator::default();
         loop {
             let cluster = self.cluster().await?.with_context(|| format!("the EtcdCluster {self} has been deleted"))?;
-            if ledger(&cluster).is_some_and(|ledger| !ledger.is_taking_over()) {
+            if is_adopted(&cluster) {
                 note(format!("{self}: adopted"));
                 return Ok(());
             }
             let status = EtcdClusterStatus::deserialize(&cluster.data["status"]).unwrap_or_default();
-            if let Some(stalled) = status.condition("Stalled").filter(|condition| condition.status == "True") {
-                bail!("{self} is stalled: {}", printable(&stalled.message, 1000));
+            if let Some(stalled) = stalled(&status) {
+                bail!("{self} is stalled: {}", shown(&stalled.message));
             }
-            let state =
-                status.waiting_for.last().map_or("waiting for the operator".into(), |wait| printable(wait, 300));
-            if state != shown {
-                note(format!("{self}: {state}"));
-                shown = state;
-            }
+            let wait = status.waiting_for.last().map_or("waiting for the operator", String::as_str);
+            narrator.say(format!("{self}: {wait}"));
             tokio::time::sleep(POLL_INTERVAL).await;
         }
     }
 
-    /// Deletes the EtcdCluster, unless the operator has begun. From then on the only safe way is forward.
-    pub async fn withdraw(&self) -> Result<()> {
-        while let Some(cluster) = self.cluster().await?.filter(|cluster| source_of(cluster) == Some(self.source())) {
+    /// Deletes the EtcdCluster, and says whether it did. Once the operator has begun, the only safe way is forward.
+    pub async fn withdraw(&self) -> Result<bool> {
+        loop {
+            let Some(cluster) = self.cluster().await? else { return Ok(false) };
+            if source_of(&cluster) != Some(self.source()) {
+                return Ok(false);
+            }
             if cluster.annotations().contains_key(keys::LEDGER) {
                 note(format!("{self}: Quorate has begun, and finishes by itself"));
-                break;
+                return Ok(false);
             }
             let unchanged = Preconditions { uid: cluster.uid(), resource_version: cluster.resource_version() };
-            match timely(self.api.delete(&self.names.cluster, &DeleteParams::default().preconditions(unchanged))).await
-            {
-                Err(kube::Error::Api(status)) if status.code == 409 => {}
-                other => {
-                    return other
-                        .map(|_| note(format!("{self}: withdrawn, and as it was")))
-                        .map_err(|error| anyhow!("withdraw {self}: {}", describe(&error)));
+            let params = DeleteParams::default().preconditions(unchanged);
+            match timely(self.api.delete(&self.names.cluster, &params)).await {
+                Ok(_) => {
+                    note(format!("{self}: withdrawn, and as it was"));
+                    return Ok(true);
                 }
+                Err(error) if is_conflict(&error) => {}
+                Err(error) => bail!("withdraw {self}: {}", describe(&error)),
             }
         }
-        Ok(())
     }
 }
 

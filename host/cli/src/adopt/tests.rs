@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 
 /// Runs `--abort` with one stopped operator and one adoption that has not begun, while the API server answers a
 /// DELETE with this code. Also gives the writes that were tried.
-async fn abort_while_deletion_gives(deletion_code: u16) -> (Result<Verdict>, Vec<Method>) {
+async fn abort_while_deletion_gives(deletion_code: u16) -> (Result<Undone>, Vec<Method>) {
     let cluster = json!({
         "metadata": {"namespace": "team", "name": "etcd"},
         "spec": {"bootstrap": {"adopt": {"kind": SourceKind::Legacy, "name": "etcd"}}},
@@ -40,7 +40,7 @@ async fn abort_while_deletion_gives(deletion_code: u16) -> (Result<Verdict>, Vec
 #[tokio::test]
 async fn the_old_operator_starts_after_the_adoption_is_withdrawn() {
     let (result, writes) = abort_while_deletion_gives(200).await;
-    result.unwrap();
+    assert_eq!(json!(result.unwrap()), json!({"withdrawn": ["team/etcd"], "started": ["team/old"]}));
     assert_eq!(writes, [Method::DELETE, Method::PATCH]);
 }
 

@@ -8,6 +8,7 @@ use quorate_archive::format::Codec;
 use std::{path::PathBuf, str::FromStr};
 
 const FORMS: &str = "write s3://BUCKET/KEY, az://CONTAINER/KEY, pvc://CLAIM/PATH or a local path";
+pub const HEADING: &str = "Store options";
 const DEFAULT_REGION: &str = "us-east-1";
 
 #[derive(Clone, Debug, PartialEq)]
@@ -35,25 +36,25 @@ pub enum Scheme {
 #[derive(clap::Args, Default, PartialEq)]
 pub struct StoreFlags {
     /// The store's URL. Default: the cluster's, or $AWS_ENDPOINT_URL, or the cloud's own.
-    #[arg(long, value_name = "URL", value_parser = endpoint)]
+    #[arg(long, value_name = "URL", value_parser = endpoint, help_heading = HEADING)]
     pub endpoint: Option<String>,
     /// The S3 region. Default: the cluster's, or $AWS_REGION, or us-east-1.
-    #[arg(long)]
+    #[arg(long, help_heading = HEADING)]
     pub region: Option<String>,
     /// Puts the S3 bucket in the path rather than in the host name, as most self-hosted stores need.
-    #[arg(long)]
+    #[arg(long, help_heading = HEADING)]
     pub force_path_style: bool,
     /// The Azure storage account. Default: the cluster's, or $AZURE_STORAGE_ACCOUNT_NAME.
-    #[arg(long)]
+    #[arg(long, help_heading = HEADING)]
     pub account: Option<String>,
     /// The Secret with the store's credentials. The store is then read from a Pod.
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", help_heading = HEADING)]
     pub secret: Option<String>,
     /// Uses the identity that the machine or the Pod is given, which may dial the cloud's metadata address.
-    #[arg(long)]
+    #[arg(long, help_heading = HEADING)]
     pub ambient_credentials: bool,
     /// The Secret with the age keys that decrypt, for a store that is read from a Pod.
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", help_heading = HEADING)]
     pub identity_secret: Option<String>,
 }
 

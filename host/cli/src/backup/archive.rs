@@ -4,10 +4,10 @@ use super::address::{Address, StoreFlags};
 use super::local::{Local, LocalFlags};
 use super::pods::{Pods, find_image};
 use super::subject::{Subject, archive_of};
-use super::waiting::Waiter;
 use crate::cluster::{Access, shown};
 use crate::document;
 use crate::output::{note, usage};
+use crate::waiting::Waiter;
 use anyhow::{Context, Result};
 use quorate_api::agent::Task;
 use quorate_api::cluster::EtcdClusterSpec;
@@ -25,13 +25,13 @@ pub struct ArchiveFlags {
     /// The same as --from.
     #[arg(conflicts_with_all = ["from", "file"])]
     archive: Option<Address>,
-    /// s3://BUCKET/KEY, az://CONTAINER/KEY, pvc://CLAIM/PATH or a local folder.
+    /// The archive: s3://BUCKET/KEY, az://CONTAINER/KEY, pvc://CLAIM/PATH or a local folder.
     ///
     /// With no cluster, a bucket is read from this machine, with the credentials in the usual environment variables.
     #[arg(long, value_name = "URI")]
     from: Option<Address>,
     /// Takes the archive from the EtcdCluster in this manifest, which need not exist.
-    #[arg(short, long = "filename", value_name = "FILE", conflicts_with_all = ["cluster", "from"])]
+    #[arg(short, long = "filename", alias = "file", value_name = "FILE", conflicts_with_all = ["cluster", "from"])]
     file: Option<PathBuf>,
     #[command(flatten)]
     store: StoreFlags,
@@ -90,7 +90,8 @@ impl ArchiveFlags {
                 let no_archive = || document::problem(&file, "it has no spec.backup, and restores from no archive");
                 let location = archive_of(&manifest.spec).ok_or_else(no_archive)?.clone();
                 let archive = self.without_cluster(location, Some(&manifest)).await?;
-                let manifest_of = manifest.namespace.zip(manifest.name).map(|(space, name)| format!("{space}/{name}"));
+                let manifest_of =
+                    manifest.namespace.zip(manifest.name).map(|(namespace, name)| format!("{namespace}/{name}"));
                 Ok(Archive { manifest_of, ..archive })
             }
             (None, None, None) => Err(usage("name a cluster, or an archive with --from, or a manifest with -f")),
@@ -99,7 +100,11 @@ impl ArchiveFlags {
 
     async fn find(&self, name: &str) -> Result<Subject> {
         self.refuse_local_files()?;
-        Subject::find(&self.access, name).await
+        let found = Subject::find(&self.access, name).await;
+        if found.is_err() && Path::new(name).exists() {
+            note(format!("note: {0} is taken for a cluster. For the path on this machine, write ./{0}", shown(name)));
+        }
+        found
     }
 
     fn with_cluster(self, location: Location, subject: Subject) -> Result<Archive> {

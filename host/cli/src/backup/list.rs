@@ -2,9 +2,9 @@
 
 use super::address::names_a_file;
 use super::archive::{Archive, ArchiveFlags, Reader};
-use super::waiting::{Timeout, Waiter};
 use crate::cluster::shown;
 use crate::output::{Output, Verdict, size, table, usage};
+use crate::waiting::{Timeout, Waiter};
 use anyhow::Result;
 use quorate_archive::restore::{ListedFile, ListedIncarnation, ListedPoint, Listing};
 

@@ -1,7 +1,7 @@
 //! Reading a store from this process, with no Kubernetes at all.
 
-use super::address::{Environment, names_a_file, set_credentials};
-use crate::cluster::shown;
+use super::address::{Environment, HEADING, names_a_file, set_credentials};
+use super::for_a_command;
 use crate::document;
 use crate::output::usage;
 use anyhow::{Context, Result, anyhow};
@@ -16,10 +16,10 @@ const LARGEST_KEY_FILE: u64 = 1 << 20;
 #[derive(clap::Args, Default, PartialEq)]
 pub struct LocalFlags {
     /// A PEM file with CAs to trust for the store, when it is read from this machine.
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = HEADING)]
     ca_file: Option<PathBuf>,
     /// A file with the age keys that decrypt, when the store is read from this machine.
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = HEADING)]
     identity: Option<PathBuf>,
 }
 
@@ -58,7 +58,9 @@ impl Local {
         if let Some(file) = &flags.ca_file {
             files.push(("ca.crt", document::bytes(file, LARGEST_KEY_FILE)?));
         }
-        set_credentials(&mut location, (!files.is_empty()).then_some("environment"), is_ambient);
+        // The agent reads the files only for a location that names a Secret, so any name will do.
+        let secret = if files.is_empty() { None } else { Some("environment") };
+        set_credentials(&mut location, secret, is_ambient);
         let local = Self::new(location, flags)?;
         std::fs::create_dir(&local.mounts.store)?;
         for (name, bytes) in files {
@@ -89,7 +91,7 @@ impl Local {
             Ok(value) => Ok(serde_json::from_str(&as_paths(serde_json::to_string(&value)?))?),
             Err(error) => {
                 let why = as_paths(format!("{error:#}")).replace("encryption.identitySecretRef", "--identity");
-                Err(anyhow!(shown(&why)))
+                Err(anyhow!(for_a_command(&why)))
             }
         }
     }

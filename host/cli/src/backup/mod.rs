@@ -14,7 +14,6 @@ pub mod subject;
 #[cfg(test)]
 mod tests;
 mod verify;
-pub mod waiting;
 
 use crate::cluster::shown;
 use crate::output::{self, Verdict};
@@ -36,6 +35,11 @@ impl Command {
             Self::Verify(command) => command.run().await,
         }
     }
+}
+
+/// An error of the agent's, without the advice that fits only spec.bootstrap.restore.
+fn for_a_command(why: &str) -> String {
+    shown(&why.replace(", or set optional to start empty", ""))
 }
 
 /// Which data a restore brings, as indented lines.

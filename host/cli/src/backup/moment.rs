@@ -10,13 +10,13 @@ const LONGEST_INCARNATION: usize = 63;
 
 #[derive(clap::Args)]
 pub struct Moment {
-    /// The etcd revision. Default: the latest.
+    /// The etcd revision to restore. Default: the latest.
     #[arg(long, value_name = "NUMBER", value_parser = clap::value_parser!(i64).range(1..))]
     revision: Option<i64>,
-    /// Such as 2026-03-01T09:30:00Z, or 10m for ten minutes ago. Nothing that was written later is restored.
+    /// The moment to restore, such as 2026-03-01T09:30:00Z, or 10m for ten minutes ago. No later write is restored.
     #[arg(long, conflicts_with = "revision", value_parser = |text: &str| time(text, Timestamp::now()))]
     time: Option<Timestamp>,
-    /// Whose data, where the archive holds that of several. `quorate backup list` shows them.
+    /// The incarnation to restore, where the archive holds several. `quorate backup list` shows them.
     #[arg(long, value_name = "ID", value_parser = incarnation)]
     incarnation: Option<String>,
 }

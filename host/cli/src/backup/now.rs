@@ -1,9 +1,10 @@
 //! `quorate backup now`.
 
 use super::subject::Subject;
-use super::waiting::{Narrator, Timeout, Waiter};
+use crate::cluster::failure::describe;
 use crate::cluster::{Access, shown};
 use crate::output::{Output, Verdict, note, size};
+use crate::waiting::{Narrator, Timeout, Waiter};
 use anyhow::{Context, Result, anyhow, bail};
 use k8s_openapi::api::core::v1::LocalObjectReference;
 use kube::api::PostParams;
@@ -11,12 +12,13 @@ use kube::{Api, ResourceExt};
 use quorate_api::EtcdSnapshot;
 use quorate_api::location::Location;
 use quorate_api::snapshot::{Artifact, EtcdSnapshotSpec, Phase};
-use quorate_operator::kubernetes::{describe, timely};
+use quorate_operator::kubernetes::timely;
 use serde_json::json;
 
 /// Takes a snapshot, into the cluster's backup.destination. Retention never deletes it.
 #[derive(clap::Args)]
 pub struct Now {
+    /// The name of the EtcdCluster.
     cluster: String,
     /// The EtcdSnapshot's name. Default: CLUSTER-manual- and a few letters.
     #[arg(long)]
@@ -24,6 +26,9 @@ pub struct Now {
     /// Returns as soon as the EtcdSnapshot is created.
     #[arg(long)]
     no_wait: bool,
+    /// Waits until the snapshot is stored, which is the default.
+    #[arg(long = "wait", conflicts_with = "no_wait")]
+    _wait: bool,
     #[command(flatten)]
     timeout: Timeout,
     #[command(flatten)]
@@ -82,7 +87,7 @@ pub async fn create(subject: &Subject, naming: Naming, destination: Option<Locat
         Naming::After(prefix) => snapshot.metadata.generate_name = Some(prefix),
     }
     let created = timely(snapshots(subject).create(&PostParams::default(), &snapshot)).await;
-    Ok(created.map_err(|error| anyhow!("create the EtcdSnapshot: {}", shown(&describe(&error))))?.name_any())
+    Ok(created.map_err(|error| anyhow!("create the EtcdSnapshot: {}", describe(&error)))?.name_any())
 }
 
 pub async fn until_stored(subject: &Subject, name: &str, waiter: &Waiter) -> Result<Artifact> {

@@ -2,10 +2,12 @@
 //!
 //! The Pod is deleted however the wait for it ends.
 
+use super::for_a_command;
 use super::subject::Subject;
-use super::waiting::{Narrator, Waiter, may_pass};
+use crate::cluster::failure::{describe, is_not_found, may_pass};
 use crate::cluster::shown;
 use crate::output::note;
+use crate::waiting::{Narrator, Waiter};
 use anyhow::{Context, Result, anyhow, bail};
 use k8s_openapi::api::core::v1::{Namespace, Pod};
 use kube::api::{DeleteParams, ListParams, LogParams, PostParams};
@@ -15,7 +17,7 @@ use quorate_api::agent::{Restoration, Task};
 use quorate_api::location::Location;
 use quorate_core::model::{AgentOrder, Metadata, Names, PodDefaults, Progress, Spec, Template, keys};
 use quorate_manifests::{API_VERSION, read, render};
-use quorate_operator::kubernetes::{describe, dynamic, timely};
+use quorate_operator::kubernetes::{dynamic, timely};
 use serde::de::DeserializeOwned;
 use serde_json::json;
 use std::time::{Duration, Instant};
@@ -116,8 +118,8 @@ impl Pods {
         let Ok(shipper) = timely(self.api().get(&self.names.shipper_pod())).await else { return false };
         let volumes = shipper.spec.iter().flat_map(|spec| spec.volumes.iter().flatten());
         let mut claims = volumes.filter_map(|volume| volume.persistent_volume_claim.as_ref());
-        read::agent_pod(&shipper).progress == Progress::Running
-            && claims.any(|claim| claim.claim_name == pvc.claim_name)
+        let is_running = read::agent_pod(&shipper).progress == Progress::Running;
+        is_running && claims.any(|claim| claim.claim_name == pvc.claim_name)
     }
 
     async fn run_pod(&self, pod: &Pod, wants_log: bool, waiter: &Waiter) -> Result<Finished> {
@@ -128,7 +130,8 @@ impl Pods {
                 self.delete(&name).await;
             }
             let mut refusal = read::with_advice(describe(&error));
-            if self.spec.wanted.is_err() && self.owner.is_none() && !may_pass(&error) {
+            let has_no_spec_to_go_by = self.spec.wanted.is_err() && self.owner.is_none();
+            if has_no_spec_to_go_by && !may_pass(&error) {
                 refusal += ". For the Pod to have a user, limits or labels, pass -f with an EtcdCluster that sets them";
             }
             bail!("create the Pod {name}: {}", shown(&refusal));
@@ -144,7 +147,7 @@ impl Pods {
         let mut narrator = Narrator::default();
         let outcome = |pod: &Pod| match read::agent_pod(pod).progress {
             Progress::Done(report) => Ok(Some(report)),
-            Progress::Failed(why) => bail!("{}", shown(&why)),
+            Progress::Failed(why) => bail!(for_a_command(&why)),
             Progress::Running => Ok(None),
             Progress::Waiting(why) => {
                 let message = format!("the Pod {name} has not started: {}", shown(&why));
@@ -164,15 +167,15 @@ impl Pods {
         // A webhook may have added other containers.
         let container = pod.spec.as_ref().and_then(|spec| spec.containers.first()).map(|agent| agent.name.clone());
         let log = timely(self.api().logs(&name, &LogParams { container, ..LogParams::default() })).await;
-        let log = log.map_err(|error| anyhow!("read the log of the Pod {name}: {}", shown(&describe(&error))))?;
+        let log = log.map_err(|error| anyhow!("read the log of the Pod {name}: {}", describe(&error)))?;
         Ok(Finished { report, log })
     }
 
     pub async fn delete(&self, name: &str) {
         match timely(self.api().delete(name, &DeleteParams::default())).await {
             Ok(_) => {}
-            Err(kube::Error::Api(status)) if status.code == 404 => {}
-            Err(error) => note(format!("note: delete the Pod {name} yourself: {}", shown(&describe(&error)))),
+            Err(error) if is_not_found(&error) => {}
+            Err(error) => note(format!("note: delete the Pod {name} yourself: {}", describe(&error))),
         }
     }
 }

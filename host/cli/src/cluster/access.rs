@@ -17,18 +17,19 @@ use std::path::PathBuf;
 /// The resource, as a Role and `kubectl auth can-i` name it.
 pub const CLUSTERS: &str = "etcdclusters.etcd.quorate.dev";
 const PAGE_SIZE: u32 = 250;
+const HEADING: &str = "Kubernetes options";
 
 /// kubectl's own flags.
 #[derive(clap::Args)]
 pub struct Access {
-    /// Default: that of the context.
-    #[arg(short, long)]
+    /// The namespace. Default: that of the context.
+    #[arg(short, long, help_heading = HEADING)]
     namespace: Option<String>,
-    /// The kubeconfig context to use.
-    #[arg(long)]
+    /// The kubeconfig context to use. Default: the current one.
+    #[arg(long, help_heading = HEADING)]
     context: Option<String>,
-    /// Default: $KUBECONFIG, then ~/.kube/config, then the in-cluster config.
-    #[arg(long, value_name = "FILE")]
+    /// The kubeconfig to use. Default: $KUBECONFIG, then ~/.kube/config, then the in-cluster config.
+    #[arg(long, value_name = "FILE", help_heading = HEADING)]
     kubeconfig: Option<PathBuf>,
 }
 

@@ -1,14 +1,19 @@
 //! The API server's time. It stamps the objects, and a laptop's clock may be far from it.
 
+use super::failure::describe;
+use anyhow::{Result, bail};
 use hyper::header::{DATE, HeaderMap};
 use jiff::{Timestamp, fmt::rfc2822::DateTimeParser};
 use kube::Client;
 use quorate_operator::kubernetes::timely;
 
 /// It takes no right, since a refusal is dated too.
-pub async fn now(client: &Client) -> kube::Result<Timestamp> {
-    let request = hyper::Request::get("/version").body(kube::client::Body::empty()).map_err(kube::Error::HttpError)?;
-    Ok(time_of(timely(client.send(request)).await?.headers()))
+pub async fn now(client: &Client) -> Result<Timestamp> {
+    let request = hyper::Request::get("/version").body(kube::client::Body::empty())?;
+    match timely(client.send(request)).await {
+        Ok(answer) => Ok(time_of(answer.headers())),
+        Err(error) => bail!("ask the API server for the time: {}", describe(&error)),
+    }
 }
 
 /// When an answer was given. Ours, if a proxy has taken that off.

@@ -11,6 +11,7 @@ use quorate_core::record::Record;
 /// The log is in the operator's memory, and starts anew with each leader. Exits 1 if --hook finds no record.
 #[derive(clap::Args)]
 pub struct Decisions {
+    /// The name of the EtcdCluster.
     cluster: String,
     /// In place of the log: what each policy decides about the cluster as it is now. Nothing is carried out.
     #[arg(long)]
@@ -18,11 +19,11 @@ pub struct Decisions {
     /// Only the records of this hook.
     #[arg(long)]
     hook: Option<Hook>,
-    /// Only the latest so many of the records.
+    /// Only this many of the latest records.
     #[arg(long, value_name = "COUNT")]
     last: Option<usize>,
     /// json is JSON Lines, and text is a line per decision for people to read.
-    #[arg(short, long, value_enum, default_value = "json")]
+    #[arg(short, long, value_name = "FORMAT", value_enum, default_value = "json")]
     output: Format,
     #[command(flatten)]
     access: Access,

@@ -12,6 +12,7 @@ use serde_json::json;
 /// Says what was last decided for a cluster, by which policy and why, and what holds it or what it waits for.
 #[derive(clap::Args)]
 pub struct Explain {
+    /// The name of the EtcdCluster.
     cluster: String,
     /// How many of the latest steps to show.
     #[arg(long, value_name = "COUNT", default_value_t = 10)]
@@ -49,23 +50,29 @@ impl Explain {
             "policies": policies,
         });
         let text = || {
-            let answers = status.policies.iter().map(|policy| {
-                let said = policy.problem.clone().or(latest(policy).map(answer));
-                let cells =
-                    [format!("  {}", policy.hook), policy.name.clone(), said.unwrap_or("(not asked yet)".into())];
-                cells.iter().map(|cell| shown(cell)).collect()
-            });
-            let steps: String = steps.iter().map(|record| format!("  {}\n", line(record))).collect();
-            let steps = if steps.is_empty() { "  none since the operator started\n" } else { &steps };
+            let answers = status.policies.iter().map(|policy| answer_row(policy, latest(policy)));
             format!(
-                "{}\nLatest steps:\n{steps}\nWhat each hook's policy last said:\n{}\n{}",
+                "{}\nLatest steps:\n{}\nWhat each hook's policy last said:\n{}\n{}",
                 summary(&cluster.name, status),
+                steps_text(&steps),
                 table(answers),
                 waits(status, cluster.current)
             )
         };
         self.output.emit(&json, text).map(|()| Verdict::Yes)
     }
+}
+
+fn steps_text(steps: &[&Record]) -> String {
+    if steps.is_empty() {
+        return "  none since the operator started\n".into();
+    }
+    steps.iter().map(|record| format!("  {}\n", line(record))).collect()
+}
+
+fn answer_row(policy: &ServingPolicy, latest: Option<&Record>) -> Vec<String> {
+    let said = policy.problem.clone().or(latest.map(answer)).unwrap_or("(not asked yet)".into());
+    vec![format!("  {}", shown(&policy.hook)), shown(&policy.name), shown(&said)]
 }
 
 /// Whether a step was taken or tried, or a policy's failure kept one from being chosen.

@@ -1,12 +1,15 @@
 //! A call to the API server that failed, in words that say which right is missing.
 
 use super::shown;
-use quorate_operator::kubernetes::describe;
+use hyper_util::client::legacy;
+use quorate_operator::kubernetes;
 
 const UNAUTHORIZED: u16 = 401;
 const FORBIDDEN: u16 = 403;
 const NOT_FOUND: u16 = 404;
+const CONFLICT: u16 = 409;
 const TOO_MANY_REQUESTS: u16 = 429;
+const FIRST_SERVER_ERROR: u16 = 500;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{message}")]
@@ -19,7 +22,7 @@ pub struct Failure {
 impl Failure {
     /// `verb` and `resource` are as in a Role.
     pub fn new(verb: &str, resource: &str, namespace: &str, error: &kube::Error) -> Self {
-        let cause = shown(&describe(error));
+        let cause = describe(error);
         let message = if lacks_right(error) {
             format!("you need the right to {verb} {resource} in {namespace} ({cause})")
         } else if has_code(error, UNAUTHORIZED) {
@@ -31,7 +34,19 @@ impl Failure {
     }
 }
 
-pub fn has_code(error: &kube::Error, code: u16) -> bool {
+/// Its cause, safe to print.
+pub fn describe(error: &kube::Error) -> String {
+    let cause = shown(&kubernetes::describe(error));
+    let mut connections = anyhow::Chain::new(error).filter_map(|inner| inner.downcast_ref::<legacy::Error>());
+    let could_not_connect = connections.any(legacy::Error::is_connect);
+    let has_own_advice = cause.starts_with("the proxy failed");
+    if could_not_connect && !has_own_advice {
+        return format!("cannot connect to the API server ({cause}): check the context with `kubectl cluster-info`");
+    }
+    cause
+}
+
+fn has_code(error: &kube::Error, code: u16) -> bool {
     matches!(error, kube::Error::Api(status) if status.code == code)
 }
 
@@ -51,7 +66,16 @@ pub fn is_not_found(error: &kube::Error) -> bool {
     has_code(error, NOT_FOUND)
 }
 
+pub fn is_conflict(error: &kube::Error) -> bool {
+    has_code(error, CONFLICT)
+}
+
 /// Anything but a refusal by the API server.
 pub fn may_pass(error: &kube::Error) -> bool {
-    !matches!(error, kube::Error::Api(status) if status.code < 500 && status.code != TOO_MANY_REQUESTS)
+    !was_refused(error) || has_code(error, TOO_MANY_REQUESTS)
+}
+
+/// The API server has answered no. After any other failure, a write may still land.
+pub fn was_refused(error: &kube::Error) -> bool {
+    matches!(error, kube::Error::Api(status) if status.code < FIRST_SERVER_ERROR)
 }

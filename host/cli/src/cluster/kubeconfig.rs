@@ -5,7 +5,7 @@
 use super::{oidc, proxy};
 use anyhow::{Context, Result, anyhow};
 use kube::Config;
-use kube::config::{ExecAuthCluster, Kubeconfig};
+use kube::config::{ExecAuthCluster, Kubeconfig, KubeconfigError};
 use rustls::pki_types::{CertificateDer, pem::PemObject};
 use std::path::Path;
 
@@ -28,13 +28,12 @@ pub async fn load(file: Option<&Path>, context: Option<&str>) -> Result<Config> 
 }
 
 fn read(file: Option<&Path>, context: Option<&str>) -> Result<Config> {
-    let kubeconfig = match file {
-        Some(file) => Kubeconfig::read_from(file)?,
-        None => Kubeconfig::read()?,
-    };
-    let name = context.or(kubeconfig.current_context.as_deref()).context("the kubeconfig has no current context")?;
+    let kubeconfig = open(file)?;
+    let name = context.or(kubeconfig.current_context.as_deref());
+    let name = name.context("the kubeconfig has no current context: name one with --context")?;
     let context = kubeconfig.contexts.iter().find(|named| named.name == name).and_then(|named| named.context.as_ref());
-    let context = context.with_context(|| format!("the kubeconfig has no context {name}"))?;
+    let context = context
+        .with_context(|| format!("the kubeconfig has no context {name}: `kubectl config get-contexts` lists them"))?;
     let cluster = kubeconfig.clusters.iter().find(|named| named.name == context.cluster);
     let cluster = cluster.and_then(|named| named.cluster.as_ref());
     let cluster = cluster.with_context(|| format!("the kubeconfig has no cluster {}", context.cluster))?;
@@ -57,6 +56,18 @@ fn read(file: Option<&Path>, context: Option<&str>) -> Result<Config> {
         plugin.cluster = Some(resolved);
     }
     Ok(config)
+}
+
+fn open(file: Option<&Path>) -> Result<Kubeconfig> {
+    let kubeconfig = match file {
+        Some(file) => Kubeconfig::read_from(file),
+        None => Kubeconfig::read(),
+    };
+    kubeconfig.map_err(|error| match error {
+        // kube's own message gives the cause twice.
+        KubeconfigError::ReadConfig(cause, path) => anyhow!("read the kubeconfig {}: {cause}", path.display()),
+        other => other.into(),
+    })
 }
 
 fn certificates(pem: &[u8]) -> Result<Vec<Vec<u8>>> {

@@ -1,4 +1,4 @@
-//! The commands that read a running cluster.
+//! Reaching a cluster and its operator, and the commands that only read them: `status`, `explain` and `decisions`.
 
 mod access;
 pub mod clock;
@@ -18,16 +18,31 @@ pub use explain::Explain;
 pub use operator::{NoOperator, Operator};
 pub use status::Status;
 
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use quorate_api::cluster_status::EtcdClusterStatus;
+use quorate_core::model::keys;
 use quorate_core::text::printable;
 
-/// Status is written by whoever has the permission, so it is as untrusted as a policy's text.
+/// In characters.
+const LONGEST_SHOWN: usize = 1000;
+
+/// Text that is safe to print. Whoever may write a status could otherwise write to the user's terminal.
 pub fn shown(text: &str) -> String {
-    printable(text, 1000)
+    printable(text, LONGEST_SHOWN)
 }
 
-pub fn holds(status: &EtcdClusterStatus, condition: &str) -> bool {
+pub fn is_true(status: &EtcdClusterStatus, condition: &str) -> bool {
     status.condition(condition).is_some_and(|condition| condition.status == "True")
+}
+
+/// The condition Stalled, while it is true.
+pub fn stalled(status: &EtcdClusterStatus) -> Option<&Condition> {
+    status.condition("Stalled").filter(|condition| condition.status == "True")
+}
+
+/// The label selector for a cluster's objects, with the Pods of its agents.
+pub fn selector_of(cluster: &str) -> String {
+    format!("{} in ({cluster},{cluster}{})", keys::CLUSTER, keys::AGENT_SUFFIX)
 }
 
 /// Whether Kubernetes could have given an object this name. No other text may go into the path of a URL.

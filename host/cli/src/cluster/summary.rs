@@ -1,6 +1,6 @@
 //! A cluster's status in words, as `status` and `explain` both print it.
 
-use super::{holds, shown};
+use super::{is_true, shown, stalled};
 use crate::output::table;
 use quorate_api::cluster_status::{EtcdClusterStatus, Hold, Progress};
 use quorate_api::requests::Phase;
@@ -31,17 +31,19 @@ pub enum State<'a> {
 
 pub fn state(status: &EtcdClusterStatus) -> State<'_> {
     let Some(ready) = status.condition("Ready") else { return State::Unseen };
-    if let Some(stalled) = status.condition("Stalled").filter(|stalled| stalled.status == "True") {
+    if let Some(stalled) = stalled(status) {
         return State::Stalled { reason: &stalled.reason };
     }
     if ready.status == "True" {
         return if ready.reason == "Stopped" { State::Stopped } else { State::Ready };
     }
-    if holds(status, "Initialized") && !holds(status, "Available") {
+    if is_true(status, "Initialized") && !is_true(status, "Available") {
         return State::Unavailable;
     }
     match &status.progress {
-        Some(progress) if holds(status, "Available") => State::Underway { progress, is_held: holds(status, "Held") },
+        Some(progress) if is_true(status, "Available") => {
+            State::Underway { progress, is_held: is_true(status, "Held") }
+        }
         _ if is_merely_held(status) => State::Held,
         _ if ready.reason == "Requested" => State::Requested,
         _ => State::NotReady { reason: &ready.reason },
@@ -86,7 +88,7 @@ pub fn summary(name: &str, status: &EtcdClusterStatus) -> String {
     {
         text += &format!("It is not Available: {}.\n", shown(&available.message));
     }
-    if let Some(stalled) = status.condition("Stalled").filter(|condition| condition.status == "True") {
+    if let Some(stalled) = stalled(status) {
         text += &format!("It is Stalled ({}) since {}.\n", shown(&stalled.reason), stalled.last_transition_time.0);
     }
     text + &gates(status)
@@ -104,7 +106,7 @@ pub fn waits(status: &EtcdClusterStatus, is_up_to_date: bool) -> String {
         text.extend(others.iter().map(|wait| format!("  {}\n", shown(wait))));
     } else if !status.holds.is_empty() {
         text += "The operator is waiting only for the gates.\n";
-    } else if is_up_to_date && holds(status, "Ready") {
+    } else if is_up_to_date && is_true(status, "Ready") {
         text += "The operator is waiting for nothing.\n";
     }
     for warning in &status.warnings {
@@ -126,7 +128,7 @@ fn unfinished(status: &EtcdClusterStatus) -> Vec<String> {
 /// A hold must not make a real fault look harmless.
 fn is_merely_held(status: &EtcdClusterStatus) -> bool {
     let all_are_healthy = status.members.iter().all(|member| member.status.health == Health::Healthy.as_str());
-    holds(status, "Held") && holds(status, "Available") && !holds(status, "Stalled") && all_are_healthy
+    is_true(status, "Held") && is_true(status, "Available") && !is_true(status, "Stalled") && all_are_healthy
 }
 
 fn repeats_a_hold(status: &EtcdClusterStatus, line: &str) -> bool {

@@ -6,7 +6,7 @@ use super::tunnel::{Tunnel, relay};
 use crate::backup::subject::Subject;
 use crate::cluster::shown;
 use crate::output::{emit, file_beside, usage};
-use crate::run::interruption;
+use crate::waiting::interruption;
 use anyhow::{Context, Result, bail};
 use futures::TryStreamExt;
 use quorate_archive::Checker;

@@ -7,12 +7,12 @@ use super::login::ROOT;
 use super::members::Member;
 use super::tunnel::{Tunnel, relay};
 use super::{Call, INTERRUPTED};
-use crate::backup::waiting::Narrator;
-use crate::run::interruption;
+use crate::waiting::{Narrator, interruption};
 use anyhow::{Context, Result};
+use std::fs::{Metadata, Permissions};
 use std::os::unix::{fs::PermissionsExt, process::ExitStatusExt};
 use std::path::{Path, PathBuf};
-use std::{env, fs::Permissions, time::Duration};
+use std::{env, time::Duration};
 use tempfile::TempDir;
 use tokio::{net::UnixListener, process::Command};
 
@@ -35,10 +35,13 @@ const PROXIES: [&str; 2] = ["HTTPS_PROXY", "https_proxy"];
 const LONGEST_TEMPORARY_FOLDER: usize = 24;
 /// A terminal sends Ctrl-C to etcdctl too, which then gives up a lock that it holds.
 const TIME_TO_END: Duration = Duration::from_secs(2);
+const EXECUTABLE_BITS: u32 = 0o111;
+/// A shell reports a command that a signal has ended as this plus the signal's number.
+const SIGNALLED: i32 = 128;
 
 pub fn program() -> Option<PathBuf> {
-    let can_run =
-        |path: &PathBuf| path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0);
+    let is_executable = |file: Metadata| file.is_file() && file.permissions().mode() & EXECUTABLE_BITS != 0;
+    let can_run = |path: &PathBuf| path.metadata().is_ok_and(is_executable);
     // A relative entry could hand root's password to a file in whatever folder the user is in.
     let path = env::var_os("PATH")?;
     env::split_paths(&path).filter(|folder| folder.is_absolute()).map(|folder| folder.join("etcdctl")).find(can_run)
@@ -71,7 +74,7 @@ pub async fn run(program: &Path, call: &Call) -> Result<u8> {
             }
         },
     };
-    let code = status.code().or(status.signal().map(|signal| 128 + signal));
+    let code = status.code().or(status.signal().map(|signal| SIGNALLED + signal));
     Ok(code.and_then(|code| u8::try_from(code).ok()).unwrap_or(1))
 }
 

@@ -30,6 +30,7 @@ const INTERRUPTED: u8 = 130;
 /// It uses the etcdctl on your PATH, through a forwarded port. If there is none, it starts a Pod with the cluster's own.
 #[derive(clap::Args)]
 pub struct Etcdctl {
+    /// The name of the EtcdCluster.
     cluster: String,
     /// The member to talk to. Default: a healthy voter.
     #[arg(long)]

@@ -17,7 +17,7 @@ use std::path::PathBuf;
 #[derive(clap::Args)]
 pub struct Plan {
     /// A manifest that holds one EtcdCluster, or - for standard input.
-    #[arg(short, long = "filename", value_name = "FILE")]
+    #[arg(short, long = "filename", alias = "file", value_name = "FILE")]
     file: PathBuf,
     #[command(flatten)]
     access: Access,

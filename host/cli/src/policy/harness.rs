@@ -27,6 +27,7 @@ pub struct RunTests {
     /// Runs only the ignored tests.
     #[arg(long)]
     ignored: bool,
+    /// Runs the ignored tests too.
     #[arg(long)]
     include_ignored: bool,
     /// Lists the tests, and runs none.
@@ -64,18 +65,11 @@ impl RunTests {
             let result = if test.ignored && !runs_ignored {
                 ignored += 1;
                 "ignored"
+            } else if let Some(report) = self.run_one(&suite, test)? {
+                failures.push((&test.name, report));
+                "FAILED"
             } else {
-                let TestRun { failure, mut log } = suite.run(test);
-                if let Some(failure) = failure {
-                    log.push(failure);
-                    failures.push((&test.name, log.join("\n")));
-                    "FAILED"
-                } else {
-                    if self.nocapture {
-                        log.iter().try_for_each(emit)?;
-                    }
-                    "ok"
-                }
+                "ok"
             };
             if !self.quiet {
                 emit(format_args!("test {} ... {result}", test.name))?;
@@ -96,12 +90,25 @@ impl RunTests {
         Ok(Verdict::Yes)
     }
 
+    /// Gives what it logged and why it failed, or None if it passed.
+    fn run_one(&self, suite: &Suite, test: &Test) -> Result<Option<String>> {
+        let TestRun { failure, mut log } = suite.run(test);
+        if let Some(failure) = failure {
+            log.push(failure);
+            return Ok(Some(log.join("\n")));
+        }
+        if self.nocapture {
+            log.iter().try_for_each(emit)?;
+        }
+        Ok(None)
+    }
+
     fn chooses(&self, test: &Test) -> bool {
         let matches = |filter: &String| if self.exact { test.name == *filter } else { test.name.contains(filter) };
         let is_selected = self.filters.is_empty() || self.filters.iter().any(matches);
         let is_skipped = self.skip.iter().any(matches);
-        let only_ignored = self.ignored;
-        is_selected && !is_skipped && (test.ignored || !only_ignored)
+        let is_of_wanted_kind = test.ignored || !self.ignored;
+        is_selected && !is_skipped && is_of_wanted_kind
     }
 }
 

@@ -1,5 +1,6 @@
 //! `quorate policy list`.
 
+use crate::cluster::failure::{describe, is_forbidden};
 use crate::cluster::{Access, Cluster, shown};
 use crate::output::{Output, Verdict, note, table};
 use anyhow::{Result, bail};
@@ -7,7 +8,7 @@ use kube::api::{DynamicObject, ListParams};
 use kube::{Client, ResourceExt};
 use quorate_api::EtcdPolicy;
 use quorate_api::policy::EtcdPolicyStatus;
-use quorate_operator::kubernetes::{describe, dynamic, timely};
+use quorate_operator::kubernetes::{dynamic, timely};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use std::collections::BTreeMap;
@@ -73,7 +74,7 @@ impl List {
 async fn declared(client: &Client) -> Result<Option<Vec<Declared>>> {
     match timely(dynamic::<EtcdPolicy>(client, None).list(&ListParams::default())).await {
         Ok(objects) => Ok(Some(objects.iter().map(Declared::new).collect())),
-        Err(kube::Error::Api(status)) if status.code == 403 => {
+        Err(error) if is_forbidden(&error) => {
             note("note: you may not list EtcdPolicies, so this shows only what your clusters' status says");
             Ok(None)
         }

@@ -30,7 +30,7 @@ pub struct Candidate {
     /// A YAML or JSON file with the policy's settings.
     #[arg(long, value_name = "FILE")]
     settings: Option<PathBuf>,
-    /// The fuel limit of one call.
+    /// The fuel limit of one call. An instruction costs about one.
     #[arg(long, default_value_t = Limits::default().fuel, value_parser = clap::value_parser!(u64).range(1..=Limits::MOST.fuel))]
     fuel: u64,
 }
@@ -67,10 +67,16 @@ impl ModuleFile {
     }
 
     fn local_bytes(&self) -> Result<Vec<u8>, Usage> {
-        match self.module.to_str().and_then(|text| text.strip_prefix("builtin:")) {
-            Some(hook) => Ok(Builtins::bytes(hook.parse().map_err(Usage)?).into()),
-            None => document::bytes(&self.module, Limits::MOST.module_bytes),
+        let text = self.module.to_str().unwrap_or_default();
+        if let Some(hook) = text.strip_prefix("builtin:") {
+            return Ok(Builtins::bytes(hook.parse().map_err(Usage)?).into());
         }
+        let names_a_hook = text.parse::<Hook>().is_ok();
+        if names_a_hook && !self.module.is_file() {
+            let why = format!("there is no such file: for the built-in policy, write builtin:{text}");
+            return Err(document::problem(&self.module, why));
+        }
+        document::bytes(&self.module, Limits::MOST.module_bytes)
     }
 
     pub fn compile(&self, sandbox: &Sandbox) -> Result<Module> {

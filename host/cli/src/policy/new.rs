@@ -23,7 +23,7 @@ static SCHEMAS: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../policies/languages
 pub struct New {
     /// The folder to make. Its last part names the policy.
     name: PathBuf,
-    /// gate, adoption, discovery, disowning, membership, rollout or maintenance.
+    /// The hook that it serves: gate, adoption, discovery, disowning, membership, rollout or maintenance.
     #[arg(long)]
     hook: Hook,
     /// The language to write it in.
@@ -60,21 +60,25 @@ impl New {
         }
         put(folder.join(sdk.folder).join(INVENTORY), sdk.inventory()?.as_bytes())?;
 
-        let (sources, install) = match self.lang {
-            Language::Rust => ("src/lib.rs", String::new()),
-            Language::Python => {
-                ("policy.py and test_policy.py", format!("  pip install componentize-py=={COMPONENTIZE_PY}\n"))
-            }
-            Language::Js => ("policy.js and policy.test.js", "  npm install\n".into()),
-            Language::Go => ("policy.go and policy_test.go", String::new()),
-        };
-        note(format!(
-            "Made the {hook} policy {name}. Its logic and tests are in {sources}. Next:\n\n  cd {}\n{install}  \
-             quorate policy test\n  quorate policy eval \"$(quorate policy build)\" input.yaml",
-            folder.display()
-        ));
+        note(format!("Made the {hook} policy {name}. {}", next_steps(self.lang, folder)));
         Ok(Verdict::Yes)
     }
+}
+
+fn next_steps(language: Language, folder: &Path) -> String {
+    let (sources, install) = match language {
+        Language::Rust => ("src/lib.rs", String::new()),
+        Language::Python => {
+            ("policy.py and test_policy.py", format!("  pip install componentize-py=={COMPONENTIZE_PY}\n"))
+        }
+        Language::Js => ("policy.js and policy.test.js", "  npm install\n".into()),
+        Language::Go => ("policy.go and policy_test.go", String::new()),
+    };
+    format!(
+        "Its logic and tests are in {sources}. Next:\n\n  cd {}\n{install}  quorate policy test\n  \
+         quorate policy eval \"$(quorate policy build)\" input.yaml",
+        folder.display()
+    )
 }
 
 /// The files that name the project, with words in capitals to fill in.

@@ -15,9 +15,9 @@ use tempfile::NamedTempFile;
 /// Logins come from $DOCKER_CONFIG/config.json or ~/.docker/config.json, and the credential helpers that it names.
 #[derive(clap::Args)]
 pub struct Pull {
-    /// Such as registry.example.com/policies/freeze:v1.
+    /// Where the module is, such as registry.example.com/policies/freeze:v1.
     reference: String,
-    /// Default: named after the repository, such as freeze.wasm.
+    /// The file to write. Default: named after the repository, such as freeze.wasm.
     file: Option<PathBuf>,
     /// Replaces a file that holds anything else.
     #[arg(long)]

@@ -18,7 +18,7 @@ use serde::Serialize;
 pub struct Push {
     #[command(flatten)]
     file: ModuleFile,
-    /// Such as registry.example.com/policies/freeze:v1.
+    /// Where to push it, such as registry.example.com/policies/freeze:v1.
     reference: String,
     #[command(flatten)]
     output: Output,

@@ -20,8 +20,8 @@ const MOST_BYTES: u64 = 512 << 20;
 
 /// Shows where a module would have decided otherwise than a decision log says. Exits 1 if it would anywhere.
 ///
-/// Actions are compared, and the ends of two holds if both have one. For the very module and settings that made a
-/// record, the whole decision is. Each record's own settings are used unless --settings gives others.
+/// It compares the actions, and the ends of two holds if both have one. With the very module and settings that made a
+/// record, it compares the reasons too. Each record's own settings are used unless --settings gives others.
 #[derive(clap::Args)]
 pub struct Replay {
     #[command(flatten)]
@@ -75,16 +75,13 @@ impl Replay {
             let settings = settings.as_ref().unwrap_or(&recorded.policy.settings);
             let policy = match policies.entry((recorded.hook, settings.to_string())) {
                 Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(new) => new.insert(
-                    (self.candidate.policy(&module, recorded.hook, Some(settings.clone())))
-                        .with_context(|| cannot_replay(place, &recorded))?,
-                ),
+                Entry::Vacant(new) => {
+                    let loaded = self.candidate.policy(&module, recorded.hook, Some(settings.clone()));
+                    new.insert(loaded.with_context(|| cannot_replay(place, &recorded))?)
+                }
             };
-            let again = Record::new(
-                &Consultation::new(recorded.hook, policy, &recorded.input, Guard::default()),
-                Effect::Shadow,
-                None,
-            );
+            let asked = Consultation::new(recorded.hook, policy, &recorded.input, Guard::default());
+            let again = Record::new(&asked, Effect::Shadow, None);
             replayed += 1;
             if differ(&recorded, &again) {
                 differences.push(Difference { place, recorded, replayed: again });
@@ -115,12 +112,13 @@ impl Replay {
     fn save(&self, differences: &[Difference]) -> Result<()> {
         let Some(folder) = &self.save else { return Ok(()) };
         std::fs::create_dir_all(folder).with_context(|| format!("create {}", folder.display()))?;
-        differences.iter().try_for_each(|difference| {
+        for difference in differences {
             let Place { line, record, shares_line } = difference.place;
             let path = folder.join(if shares_line { format!("{line}-{record}.json") } else { format!("{line}.json") });
             let file = std::fs::File::create_new(&path).with_context(|| format!("create {}", path.display()))?;
-            Ok(serde_json::to_writer_pretty(file, &difference.recorded)?)
-        })
+            serde_json::to_writer_pretty(file, &difference.recorded)?;
+        }
+        Ok(())
     }
 }
 

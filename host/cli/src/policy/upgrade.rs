@@ -6,8 +6,9 @@
 use super::project::{Language, MOST_MANIFEST_BYTES, Project};
 use super::sdk::{INVENTORY, Inventory, Sdk, checksum, write};
 use crate::document;
-use crate::output::{Verdict, note, usage};
+use crate::output::{Output, Verdict, note, usage};
 use anyhow::{Context, Result, bail, ensure};
+use serde_json::json;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::ErrorKind;
 use std::path::{Component, Path};
@@ -21,6 +22,8 @@ pub struct Upgrade {
     /// Goes ahead though you have edited files of the SDK, and keeps each of those as FILE.edited.
     #[arg(long)]
     set_aside: bool,
+    #[command(flatten)]
+    output: Output,
 }
 
 /// For each path, the checksums of what releases have written there.
@@ -41,23 +44,13 @@ impl Upgrade {
         }
         self.set_aside(&folder, &edited)?;
 
-        let mut changed = 0;
-        for path in known.keys() {
-            let file = folder.join(path);
-            let done = match sdk.files.get(path) {
-                Some(content) if present.get(path) != Some(&checksum(content)) => write(&file, content),
-                None if file.exists() => std::fs::remove_file(&file),
-                _ => continue,
-            };
-            done.with_context(|| format!("update {}", file.display()))?;
-            changed += 1;
-        }
-        write(&folder.join(INVENTORY), sdk.inventory()?.as_bytes()).context("write the SDK's inventory")?;
-        note(match changed {
+        let updated = update(&sdk, &folder, &known, &present)?;
+        note(match updated.len() {
             0 => format!("The SDK in {} is up to date.", folder.display()),
-            _ => format!("Updated {changed} of the files in {}. Next: quorate policy test", folder.display()),
+            count => format!("Updated {count} of the files in {}. Next: quorate policy test", folder.display()),
         });
-        Ok(Verdict::Yes)
+        let json = json!({"folder": folder.to_string_lossy(), "updated": updated, "setAside": edited});
+        self.output.emit_if_json(&json).map(|()| Verdict::Yes)
     }
 
     fn set_aside(&self, folder: &Path, edited: &[&String]) -> Result<()> {
@@ -80,6 +73,23 @@ impl Upgrade {
         }
         Ok(())
     }
+}
+
+/// Gives the paths that it has written or deleted. `present` has the checksums of the files that were there.
+fn update(sdk: &Sdk, folder: &Path, known: &Known, present: &BTreeMap<String, String>) -> Result<Vec<String>> {
+    let mut updated = Vec::new();
+    for path in known.keys() {
+        let file = folder.join(path);
+        let done = match sdk.files.get(path) {
+            Some(content) if present.get(path) != Some(&checksum(content)) => write(&file, content),
+            None if file.exists() => std::fs::remove_file(&file),
+            Some(_) | None => continue,
+        };
+        done.with_context(|| format!("update {}", file.display()))?;
+        updated.push(path.clone());
+    }
+    write(&folder.join(INVENTORY), sdk.inventory()?.as_bytes()).context("write the SDK's inventory")?;
+    Ok(updated)
 }
 
 fn known_files(sdk: &Sdk, folder: &Path, language: Language) -> Result<Known> {

@@ -7,6 +7,8 @@ use super::stage::Stage;
 use super::state::State;
 use super::write::{Request, Write, in_words};
 use anyhow::{Context, Result, bail, ensure};
+use k8s_openapi::api::apps::v1::{StatefulSet, StatefulSetUpdateStrategy};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use kube::ResourceExt;
 use kube::api::DynamicObject;
 use quorate_core::model::{Ledger, Role, keys};
@@ -15,19 +17,23 @@ use serde_json::json;
 
 /// The label by which a StatefulSet knows that a Pod is up to date.
 const REVISION: &str = "controller-revision-hash";
+/// The update strategy under which a StatefulSet restarts no Pod.
+const ON_DELETE: &str = "OnDelete";
 
 struct HandOver<'a> {
     state: &'a State,
     record: &'a Record,
+    /// The StatefulSet that is to run the Pods.
+    wanted: StatefulSet,
 }
 
 pub fn next_step(state: &State, record: &Record) -> Result<Step> {
-    let hand_over = HandOver { state, record };
     if record.finished {
         // A backup may have brought them back, and they would keep the StatefulSet from making Pods.
-        return Ok(delete_in_turn(hand_over.members().collect()).unwrap_or(Step::Done));
+        return Ok(delete_in_turn(members(state, record)).unwrap_or(Step::Done));
     }
     let config_map = state.config_map().context("the cluster's ConfigMap is missing")?;
+    let hand_over = HandOver { state, record, wanted: release::stateful_set(&state.names, record)? };
     hand_over.check_that_nothing_is_lost()?;
     let preliminary = hand_over
         .fence_operator(config_map)
@@ -38,7 +44,7 @@ pub fn next_step(state: &State, record: &Record) -> Result<Step> {
     if let Some(write) = preliminary {
         return Ok(Step::Write(write));
     }
-    let Some(set) = state.stateful_set() else { return hand_over.create_stateful_set().map(Step::Write) };
+    let Some(set) = state.stateful_set() else { return Ok(Step::Write(hand_over.create_stateful_set())) };
     ensure!(
         Remembered::of(set).is_some(),
         "something else has made a StatefulSet {}: stop that, and delete it with --cascade=orphan",
@@ -62,11 +68,6 @@ impl<'a> HandOver<'a> {
         self.record.ledger.members.iter().filter_map(|member| self.state.find(Resource::Pod, &member.name))
     }
 
-    /// The released cluster's EtcdMembers, and not those of an EtcdCluster that has adopted it since.
-    fn members(&self) -> impl Iterator<Item = (Resource, &'a DynamicObject)> {
-        self.state.members_of(&self.record.ledger).map(|member| (Resource::Member, member))
-    }
-
     /// The members' claims that still have the operator's labels. Claims that a recovery has left behind keep theirs.
     fn claims(&self) -> impl Iterator<Item = &'a DynamicObject> {
         let ledger = &self.record.ledger;
@@ -79,9 +80,8 @@ impl<'a> HandOver<'a> {
     /// A deletion of the EtcdCluster in the foreground takes what it still owns, whatever its finalizers.
     fn check_that_nothing_is_lost(&self) -> Result<()> {
         let names = &self.state.names;
-        let set = release::stateful_set(names, self.record)?;
-        let headless = set.spec.as_ref().and_then(|spec| spec.service_name.clone());
-        let credentials = release::secrets_of(&set).take(&names.credentials_secret());
+        let headless = self.wanted.spec.as_ref().and_then(|spec| spec.service_name.clone());
+        let credentials = release::secrets_of(&self.wanted).take(&names.credentials_secret());
         for (resource, name) in [(Resource::Service, headless), (Resource::Secret, credentials)] {
             let Some(name) = name else { continue };
             let found = self.state.find(resource, &name);
@@ -132,8 +132,10 @@ impl<'a> HandOver<'a> {
         if Stage::of(cluster) == Some(Stage::HandingOver) {
             return None;
         }
-        let newer = Record::of(cluster).map(|present| present.ledger).filter(|ledger| *ledger != self.record.ledger);
-        if newer.is_some_and(|ledger| self.has_all_its_claims(&ledger)) {
+        if let Some(present) = Record::of(cluster)
+            && present.ledger != self.record.ledger
+            && self.has_all_its_claims(&present.ledger)
+        {
             let patch = release::withdrawal_patch(self.record);
             return Some(Write::patch("let the operator finish a step", Resource::ConfigMap, config_map, patch));
         }
@@ -170,12 +172,13 @@ impl<'a> HandOver<'a> {
     }
 
     /// A StatefulSet rolls the Pods that it did not make, so it begins with rollouts turned off.
-    fn create_stateful_set(&self) -> Result<Write> {
-        let name = self.state.names.cluster.clone();
-        let mut set = json!(release::stateful_set(&self.state.names, self.record)?);
-        set["spec"]["updateStrategy"] = json!({"type": "OnDelete"});
+    fn create_stateful_set(&self) -> Write {
+        let mut set = self.wanted.clone();
+        let on_delete = StatefulSetUpdateStrategy { type_: Some(ON_DELETE.into()), rolling_update: None };
+        set.spec.get_or_insert_default().update_strategy = Some(on_delete);
+        let name = set.name_any();
         let summary = format!("create StatefulSet {name}");
-        Ok(Write { summary, resource: Resource::StatefulSet, name, request: Request::Create(set) })
+        Write { summary, resource: Resource::StatefulSet, name, request: Request::Create(json!(set)) }
     }
 
     /// Straight from one owner to the next, since Argo CD prunes what has none.
@@ -183,12 +186,17 @@ impl<'a> HandOver<'a> {
         let with_patch = |pod| Some((pod, release::hand_over_patch(&self.state.names, Resource::Pod, pod)?));
         let (pod, mut patch) = self.pods().find_map(with_patch)?;
         let (api_version, kind) = Resource::StatefulSet.api_version_and_kind();
-        let owner = json!({
-            "apiVersion": api_version, "kind": kind, "name": set.name_any(), "uid": set.uid(), "controller": true,
-        });
+        let owner = OwnerReference {
+            api_version: api_version.into(),
+            kind: kind.into(),
+            name: set.name_any(),
+            uid: set.uid().unwrap_or_default(),
+            controller: Some(true),
+            block_owner_deletion: None,
+        };
         let owners = patch["metadata"]["ownerReferences"].as_array_mut()?;
-        owners.retain(|other| other["uid"] != owner["uid"]);
-        owners.push(owner);
+        owners.retain(|other| other["uid"] != owner.uid);
+        owners.push(json!(owner));
         let summary = format!("hand over {}", in_words(Resource::Pod, pod));
         Some(Step::Write(Write::patch(summary, Resource::Pod, pod, patch)))
     }
@@ -203,20 +211,22 @@ impl<'a> HandOver<'a> {
         if let Some(agent) = self.state.all(Resource::Pod).iter().find(is_agent) {
             return Some(Step::Write(Write::delete(Resource::Pod, agent)));
         }
-        delete_in_turn(self.members().chain(self.cluster().map(|cluster| (Resource::Cluster, cluster))).collect())
+        let mut doomed = members(self.state, self.record);
+        doomed.extend(self.cluster().map(|cluster| (Resource::Cluster, cluster)));
+        delete_in_turn(doomed)
     }
 
     /// The Pods are what the StatefulSet would make. It must have seen them say so before it may roll any.
     fn allow_rollouts(&self, set: &DynamicObject) -> Option<Step> {
-        if set.data["spec"]["updateStrategy"]["type"] != "OnDelete" {
+        if set.data["spec"]["updateStrategy"]["type"] != ON_DELETE {
             return None;
         }
         let status = &set.data["status"];
         let Some(revision) = status["updateRevision"].as_str() else {
             return Some(Step::Wait("Kubernetes has yet to see the StatefulSet".into()));
         };
-        if let Some(pod) = self.pods().find(|pod| pod.labels().get(REVISION).is_none_or(|present| present != revision))
-        {
+        let seems_outdated = |pod: &&DynamicObject| pod.labels().get(REVISION).map(String::as_str) != Some(revision);
+        if let Some(pod) = self.pods().find(seems_outdated) {
             let patch = json!({"metadata": {"labels": {REVISION: revision}}});
             let summary = format!("mark {} as up to date", in_words(Resource::Pod, pod));
             return Some(Step::Write(Write::patch(summary, Resource::Pod, pod, patch)));
@@ -227,6 +237,11 @@ impl<'a> HandOver<'a> {
         let patch = json!({"spec": {"updateStrategy": {"type": "RollingUpdate"}}});
         Some(Step::Write(Write::patch("let the StatefulSet roll out changes", Resource::StatefulSet, set, patch)))
     }
+}
+
+/// The released cluster's EtcdMembers, and not those of an EtcdCluster that has adopted it since.
+fn members<'a>(state: &'a State, record: &Record) -> Vec<(Resource, &'a DynamicObject)> {
+    state.members_of(&record.ledger).map(|member| (Resource::Member, member)).collect()
 }
 
 /// None once all have gone.

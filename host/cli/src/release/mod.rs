@@ -14,9 +14,9 @@ mod state;
 mod tests;
 mod write;
 
-use crate::backup::waiting::{Narrator, Timeout, Waiter};
 use crate::cluster::{Access, NoOperator, check_name, shown};
 use crate::output::{Output, Verdict, note};
+use crate::waiting::{Narrator, Timeout, Waiter};
 use anyhow::{Context, Result, bail, ensure};
 use kube::Client;
 use plan::Plan;
@@ -33,6 +33,7 @@ const MOST_REPEATS: u32 = 8;
 /// Hands a running cluster to a plain StatefulSet. Prints the plan and the manifests, and changes nothing without --apply.
 #[derive(clap::Args)]
 pub struct Release {
+    /// The name of the EtcdCluster.
     cluster: String,
     /// Carries the plan out. After an interruption, run it again to resume.
     #[arg(long)]
@@ -56,7 +57,7 @@ impl Release {
     pub async fn run(self) -> Result<Verdict> {
         let client = self.access.client().await?;
         let names = Names::new(client.default_namespace(), &self.cluster);
-        let mut state = self.check(&client, &names).await?;
+        let state = self.check(&client, &names).await?;
         let mut plan = Plan::of(&state)?;
         if self.apply {
             if !plan.applied {
@@ -66,8 +67,7 @@ impl Release {
             if let Err(error) = carry_out(&client, &names, &waiter).await {
                 bail!("{error:#}\n{}", leave_it_safe(&client, &names).await);
             }
-            state = State::read(&client, &names).await?;
-            plan = Plan::of(&state)?;
+            plan = Plan::of(&State::read(&client, &names).await?)?;
         }
         let text = plan.text()?;
         self.output.emit(&plan, || text).map(|()| Verdict::Yes)

@@ -4,7 +4,7 @@ use super::stage::Stage;
 use super::state::State;
 use super::write::Write;
 use super::{Step, refusals};
-use crate::cluster::{holds, shown};
+use crate::cluster::{is_true, shown, stalled};
 use anyhow::{Context, Result, bail};
 use kube::ResourceExt;
 use quorate_core::model::{Ledger, Role, keys};
@@ -34,12 +34,8 @@ pub fn next_step(state: &State) -> Result<Step> {
         }
         let member = state.find(Resource::Member, name).with_context(|| format!("{name} has no EtcdMember"))?;
         let patch = json!({"metadata": {"annotations": {keys::REPLACE: "true"}}});
-        return Ok(Step::Write(Write::patch(
-            format!("ask for {name} to be replaced"),
-            Resource::Member,
-            member,
-            patch,
-        )));
+        let summary = format!("ask for {name} to be replaced");
+        return Ok(Step::Write(Write::patch(summary, Resource::Member, member, patch)));
     }
     if !read.cluster.spec.paused {
         let mut patch = Stage::patch(Some(Stage::Paused));
@@ -71,7 +67,7 @@ fn settle(state: &State, read: &ReadCluster, why: String) -> Result<Step> {
     if let Some(write) = resume(state) {
         return Ok(Step::Write(write));
     }
-    if let Some(stalled) = read.status.condition("Stalled").filter(|stalled| stalled.status == "True") {
+    if let Some(stalled) = stalled(&read.status) {
         bail!("{}, and the cluster is stalled: {}", shown(&why), shown(&stalled.message));
     }
     Ok(Step::Wait([vec![why], read.status.waiting_for.clone()].concat().join("; ")))
@@ -86,7 +82,7 @@ pub fn unsettled(state: &State, read: &ReadCluster, ledger: &Ledger) -> Option<S
     if !is_current(read) {
         return Some("the operator has yet to see the spec".into());
     }
-    if !holds(&read.status, "Ready") {
+    if !is_true(&read.status, "Ready") {
         return Some(read.status.condition("Ready").map_or("it has no status".into(), |ready| ready.message.clone()));
     }
     if let Some(intent) = &ledger.intent {

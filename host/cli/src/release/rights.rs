@@ -1,14 +1,14 @@
 //! Asking the API server about every right that a release needs, so that it never stops half-way for lack of one.
 
 use super::state::{LISTED, NAMED, names_of};
-use crate::cluster::shown;
+use crate::cluster::failure::describe;
 use anyhow::{Result, anyhow};
 use k8s_openapi::api::authorization::v1::{ResourceAttributes, SelfSubjectAccessReview, SelfSubjectAccessReviewSpec};
 use kube::api::{ApiResource, GroupVersionKind, PostParams};
 use kube::{Api, Client};
 use quorate_core::model::Names;
 use quorate_manifests::release::Resource;
-use quorate_operator::kubernetes::{describe, timely};
+use quorate_operator::kubernetes::timely;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
@@ -33,11 +33,9 @@ pub fn needed(names: &Names) -> Vec<Right> {
     let mut rights = vec![on_any("create", Resource::StatefulSet)];
     for resource in NAMED {
         for name in names_of(names, resource) {
-            rights.extend(verbs("get", resource).into_iter().map(|verb| Right {
-                verb,
-                resource,
-                name: Some(name.clone()),
-            }));
+            for verb in verbs("get", resource) {
+                rights.push(Right { verb, resource, name: Some(name.clone()) });
+            }
         }
     }
     for resource in LISTED {
@@ -70,7 +68,7 @@ pub async fn missing(client: &Client, names: &Names) -> Result<Missing> {
         let spec = SelfSubjectAccessReviewSpec { resource_attributes: Some(attributes), non_resource_attributes: None };
         let review = SelfSubjectAccessReview { spec, ..Default::default() };
         let answer = timely(reviews.create(&PostParams::default(), &review)).await;
-        let answer = answer.map_err(|error| anyhow!("ask what you may do: {}", shown(&describe(&error))))?;
+        let answer = answer.map_err(|error| anyhow!("ask what you may do: {}", describe(&error)))?;
         if !answer.status.is_some_and(|status| status.allowed) {
             let known_as = if group.is_empty() { plural } else { format!("{plural}.{group}") };
             missing.verbs.entry(known_as).or_default().insert(verb);

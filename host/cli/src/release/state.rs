@@ -1,6 +1,7 @@
 //! All that a release goes by, as it is read before each write.
 
-use crate::cluster::shown;
+use crate::cluster::failure::{describe, is_not_found};
+use crate::cluster::{selector_of, shown};
 use anyhow::{Context, Result, anyhow};
 use k8s_openapi::api::core::v1::Secret;
 use kube::api::{DynamicObject, ListParams};
@@ -8,7 +9,7 @@ use kube::{Api, Client, ResourceExt};
 use quorate_core::model::{Family, Installed, Kind, Ledger, Names, Purpose, keys};
 use quorate_manifests::read;
 use quorate_manifests::release::{Record, Resource};
-use quorate_operator::kubernetes::{describe, foreign, timely};
+use quorate_operator::kubernetes::{foreign, timely};
 use quorate_pki::Keyring;
 use std::collections::BTreeMap;
 
@@ -53,7 +54,7 @@ impl State {
     /// The EtcdCluster is read first, so the rest is at least as new as what its status says.
     pub async fn read(client: &Client, names: &Names) -> Result<Self> {
         let failure = |resource: Resource, error| {
-            anyhow!("read the cluster's {}: {}", resource.api_version_and_kind().1, shown(&describe(&error)))
+            anyhow!("read the cluster's {}: {}", resource.api_version_and_kind().1, describe(&error))
         };
         let mut state = Self { names: names.clone(), ..Self::default() };
         for resource in NAMED {
@@ -64,13 +65,13 @@ impl State {
                 }
             }
         }
-        let labelled = format!("{} in ({1},{1}{2})", keys::CLUSTER, names.cluster, keys::AGENT_SUFFIX);
+        let by_label = ListParams::default().labels(&selector_of(&names.cluster));
         for resource in LISTED {
-            let listed = match timely(api(client, names, resource).list(&ListParams::default().labels(&labelled))).await
-            {
+            let listed = match timely(api(client, names, resource).list(&by_label)).await {
+                Ok(listed) => listed.items,
                 // The CRDs may have been removed since the release.
-                Err(kube::Error::Api(status)) if status.code == 404 => Vec::new(),
-                other => other.map_err(|error| failure(resource, error))?.items,
+                Err(error) if is_not_found(&error) => Vec::new(),
+                Err(error) => return Err(failure(resource, error)),
             };
             state.objects.insert(resource, listed);
         }

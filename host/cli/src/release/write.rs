@@ -1,17 +1,15 @@
 //! One request, which is made only if its object is still as it was read.
 
 use super::state::{State, api};
+use crate::cluster::failure::{describe, is_conflict, is_not_found};
 use crate::cluster::shown;
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use kube::api::{DeleteParams, DynamicObject, Patch, PatchParams, PostParams, Preconditions};
 use kube::{Client, ResourceExt};
 use quorate_core::model::Names;
 use quorate_manifests::release::{self, Resource};
-use quorate_operator::kubernetes::{describe, timely};
+use quorate_operator::kubernetes::timely;
 use serde_json::{Value, json};
-
-const NOT_FOUND: u16 = 404;
-const CONFLICT: u16 = 409;
 
 pub struct Write {
     pub summary: String,
@@ -58,8 +56,9 @@ impl Write {
             }
         };
         match result {
-            Err(kube::Error::Api(status)) if [NOT_FOUND, CONFLICT].contains(&status.code) => Ok(()),
-            other => other.map_err(|error| anyhow!("{}: {}", shown(&self.summary), shown(&describe(&error)))),
+            Ok(()) => Ok(()),
+            Err(error) if is_not_found(&error) || is_conflict(&error) => Ok(()),
+            Err(error) => bail!("{}: {}", shown(&self.summary), describe(&error)),
         }
     }
 }
@@ -74,7 +73,7 @@ pub async fn try_stateful_set(client: &Client, state: &State) -> Result<()> {
     let dry_run = PostParams { dry_run: true, field_manager: None };
     let api = api(client, &state.names, Resource::StatefulSet);
     let accepted = timely(api.create(&dry_run, &serde_json::from_value(wanted.clone())?)).await.map_err(|error| {
-        anyhow!("the StatefulSet would be refused, so nothing has been changed: {}", shown(&describe(&error)))
+        anyhow!("the StatefulSet would be refused, so nothing has been changed: {}", describe(&error))
     })?;
     ensure!(
         accepted.data["spec"]["ordinals"] == wanted["spec"]["ordinals"],

@@ -2,13 +2,14 @@
 
 use super::logs;
 use crate::cluster::failure::Failure;
-use crate::cluster::{Cluster, is_name};
+use crate::cluster::{Cluster, is_name, selector_of};
 use kube::ResourceExt;
 use kube::api::{ApiResource, DynamicObject, GroupVersionKind, ListParams};
 use quorate_api::EtcdPolicy;
 use quorate_core::model::Names;
-use quorate_core::model::keys::{self, API_VERSION};
+use quorate_core::model::keys::API_VERSION;
 use quorate_operator::kubernetes::{dynamic, foreign, timely};
+use quorate_sandbox::Builtins;
 use serde::Serialize;
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
@@ -28,7 +29,6 @@ const CHILDREN: [Kind; 7] = [
     ("policy/v1", "PodDisruptionBudget"),
     ("networking.k8s.io/v1", "NetworkPolicy"),
 ];
-const BUILT_IN: &str = "builtin";
 
 #[derive(Default)]
 pub struct Bundle {
@@ -54,7 +54,7 @@ pub async fn gather(cluster: &Cluster) -> Bundle {
     bundle.contents.insert("etcdcluster.json".into(), Content::Json(json!(cluster.object)));
     let mut names = BTreeSet::from([cluster.name.clone()]);
     let mut pods = Vec::new();
-    let selector = format!("{0} in ({1},{1}{2})", keys::CLUSTER, cluster.name, keys::AGENT_SUFFIX);
+    let selector = selector_of(&cluster.name);
     for kind in CHILDREN {
         let objects = bundle.list(cluster, kind, &cluster.namespace, &selector).await;
         names.extend(objects.iter().flatten().map(ResourceExt::name_any));
@@ -93,11 +93,12 @@ impl Bundle {
         namespace: &str,
         labels: &str,
     ) -> Option<Vec<DynamicObject>> {
-        let api = foreign(&cluster.client, kind.0, kind.1, Some(namespace));
+        let (api_version, name) = kind;
+        let api = foreign(&cluster.client, api_version, name, Some(namespace));
         match timely(api.list(&ListParams::default().labels(labels))).await {
             Ok(listed) => Some(listed.items),
             Err(error) => {
-                let group = kind.0.split_once('/').map(|(group, _)| format!(".{group}")).unwrap_or_default();
+                let group = api_version.split_once('/').map(|(group, _)| format!(".{group}")).unwrap_or_default();
                 let failure = Failure::new("list", &(plural(kind) + &group), namespace, &error);
                 self.lacks(format!("{} in {namespace}", plural(kind)), failure);
                 None
@@ -155,7 +156,7 @@ async fn policies(bundle: &mut Bundle, cluster: &Cluster) {
     let api = dynamic::<EtcdPolicy>(&cluster.client, None);
     let serving: BTreeSet<_> = cluster.status.policies.iter().map(|policy| policy.name.as_str()).collect();
     let mut policies = Vec::new();
-    for name in serving.into_iter().filter(|name| *name != BUILT_IN && is_name(name)) {
+    for name in serving.into_iter().filter(|name| *name != Builtins::NAME && is_name(name)) {
         match timely(api.get(name)).await {
             Ok(policy) => policies.push(policy),
             Err(error) => {

@@ -71,7 +71,7 @@ fn containers(pod: &DynamicObject) -> impl Iterator<Item = &Value> {
 }
 
 fn named<'a>(pod: &DynamicObject, name: &'a str) -> Option<&'a str> {
-    containers(pod).any(|container| container["name"] == name).then_some(name)
+    if containers(pod).any(|container| container["name"] == name) { Some(name) } else { None }
 }
 
 async fn add(bundle: &mut Bundle, cluster: &Cluster, source: Source<'_>) {

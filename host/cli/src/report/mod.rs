@@ -21,9 +21,10 @@ use std::path::{Path, PathBuf};
 /// It gathers what you may read, and lists the rest.
 #[derive(clap::Args)]
 pub struct Report {
+    /// The name of the EtcdCluster.
     cluster: String,
-    /// Default: quorate-report-NAMESPACE-CLUSTER-TIME.tar.gz.
-    #[arg(short, long, value_name = "FILE")]
+    /// The file to write. Default: quorate-report-NAMESPACE-CLUSTER-TIME.tar.gz.
+    #[arg(short, long, alias = "filename", value_name = "FILE")]
     file: Option<PathBuf>,
     /// Replaces the file if it exists.
     #[arg(long)]

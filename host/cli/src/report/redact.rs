@@ -130,10 +130,8 @@ impl Redactor {
                 }
                 ("args" | "command" | "extraArgs", Value::Array(words)) => self.clean_command(words),
                 ("flags", Value::Object(flags)) => {
-                    flags
-                        .iter_mut()
-                        .filter(|(name, _)| !is_harmless_flag(name))
-                        .for_each(|(_, value)| self.take_out(value));
+                    let others = flags.iter_mut().filter(|(name, _)| !is_harmless_flag(name));
+                    others.for_each(|(_, value)| self.take_out(value));
                 }
                 ("annotations", Value::Object(annotations)) => self.clean_annotations(annotations),
                 ("binaryData", Value::Object(data)) => {
@@ -175,7 +173,10 @@ impl Redactor {
         let mut follows_a_switch = false;
         for (index, word) in words.iter_mut().enumerate() {
             let text = word.as_str().unwrap_or_default().to_owned();
-            let (name, value) = text.split_once('=').map_or((text.as_str(), None), |(name, value)| (name, Some(value)));
+            let (name, value) = match text.split_once('=') {
+                Some((name, value)) => (name, Some(value)),
+                None => (text.as_str(), None),
+            };
             let is_flag = name.strip_prefix("--").is_some_and(is_plain_word);
             let is_program = index == 0 && text.starts_with('/') && text.split('/').all(is_plain_word);
             let is_switch = is_flag && !follows_a_switch;

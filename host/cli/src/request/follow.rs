@@ -1,8 +1,8 @@
 //! `--wait`: following a request in `status.requests` until it has ended, or will not.
 
 use super::record::{Recorded, stored_time};
-use crate::backup::waiting::{Narrator, Waiter};
-use crate::cluster::{Cluster, NoOperator, holds, shown};
+use crate::cluster::{Cluster, NoOperator, is_true, shown, stalled};
+use crate::waiting::{Narrator, Waiter};
 use anyhow::{Result, anyhow, bail};
 use jiff::SignedDuration;
 use quorate_api::requests::{Phase, RequestStatus};
@@ -80,9 +80,8 @@ fn outcome(recorded: &Recorded, cluster: &Cluster, had_time: bool) -> Result<Opt
             Phase::Scheduled | Phase::InProgress => {}
         }
     }
-    let may_be_the_cure = holds(&recorded.cluster.status, "Stalled") && !had_time;
-    let stalled = cluster.status.condition("Stalled").filter(|stalled| stalled.status == "True");
-    if let Some(stalled) = stalled
+    let may_be_the_cure = is_true(&recorded.cluster.status, "Stalled") && !had_time;
+    if let Some(stalled) = stalled(&cluster.status)
         && cluster.current
         && !may_be_the_cure
     {

@@ -6,9 +6,9 @@ mod follow;
 mod record;
 mod work;
 
-use crate::backup::waiting::{Timeout, Waiter};
 use crate::cluster::{Access, NoOperator, clock, shown};
 use crate::output::{Output, Verdict, note};
+use crate::waiting::{Timeout, Waiter};
 use anyhow::{Context, Result};
 use work::Work;
 
@@ -16,7 +16,7 @@ use work::Work;
 pub enum Command {
     /// Asks the operator to restart each member, one by one.
     Restart(Request),
-    /// Asks the operator to have the leader hand over.
+    /// Asks the operator to make another member the leader.
     MoveLeader {
         #[command(flatten)]
         request: Request,
@@ -25,10 +25,11 @@ pub enum Command {
     },
     /// Asks the operator to defragment each voter, the leader last.
     Defrag(Request),
-    /// Asks the operator to have new members, on new volumes, take the place of these.
+    /// Asks the operator to replace members with new ones, on new volumes.
     Replace {
         #[command(flatten)]
         request: Request,
+        /// The members to replace, such as demo-1. Each one's volume is deleted with it.
         #[arg(required = true, value_name = "MEMBER")]
         members: Vec<String>,
     },
@@ -36,6 +37,7 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct Request {
+    /// The name of the EtcdCluster.
     cluster: String,
     /// Waits until it is done, and exits 1 if it cannot be.
     #[arg(long)]
@@ -69,7 +71,7 @@ impl Request {
             Err(stopped @ NoOperator::Stopped { .. }) => return Err(stopped).context("nothing was recorded"),
         }
         // By a clock that lags, a restart would spare the Pods that were made a moment ago.
-        let now = clock::now(&cluster.client).await.context("nothing was recorded: ask the API server for the time")?;
+        let now = clock::now(&cluster.client).await.context("nothing was recorded")?;
         let recorded = record::record(cluster, &work, now).await?;
         let name = &recorded.cluster.name;
         if let Some(warning) = work.outage(&recorded.cluster) {

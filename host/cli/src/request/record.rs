@@ -1,7 +1,7 @@
 //! Writing a request into the spec.
 
 use super::work::Work;
-use crate::cluster::failure::{Failure, has_code};
+use crate::cluster::failure::{Failure, is_conflict};
 use crate::cluster::{CLUSTERS, Cluster};
 use anyhow::{Context, Result, bail, ensure};
 use jiff::Timestamp;
@@ -11,7 +11,6 @@ use quorate_operator::kubernetes::{dynamic, timely};
 use serde_json::{Value, json};
 
 const FIELD_MANAGER: &str = "quorate";
-const CONFLICT: u16 = 409;
 /// The operator writes to the object too, most often in a rollout.
 const MOST_TRIES: usize = 10;
 /// Seconds. A request that is put off for longer than this is said to be.
@@ -34,13 +33,7 @@ pub async fn record(mut cluster: Cluster, asked: &Work, now: Timestamp) -> Resul
         asked.check(&cluster).context(NOT_RECORDED)?;
         let work = asked.with_what_is_pending(&cluster);
         let at = time_for(&cluster, work.kind(), now)?;
-        let mut request = work.fields();
-        request["at"] = json!(at);
-        let patch = json!({
-            "metadata": {"resourceVersion": cluster.object.metadata.resource_version},
-            "spec": {"requests": {work.kind(): request}},
-        });
-        match timely(api.patch(&cluster.name, &params, &Patch::Merge(patch))).await {
+        match timely(api.patch(&cluster.name, &params, &patch(&cluster, &work, at))).await {
             Ok(patched) => {
                 let cluster = Cluster::new(&cluster.client, patched);
                 let was_kept = stored_time(&cluster, work.kind()) == Some(at);
@@ -48,19 +41,33 @@ pub async fn record(mut cluster: Cluster, asked: &Work, now: Timestamp) -> Resul
                 let is_put_off = at.as_second() - now.as_second() > NOTICEABLE_DELAY;
                 return Ok(Recorded { cluster, work, at, is_put_off });
             }
-            Err(error) if has_code(&error, CONFLICT) => {}
-            Err(error) => {
-                let failure = Failure::new("patch", CLUSTERS, &cluster.namespace, &error);
-                let doubt =
-                    format!("the request may or may not be recorded, as `quorate status {}` shows", cluster.name);
-                let outcome = if failure.may_pass { doubt } else { NOT_RECORDED.into() };
-                return Err(failure).context(outcome);
-            }
+            Err(error) if is_conflict(&error) => {}
+            Err(error) => return Err(failed_write(&cluster, &error)),
         }
         let latest = cluster.read_again().await.context(NOT_RECORDED)?;
         cluster = latest.with_context(|| format!("{NOT_RECORDED}: {} has been deleted", cluster.name))?;
     }
     bail!("{NOT_RECORDED}: {} keeps changing. Try again", cluster.name)
+}
+
+/// It is JSON and not the API's own type, which leaves out the null that removes an earlier request's field.
+fn patch(cluster: &Cluster, work: &Work, at: Timestamp) -> Patch<Value> {
+    let mut request = work.fields();
+    request["at"] = json!(at);
+    Patch::Merge(json!({
+        "metadata": {"resourceVersion": cluster.object.metadata.resource_version},
+        "spec": {"requests": {work.kind(): request}},
+    }))
+}
+
+fn failed_write(cluster: &Cluster, error: &kube::Error) -> anyhow::Error {
+    let failure = Failure::new("patch", CLUSTERS, &cluster.namespace, error);
+    let outcome = if failure.may_pass {
+        format!("the request may or may not be recorded, as `quorate status {}` shows", cluster.name)
+    } else {
+        NOT_RECORDED.into()
+    };
+    anyhow::Error::new(failure).context(outcome)
 }
 
 /// Only a later time than the last asks again.

@@ -5,9 +5,9 @@ use crate::backup::describe_data;
 use crate::backup::now::{self, Naming};
 use crate::backup::pods::Pods;
 use crate::backup::subject::Subject;
-use crate::backup::waiting::Waiter;
 use crate::cluster::shown;
 use crate::output::{Verdict, size, table};
+use crate::waiting::Waiter;
 use anyhow::{Context, Result, bail};
 use k8s_openapi::api::core::v1::Secret;
 use kube::Api;
@@ -44,7 +44,8 @@ pub async fn run(command: &Restore, subject: &Subject, mut backup: Backup, prefi
     result["differences"] = json!(differences);
     result["applied"] = json!(false);
 
-    let to_write = before.missing + before.changed + if command.delete_newer { before.newer } else { 0 };
+    let to_delete = if command.delete_newer { before.newer } else { 0 };
+    let to_write = before.missing + before.changed + to_delete;
     if to_write == 0 || !command.apply {
         let ending = match to_write {
             0 => "There is nothing to put back. For the keys as they were earlier, give an earlier --time.",

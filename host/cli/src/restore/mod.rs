@@ -11,9 +11,10 @@ mod tests;
 use crate::backup::address::{Address, StoreFlags};
 use crate::backup::moment::Moment;
 use crate::backup::subject::Subject;
-use crate::backup::waiting::Timeout;
+use crate::cluster::failure::describe;
 use crate::cluster::{Access, shown};
 use crate::output::{Output, Verdict, usage};
+use crate::waiting::Timeout;
 use anyhow::{Context, Result, anyhow, bail};
 use quorate_api::EtcdSnapshot;
 use quorate_api::agent::Source;
@@ -21,13 +22,14 @@ use quorate_api::backup::Target;
 use quorate_api::location::Location;
 use quorate_core::model::Restored;
 use quorate_manifests::{read, render};
-use quorate_operator::kubernetes::{describe, dynamic, timely};
+use quorate_operator::kubernetes::{dynamic, timely};
 
 /// Rolls a running cluster back, or puts back some keys. Prints the plan, and changes nothing without --apply.
 ///
 /// To restore into a new cluster, set its spec.bootstrap.restore instead.
 #[derive(clap::Args)]
 pub struct Restore {
+    /// The name of the EtcdCluster.
     cluster: String,
     #[command(flatten)]
     moment: Moment,
@@ -51,6 +53,9 @@ pub struct Restore {
     /// Returns as soon as the rollback is approved.
     #[arg(long, requires = "apply", conflicts_with = "prefix")]
     no_wait: bool,
+    /// Waits until it is done, which is the default.
+    #[arg(long = "wait", conflicts_with = "no_wait")]
+    _wait: bool,
     #[command(flatten)]
     store: StoreFlags,
     /// The image of the Pods that read the backup. Default: the one that the operator uses.
@@ -104,7 +109,7 @@ impl Backup {
     async fn of_snapshot(subject: &Subject, name: &str) -> Result<Self> {
         let snapshots = dynamic::<EtcdSnapshot>(&subject.client, Some(&subject.cluster.names.namespace));
         let object = timely(snapshots.get(name)).await;
-        let object = object.map_err(|error| anyhow!("read the EtcdSnapshot {name}: {}", shown(&describe(&error))))?;
+        let object = object.map_err(|error| anyhow!("read the EtcdSnapshot {name}: {}", describe(&error)))?;
         let snapshot =
             read::snapshot(&object, |_| None).with_context(|| format!("the spec of {name} cannot be read"))?;
         let artifact = snapshot.artifact.clone().with_context(|| format!("the EtcdSnapshot {name} is not complete"))?;

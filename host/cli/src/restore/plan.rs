@@ -2,7 +2,7 @@
 
 use super::Backup;
 use crate::backup::describe_data;
-use crate::cluster::{holds, shown};
+use crate::cluster::{is_true, shown, stalled};
 use crate::output::usage;
 use anyhow::{Result, bail};
 use k8s_openapi::api::core::v1::LocalObjectReference;
@@ -34,10 +34,10 @@ pub enum Approval {
 
 impl Approval {
     pub fn for_cluster(status: &EtcdClusterStatus, incarnation: &Incarnation, now: Timestamp) -> Result<Self> {
-        if holds(status, "Available") {
+        if is_true(status, "Available") {
             return Ok(Self::Rollback(model::Recovery::approval_to_roll_back(incarnation, now)));
         }
-        let stalled = status.condition("Stalled").filter(|stalled| stalled.status == "True");
+        let stalled = stalled(status);
         let outage = stalled.filter(|stalled| stalled.reason == "QuorumLost");
         if let Some(approval) = outage.and_then(|stalled| offered(&stalled.message, incarnation)) {
             return Ok(Self::QuorumLost(approval.into()));
@@ -51,10 +51,11 @@ impl Approval {
     }
 }
 
+/// The approval that the message of the condition Stalled tells a person to set.
 fn offered<'a>(message: &'a str, incarnation: &Incarnation) -> Option<&'a str> {
     let approval = message.split_once("{approval: ")?.1.split_once(',')?.0;
     let since = approval.strip_prefix(incarnation.as_str())?.strip_prefix('-')?;
-    since.parse::<Timestamp>().is_ok().then_some(approval)
+    if since.parse::<Timestamp>().is_ok() { Some(approval) } else { None }
 }
 
 /// The backup as spec.recovery names it.
@@ -87,13 +88,14 @@ impl Plan {
     pub fn text(&self, status: &EtcdClusterStatus) -> Result<String> {
         let Self { cluster, restored, .. } = self;
         let mut text = format!("{cluster} goes back to:\n{}\n{}\n\n", describe_data(restored), self.loss(status));
-        let mut steps = vec!["checks the restore, before it stops anything"];
-        if !self.quorum_lost {
-            steps = vec![
+        let mut steps = if self.quorum_lost {
+            vec!["checks the restore, before it stops anything"]
+        } else {
+            vec![
                 "rehearses the whole restore in scratch space, while the cluster serves",
                 "takes a safety snapshot, which retention never deletes",
-            ];
-        }
+            ]
+        };
         steps.extend([
             "stops the members, so that no client is served until the next step is done",
             "restores one member as a new incarnation, with a new cluster ID and a higher revision",

@@ -4,9 +4,10 @@ use super::plan::{Approval, Plan, recovery};
 use super::{Backup, Restore};
 use crate::backup::pods::Pods;
 use crate::backup::subject::Subject;
-use crate::backup::waiting::{Narrator, Waiter, may_pass};
-use crate::cluster::{holds, shown};
+use crate::cluster::failure::{describe, may_pass};
+use crate::cluster::{is_true, shown, stalled};
 use crate::output::{Verdict, note};
+use crate::waiting::{Narrator, Waiter};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use kube::api::{DynamicObject, Patch, PatchParams};
 use kube::{Api, ResourceExt};
@@ -15,7 +16,7 @@ use quorate_api::agent::Task;
 use quorate_api::cluster::Medium;
 use quorate_core::model::{Incarnation, Restored, keys};
 use quorate_manifests::read::{self, ReadCluster};
-use quorate_operator::kubernetes::{describe, dynamic, timely};
+use quorate_operator::kubernetes::{dynamic, timely};
 use serde_json::{Value, json};
 
 /// Each attempt to withdraw fails if the operator has written its ledger meanwhile.
@@ -94,7 +95,7 @@ async fn approve<'a>(clusters: &Api<DynamicObject>, uid: &'a str, plan: &'a Plan
     ]);
     let patched = patch(clusters, &plan.cluster, operations).await.map_err(|error| {
         let doubt = if may_pass(&error) { ". It may have taken effect: see `quorate status`" } else { "" };
-        anyhow!("set spec.recovery: {}{doubt}", shown(&describe(&error)))
+        anyhow!("set spec.recovery: {}{doubt}", describe(&error))
     })?;
     let generation = patched.metadata.generation.unwrap_or_default();
     Ok(Approved { uid, generation, approval: &plan.recovery.approval, old: &plan.incarnation })
@@ -139,7 +140,7 @@ async fn follow(clusters: &Api<DynamicObject>, name: &str, approved: &Approved<'
 async fn withdraw(clusters: &Api<DynamicObject>, name: &str, approved: &Approved<'_>) -> Result<bool> {
     let mut failure = String::new();
     for _ in 0..WITHDRAWAL_ATTEMPTS {
-        let object = timely(clusters.get(name)).await.map_err(|error| anyhow!(shown(&describe(&error))))?;
+        let object = timely(clusters.get(name)).await.map_err(|error| anyhow!(describe(&error)))?;
         if approved.has_begun(&object) {
             return Ok(false);
         }
@@ -154,7 +155,7 @@ async fn withdraw(clusters: &Api<DynamicObject>, name: &str, approved: &Approved
         ]);
         match patch(clusters, name, operations).await {
             Ok(_) => return Ok(true),
-            Err(error) => failure = shown(&describe(&error)),
+            Err(error) => failure = describe(&error),
         }
     }
     bail!(failure)
@@ -175,12 +176,11 @@ impl Approved<'_> {
         }
         let new = status.incarnation.as_ref().filter(|incarnation| *incarnation != self.old.as_str());
         if let Some(incarnation) = new
-            && holds(&status, "Ready")
+            && is_true(&status, "Ready")
         {
             return Stage::Done(incarnation.clone());
         }
-        if let Some(stalled) = status.condition("Stalled")
-            && stalled.status == "True"
+        if let Some(stalled) = stalled(&status)
             && ["RestoreFailed", "Rejected"].contains(&stalled.reason.as_str())
         {
             return Stage::Refused(stalled.message.clone());

@@ -8,4 +8,5 @@ mod requests;
 #[path = "../stand_in/mod.rs"]
 mod stand_in;
 mod status;
+mod usage;
 mod world;

@@ -7,7 +7,7 @@ mod text;
 mod watch;
 
 use super::access::Cluster;
-use super::{Access, holds};
+use super::{Access, is_true};
 use crate::output::{Output, Verdict, note};
 use anyhow::{Result, ensure};
 use kube::Client;
@@ -19,7 +19,7 @@ use serde_json::json;
 /// A cluster whose edit a gate holds is not Ready. It also exits 1 if the backup schedule cannot be understood.
 #[derive(clap::Args)]
 pub struct Status {
-    /// Default: every cluster in the namespace.
+    /// The name of the EtcdCluster. Default: every cluster in the namespace.
     cluster: Option<String>,
     /// Shows the clusters of every namespace, a row each.
     #[arg(short = 'A', long, conflicts_with = "cluster")]
@@ -79,5 +79,5 @@ impl Status {
 fn is_as_specified(cluster: &Cluster) -> bool {
     let never_backs_up =
         cluster.status.condition("BackedUp").is_some_and(|backups| backups.reason == "InvalidSchedule");
-    cluster.current && holds(&cluster.status, "Ready") && !never_backs_up
+    cluster.current && is_true(&cluster.status, "Ready") && !never_backs_up
 }

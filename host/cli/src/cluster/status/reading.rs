@@ -44,22 +44,27 @@ impl Operators {
         let usages = if detail == Detail::Row { self.usages(&mut notes).await } else { BTreeMap::new() };
         let mut readings = Vec::new();
         for cluster in clusters {
-            let mut view = None;
-            if detail == Detail::Members
-                && let Some(Ok(operator)) = self.0.get(&cluster.status.operator)
-            {
-                match cluster.view(operator).await {
-                    Ok(seen) => view = Some(seen),
-                    Err(error) => {
-                        _ = notes.insert(format!("note: lag and sizes of {} are left out: {error:#}", cluster.name))
-                    }
-                }
-            }
+            let view = match detail {
+                Detail::Members => self.view(&cluster, &mut notes).await,
+                Detail::Row => None,
+            };
             let listed = usages.get(&format!("{}/{}", cluster.namespace, cluster.name)).copied();
             let usage = view.as_ref().and_then(Usage::of).or(listed);
             readings.push(Reading { is_stale: self.has_stopped(&cluster), cluster, view, usage });
         }
         (readings, notes)
+    }
+
+    /// None if its operator is not running, or does not answer.
+    async fn view(&self, cluster: &Cluster, notes: &mut BTreeSet<String>) -> Option<View> {
+        let operator = self.0.get(&cluster.status.operator)?.as_ref().ok()?;
+        match cluster.view(operator).await {
+            Ok(view) => Some(view),
+            Err(error) => {
+                notes.insert(format!("note: lag and sizes of {} are left out: {error:#}", cluster.name));
+                None
+            }
+        }
     }
 
     /// By `NAMESPACE/NAME`.
@@ -101,13 +106,10 @@ impl Reading {
             let Some(seen) = member["name"].as_str().and_then(|name| self.view.as_ref()?.member(name)) else {
                 continue;
             };
-            let figures = [
-                ("raftLag", seen.raft_lag),
-                ("dbSize", seen.db_size),
-                ("dbSizeInUse", seen.db_size_in_use),
-                ("dbQuota", seen.db_quota),
-            ];
-            figures.into_iter().for_each(|(key, figure)| member[key] = json!(figure));
+            member["raftLag"] = json!(seen.raft_lag);
+            member["dbSize"] = json!(seen.db_size);
+            member["dbSizeInUse"] = json!(seen.db_size_in_use);
+            member["dbQuota"] = json!(seen.db_quota);
         }
         json
     }

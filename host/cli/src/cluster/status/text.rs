@@ -6,7 +6,7 @@ use crate::cluster::shown;
 use crate::cluster::summary::{summary, waits};
 use crate::output::{size, table};
 use quorate_api::cluster_status::{EtcdClusterStatus, Member};
-use quorate_core::model::View;
+use quorate_core::model::{Ownership, View};
 
 const HEADER: [&str; 9] = ["MEMBER", "ROLE", "HEALTH", "VERSION", "NODE", "LAG", "DATABASE", "IN USE", "NOTES"];
 
@@ -30,13 +30,9 @@ pub fn text(reading: &Reading) -> String {
     format!("{text}\n{members}\n{}", parts.concat())
 }
 
-fn row(Member { name, status }: &Member, view: Option<&View>) -> Vec<String> {
+fn row(member: &Member, view: Option<&View>) -> Vec<String> {
+    let Member { name, status } = member;
     let seen = view.and_then(|view| view.member(name));
-    let notes = [
-        status.problem.clone(),
-        (status.ownership != "owned").then(|| status.ownership.clone()),
-        status.outdated.then(|| "outdated".into()),
-    ];
     let cells = [
         Some(name.clone()),
         Some(if status.leader { "leader".into() } else { status.role.clone() }),
@@ -46,9 +42,22 @@ fn row(Member { name, status }: &Member, view: Option<&View>) -> Vec<String> {
         seen.and_then(|seen| seen.raft_lag).map(|lag| lag.to_string()),
         seen.and_then(|seen| seen.db_size).map(size),
         seen.and_then(|seen| seen.db_size_in_use).map(size),
-        Some(notes.into_iter().flatten().chain(status.alarms.clone()).collect::<Vec<_>>().join(", ")),
+        Some(notes(member)),
     ];
     cells.map(|cell| shown(cell.as_deref().unwrap_or("-"))).into()
+}
+
+/// What is unusual about a member.
+fn notes(Member { status, .. }: &Member) -> String {
+    let mut notes = Vec::from_iter(status.problem.as_deref());
+    if status.ownership != Ownership::Owned.as_str() {
+        notes.push(&status.ownership);
+    }
+    if status.outdated {
+        notes.push("outdated");
+    }
+    notes.extend(status.alarms.iter().map(String::as_str));
+    notes.join(", ")
 }
 
 fn figures(Reading { cluster, usage, .. }: &Reading) -> String {

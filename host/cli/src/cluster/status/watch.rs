@@ -5,10 +5,10 @@
 use super::Status;
 use super::figures::Usage;
 use super::reading::{Operators, Reading};
-use crate::backup::waiting::Narrator;
 use crate::cluster::Cluster;
 use crate::cluster::failure::Failure;
 use crate::output::{Format, Verdict, emit_to_reader, note};
+use crate::waiting::Narrator;
 use anyhow::{Result, ensure};
 use kube::Client;
 use quorate_api::cluster_status::EtcdClusterStatus;

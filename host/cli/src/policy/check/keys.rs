@@ -36,8 +36,10 @@ impl Named {
         let mut keys: Vec<Key> = Vec::new();
         for (place, arguments) in flags {
             for argument in arguments {
-                let (name, value) =
-                    argument.split_once('=').map_or((argument.as_str(), None), |(name, value)| (name, Some(value)));
+                let (name, value) = match argument.split_once('=') {
+                    Some((name, value)) => (name, Some(value)),
+                    None => (argument.as_str(), None),
+                };
                 if !Key::is_valid(name) {
                     let name = printable(name, 100);
                     return Err(Usage(format!(

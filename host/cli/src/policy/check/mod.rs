@@ -30,8 +30,8 @@ use std::sync::Arc;
 pub struct Check {
     #[command(flatten)]
     candidate: Candidate,
-    /// How many histories to run. With 0, only the stories are.
-    #[arg(long, default_value_t = 500)]
+    /// How many histories, which are random sequences of events, to run. With 0, it plays only the stories.
+    #[arg(long, value_name = "COUNT", default_value_t = 500)]
     histories: u64,
     /// The seed of the first history.
     #[arg(long, default_value_t = 0)]

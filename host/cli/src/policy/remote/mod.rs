@@ -35,7 +35,7 @@ pub struct RegistryFlags {
 #[derive(clap::Args)]
 pub struct KeyFlag {
     /// Refuses the module unless cosign has signed it with this public key. If it is repeated, any one will do.
-    #[arg(long = "key", value_name = "FILE")]
+    #[arg(long = "key", alias = "trusted-key", value_name = "FILE")]
     files: Vec<PathBuf>,
 }
 

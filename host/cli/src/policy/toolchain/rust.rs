@@ -110,7 +110,10 @@ fn ask_cargo(arguments: &[&str], rustflags: Option<String>) -> Result<Option<Str
     let mut cargo = Command::new("cargo");
     cargo.args(arguments).envs(rustflags.map(|flags| ("CARGO_ENCODED_RUSTFLAGS", flags)));
     let ran = cargo.stderr(Stdio::inherit()).output().context("run cargo")?;
-    Ok(ran.status.success().then(|| String::from_utf8_lossy(&ran.stdout).into_owned()))
+    if !ran.status.success() {
+        return Ok(None);
+    }
+    Ok(Some(String::from_utf8_lossy(&ran.stdout).into_owned()))
 }
 
 fn ask_rustc(arguments: &[&str]) -> Result<String> {

@@ -1,13 +1,13 @@
 //! Waits that end at Ctrl-C or at `--timeout`. Writes are never cut short, so that a command can clean up after them.
 
-pub use crate::cluster::failure::may_pass;
+use crate::cluster::failure::{describe, may_pass};
+use crate::cluster::shown;
 use crate::output::note;
-use crate::run::interruption;
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
 use futures::FutureExt;
 use futures::future::{BoxFuture, Shared};
 use kube::Api;
-use quorate_operator::kubernetes::{describe, timely};
+use quorate_operator::kubernetes::timely;
 use serde::de::DeserializeOwned;
 use std::{fmt::Debug, time::Duration};
 
@@ -20,7 +20,7 @@ pub struct Timeout {
     timeout: u64,
 }
 
-fn seconds(text: &str) -> Result<u64, &'static str> {
+pub fn seconds(text: &str) -> Result<u64, &'static str> {
     let with_unit = || u64::try_from(text.parse::<jiff::SignedDuration>().ok()?.as_secs()).ok();
     text.parse().ok().or_else(with_unit).ok_or("write a number of seconds, or a duration such as 90s or 10m")
 }
@@ -79,7 +79,7 @@ impl Waiter {
                         }
                     }
                     Err(error) if may_pass(&error) => narrator.say(format!("read {name}: {}", describe(&error))),
-                    Err(error) => return Err(anyhow!("read {name}: {}", describe(&error))),
+                    Err(error) => bail!("read {name}: {}", describe(&error)),
                 }
                 tokio::time::sleep(POLL_INTERVAL).await;
             }
@@ -91,8 +91,27 @@ impl Waiter {
 impl Narrator {
     pub fn say(&mut self, text: String) {
         if text != self.last && !text.is_empty() {
-            note(crate::cluster::shown(&text));
+            note(shown(&text));
             self.last = text;
         }
     }
+}
+
+/// Completes at SIGINT or SIGTERM. From this call on, neither kills the process.
+#[cfg(unix)]
+pub fn interruption() -> Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+#[cfg(not(unix))]
+pub fn interruption() -> Result<impl Future<Output = ()>> {
+    Ok(async { drop(tokio::signal::ctrl_c().await) })
 }
