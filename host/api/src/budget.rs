@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 #[derive(JsonSchema, Clone, Debug, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Budget {
-    /// With false there is none, and draining nodes can cost the quorum.
+    /// With false there is no budget, and draining nodes can cost the quorum. Default: true.
     pub enabled: bool,
     /// How many voters evictions must leave. Less than a majority counts as a majority, and more than all as all.
+    /// Default: a majority.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 15))]
     pub min_available: Option<i32>,

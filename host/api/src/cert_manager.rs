@@ -10,8 +10,9 @@ use serde::{Deserialize, Serialize};
 #[derive(JsonSchema, Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ClientIssuers {
+    /// The issuer of the members' server certificate.
     pub server_issuer_ref: IssuerRef,
-    /// Issues the operator's certificate and <cluster>-client-tls. With it, every client needs a certificate.
+    /// The issuer of the operator's certificate and of <cluster>-client-tls. With it, every client needs a certificate.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub operator_client_issuer_ref: Option<IssuerRef>,
     #[serde(flatten)]
@@ -24,6 +25,7 @@ pub struct ClientIssuers {
 #[derive(JsonSchema, Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct PeerIssuer {
+    /// The issuer of the certificate that the members show each other.
     pub issuer_ref: IssuerRef,
     #[serde(flatten)]
     pub request: Request,
@@ -34,9 +36,10 @@ pub struct PeerIssuer {
 #[x_kube(validation = Rule::new("self.kind in ['Issuer', 'ClusterIssuer'] || has(self.group) && self.group != 'cert-manager.io'")
     .message("kind must be Issuer or ClusterIssuer, unless group names an external issuer, such as awspca.cert-manager.io"))]
 pub struct IssuerRef {
+    /// The issuer's name. An Issuer must be in this namespace.
     #[schemars(length(min = 1))]
     pub name: String,
-    /// Issuer, ClusterIssuer, or with group, the kind of an external issuer.
+    /// Issuer, ClusterIssuer, or with group, the kind of an external issuer. Default: Issuer.
     #[serde(default = "issuer")]
     #[schemars(length(min = 1, max = 63))]
     pub kind: String,
@@ -49,7 +52,7 @@ pub struct IssuerRef {
     #[schemars(length(max = 253))]
     #[x_kube(validation = Rule::new("self.matches('^[a-z0-9.-]+$')").message("must be the name of a Secret in this namespace"))]
     pub ca_name: Option<String>,
-    /// The key to read in place of ca.crt.
+    /// The key of the Secret that holds the CA. Default: ca.crt.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ca_key: Option<String>,
 }
@@ -68,7 +71,7 @@ impl Default for IssuerRef {
 #[derive(JsonSchema, Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Request {
-    /// How long a certificate should last. Default: cert-manager's, which is 2160h.
+    /// How long a certificate should last, in h, m or s, and at least 1h. Default: cert-manager's, which is 2160h.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 16), extend("x-kubernetes-validations" = at_least("1h")))]
     pub duration: Option<String>,
@@ -82,8 +85,10 @@ pub struct Request {
     self.algorithm == 'ECDSA' && self.size in [256, 384]")
     .message("size must be 2048, 3072 or 4096 for RSA, 256 or 384 for ECDSA, and left out for Ed25519"))]
 pub struct PrivateKey {
+    /// The key's algorithm.
     pub algorithm: KeyAlgorithm,
-    /// In bits. Default: the smallest.
+    /// The key's size in bits: 2048, 3072 or 4096 for RSA, and 256 or 384 for ECDSA. Ed25519 has none. Default: the
+    /// smallest.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub size: Option<i32>,
 }

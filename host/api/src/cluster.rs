@@ -88,11 +88,13 @@ fn is_supported_version() -> Rule {
 )]
 #[serde(rename_all = "camelCase")]
 pub struct EtcdClusterSpec {
-    /// The number of members. 0 stops every Pod, and keeps the membership and the volumes.
+    /// The number of members. An odd number is best. 0 stops every Pod, and keeps the membership and the volumes.
+    /// Default: 3.
     #[serde(default = "three")]
     #[schemars(range(min = 0, max = 15))]
     pub replicas: i32,
-    /// The etcd version, such as 3.6.17. It can move by one minor version at a time, in either direction.
+    /// The etcd version, from 3.5.11 to 3.7, such as 3.6.17. It can move by one minor version at a time, in either
+    /// direction.
     #[schemars(length(max = 16))]
     #[x_kube(validation = is_supported_version())]
     pub version: String,
@@ -105,11 +107,12 @@ pub struct EtcdClusterSpec {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(pattern(r"^\S+$"))]
     pub image: Option<String>,
+    /// Secrets in this namespace to pull images with, for the members' Pods and the agent's.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub image_pull_secrets: Vec<LocalObjectReference>,
     #[serde(default)]
     pub storage: Storage,
-    /// Default: requests of 100m CPU and 128Mi memory.
+    /// The requests and limits of etcd's container. Default: requests of 100m CPU and 128Mi memory, and no limits.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub resources: Option<Resources>,
     #[serde(default)]
@@ -128,19 +131,23 @@ pub struct EtcdClusterSpec {
     pub additional_metadata: AdditionalMetadata,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub placement: Option<Placement>,
-    /// Default: members prefer different nodes.
+    /// The affinity of the members' Pods. Default: members prefer different nodes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub affinity: Option<Affinity>,
-    /// Default: members prefer different zones.
+    /// How the members' Pods are spread. Default: members prefer different zones.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub topology_spread_constraints: Vec<TopologySpreadConstraint>,
+    /// The taints that the members' Pods and the agent's tolerate.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tolerations: Vec<Toleration>,
+    /// The labels that a node must have to run the members' Pods and the agent's.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub node_selector: BTreeMap<String, String>,
+    /// The PriorityClass of the members' Pods and the agent's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub priority_class_name: Option<String>,
-    /// Default: user, group and fsGroup 65532.
+    /// Who etcd and the agent run as. They must be able to read the data that is there. Default: user, group and
+    /// fsGroup 65532, or those that OpenShift assigns to the namespace.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub security_context: Option<User>,
     /// Merged into each member's Pod, with lists merged by name. etcd's container is named etcd. Changing it restarts
@@ -153,7 +160,8 @@ pub struct EtcdClusterSpec {
     pub auth: Auth,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub service: Option<ClientService>,
-    /// Default: there is no NetworkPolicy.
+    /// Makes a NetworkPolicy that says who may connect to the members. Other members, the agent and the operator always
+    /// may. Default: there is none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub network_policy: Option<NetworkPolicy>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -166,11 +174,11 @@ pub struct EtcdClusterSpec {
     pub requests: Option<Requests>,
     #[serde(default)]
     pub disruptions: Disruptions,
-    /// Seconds without progress after which a cluster that is not Ready is reported as Stalled.
+    /// Seconds without progress after which a cluster that is not Ready is reported as Stalled. Default: 600.
     #[serde(default = "ten_minutes")]
     #[schemars(range(min = 1))]
     pub progress_deadline_seconds: i32,
-    /// Stops every change, even the re-creation of a Pod. Status stays true, and deletion still works.
+    /// Stops every change, even the re-creation of a Pod. Status stays true, and deletion still works. Default: false.
     #[serde(default)]
     pub paused: bool,
     #[serde(default)]
@@ -185,26 +193,31 @@ impl EtcdClusterSpec {
     }
 }
 
+/// A version that the members run on the way to another.
 #[derive(KubeSchema, Clone, Debug, Serialize, Deserialize)]
 pub struct IntermediateVersion {
+    /// A full etcd version, such as 3.6.17.
     #[schemars(length(max = 16))]
     #[x_kube(validation = is_supported_version())]
     pub version: String,
+    /// The image that holds that version. It is required if the cluster has an image of its own.
     /// Default: quay.io/coreos/etcd:v<version>.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 1024), pattern(r"^\S+$"))]
     pub image: Option<String>,
 }
 
-/// Who etcd runs as. It must be able to read the data that is there.
+/// Who etcd runs as.
 #[derive(JsonSchema, Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct User {
-    /// Default: the image's user.
+    /// The user's ID. Default: the image's user.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run_as_user: Option<i64>,
+    /// The ID of the primary group. Default: the container runtime's choice.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run_as_group: Option<i64>,
+    /// The ID of the group that is given the volume's files. Default: their owner is left as it is.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fs_group: Option<i64>,
 }
@@ -232,22 +245,23 @@ fn ten_minutes() -> i32 {
         .message("keys under etcd.quorate.dev/ are the operator's: use another prefix"),
 )]
 pub struct Storage {
-    /// Volumes grow in place if their class allows, and otherwise by replacing the members one by one. It can go back
-    /// no further than status.volumeSize.
+    /// The size of each member's volume. Volumes grow in place if their class allows, and otherwise by replacing the
+    /// members one by one. It can go back no further than status.volumeSize. Default: 1Gi.
     #[x_kube(
         validation = Rule::new("!isQuantity(string(self)) || quantity(string(self)).compareTo(quantity('64Mi')) >= 0")
             .message("must be at least 64Mi. Write the unit too, as in 10Gi"),
     )]
     #[serde(default = "one_gibibyte")]
     pub size: Quantity,
-    /// Empty for a volume, or Memory for data that goes with its Pod. It cannot be changed.
+    /// Empty for a volume, or Memory for data that goes with its Pod. It cannot be changed. Default: a volume.
     #[x_kube(validation = Rule::new("self == oldSelf").message("cannot be changed: create a new cluster"))]
     #[serde(default)]
     pub medium: Medium,
-    /// Changing it replaces the members one by one. Default: the default class.
+    /// The StorageClass of the claims. Changing it replaces the members one by one. Default: the default class.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub storage_class_name: Option<String>,
-    /// For claims that are made from now on: Kubernetes cannot change those of a claim. Default: ReadWriteOnce.
+    /// The access modes of claims that are made from now on, since Kubernetes cannot change those of a claim.
+    /// ReadOnlyMany is refused. Default: ReadWriteOnce.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 4))]
     pub access_modes: Vec<AccessMode>,
@@ -295,32 +309,38 @@ pub enum Medium {
     Memory,
 }
 
+/// What a container asks for, and may use.
 #[derive(JsonSchema, Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Resources {
+    /// The amount of each resource that is set aside for the container, such as cpu: 100m.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub requests: BTreeMap<String, Quantity>,
+    /// The most of each resource that the container may use, such as memory: 1Gi.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub limits: BTreeMap<String, Quantity>,
 }
 
-/// etcd's most used settings.
+/// etcd's most used settings. Changing one restarts the members one by one.
 #[derive(KubeSchema, Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[x_kube(validation = Rule::new("!has(self.autoCompactionMode) || self.autoCompactionMode != 'revision' || \
         has(self.autoCompactionRetention) && self.autoCompactionRetention.matches('^[0-9]+$')")
     .message("in revision mode, autoCompactionRetention must be a number of revisions, such as \"10000\""))]
 pub struct Options {
-    /// The database's size limit. Default: what fits the volume twice over beside the log, up to 8Gi.
+    /// The database's size limit, in bytes or as an amount such as 2Gi. Default: what fits the volume twice over beside
+    /// the log, up to 8Gi.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub quota_backend_bytes: Option<Quantity>,
-    /// Default: periodic.
+    /// Whether autoCompactionRetention is a time (periodic) or a number of revisions (revision). Default: periodic.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub auto_compaction_mode: Option<CompactionMode>,
-    /// A duration such as 1h30m, or a number of hours or revisions. "0" turns compaction off. Default: 5m.
+    /// How much history is kept: a duration such as 1h30m, or a number of hours or revisions. "0" turns compaction off.
+    /// Default: 5m.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 32), pattern(r"^([0-9]{1,9}|([0-9]{1,6}(ms|s|m|h))+)$"))]
     pub auto_compaction_retention: Option<String>,
-    /// Raft entries between snapshots.
+    /// How many raft entries are written between etcd's own raft snapshots, which are no backups. Default: as many as
+    /// suit the volume's size, up to 10000.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1))]
     pub snapshot_count: Option<i64>,
@@ -339,31 +359,36 @@ pub enum CompactionMode {
         (!has(self.annotations) || self.annotations.all(key, !key.startsWith('etcd.quorate.dev/')))")
     .message("keys under etcd.quorate.dev/ are the operator's: use another prefix"))]
 pub struct AdditionalMetadata {
+    /// Labels to add. Keys under etcd.quorate.dev/ are refused.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     #[schemars(extend("maxProperties" = 128))]
     pub labels: BTreeMap<String, String>,
+    /// Annotations to add. Keys under etcd.quorate.dev/ are refused.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     #[schemars(extend("maxProperties" = 128))]
     pub annotations: BTreeMap<String, String>,
 }
 
-/// How members that have a place are kept apart.
+/// Whether running members are moved to keep them apart.
 #[derive(JsonSchema, Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Placement {
-    /// Replaces a member when a less crowded zone or node could take its successor. Each counts in disruptions.perHour.
+    /// Replaces a member when a less crowded zone or node could take its successor. Each move counts in
+    /// disruptions.perHour. Default: false.
     pub rebalance: bool,
 }
 
-/// Limits that hold whatever a policy decides.
+/// Limits on disruption that hold whatever a policy decides.
 #[derive(JsonSchema, Clone, Debug, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Disruptions {
-    /// How many restarts, replacements and leader changes that no edit asked for are allowed in an hour. Replacing a
-    /// dead member is one of them, so 0 turns healing off.
+    /// How many restarts, replacements and leader changes that no edit or request asked for are allowed in an hour.
+    /// Replacing members that are down has an allowance of its own, of the same size, so 0 turns healing off.
+    /// Default: 6.
     #[schemars(range(min = 0, max = 100))]
     pub per_hour: i32,
-    /// Whether one member more than replicas may run during a replacement. Without, the old member goes first.
+    /// Whether one member more than replicas may run during a replacement. With false, the old member goes first.
+    /// Default: true.
     pub room_for_spare: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub budget: Option<Budget>,
@@ -375,7 +400,7 @@ impl Default for Disruptions {
     }
 }
 
-/// Whether deleting the cluster keeps its volumes or deletes them.
+/// Whether deleting the cluster keeps its volumes (Retain) or deletes them (Delete). Default: Retain.
 #[derive(JsonSchema, Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum DeletionPolicy {
     #[default]
@@ -383,7 +408,7 @@ pub enum DeletionPolicy {
     Delete,
 }
 
-/// Where a new cluster's data comes from. It has no effect once the cluster has members.
+/// Where a new cluster's data comes from. It has no effect once the cluster has members. Default: it starts empty.
 #[derive(KubeSchema, Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[x_kube(validation = Rule::new("!has(self.restore) || !has(self.adopt)").message("give restore or adopt, not both"))]
@@ -400,15 +425,17 @@ pub struct Bootstrap {
     pub adopt: Option<AdoptionSource>,
 }
 
-/// An object in the same namespace, with the same name as the EtcdCluster.
+/// The object that runs a cluster which is to be taken over.
 #[derive(JsonSchema, Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AdoptionSource {
     pub kind: SourceKind,
+    /// The name of the object to take over. It is in the EtcdCluster's namespace, and must have the same name.
     #[schemars(pattern(r"^[a-z0-9.-]{1,63}$"))]
     pub name: String,
 }
 
-/// A StatefulSet (Bitnami's too), or the EtcdCluster of one of two other operators.
+/// The kind of the object to take over: a StatefulSet (Bitnami's too), or the EtcdCluster of one of two other
+/// operators.
 #[derive(JsonSchema, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum SourceKind {
     StatefulSet,

@@ -8,9 +8,11 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+/// What the operator last saw of the cluster.
 #[derive(JsonSchema, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct EtcdClusterStatus {
+    /// The metadata.generation that this status is about.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub observed_generation: Option<i64>,
     /// Initialized (it has formed), Available (a linearizable read just succeeded), Ready (it matches the whole spec),
@@ -19,13 +21,13 @@ pub struct EtcdClusterStatus {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
     pub conditions: Vec<Condition>,
-    /// The members that count as replicas.
+    /// How many members count as replicas.
     #[serde(default)]
     pub replicas: i32,
-    /// The healthy voters.
+    /// How many voters are healthy.
     #[serde(default)]
     pub ready_members: i32,
-    /// Selects the cluster's Pods.
+    /// The label selector of the cluster's Pods, for the scale subresource.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub selector: Option<String>,
     /// The oldest etcd version that a member runs.
@@ -34,11 +36,13 @@ pub struct EtcdClusterStatus {
     /// Since when every member has run that version.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub version_since: Option<Time>,
+    /// etcd's ID of the cluster, in hexadecimal.
     #[serde(rename = "clusterID", skip_serializing_if = "Option::is_none")]
     pub cluster_id: Option<String>,
-    /// The random ID that every object of this cluster carries.
+    /// The random ID that every object of this cluster carries. It tells the cluster from an earlier one of its name.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub incarnation: Option<String>,
+    /// Each member, including those that are joining or leaving.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub members: Vec<Member>,
     /// How far the members have got, while they are being rolled, replaced or scaled.
@@ -83,6 +87,7 @@ pub struct EtcdClusterStatus {
 
 #[derive(JsonSchema, Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Member {
+    /// The name of the member, of its Pod and of its EtcdMember.
     pub name: String,
     #[serde(flatten)]
     pub status: EtcdMemberStatus,
@@ -90,18 +95,21 @@ pub struct Member {
 
 #[derive(JsonSchema, Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Progress {
-    /// upgrading, downgrading, updating, restarting, replacing or scaling.
+    /// What is being done: upgrading, downgrading, updating, restarting, replacing or scaling.
     pub activity: String,
-    /// The members that are as they should be.
+    /// How many members are as they should be.
     pub done: i32,
+    /// How many members that is out of.
     pub total: i32,
 }
 
 #[derive(JsonSchema, Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PendingEdit {
+    /// The edit's ID, as gates see it.
     pub id: String,
+    /// When the operator first saw the edit.
     pub since: Time,
-    /// What differs from what runs.
+    /// The fields of the spec that differ from what runs.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub fields: Vec<String>,
 }
@@ -115,17 +123,19 @@ pub struct Hold {
     /// The ID by which a person can approve that change.
     #[serde(rename = "changeID")]
     pub change_id: String,
+    /// Why the gate says no.
     pub reason: String,
     /// When the gate expects to allow it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub until: Option<Time>,
-    /// It holds because it failed, or has not loaded.
+    /// Whether the gate holds because it failed, or has not loaded.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub failed: bool,
 }
 
 #[derive(JsonSchema, Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Warning {
+    /// One word for the kind of warning, such as EvenSize.
     pub reason: String,
     /// The cause, and what to do.
     pub message: String,
@@ -133,9 +143,11 @@ pub struct Warning {
 
 #[derive(JsonSchema, Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ServingPolicy {
+    /// The hook that it serves, such as rollout or gate.
     pub hook: String,
-    /// builtin, an EtcdPolicy's name, or a file's.
+    /// The name of the EtcdPolicy or of the module's file, or builtin.
     pub name: String,
+    /// The digest of its module, as sha256:….
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub digest: String,
     /// Why it failed or was refused, or why another that selects this cluster is not in force.
@@ -146,8 +158,9 @@ pub struct ServingPolicy {
 #[derive(JsonSchema, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Certificate {
-    /// peer, server, operator, application, or a CA: peer-ca, server-ca, client-ca.
+    /// Which certificate it is: peer, server, operator, application, or a CA: peer-ca, server-ca or client-ca.
     pub name: String,
+    /// When it expires.
     pub not_after: Time,
 }
 
@@ -155,6 +168,7 @@ pub struct Certificate {
 pub struct LastBackup {
     /// The EtcdSnapshot's name.
     pub snapshot: String,
+    /// The snapshot's time.
     pub time: Time,
 }
 

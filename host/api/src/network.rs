@@ -26,13 +26,14 @@ use std::collections::BTreeMap;
         .message("two ipFamilies need ipFamilyPolicy: PreferDualStack or RequireDualStack"),
 )]
 pub struct ClientService {
+    /// The Service's type. Default: ClusterIP, or the type that an adopted Service had.
     #[serde(rename = "type", skip_serializing_if = "Option::is_none")]
     pub type_: Option<ServiceType>,
-    /// For this Service alone. They win over additionalMetadata.
+    /// Labels for this Service alone. They win over additionalMetadata.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     #[schemars(extend("maxProperties" = 128))]
     pub labels: BTreeMap<String, String>,
-    /// For this Service alone. They win over additionalMetadata.
+    /// Annotations for this Service alone. They win over additionalMetadata.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     #[schemars(extend("maxProperties" = 128))]
     pub annotations: BTreeMap<String, String>,
@@ -47,29 +48,36 @@ pub struct ClientService {
             .message("one port must lead to etcd's clients' port: add one named client, with no targetPort"),
     )]
     pub ports: Vec<ServicePort>,
-    /// The addresses that may reach the load balancer, such as 192.0.2.0/24.
+    /// The addresses that may reach the load balancer, such as 192.0.2.0/24. Default: any.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 256), inner(length(max = 43)))]
     pub load_balancer_source_ranges: Vec<String>,
-    /// Kubernetes lets it change only together with the type.
+    /// The class of the load balancer. Kubernetes lets it change only together with the type.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(min = 1, max = 317))]
     pub load_balancer_class: Option<String>,
+    /// Whether a load balancer's ports get node ports too. Default: true.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub allocate_load_balancer_node_ports: Option<bool>,
+    /// Whether traffic from outside goes to any member (Cluster), or only to one on the node that it reaches (Local).
+    /// Default: Cluster.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub external_traffic_policy: Option<TrafficPolicy>,
+    /// Whether a Pod's traffic goes to any member (Cluster), or only to one on its own node (Local). Default: Cluster.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub internal_traffic_policy: Option<TrafficPolicy>,
-    /// Such as PreferSameZone.
+    /// Which members a client's traffic should prefer, such as PreferSameZone. Default: none is preferred.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(min = 1, max = 63))]
     pub traffic_distribution: Option<String>,
+    /// With ClientIP, each client's connections go to the same member. Default: None.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub session_affinity: Option<SessionAffinity>,
+    /// Whether the Service has an address in one IP family or in both. Default: SingleStack.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ip_family_policy: Option<IpFamilyPolicy>,
-    /// Kubernetes does not let the first change once the Service exists.
+    /// The IP families of the Service's addresses. Kubernetes does not let the first change once the Service exists.
+    /// Default: Kubernetes chooses.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 2))]
     pub ip_families: Vec<IpFamily>,
@@ -86,20 +94,24 @@ pub enum ServiceType {
 #[derive(JsonSchema, Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ServicePort {
+    /// The port's name, which no other may have. Default: client.
     #[serde(default = "client")]
     #[schemars(length(min = 1, max = 63))]
     pub name: String,
+    /// The number that clients connect to. Default: 2379.
     #[serde(default = "client_port")]
     #[schemars(range(min = 1, max = 65535))]
     pub port: i32,
-    /// The Pods' port. Default: 2380 if the name is peer, 2381 if it is metrics, and otherwise 2379.
+    /// The number or name of the Pods' port. Default: 2380 if the name is peer, 2381 if it is metrics, and otherwise
+    /// 2379.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(extend("maxLength" = 15))]
     pub target_port: Option<IntOrString>,
-    /// Default: the one that it has, or any that is free.
+    /// The port on each node, with type NodePort or LoadBalancer. Default: the one that it has, or any that is free.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1, max = 65535))]
     pub node_port: Option<i32>,
+    /// The protocol that a service mesh or a load balancer should expect, such as grpc.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(min = 1, max = 317))]
     pub app_protocol: Option<String>,
@@ -139,7 +151,7 @@ pub enum IpFamily {
     IPv6,
 }
 
-/// Who may connect to the members. Other members, the agents and the operator always may.
+/// Who may connect to the members.
 #[derive(JsonSchema, Clone, Debug, Default, Serialize, Deserialize)]
 pub struct NetworkPolicy {
     /// Who else may reach the client port, as in a NetworkPolicy's `from`. An empty list is nobody. Default: anyone.

@@ -6,6 +6,7 @@ use kube::{CustomResource, KubeSchema};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+/// The module, the hook that it serves, and the clusters that it serves it for.
 #[derive(CustomResource, KubeSchema, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[kube(
     group = "etcd.quorate.dev",
@@ -34,11 +35,11 @@ use serde::{Deserialize, Serialize};
 )]
 #[serde(rename_all = "camelCase")]
 pub struct EtcdPolicySpec {
-    /// The question that it answers.
+    /// The question that the module answers. One policy serves each hook of a cluster, but any number can be its gates.
     #[schemars(extend("enum" = ["adoption", "discovery", "disowning", "membership", "rollout", "maintenance", "gate"]))]
     pub hook: String,
     pub module: Module,
-    /// Passed to the module, which checks them before it serves.
+    /// Any object. It is passed to the module, which checks it before it serves.
     #[serde(default, skip_serializing_if = "serde_json::Map::is_empty")]
     #[schemars(schema_with = "any_object")]
     pub settings: serde_json::Map<String, serde_json::Value>,
@@ -47,26 +48,27 @@ pub struct EtcdPolicySpec {
     /// Selects EtcdClusters by their labels. Default: all.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cluster_selector: Option<LabelSelector>,
-    /// Selects them by their namespace's labels as well. Default: all.
+    /// Selects EtcdClusters by their namespace's labels as well. Default: all.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub namespace_selector: Option<LabelSelector>,
-    /// Of several enforcing policies that select a cluster for one hook, the highest serves, and then the first by name.
-    /// Gates have no order: every one that selects a cluster is asked.
+    /// Of several enforcing policies that select a cluster for one hook, the highest serves, and then the first by
+    /// name. Gates have no order: every one that selects a cluster is asked. Default: 0.
     #[serde(default)]
     pub priority: i32,
     #[serde(default)]
     pub on_failure: OnFailure,
     #[serde(default)]
     pub limits: Limits,
-    /// For a gate: it is also asked about repairs, such as replacing a member that is down, and can hold them.
+    /// Has a gate asked about repairs too, such as replacing a member that is down, so that it can hold them.
+    /// Default: false.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub holds_repairs: bool,
-    /// Facts that are gathered only for the clusters of a policy that asks for them.
+    /// Facts that are gathered only for the clusters of a policy that asks for them. The only one is latency.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 16))]
     pub facts: Vec<OptionalFacts>,
-    /// Until its module has loaded, its hook does nothing, instead of being left to another policy. A gate is always
-    /// required.
+    /// Until the module has loaded, its hook does nothing, instead of being left to another policy. A gate is always
+    /// required. Default: false.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub required: bool,
 }
@@ -82,7 +84,7 @@ pub(crate) fn any_object(_: &mut schemars::SchemaGenerator) -> schemars::Schema 
     schemars::json_schema!({"type": "object", "x-kubernetes-preserve-unknown-fields": true})
 }
 
-/// Where the module comes from.
+/// Where the module comes from. Give exactly one of configMap, oci, file and builtin.
 #[derive(KubeSchema, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[x_kube(validation = Rule::new("[has(self.configMap), has(self.oci), has(self.file), has(self.builtin)].exists_one(it, it)")
@@ -105,10 +107,13 @@ pub struct Module {
 /// A ConfigMap's binary data. A change to it is picked up at once.
 #[derive(JsonSchema, Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ConfigMapSource {
+    /// The ConfigMap's namespace.
     #[schemars(pattern(r"^[a-z0-9-]{1,63}$"))]
     pub namespace: String,
+    /// The ConfigMap's name.
     #[schemars(pattern(r"^[a-z0-9.-]{1,253}$"))]
     pub name: String,
+    /// The key that holds the module. Default: policy.wasm.
     #[serde(default = "default_key")]
     pub key: String,
 }
@@ -121,7 +126,8 @@ fn default_key() -> String {
 #[derive(JsonSchema, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct OciSource {
-    /// With a digest or a tag. A tag is resolved once, and the result is kept in status.
+    /// The artifact's reference, with a digest or a tag. A tag is resolved once, and the result is kept in
+    /// status.resolved.
     pub reference: String,
     /// The name of a kubernetes.io/dockerconfigjson Secret in the operator's namespace.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -130,7 +136,7 @@ pub struct OciSource {
     /// Certificates in PEM to trust for this registry, besides the system's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ca_bundle: Option<String>,
-    /// Uses HTTP instead of HTTPS.
+    /// Uses HTTP instead of HTTPS. Default: false.
     #[serde(default, rename = "plainHTTP")]
     pub plain_http: bool,
 }
@@ -138,15 +144,17 @@ pub struct OciSource {
 /// A file in the operator's container. A change to it is picked up within seconds.
 #[derive(JsonSchema, Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FileSource {
+    /// The file's absolute path.
     #[schemars(pattern(r"^/"))]
     pub path: String,
 }
 
-/// The built-in module, for giving it other settings.
+/// The built-in module for this hook, for giving it other settings. Write it as {}.
 #[derive(JsonSchema, Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct BuiltinSource {}
 
-/// Enforce acts on its decisions. Shadow only compares them with those of the policy in force.
+/// Enforce acts on the module's decisions. Shadow only compares them with those of the policy in force.
+/// Default: Enforce.
 #[derive(JsonSchema, Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Mode {
     #[default]
@@ -154,8 +162,8 @@ pub enum Mode {
     Shadow,
 }
 
-/// When it fails or is refused, Hold does nothing for that hook, and FallBack asks the built-in policy.
-/// Discovery always falls back, and a gate never does.
+/// When the module fails or its answer is refused, Hold does nothing for that hook, and FallBack asks the built-in
+/// policy. Discovery always falls back, and a gate never does. Default: Hold.
 #[derive(JsonSchema, Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum OnFailure {
     #[default]
@@ -167,18 +175,19 @@ pub enum OnFailure {
 #[derive(JsonSchema, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Limits {
-    /// About the number of instructions in one call. Default: 50 million.
+    /// About how many WebAssembly instructions one call may take. Default: 50000000.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1, max = 1_000_000_000))]
     pub fuel: Option<i64>,
-    /// Per call, up to 256Mi. Default: 64Mi.
+    /// The memory that one call may use, up to 256Mi. Default: 64Mi.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub memory: Option<Quantity>,
-    /// Up to 64Mi. Default: 32Mi.
+    /// How large the module may be, up to 64Mi. Default: 32Mi.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub module_size: Option<Quantity>,
 }
 
+/// Whether the module has loaded, and how it fares.
 #[derive(JsonSchema, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct EtcdPolicyStatus {
@@ -188,7 +197,7 @@ pub struct EtcdPolicyStatus {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
     pub conditions: Vec<Condition>,
-    /// That of the last module that was loaded.
+    /// The digest of the last module that was loaded.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub digest: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -212,8 +221,9 @@ pub struct EtcdPolicyStatus {
 pub struct Superseded {
     /// The EtcdPolicy that serves in its place.
     pub by: String,
+    /// On how many clusters it does so.
     pub clusters: i64,
-    /// Up to three of them, as namespace/name.
+    /// Up to three of those clusters, as namespace/name.
     #[serde(default)]
     pub examples: Vec<String>,
 }
@@ -221,6 +231,7 @@ pub struct Superseded {
 /// The clusters on which its last answer was a failure or was refused, or for which it has no module.
 #[derive(JsonSchema, Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Failing {
+    /// How many such clusters there are.
     pub clusters: i64,
     /// One of them, as namespace/name.
     pub example: String,
@@ -237,7 +248,9 @@ pub struct ShardStatus {
     /// The operator's --cluster-selector.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cluster_selector: Option<String>,
+    /// How many of that operator's clusters the policy serves or shadows.
     pub clusters: i64,
+    /// Where it selects one of that operator's clusters, and another policy serves the hook.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub superseded: Vec<Superseded>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -248,14 +261,18 @@ pub struct ShardStatus {
 #[derive(JsonSchema, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Resolved {
+    /// The reference, as the spec gave it.
     pub reference: String,
+    /// The digest of the manifest that the registry gave for it.
     pub manifest_digest: String,
 }
 
 /// How a shadow policy compares, since it was loaded. A pair of answers that only repeats is counted once.
 #[derive(JsonSchema, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ShadowStatus {
+    /// How often it has answered as the policy in force did.
     pub agreements: i64,
+    /// How often it has answered otherwise.
     pub differences: i64,
     /// The latest differences.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -264,8 +281,12 @@ pub struct ShadowStatus {
 
 #[derive(JsonSchema, Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Difference {
+    /// When the two were asked.
     pub time: Time,
+    /// The cluster that they were asked about.
     pub cluster: String,
+    /// The answer of the policy in force.
     pub enforced: String,
+    /// This policy's answer, or why it failed.
     pub shadow: String,
 }

@@ -7,6 +7,7 @@ use kube::{CustomResource, KubeSchema};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+/// Which cluster to take a snapshot of, and where to store it. It cannot be changed.
 #[derive(CustomResource, KubeSchema, Clone, Debug, Serialize, Deserialize)]
 #[kube(
     group = "etcd.quorate.dev",
@@ -28,16 +29,20 @@ use serde::{Deserialize, Serialize};
 #[x_kube(validation = Rule::new("self == oldSelf").message("cannot be changed: create another EtcdSnapshot"))]
 #[serde(rename_all = "camelCase")]
 pub struct EtcdSnapshotSpec {
+    /// The EtcdCluster, in this namespace.
     pub cluster_ref: LocalObjectReference,
     /// An archive, in which the file gets a name of its own. Default: the cluster's backup.destination.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub destination: Option<Location>,
 }
 
+/// How far the snapshot has got, and where its file is.
 #[derive(JsonSchema, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct EtcdSnapshotStatus {
+    /// Pending, then Started, and at last Complete or Failed.
     #[serde(default)]
     pub phase: Phase,
+    /// The file, once it is stored.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub artifact: Option<Artifact>,
     /// Ready: the file is stored, whole and verified.
@@ -58,14 +63,15 @@ pub enum Phase {
 #[derive(JsonSchema, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Artifact {
-    /// s3://BUCKET/KEY, az://CONTAINER/KEY, gs://BUCKET/KEY or pvc://CLAIM/PATH.
+    /// Where the file is: s3://BUCKET/KEY, az://CONTAINER/KEY or pvc://CLAIM/PATH.
     pub uri: String,
+    /// The file's size in bytes, as it is stored.
     pub size_bytes: i64,
-    /// sha256:… of the whole file.
+    /// The checksum of the file as it is stored, as sha256:….
     pub checksum: String,
-    /// The last revision in the file.
+    /// The last etcd revision in the file.
     pub revision: i64,
-    /// Whose data it holds.
+    /// The incarnation of the cluster whose data it holds.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub incarnation: Option<String>,
     /// When it was taken.

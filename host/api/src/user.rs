@@ -5,6 +5,7 @@ use kube::{CustomResource, KubeSchema};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+/// The cluster that the user is in, what it may do there, and how it logs in.
 #[derive(CustomResource, KubeSchema, Clone, Debug, Serialize, Deserialize)]
 #[kube(
     group = "etcd.quorate.dev",
@@ -28,12 +29,14 @@ use serde::{Deserialize, Serialize};
 )]
 #[serde(rename_all = "camelCase")]
 pub struct EtcdUserSpec {
+    /// The EtcdCluster that the user is in.
     pub cluster_ref: ClusterRef,
-    /// What it may do. With none, it can log in and nothing more.
+    /// What the user may do. With none, it can log in and nothing more.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 64))]
     pub permissions: Vec<Permission>,
-    /// The Secret to make, with endpoints, username, ca.crt, and password or tls.crt and tls.key. Default: <name>-etcd.
+    /// The Secret to make in this namespace, with endpoints, username, ca.crt, and password or tls.crt and tls.key.
+    /// Default: <name>-etcd.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(pattern(r"^[a-z0-9.-]{1,253}$"))]
     pub secret_name: Option<String>,
@@ -41,7 +44,7 @@ pub struct EtcdUserSpec {
     /// what the Secret has already, or else Certificate under managed mutual TLS, and Password under any other.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub credentials: Option<Credentials>,
-    /// Raise this to have a new password or certificate now.
+    /// Raise this number to have a new password or certificate now. Default: 0.
     #[serde(default)]
     #[schemars(range(min = 0))]
     pub generation: i32,
@@ -49,9 +52,11 @@ pub struct EtcdUserSpec {
 
 #[derive(JsonSchema, Clone, Debug, Serialize, Deserialize)]
 pub struct ClusterRef {
+    /// The EtcdCluster's name.
     #[schemars(pattern(r"^[a-z0-9.-]{1,63}$"))]
     pub name: String,
-    /// Default: the EtcdUser's own. A cluster in another must list this one in its auth.allowedNamespaces.
+    /// The EtcdCluster's namespace. A cluster in another than the EtcdUser's must list that in its
+    /// auth.allowedNamespaces. Default: the EtcdUser's own.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(pattern(r"^[a-z0-9-]{1,63}$"))]
     pub namespace: Option<String>,
@@ -64,10 +69,11 @@ pub struct Permission {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 1024))]
     pub prefix: Option<String>,
-    /// This key alone.
+    /// This key alone. Give this or prefix.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(min = 1, max = 1024))]
     pub key: Option<String>,
+    /// What the user may do with those keys.
     pub access: Access,
 }
 
@@ -85,9 +91,11 @@ pub enum Credentials {
     ExternalCertificate,
 }
 
+/// Whether the user can log in, and with what.
 #[derive(JsonSchema, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct EtcdUserStatus {
+    /// The metadata.generation that this status is about.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub observed_generation: Option<i64>,
     /// Ready: etcd has the user with just these permissions and enforces them, and the Secret lets it in.
@@ -97,8 +105,10 @@ pub struct EtcdUserStatus {
     /// Its name in etcd: the EtcdUser's, or from another namespace, <namespace>_<name>.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub username: Option<String>,
+    /// The name of the Secret for its application.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub secret_name: Option<String>,
+    /// How it proves who it is.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub credentials: Option<Credentials>,
     /// When the certificate in the Secret expires. It is renewed well before.
