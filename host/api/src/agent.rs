@@ -1,6 +1,7 @@
 //! What the operator and the command ask of the agent, which moves backups in a Pod of its own.
 //!
-//! A Pod gets its task and its image together, so none of this has to suit another release.
+//! A Pod gets its task and its image together, so none of this has to suit another release. The exception is
+//! [`Origin`], which is stored in the archive's records.
 
 use crate::backup::Target;
 use crate::location::Location;
@@ -11,8 +12,9 @@ use std::{ops::RangeInclusive, path::PathBuf};
 pub const STORE: &str = "/store";
 /// Where it has the cluster's `server-ca.crt`, `operator.crt`, `operator.key` and `password`, each if there is one.
 pub const CREDENTIALS: &str = "/credentials";
-/// Where it has the Secret with the keys that decrypt, and that Secret's key.
+/// Where it has the Secret with the private keys that decrypt backups.
 pub const KEYS: &str = "/keys";
+/// The file in that Secret which holds them.
 pub const IDENTITY: &str = "identity";
 /// Where a task that needs a disk has one.
 pub const SCRATCH: &str = "/scratch";
@@ -65,8 +67,8 @@ pub struct Origin {
     /// NAMESPACE/NAME.
     pub cluster: String,
     pub incarnation: String,
-    /// The EtcdCluster's. A backup tool makes that anew, perhaps on volumes of an earlier day, and the same revisions then
-    /// come again with other data. So no log goes on from a snapshot with another UID.
+    /// The UID of the EtcdCluster. A backup tool makes that anew, perhaps on volumes of an earlier day, and the same
+    /// revisions then come again with other data. So no log goes on from a snapshot with another UID.
     #[serde(default)]
     pub uid: String,
     /// The incarnations whose place it has taken, its parent first.
@@ -112,7 +114,8 @@ pub enum Source {
     },
 }
 
-/// The data's revision must be among these, since by how much it is raised was worked out from them.
+/// The revisions that the data to restore may have. A restore raises the revision by an amount that was worked out from
+/// these, so data with any other is refused.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Expectation {
     pub database: PathBuf,

@@ -4,6 +4,7 @@ use crate::Quantity;
 use crate::backup::{Agent, Backup, Recovery, Restore};
 use crate::budget::Budget;
 use crate::cluster_status::EtcdClusterStatus;
+use crate::metadata::{MOST_KEYS, keys_are_not_reserved};
 use crate::network::{ClientService, NetworkPolicy};
 use crate::pod_template::PodTemplate;
 use crate::requests::Requests;
@@ -21,7 +22,7 @@ const RESERVED_FLAGS: &str = "name|data-dir|wal-dir|config-file|force-new-cluste
     (peer-)?(auto-tls|cert-file|key-file|trusted-ca-file|client-cert-auth)|peer-cert-allowed-[a-z]*|\
     quota-backend-bytes|auto-compaction-[a-z]*|snapshot-count";
 
-/// A size that no volume has reached can be taken back. One that is no amount has a message of its own.
+/// A size may grow, or go back as far as the volumes really have. One that is no amount is refused by another rule.
 const SIZE_KEEPS_THE_DATA: &str = "!isQuantity(string(self.spec.storage.size)) || \
     quantity(string(self.spec.storage.size)).compareTo(quantity(string(oldSelf.spec.storage.size))) >= 0 || \
     has(oldSelf.status) && has(oldSelf.status.volumeSize) && \
@@ -240,9 +241,7 @@ fn ten_minutes() -> i32 {
         .message("etcd must write to its volume: remove ReadOnlyMany"),
     validation = Rule::new("!has(self.accessModes) || size(self.accessModes) == 1 || !('ReadWriteOncePod' in self.accessModes)")
         .field_path(".accessModes").message("Kubernetes allows no other mode beside ReadWriteOncePod: give it alone"),
-    validation = Rule::new("(!has(self.labels) || self.labels.all(key, !key.startsWith('etcd.quorate.dev/'))) && \
-            (!has(self.annotations) || self.annotations.all(key, !key.startsWith('etcd.quorate.dev/')))")
-        .message("keys under etcd.quorate.dev/ are the operator's: use another prefix"),
+    validation = keys_are_not_reserved(),
 )]
 pub struct Storage {
     /// The size of each member's volume. Volumes grow in place if their class allows, and otherwise by replacing the
@@ -267,11 +266,11 @@ pub struct Storage {
     pub access_modes: Vec<AccessMode>,
     /// Labels for the claims. They change in place, with no restart.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    #[schemars(extend("maxProperties" = 128))]
+    #[schemars(extend("maxProperties" = MOST_KEYS))]
     pub labels: BTreeMap<String, String>,
     /// Annotations for the claims. They change in place, with no restart.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    #[schemars(extend("maxProperties" = 128))]
+    #[schemars(extend("maxProperties" = MOST_KEYS))]
     pub annotations: BTreeMap<String, String>,
 }
 
@@ -355,17 +354,15 @@ pub enum CompactionMode {
 
 /// Labels and annotations for every object of the cluster. They change in place, with no restart.
 #[derive(KubeSchema, Clone, Debug, Default, Serialize, Deserialize)]
-#[x_kube(validation = Rule::new("(!has(self.labels) || self.labels.all(key, !key.startsWith('etcd.quorate.dev/'))) && \
-        (!has(self.annotations) || self.annotations.all(key, !key.startsWith('etcd.quorate.dev/')))")
-    .message("keys under etcd.quorate.dev/ are the operator's: use another prefix"))]
+#[x_kube(validation = keys_are_not_reserved())]
 pub struct AdditionalMetadata {
     /// Labels to add. Keys under etcd.quorate.dev/ are refused.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    #[schemars(extend("maxProperties" = 128))]
+    #[schemars(extend("maxProperties" = MOST_KEYS))]
     pub labels: BTreeMap<String, String>,
     /// Annotations to add. Keys under etcd.quorate.dev/ are refused.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    #[schemars(extend("maxProperties" = 128))]
+    #[schemars(extend("maxProperties" = MOST_KEYS))]
     pub annotations: BTreeMap<String, String>,
 }
 

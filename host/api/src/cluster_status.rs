@@ -168,7 +168,7 @@ pub struct Certificate {
 pub struct LastBackup {
     /// The EtcdSnapshot's name.
     pub snapshot: String,
-    /// The snapshot's time.
+    /// When it was taken.
     pub time: Time,
 }
 

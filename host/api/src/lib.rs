@@ -1,6 +1,8 @@
 //! The custom resources of `etcd.quorate.dev/v1alpha1`.
 //!
-//! Doc comments on the types here become the descriptions that `kubectl explain` shows.
+//! Doc comments here become the descriptions that `kubectl explain` and the reference show, so they are written for
+//! users, and give each default and unit. A field with no comment gets that of its type. The variants of an enum take
+//! none, since that would change its schema.
 
 // Printer columns that share a type look like a repeated attribute to clippy.
 #![allow(clippy::duplicated_attributes)]
@@ -14,6 +16,7 @@ pub mod cluster_status;
 pub mod extra_names;
 pub mod location;
 pub mod member;
+pub mod metadata;
 pub mod network;
 mod plain_words;
 pub mod pod_template;
@@ -24,7 +27,9 @@ pub mod security;
 pub mod snapshot;
 pub mod user;
 
-use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::{
+    CustomResourceDefinition, CustomResourceDefinitionVersion, JSONSchemaProps,
+};
 use kube::CustomResourceExt;
 
 pub use cluster::EtcdCluster;
@@ -34,18 +39,21 @@ pub use quantity::Quantity;
 pub use snapshot::EtcdSnapshot;
 pub use user::EtcdUser;
 
+/// Deleting a CRD deletes every cluster, so uninstalling the operator must not.
+const KEEP_ON_UNINSTALL: [(&str, &str); 2] =
+    [("helm.sh/resource-policy", "keep"), ("argocd.argoproj.io/sync-options", "Delete=false,Prune=false")];
+
 pub fn crds() -> Vec<CustomResourceDefinition> {
     let mut crds = vec![EtcdCluster::crd(), EtcdMember::crd(), EtcdPolicy::crd(), EtcdSnapshot::crd(), EtcdUser::crd()];
     for crd in &mut crds {
-        // Deleting a CRD deletes every cluster, so uninstalling the operator must not.
-        let keep =
-            [("helm.sh/resource-policy", "keep"), ("argocd.argoproj.io/sync-options", "Delete=false,Prune=false")];
-        crd.metadata.annotations = Some(keep.map(|(key, value)| (key.into(), value.into())).into());
-        let schemas =
-            crd.spec.versions.iter_mut().filter_map(|version| version.schema.as_mut()?.open_api_v3_schema.as_mut());
-        for spec in schemas.filter_map(|schema| schema.properties.as_mut()?.get_mut("spec")) {
+        crd.metadata.annotations = Some(KEEP_ON_UNINSTALL.map(|(key, value)| (key.into(), value.into())).into());
+        for spec in crd.spec.versions.iter_mut().filter_map(schema_of_spec) {
             plain_words::reword(spec, "spec");
         }
     }
     crds
+}
+
+fn schema_of_spec(version: &mut CustomResourceDefinitionVersion) -> Option<&mut JSONSchemaProps> {
+    version.schema.as_mut()?.open_api_v3_schema.as_mut()?.properties.as_mut()?.get_mut("spec")
 }

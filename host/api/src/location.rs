@@ -142,12 +142,13 @@ pub struct Encryption {
 impl Location {
     /// Its key or subPath.
     pub fn path(&self) -> &str {
-        let paths = [
-            self.s3.as_ref().map(|s3| &s3.key),
-            self.azure.as_ref().map(|azure| &azure.key),
-            self.pvc.as_ref().map(|pvc| &pvc.sub_path),
-        ];
-        paths.into_iter().flatten().next().map_or("", |path| path.trim_matches('/'))
+        let path = match (&self.s3, &self.azure, &self.pvc) {
+            (Some(s3), _, _) => s3.key.as_str(),
+            (None, Some(azure), _) => azure.key.as_str(),
+            (None, None, Some(pvc)) => pvc.sub_path.as_str(),
+            (None, None, None) => "",
+        };
+        path.trim_matches('/')
     }
 
     /// Another place in the same bucket or volume.
@@ -162,12 +163,12 @@ impl Location {
 
     /// The bucket or volume, such as s3://backups. None if it names no store, which the schema does not allow.
     pub fn root(&self) -> Option<String> {
-        let roots = [
-            self.s3.as_ref().map(|s3| format!("s3://{}", s3.bucket)),
-            self.azure.as_ref().map(|azure| format!("az://{}", azure.container)),
-            self.pvc.as_ref().map(|pvc| format!("pvc://{}", pvc.claim_name)),
-        ];
-        roots.into_iter().flatten().next()
+        match (&self.s3, &self.azure, &self.pvc) {
+            (Some(s3), _, _) => Some(format!("s3://{}", s3.bucket)),
+            (None, Some(azure), _) => Some(format!("az://{}", azure.container)),
+            (None, None, Some(pvc)) => Some(format!("pvc://{}", pvc.claim_name)),
+            (None, None, None) => None,
+        }
     }
 
     pub fn uri(&self) -> String {
@@ -176,11 +177,9 @@ impl Location {
 
     /// The Secret with the store's credentials.
     pub fn credentials_secret(&self) -> Option<&str> {
-        let references = [
-            self.s3.as_ref().map(|s3| &s3.credentials_secret_ref),
-            self.azure.as_ref().map(|azure| &azure.credentials_secret_ref),
-        ];
-        references.into_iter().flatten().flatten().next().map(|secret| secret.name.as_str())
+        let of_s3 = self.s3.as_ref().and_then(|s3| s3.credentials_secret_ref.as_ref());
+        let of_azure = self.azure.as_ref().and_then(|azure| azure.credentials_secret_ref.as_ref());
+        Some(&of_s3.or(of_azure)?.name)
     }
 
     /// The Secret with the keys that decrypt it.

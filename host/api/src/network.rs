@@ -1,5 +1,6 @@
 //! How an EtcdCluster is reached: its client Service and its NetworkPolicy.
 
+use crate::metadata::{MOST_KEYS, keys_are_not_reserved};
 use k8s_openapi::api::networking::v1::NetworkPolicyPeer;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use kube::KubeSchema;
@@ -12,9 +13,7 @@ use std::collections::BTreeMap;
 #[derive(KubeSchema, Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[x_kube(
-    validation = Rule::new("(!has(self.labels) || self.labels.all(key, !key.startsWith('etcd.quorate.dev/'))) && \
-            (!has(self.annotations) || self.annotations.all(key, !key.startsWith('etcd.quorate.dev/')))")
-        .message("keys under etcd.quorate.dev/ are the operator's: use another prefix"),
+    validation = keys_are_not_reserved(),
     validation = Rule::new("has(self.type) && self.type != 'ClusterIP' || \
             !has(self.externalTrafficPolicy) && (!has(self.ports) || self.ports.all(port, !has(port.nodePort)))")
         .message("nodePort and externalTrafficPolicy need type: NodePort or LoadBalancer"),
@@ -31,11 +30,11 @@ pub struct ClientService {
     pub type_: Option<ServiceType>,
     /// Labels for this Service alone. They win over additionalMetadata.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    #[schemars(extend("maxProperties" = 128))]
+    #[schemars(extend("maxProperties" = MOST_KEYS))]
     pub labels: BTreeMap<String, String>,
     /// Annotations for this Service alone. They win over additionalMetadata.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    #[schemars(extend("maxProperties" = 128))]
+    #[schemars(extend("maxProperties" = MOST_KEYS))]
     pub annotations: BTreeMap<String, String>,
     /// All of the Service's ports. Default: client, on 2379, or those that an adopted Service had.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

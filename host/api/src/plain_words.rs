@@ -1,4 +1,4 @@
-//! Has the API server say what it wants, where it would quote a regular expression or name a type.
+//! Makes the API server's refusals say what to write. Left alone, they would quote a regular expression or name a type.
 //!
 //! The fields keep their patterns and types in Rust, and this rewrites the schema that is derived from them.
 

@@ -4,6 +4,7 @@
 //! CRD, and would have the API server drop a misspelt field that the operator can otherwise report. The operator
 //! checks the template again, by the same tables and by more that CEL cannot express.
 
+use crate::metadata::{KEY_IS_RESERVED, MOST_KEYS, has_no_reserved_key};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -78,12 +79,9 @@ pub const VARIABLE_IS_A_FLAG: &str =
 pub const SOURCE_MAY_HOLD_FLAGS: &str =
     "could bring in ETCD_ variables, which etcd reads as flags: give it another prefix, or list the variables in env";
 
-pub const KEY_IS_RESERVED: &str = "keys under etcd.quorate.dev/ are the operator's: use another prefix";
-
 /// Limits that keep the rules within the API server's budget for CEL.
 const MOST_CONTAINERS: usize = 16;
 const MOST_ITEMS: usize = 256;
-const MOST_KEYS: usize = 128;
 const LONGEST_NAME: usize = 253;
 
 impl JsonSchema for PodTemplate {
@@ -92,9 +90,16 @@ impl JsonSchema for PodTemplate {
     }
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        let metadata = open_object(json!({"labels": pairs(), "annotations": pairs()}));
+        let metadata = open_object(json!({
+            "labels": described(pairs(), "Labels for the members' Pods. The agent's Pods get them too."),
+            "annotations": described(pairs(), "Annotations for the members' Pods."),
+        }));
+        let template = open_object(json!({
+            "metadata": described(metadata, "The Pods' labels and annotations."),
+            "spec": described(pod_spec(), "Any field of a Pod's spec, but for those that say here that they cannot be set."),
+        }));
         let mut schema = Schema::default();
-        schema.ensure_object().extend(open_object(json!({"metadata": metadata, "spec": pod_spec()})));
+        schema.ensure_object().extend(template);
         schema
     }
 }
@@ -104,21 +109,22 @@ fn pairs() -> Value {
         "type": "object",
         "maxProperties": MOST_KEYS,
         "additionalProperties": {"type": "string"},
-        "x-kubernetes-validations": [
-            {"rule": "self.all(key, !key.startsWith('etcd.quorate.dev/'))", "message": KEY_IS_RESERVED},
-        ],
+        "x-kubernetes-validations": [{"rule": has_no_reserved_key("self"), "message": KEY_IS_RESERVED}],
     })
 }
 
 fn pod_spec() -> Map<String, Value> {
-    let mut volume = named(json!({}));
+    let mut volume = named(json!({}), &format!("The volume's name, which is none of {}.", RESERVED_VOLUMES.join(", ")));
     let rule = format!("!(self.name in {})", json!(RESERVED_VOLUMES));
     let rules = json!([{"rule": rule, "fieldPath": ".name", "message": VOLUME_IS_RESERVED}]);
     volume.insert("x-kubernetes-validations".into(), rules);
 
     let mut properties = declarations(&REFUSED_IN_POD);
-    properties["containers"] = list(container(), MOST_CONTAINERS);
-    properties["volumes"] = list(volume, MOST_ITEMS);
+    properties["containers"] = described(
+        list(container(), MOST_CONTAINERS),
+        "Changes to etcd's container, and sidecars. Each takes any field of a container.",
+    );
+    properties["volumes"] = described(list(volume, MOST_ITEMS), "More volumes. Each takes any field of a volume.");
     let mut spec = open_object(properties);
     let rules = REFUSED_IN_POD.iter().map(|refused| refusal(format!("!has(self.{})", refused.field), refused));
     spec.insert("x-kubernetes-validations".into(), rules.collect());
@@ -127,9 +133,20 @@ fn pod_spec() -> Map<String, Value> {
 
 fn container() -> Map<String, Value> {
     let mut properties = declarations(&REFUSED_IN_ETCD);
-    properties["env"] = list(named(json!({"value": {"type": "string"}})), MOST_ITEMS);
-    let source = open_object(json!({"prefix": {"type": "string", "maxLength": LONGEST_NAME}}));
-    properties["envFrom"] = list(source, MOST_ITEMS);
+    let value = json!({"type": "string", "description": "The variable's value."});
+    let variable = named(json!({"value": value}), "The variable's name.");
+    properties["env"] = described(
+        list(variable, MOST_ITEMS),
+        "Environment variables. For etcd, those that it would read as flags are refused: use spec.extraArgs.",
+    );
+    let prefix = described(
+        json!({"type": "string", "maxLength": LONGEST_NAME}),
+        "Goes before each variable's name. etcd's container needs one that cannot make a name start with ETCD_.",
+    );
+    properties["envFrom"] = described(
+        list(open_object(json!({"prefix": prefix})), MOST_ITEMS),
+        "ConfigMaps and Secrets whose keys become environment variables.",
+    );
 
     let unless_etcd = |rule: &str| format!("self.name != 'etcd' || {rule}");
     let mut rules = Vec::new();
@@ -150,7 +167,7 @@ fn container() -> Map<String, Value> {
         "fieldPath": ".envFrom",
         "message": SOURCE_MAY_HOLD_FLAGS,
     }));
-    let mut container = named(properties);
+    let mut container = named(properties, "etcd for etcd's own container. Any other name adds a sidecar.");
     container.insert("x-kubernetes-validations".into(), rules.into());
     container
 }
@@ -163,12 +180,13 @@ fn refusal(rule: String, refused: &Refused) -> Value {
 fn declarations(fields: &[Refused]) -> Value {
     let mut properties = json!({});
     for refused in fields {
-        properties[refused.field] = match (refused.field, refused.kind) {
+        let schema = match (refused.field, refused.kind) {
             ("command" | "args", _) => json!({"type": "array", "items": {"type": "string"}}),
             (_, "array") => json!({"type": "array", "items": open_object(json!({}))}),
             (_, "object") => open_object(json!({})).into(),
             (_, kind) => json!({"type": kind}),
         };
+        properties[refused.field] = described(schema, &format!("This field {}.", refused.reason));
     }
     properties
 }
@@ -184,8 +202,15 @@ fn open_object(properties: Value) -> Map<String, Value> {
     object
 }
 
-fn named(mut properties: Value) -> Map<String, Value> {
-    properties["name"] = json!({"type": "string", "maxLength": LONGEST_NAME});
+fn described(schema: impl Into<Value>, description: &str) -> Value {
+    let mut schema = schema.into();
+    schema["description"] = description.into();
+    schema
+}
+
+/// An open object that must have a name.
+fn named(mut properties: Value, about_name: &str) -> Map<String, Value> {
+    properties["name"] = described(json!({"type": "string", "maxLength": LONGEST_NAME}), about_name);
     let mut object = open_object(properties);
     object.insert("required".into(), json!(["name"]));
     object

@@ -38,9 +38,13 @@ impl Quantity {
 
     /// The shortest exact spelling of so many thousandths.
     pub fn from_millis(millis: u128) -> Self {
-        let mut suffixes = [("Ti", 1 << 40), ("Gi", 1 << 30), ("Mi", 1 << 20), ("Ki", 1 << 10), ("", 1)].into_iter();
-        let exact = suffixes.find(|(_, size)| millis >= size * 1000 && millis.is_multiple_of(size * 1000));
-        Self::Text(exact.map_or(format!("{millis}m"), |(suffix, size)| format!("{}{suffix}", millis / (size * 1000))))
+        for (suffix, units) in [("Ti", 1 << 40), ("Gi", 1 << 30), ("Mi", 1 << 20), ("Ki", 1 << 10), ("", 1)] {
+            let size: u128 = units * 1000;
+            if millis >= size && millis.is_multiple_of(size) {
+                return Self::Text(format!("{}{suffix}", millis / size));
+            }
+        }
+        Self::Text(format!("{millis}m"))
     }
 
     pub fn from_units(units: u64) -> Self {
@@ -54,25 +58,48 @@ impl From<&str> for Quantity {
     }
 }
 
+/// What a suffix multiplies a number by.
+enum Scale {
+    PowerOfTwo(u32),
+    PowerOfTen(i32),
+}
+
+/// Gives thousandths. It works in whole numbers, so that nothing is rounded before the end.
 fn parse(text: &str) -> Option<u128> {
     let text = text.strip_prefix('+').unwrap_or(text);
-    let (number, suffix) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
+    let end_of_number = text.find(|letter: char| !letter.is_ascii_digit() && letter != '.').unwrap_or(text.len());
+    let (number, suffix) = text.split_at(end_of_number);
     let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-    let digits: u128 = format!("{whole}{fraction}").parse().ok()?;
-    let step = |letter: &str, letters: &str| {
-        if letter.len() == 1 { letters.find(letter).map(|index| index as i32 + 1) } else { None }
-    };
-    let (twos, tens) = match suffix {
-        "" => (0, 0),
-        "m" => (0, -3),
-        _ if suffix.ends_with('i') => (10 * step(&suffix[..suffix.len() - 1], "KMGTPE")?, 0),
-        _ if suffix.len() == 1 => (0, 3 * step(suffix, "kMGTPE")?),
-        _ => (0, suffix.strip_prefix(['e', 'E'])?.parse::<i8>().ok()?.into()),
-    };
-    let tens = tens + 3 - i32::try_from(fraction.len()).ok()?;
-    let scaled = digits.checked_mul(1 << twos)?;
-    let power = 10u128.checked_pow(tens.unsigned_abs())?;
-    if tens < 0 { Some(scaled.div_ceil(power)) } else { scaled.checked_mul(power) }
+
+    // The thousandths are these digits, times ten to this exponent.
+    let mut digits: u128 = format!("{whole}{fraction}").parse().ok()?;
+    let mut exponent = 3 - i32::try_from(fraction.len()).ok()?;
+    match scale(suffix)? {
+        Scale::PowerOfTwo(power) => digits = digits.checked_mul(1 << power)?,
+        Scale::PowerOfTen(power) => exponent += power,
+    }
+    let factor = 10u128.checked_pow(exponent.unsigned_abs())?;
+    if exponent < 0 { Some(digits.div_ceil(factor)) } else { digits.checked_mul(factor) }
+}
+
+fn scale(suffix: &str) -> Option<Scale> {
+    Some(match suffix {
+        "Ki" => Scale::PowerOfTwo(10),
+        "Mi" => Scale::PowerOfTwo(20),
+        "Gi" => Scale::PowerOfTwo(30),
+        "Ti" => Scale::PowerOfTwo(40),
+        "Pi" => Scale::PowerOfTwo(50),
+        "Ei" => Scale::PowerOfTwo(60),
+        "m" => Scale::PowerOfTen(-3),
+        "" => Scale::PowerOfTen(0),
+        "k" => Scale::PowerOfTen(3),
+        "M" => Scale::PowerOfTen(6),
+        "G" => Scale::PowerOfTen(9),
+        "T" => Scale::PowerOfTen(12),
+        "P" => Scale::PowerOfTen(15),
+        "E" => Scale::PowerOfTen(18),
+        exponent => Scale::PowerOfTen(exponent.strip_prefix(['e', 'E'])?.parse::<i8>().ok()?.into()),
+    })
 }
 
 impl JsonSchema for Quantity {

@@ -1,6 +1,6 @@
 //! Whether Kubernetes would take a user's labels and annotations, for objects that are not tried in a dry run first.
 
-use quorate_api::pod_template::KEY_IS_RESERVED;
+use quorate_api::metadata::KEY_IS_RESERVED;
 use quorate_core::Pairs;
 use quorate_core::model::keys;
 
