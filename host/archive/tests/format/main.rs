@@ -7,6 +7,7 @@ mod damage;
 mod descent;
 mod emptiness;
 mod files;
+mod later_releases;
 mod model;
 mod moments;
 mod property;
