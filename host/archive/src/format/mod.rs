@@ -14,7 +14,7 @@ mod segment;
 
 pub use codec::{Codec, Encoder, Identities};
 pub use record::{Description, SnapshotRecord};
-pub use segment::{Change, KeyValue, Segment, SegmentName, SegmentReader, SegmentWriter};
+pub use segment::{Change, KeyValue, Segment, SegmentName, SegmentReader, SegmentWriter, TooLarge};
 
 /// Milliseconds since 1970.
 pub type Millis = u64;

@@ -70,6 +70,18 @@ struct SegmentRecord {
     encrypted: bool,
 }
 
+/// A change that no segment can hold.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+#[error(
+    "a key and its value in revision {revision} take {bytes} bytes, and the log's limit is {} MiB, so only a snapshot \
+     can hold them",
+    MOST_CHANGE_BYTES >> 20
+)]
+pub struct TooLarge {
+    pub revision: u64,
+    bytes: usize,
+}
+
 /// A whole file.
 pub struct Segment {
     pub name: SegmentName,
@@ -94,6 +106,11 @@ pub struct SegmentReader<'a> {
 impl Change {
     pub fn revision(&self) -> u64 {
         self.entry.mod_revision
+    }
+
+    pub fn check_size(&self) -> Result<(), TooLarge> {
+        let bytes = self.encoded_len();
+        if bytes > MOST_CHANGE_BYTES { Err(TooLarge { revision: self.revision(), bytes }) } else { Ok(()) }
     }
 }
 
@@ -136,7 +153,7 @@ impl SegmentWriter {
         let revision = change.revision();
         let (first, last, _) = self.span.unwrap_or((revision, revision, 0));
         ensure!(revision == last || revision == last + 1, "revision {revision} came after revision {last}");
-        check_size(change.encoded_len())?;
+        change.check_size()?;
         let bytes = change.encode_length_delimited_to_vec();
         self.encoder.write_all(&bytes)?;
         self.raw_bytes += bytes.len();
@@ -188,7 +205,11 @@ impl<'a> SegmentReader<'a> {
             return Ok(None);
         }
         let length = self.read_length()?;
-        check_size(length)?;
+        let most = MOST_CHANGE_BYTES >> 20;
+        ensure!(
+            length <= MOST_CHANGE_BYTES,
+            "a key and its value take {length} bytes, and the log's limit is {most} MiB"
+        );
         let mut bytes = Vec::with_capacity(length.min(self.body.capacity()));
         (&mut self.body).take(length as u64).read_to_end(&mut bytes)?;
         ensure!(bytes.len() == length, "it ends within a change");
@@ -214,12 +235,6 @@ impl<'a> SegmentReader<'a> {
         }
         Ok(prost::decode_length_delimiter(&varint[..])?)
     }
-}
-
-fn check_size(bytes: usize) -> Result<()> {
-    let most = MOST_CHANGE_BYTES >> 20;
-    ensure!(bytes <= MOST_CHANGE_BYTES, "a key and its value take {bytes} bytes, and the log's limit is {most} MiB");
-    Ok(())
 }
 
 fn split(bytes: &[u8]) -> Result<(SegmentRecord, &[u8])> {

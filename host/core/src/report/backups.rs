@@ -106,7 +106,11 @@ fn shipping_trouble(situation: Situation, problem: Option<String>) -> Option<Con
     }
     match shipping.needs_snapshot.map(|need| need.cause) {
         Some(NeedCause::Gap { after }) => {
-            let message = format!("the log has a gap after revision {after}, and counts again from the next snapshot");
+            let mut message =
+                format!("the log has a gap after revision {after}, and counts again from the next snapshot");
+            if let Some(why) = &shipping.problem {
+                message.push_str(&format!(". The shipper reports: {why}"));
+            }
             Some(Condition::new(false, "LogGap", message))
         }
         Some(NeedCause::First) => not_shipping("the archive has no snapshot for it to start from yet"),

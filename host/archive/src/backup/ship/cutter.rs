@@ -1,6 +1,6 @@
 //! Cutting a watch's changes into segments of whole revisions, with none repeated and none left out.
 
-use crate::format::{Change, Codec, Description, SegmentName, SegmentWriter};
+use crate::format::{Change, Codec, Description, SegmentName, SegmentWriter, TooLarge};
 use anyhow::Result;
 use bytes::Bytes;
 use std::collections::VecDeque;
@@ -49,10 +49,18 @@ impl Cutter {
     /// Takes one response of a watch. If that is a fragment, `unfinished` is its last revision.
     pub fn add(&mut self, changes: impl Iterator<Item = Result<Change>>, unfinished: Option<u64>) -> Result<()> {
         let added = self.push_all(changes, unfinished);
-        if added.as_ref().is_err_and(|error| !error.is::<Hole>()) {
+        if let Err(error) = &added
+            && !self.came_between_revisions(error)
+        {
             self.discard();
         }
         added
+    }
+
+    /// Whether the writer has taken nothing of the revision that failed, so that what it holds can be kept.
+    fn came_between_revisions(&self, error: &anyhow::Error) -> bool {
+        let too_large = error.downcast_ref::<TooLarge>();
+        error.is::<Hole>() || too_large.is_some_and(|change| change.revision > self.last)
     }
 
     /// Finishes a segment, unless a revision is still arriving.
@@ -87,6 +95,7 @@ impl Cutter {
             if is_repeat {
                 continue;
             }
+            change.check_size()?;
             if revision > self.last {
                 self.begin_revision(revision, unfinished == Some(revision))?;
                 takes_more_of_last = true;

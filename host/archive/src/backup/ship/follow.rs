@@ -8,7 +8,7 @@ use super::state::Work;
 use super::timeline::Bounds;
 use super::{RETRY_DELAY, Shipper, until};
 use crate::connect::connect;
-use crate::format::{self, Change, Codec, Description, KeyValue, Millis};
+use crate::format::{self, Change, Codec, Description, KeyValue, Millis, TooLarge};
 use anyhow::{Context, Result, ensure};
 use quorate_core::model::EtcdId;
 use quorate_etcd::{Connection, Delivery, Entry, Event, Events};
@@ -96,12 +96,7 @@ impl Follower<'_> {
                 self.holes = 0;
             }
             if let Err(error) = added {
-                self.holes += u32::from(error.is::<Hole>());
-                return if self.holes < MOST_HOLES {
-                    Err(error)
-                } else {
-                    self.skip(connection, self.received() + 1).await
-                };
+                return self.skip_if_it_will_recur(connection, error).await;
             }
             if let Some(end) = end {
                 return self.skip(connection, end.context("watch etcd")?).await;
@@ -152,6 +147,21 @@ impl Follower<'_> {
             earliest: bounds.earliest,
             latest: bounds.latest,
         }
+    }
+
+    /// Any other failure is passed on, and the same revisions are then fetched again.
+    async fn skip_if_it_will_recur(&mut self, connection: &Connection, error: anyhow::Error) -> Result<()> {
+        if let Some(&change) = error.downcast_ref::<TooLarge>() {
+            self.shipper.state.lock().left_out(change);
+            return self.skip(connection, change.revision).await;
+        }
+        if error.is::<Hole>() {
+            self.holes += 1;
+        }
+        if self.holes < MOST_HOLES {
+            return Err(error);
+        }
+        self.skip(connection, self.received() + 1).await
     }
 
     /// Goes on from the newest snapshot if that is past the loss, and else from the present, which leaves a gap.

@@ -2,7 +2,7 @@
 
 use super::timeline::Timeline;
 use crate::chain::Runs;
-use crate::format::{Millis, SegmentName, SnapshotRecord};
+use crate::format::{Millis, SegmentName, SnapshotRecord, TooLarge};
 use quorate_core::model::{Incarnation, NeedCause, Shipping, SnapshotNeed};
 use quorate_etcd::AuthStatus;
 use std::collections::BTreeMap;
@@ -41,6 +41,8 @@ pub struct State {
     /// The users that `need` is about.
     needed_users: Option<AuthStatus>,
     problems: BTreeMap<Work, String>,
+    /// The last change that the log could not hold.
+    left_out: Option<TooLarge>,
 }
 
 impl State {
@@ -59,15 +61,29 @@ impl State {
             lag_millis: now.saturating_sub(all_stored.unwrap_or(self.started)),
             window: self.runs.windows(snapshots).pop(),
             needs_snapshot: self.need,
-            problem: self.problems.values().next().cloned(),
+            problem: self.problem(),
         }
+    }
+
+    /// A change that was left out stays a problem until a snapshot has it.
+    fn problem(&self) -> Option<String> {
+        if let Some(problem) = self.problems.values().next() {
+            return Some(problem.clone());
+        }
+        let change = self.left_out?;
+        let is_saved = self.newest_snapshot().is_some_and(|newest| newest.revision >= change.revision);
+        if is_saved { None } else { Some(change.to_string()) }
+    }
+
+    pub fn left_out(&mut self, change: TooLarge) {
+        log(&change.to_string());
+        self.left_out = Some(change);
     }
 
     pub fn failed(&mut self, work: Work, error: &anyhow::Error) {
         let problem = format!("{error:#}");
         if self.problems.get(&work) != Some(&problem) {
-            // For the Pod's log. `eprintln` would panic on a closed pipe.
-            _ = writeln!(std::io::stderr(), "{problem}");
+            log(&problem);
             self.problems.insert(work, problem);
         }
     }
@@ -147,4 +163,9 @@ impl State {
     fn log_end(&self) -> Option<u64> {
         self.runs.end().map(|(revision, _)| revision)
     }
+}
+
+/// For the Pod's log. `eprintln` would panic on a closed pipe.
+fn log(line: &str) {
+    _ = writeln!(std::io::stderr(), "{line}");
 }

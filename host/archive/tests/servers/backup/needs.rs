@@ -65,6 +65,29 @@ async fn compaction_leaves_a_gap_that_outlives_a_restart_until_a_snapshot_mends_
     futures::future::join_all(VERSIONS.map(shows_and_mends_a_gap)).await;
 }
 
+#[tokio::test(flavor = "multi_thread")]
+async fn a_value_too_large_for_the_log_is_named_and_a_snapshot_mends_its_gap() {
+    let mut setup = Setup::start(VERSION, &["--max-request-bytes=150000000"]).await;
+    let base = setup.save("base").await;
+    let before = setup.put("key", "before").await;
+    let huge = setup.put("huge", vec![0; 128 << 20]).await;
+    let after = setup.put("key", "after").await;
+
+    let agent = Agent::start(&setup);
+    agent.needs(NeedCause::Gap { after: before }).await;
+    let report = agent.has_problem("the log's limit is 128 MiB").await;
+    contains(&report.problem.unwrap(), &format!("in revision {huge} "));
+    let window = report.window.unwrap();
+    assert_eq!((window.from.revision, window.to.revision), (base, before));
+
+    setup.save("mend").await;
+    agent.is_content().await;
+    let last = setup.put("key", "mended").await;
+    let window = agent.has_shipped(last).await.window.unwrap();
+    assert_eq!((window.from.revision, window.to.revision), (after, last));
+    setup.assert_log_is(after + 1..=last).await;
+}
+
 #[tokio::test]
 async fn a_later_snapshot_spares_a_gap() {
     let mut setup = Setup::start(VERSION, &[]).await;
