@@ -47,10 +47,10 @@ pub struct Span {
 
 /// The revisions that a log holds. It keeps only each unbroken run, so it stays small however many segments there are.
 #[derive(Clone, Debug, Default)]
-pub struct Runs(BTreeMap<u64, End>);
-
-/// The last revision of a run, and its time.
-type End = (u64, Millis);
+pub struct Runs {
+    /// Where each run ends, by its first revision.
+    ends: BTreeMap<u64, Moment>,
+}
 
 impl Snapshots {
     pub async fn read(store: &Store, incarnation: &str) -> Result<Self> {
@@ -68,8 +68,7 @@ impl Snapshots {
         while let Some((file, uri, json)) = records.try_next().await? {
             match SnapshotRecord::parse(&json) {
                 Ok(record) if record.description.origin.incarnation != incarnation => {
-                    snapshots.problems.push(format!("{uri} belongs to another incarnation"));
-                    snapshots.strays.push(Stray { file, revision: None, why: "belongs to another incarnation".into() });
+                    snapshots.add_useless_record(file, &uri, None, "belongs to another incarnation".into());
                 }
                 Ok(record) if files.contains_key(&record.file) => snapshots.whole.push(record),
                 Ok(record) => {
@@ -77,10 +76,9 @@ impl Snapshots {
                     snapshots.lost.push(record);
                 }
                 Err(why) => {
-                    let why = format!("cannot be read: {why}");
-                    snapshots.problems.push(format!("{uri} {why}"));
                     let fields = serde_json::from_slice::<serde_json::Value>(&json).unwrap_or_default();
-                    snapshots.strays.push(Stray { file, revision: fields["revision"].as_u64(), why });
+                    let revision = fields["revision"].as_u64();
+                    snapshots.add_useless_record(file, &uri, revision, format!("cannot be read: {why}"));
                 }
             }
         }
@@ -92,6 +90,11 @@ impl Snapshots {
         }
         snapshots.whole.sort_by_key(|record| (record.revision, record.time));
         Ok(snapshots)
+    }
+
+    fn add_useless_record(&mut self, file: Listed, uri: &str, revision: Option<u64>, why: String) {
+        self.problems.push(format!("{uri} {why}"));
+        self.strays.push(Stray { file, revision, why });
     }
 }
 
@@ -110,40 +113,46 @@ impl Runs {
     /// Segments may come in any order, and overlap.
     pub fn add(&mut self, segment: SegmentName) {
         let mut first = segment.first;
-        let mut end = (segment.last, segment.time);
-        while let Some((&other_first, &other_end)) = self.0.range(..=end.0 + 1).next_back()
-            && other_end.0 + 1 >= first
+        let mut end = Moment { revision: segment.last, time: segment.time };
+        // Each run that overlaps or touches the new one becomes part of it.
+        while let Some((&other_first, &other_end)) = self.ends.range(..=end.revision + 1).next_back()
+            && other_end.revision + 1 >= first
         {
-            self.0.remove(&other_first);
+            self.ends.remove(&other_first);
             first = first.min(other_first);
             end = end.max(other_end);
         }
-        self.0.insert(first, end);
+        self.ends.insert(first, end);
     }
 
     /// The last revision in the log, and its time.
-    pub fn end(&self) -> Option<End> {
-        self.0.values().next_back().copied()
+    pub fn end(&self) -> Option<Moment> {
+        self.ends.values().next_back().copied()
     }
 
-    /// How far the log leads on from a revision, if at all.
-    pub fn reach(&self, revision: u64) -> Option<End> {
-        let (_, end) = self.0.range(..=revision.saturating_add(1)).next_back()?;
-        (end.0 > revision).then_some(*end)
+    /// The last revision that the log leads to from this one. That is the same if it leads nowhere.
+    pub fn reach(&self, revision: u64) -> u64 {
+        self.end_after(revision).map_or(revision, |end| end.revision)
+    }
+
+    /// The end of the run that holds the next revision.
+    fn end_after(&self, revision: u64) -> Option<Moment> {
+        let (_, end) = self.ends.range(..=revision.saturating_add(1)).next_back()?;
+        if end.revision > revision { Some(*end) } else { None }
     }
 
     /// The stretches in which every revision can be restored, the oldest first.
     pub fn windows(&self, oldest_first: &[SnapshotRecord]) -> Vec<Window> {
-        let point = |moment: Moment| Point { revision: moment.revision, time: moment.time.div_ceil(1000) };
+        let point = |moment: Moment| Point { revision: moment.revision, time: format::seconds(moment.time) };
         self.spans(oldest_first).iter().map(|span| Window { from: point(span.from), to: point(span.to) }).collect()
     }
 
     pub fn spans(&self, oldest_first: &[SnapshotRecord]) -> Vec<Span> {
         let mut spans: Vec<Span> = Vec::new();
         for from in oldest_first.iter().map(Moment::of) {
+            let mut to = self.end_after(from.revision).unwrap_or(from);
             // The log may have had a later revision before the snapshot's stream began.
-            let reached = |(revision, time): End| Moment { revision, time: time.max(from.time) };
-            let to = self.reach(from.revision).map_or(from, reached);
+            to.time = to.time.max(from.time);
             match spans.last_mut() {
                 Some(open) if from.revision <= open.to.revision => open.to = open.to.max(to),
                 Some(_) | None => spans.push(Span { from, to }),

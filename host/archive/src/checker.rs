@@ -1,5 +1,6 @@
 //! Checking a snapshot as it streams by. Its last 32 bytes are the SHA-256 of all before them.
 
+use crate::format;
 use anyhow::{Result, ensure};
 use sha2::{Digest, Sha256};
 
@@ -29,7 +30,7 @@ impl Checker {
             self.body.clone().finalize()[..] == self.tail,
             "the snapshot is corrupt: it does not match its own hash"
         );
-        Ok(format!("sha256:{}", hex::encode(self.body.chain_update(self.tail).finalize())))
+        Ok(format::checksum(self.body.chain_update(self.tail)))
     }
 }
 

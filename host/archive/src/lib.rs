@@ -22,27 +22,37 @@ use anyhow::Result;
 use quorate_api::agent::Task;
 use serde_json::to_string;
 
+const NO_REPORT: String = String::new();
+
 /// Gives the report for the operator. `stop` ends a task that would go on for ever.
 pub async fn run(task: Task, mounts: &Mounts, stop: impl Future<Output = ()>) -> Result<String> {
-    match task {
+    let report = match task {
         Task::Save { etcd, origin, destination, name } => {
-            return Ok(to_string(&backup::save(&etcd, origin, &destination, &name, mounts).await?)?);
+            to_string(&backup::save(&etcd, origin, &destination, &name, mounts).await?)?
         }
-        Task::Check { restoration } => return Ok(to_string(&restore::check(&restoration, mounts).await?)?),
-        Task::Finish { folder, data } => return Ok(to_string(&restore::finish(&folder, &data)?)?),
         Task::Ship { etcd, origin, destination, interval_seconds } => {
             backup::ship(etcd, origin, &destination, interval_seconds, mounts, stop).await?;
+            NO_REPORT
         }
-        Task::Prune { destination, path, size, log } => backup::prune(&destination, &path, size, log, mounts).await?,
+        Task::Prune { destination, path, size, log } => {
+            backup::prune(&destination, &path, size, log, mounts).await?;
+            NO_REPORT
+        }
+        Task::Check { restoration } => to_string(&restore::check(&restoration, mounts).await?)?,
         Task::Prepare { folder, restoration, expect } => {
             restore::prepare(&folder, restoration.as_ref(), expect.as_ref(), mounts).await?;
+            NO_REPORT
         }
-        Task::List { archive } => println!("{}", to_string(&restore::list(&archive, mounts).await?)?),
+        Task::Finish { folder, data } => to_string(&restore::finish(&folder, &data)?)?,
+        Task::List { archive } => {
+            println!("{}", to_string(&restore::list(&archive, mounts).await?)?);
+            NO_REPORT
+        }
         Task::RestoreKeys { source, etcd, prefix, apply, delete_newer } => {
             let request = restore::KeysRequest { prefix, apply, delete_newer };
             let print = |difference: &restore::Difference| println!("{}", serde_json::json!(difference));
-            return Ok(to_string(&restore::restore_keys(&source, &etcd, &request, mounts, print).await?)?);
+            to_string(&restore::restore_keys(&source, &etcd, &request, mounts, print).await?)?
         }
-    }
-    Ok(String::new())
+    };
+    Ok(report)
 }

@@ -113,8 +113,11 @@ pub fn check(spec: &EtcdClusterSpec) -> Result<(), String> {
 }
 
 fn first_version_with(name: &str) -> Option<Version> {
-    let added = ADDED.iter().find(|(flag, _)| *flag == without_prefix(name)).map(|(_, first)| *first);
-    added.or(name.starts_with(GATE_PREFIX).then_some(V3_6))
+    match ADDED.iter().find(|(flag, _)| *flag == without_prefix(name)) {
+        Some((_, first)) => Some(*first),
+        None if name.starts_with(GATE_PREFIX) => Some(V3_6),
+        None => None,
+    }
 }
 
 fn without_prefix(name: &str) -> &str {

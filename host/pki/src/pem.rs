@@ -57,6 +57,7 @@ pub fn split(bundle: &str) -> BTreeSet<String> {
     certificates
 }
 
+/// One that cannot be parsed has no names, and has long expired.
 pub fn describe(pem: &str, fingerprint: Fingerprint) -> Certificate {
     let unparsed =
         Certificate { fingerprint, subject: Subject::default(), not_before: 0, not_after: 0, pem: "".into() };

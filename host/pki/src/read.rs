@@ -13,6 +13,7 @@ use quorate_core::model::{
 use quorate_core::text::short_hash;
 use quorate_core::{Pairs, Timestamp};
 use std::collections::{BTreeMap, BTreeSet};
+use std::str::FromStr;
 
 /// The members that a supplied certificate must be valid for.
 pub struct Coverage<'a> {
@@ -25,11 +26,10 @@ impl Keyring {
     /// Reads `<cluster>-credentials`.
     pub fn read_installed(&mut self, data: &Pairs, now: Timestamp) -> Installed {
         let mut installed = Installed { passwords: self.read_passwords(data), ..Installed::default() };
-        installed.reversals = data.get(REVERSALS).and_then(|count| count.parse().ok()).unwrap_or(0);
-        installed.token_key = data.get(TOKEN_KEY_DIGEST).map(|digest| TokenKey {
-            digest: digest.clone(),
-            changes: data.get(TOKEN_KEY_CHANGES).and_then(|count| count.parse().ok()).unwrap_or(0),
-        });
+        installed.reversals = count(data, REVERSALS);
+        installed.token_key = data
+            .get(TOKEN_KEY_DIGEST)
+            .map(|digest| TokenKey { digest: digest.clone(), changes: count(data, TOKEN_KEY_CHANGES) });
         if let Some(server) = KeyPair::read(data, Purpose::Server.as_str())
             && let Some(bundle) = data.get(&bundle_file(Side::Client))
         {
@@ -41,19 +41,24 @@ impl Keyring {
             let leaves = side.purposes().iter().filter_map(read_leaf).collect();
             installed.chains.insert(side, self.add_chain(&split(bundle), &leaves, now));
         }
-        let mounted = [Purpose::Peer, Purpose::Server].map(|purpose| self.installed_leaf(&installed, purpose));
-        let mounted: String = mounted.into_iter().flatten().map(|leaf| leaf.certificate.as_str()).collect();
-        if !mounted.is_empty() {
-            installed.mounted = Some(short_hash(&mounted));
-        }
+        installed.mounted = self.hash_of_mounted(&installed);
         installed
+    }
+
+    /// Of the certificates that members read from their volume. None if they have none.
+    fn hash_of_mounted(&self, installed: &Installed) -> Option<String> {
+        let leaves = [Purpose::Peer, Purpose::Server].map(|purpose| self.installed_leaf(installed, purpose));
+        let certificates: String = leaves.into_iter().flatten().map(|leaf| leaf.certificate.as_str()).collect();
+        if certificates.is_empty() { None } else { Some(short_hash(&certificates)) }
     }
 
     fn read_passwords(&mut self, data: &Pairs) -> Passwords {
         let mut passwords = Passwords::default();
-        if let (Some(password), Some(set_in)) = (data.get(PASSWORD), data.get(PASSWORD_SET_IN)) {
-            passwords.current =
-                Some((self.add_password(password), EtcdId::try_from(set_in.clone()).unwrap_or_default()));
+        if let Some(password) = data.get(PASSWORD)
+            && let Some(set_in) = data.get(PASSWORD_SET_IN)
+        {
+            let cluster_id = EtcdId::try_from(set_in.clone()).unwrap_or_default();
+            passwords.current = Some((self.add_password(password), cluster_id));
         }
         passwords.next = data.get(NEXT_PASSWORD).map(|password| self.add_password(password));
         passwords
@@ -118,6 +123,7 @@ impl Keyring {
     fn add_chain(&mut self, trust: &BTreeSet<String>, pairs: &BTreeMap<Purpose, KeyPair>, now: Timestamp) -> Chain {
         let leaves: BTreeMap<_, _> =
             pairs.iter().map(|(purpose, leaf)| (*purpose, self.add_leaf(leaf.clone()))).collect();
+        // A leaf that has expired is checked as of its last moment, so that its signer is still known.
         let last_good_moment = leaves.values().map(|leaf| leaf.not_after).fold(now, Timestamp::min);
         let signer = issuer(trust, pairs, last_good_moment).ok();
         let mut chain = Chain { trust: BTreeMap::new(), leaves, signed_by: None, stage: String::new() };
@@ -132,6 +138,11 @@ impl Keyring {
         chain.stage = Chain::stage_of(chain.trust.values(), valid_signer);
         chain
     }
+}
+
+/// 0 if the key is missing, or holds no number.
+fn count<Number: FromStr + Default>(data: &Pairs, key: &str) -> Number {
+    data.get(key).and_then(|text| text.parse().ok()).unwrap_or_default()
 }
 
 impl Coverage<'_> {

@@ -18,8 +18,9 @@ pub fn new_ca(subject: &Subject, validity: RangeInclusive<Timestamp>) -> Result<
 }
 
 pub fn new_leaf(ca: &KeyPair, subject: &Subject, validity: RangeInclusive<Timestamp>) -> Result<KeyPair, rcgen::Error> {
+    let is_for_server = !subject.hosts.is_empty();
     let mut subject = subject.clone();
-    if !subject.hosts.is_empty() {
+    if is_for_server {
         subject.hosts.extend(LOOPBACK.map(String::from));
     }
     let mut params = parameters(&subject, validity)?;
@@ -27,7 +28,7 @@ pub fn new_leaf(ca: &KeyPair, subject: &Subject, validity: RangeInclusive<Timest
     params.use_authority_key_identifier_extension = true;
     // A server is a client too: etcd's HTTP gateway dials its own gRPC port with that certificate.
     params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ClientAuth];
-    if !subject.hosts.is_empty() {
+    if is_for_server {
         params.extended_key_usages.push(ExtendedKeyUsagePurpose::ServerAuth);
     }
     let issuer = Issuer::from_ca_cert_pem(&ca.certificate, rcgen::KeyPair::from_pem(&ca.key)?)?;

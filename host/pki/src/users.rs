@@ -37,12 +37,12 @@ impl Keyring {
         if !order.trust.is_empty() {
             data.insert(CA.into(), self.bundle(&order.trust)?);
         }
-        match order.password {
-            Some(PasswordOrder::Existing(password)) => {
-                _ = data.insert(PASSWORD.into(), self.password(password)?.into())
-            }
-            Some(PasswordOrder::New) => _ = data.insert(PASSWORD.into(), new_password()?),
-            None => {}
+        if let Some(order) = &order.password {
+            let password = match order {
+                PasswordOrder::Existing(id) => self.password(*id)?.into(),
+                PasswordOrder::New => new_password()?,
+            };
+            data.insert(PASSWORD.into(), password);
         }
         if let Some(leaf) = &order.certificate {
             self.ordered_leaf(order.signer.as_ref(), leaf)?.write(&mut data, "tls");

@@ -43,14 +43,16 @@ fn verify(leaf: &KeyPair, purpose: Purpose, ca: &str, time: Timestamp) -> Result
     roots.add_parsable_certificates(CertificateDer::from_pem_slice(ca.as_bytes()));
     let roots = Arc::new(roots);
     let unusable = |_| "ca.crt holds no usable certificate";
-    if matches!(purpose, Purpose::Peer | Purpose::Server) {
+    let is_shown_by_server = matches!(purpose, Purpose::Peer | Purpose::Server);
+    let is_shown_by_client = purpose != Purpose::Server;
+    if is_shown_by_server {
         let verifier = WebPkiServerVerifier::builder_with_provider(roots.clone(), provider.clone());
+        let verifier = verifier.build().map_err(unusable)?;
         let any_name = ServerName::from(Ipv4Addr::LOCALHOST);
-        let verdict =
-            verifier.build().map_err(unusable)?.verify_server_cert(&chain[0], &chain[1..], &any_name, &[], at);
+        let verdict = verifier.verify_server_cert(&chain[0], &chain[1..], &any_name, &[], at);
         explain(verdict.map(drop), "serverAuth")?;
     }
-    if purpose != Purpose::Server {
+    if is_shown_by_client {
         let verifier = WebPkiClientVerifier::builder_with_provider(roots, provider.clone());
         let verdict = verifier.build().map_err(unusable)?.verify_client_cert(&chain[0], &chain[1..], at);
         explain(verdict.map(drop), "clientAuth")?;

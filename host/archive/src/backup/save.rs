@@ -1,4 +1,6 @@
-//! From a member to the store. Nothing is read back, so credentials that can only write will do.
+//! Saving a snapshot: it streams from a member to the store, and is checked on the way.
+//!
+//! Nothing is read back, so credentials that can only write will do.
 
 use super::revision::RevisionFinder;
 use crate::Mounts;
@@ -19,6 +21,7 @@ use std::{io::Write, sync::Arc, time::Duration};
 use tokio::time::timeout;
 
 const LONGEST_SILENCE: Duration = Duration::from_secs(60);
+/// Unrelated incarnations in the same archive, which the report names so that the operator can warn of them.
 const MOST_OTHERS: usize = 5;
 const LONGEST_SEARCH_FOR_OTHERS: Duration = Duration::from_secs(10);
 /// No incarnation is longer, since it is a label's value. A longer name could overfill the report.
@@ -69,7 +72,7 @@ pub async fn save(
         size_bytes: record.size_bytes.try_into()?,
         checksum: record.checksum,
         revision: record.revision.try_into()?,
-        time: Some(record.time.div_ceil(1000)),
+        time: Some(format::seconds(record.time)),
         others: other_incarnations(&store, &origin).await,
         incarnation: Some(origin.incarnation.into()),
     })
@@ -97,12 +100,7 @@ async fn store_snapshot(
     let inherited = last_inherited_revision(store, &origin).await;
     let (connection, probe) = connect(etcd, mounts).await.map_err(member_failed)?;
     if let Some(inherited) = inherited {
-        let present = connection.present_revision().await.context("read the revision").map_err(member_failed)?;
-        ensure!(
-            present >= inherited,
-            "the archive has revision {inherited} of this cluster, whose volumes have been put back to revision {present}. \
-             Name another destination, so that the two histories stay apart"
-        );
+        check_not_behind_archive(&connection, inherited).await?;
     }
     // Read first, so that a change to users in between can only cause a snapshot too many.
     let auth = connection.auth_status().await.context("ask about authentication").map_err(member_failed)?;
@@ -135,12 +133,26 @@ async fn last_inherited_revision(store: &Store, origin: &Origin) -> Option<u64> 
     let snapshots = Snapshots::read(store, &origin.incarnation).await.ok()?.whole;
     let newest = snapshots.last().filter(|newest| newest.description.origin.uid != origin.uid)?;
     let log_end = Runs::read(store, &origin.incarnation).await.ok()?.end();
-    Some(log_end.map_or(newest.revision, |(end, _)| end.max(newest.revision)))
+    Some(log_end.map_or(newest.revision, |end| end.revision.max(newest.revision)))
+}
+
+async fn check_not_behind_archive(connection: &Connection, inherited: u64) -> Result<()> {
+    let present = present_revision(connection).await?;
+    ensure!(
+        present >= inherited,
+        "the archive has revision {inherited} of this cluster, whose volumes have been put back to revision {present}. \
+         Name another destination, so that the two histories stay apart"
+    );
+    Ok(())
+}
+
+async fn present_revision(connection: &Connection) -> Result<u64> {
+    connection.present_revision().await.context("read the revision").map_err(member_failed)
 }
 
 async fn stream(connection: &Connection, codec: &Codec, upload: &mut Upload) -> Result<Streamed> {
     // The stream is a local read. This makes sure that it holds every write acknowledged before now.
-    let at_least = connection.present_revision().await.context("read the revision").map_err(member_failed)?;
+    let at_least = present_revision(connection).await?;
     let chunks = connection.snapshot().await.context("ask for the snapshot").map_err(member_failed)?;
     let mut chunks = std::pin::pin!(chunks);
     let mut checker = Checker::default();
@@ -167,10 +179,11 @@ async fn stream(connection: &Connection, codec: &Codec, upload: &mut Upload) -> 
         time: began.unwrap_or_else(format::now),
         database_bytes,
         size_bytes: output.size,
-        checksum: format!("sha256:{}", hex::encode(output.hash.finalize())),
+        checksum: format::checksum(output.hash),
     })
 }
 
+/// Marks a failure as the member's, so that the operator can tell it from the store's.
 fn member_failed(cause: anyhow::Error) -> anyhow::Error {
     anyhow!("{MEMBER_FAILED}{cause:#}")
 }

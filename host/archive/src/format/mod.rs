@@ -16,11 +16,23 @@ pub use codec::{Codec, Encoder, Identities};
 pub use record::{Description, SnapshotRecord};
 pub use segment::{Change, KeyValue, Segment, SegmentName, SegmentReader, SegmentWriter, TooLarge};
 
+use sha2::{Digest, Sha256};
+
 /// Milliseconds since 1970.
 pub type Millis = u64;
 
 pub fn now() -> Millis {
     jiff::Timestamp::now().as_millisecond().max(0).unsigned_abs()
+}
+
+/// Rounded up, so that a restore to the second that is shown has what was written at this time.
+pub fn seconds(time: Millis) -> u64 {
+    time.div_ceil(1000)
+}
+
+/// As records and EtcdSnapshots give it.
+pub fn checksum(hash: Sha256) -> String {
+    format!("sha256:{}", hex::encode(hash.finalize()))
 }
 
 pub fn snapshots_folder(incarnation: &str) -> String {

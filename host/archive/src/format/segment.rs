@@ -90,9 +90,17 @@ pub struct Segment {
 
 pub struct SegmentWriter {
     encoder: Encoder<Vec<u8>>,
-    /// Its first and last revisions so far, and the time of the last.
-    span: Option<(u64, u64, Millis)>,
+    /// None until it has a change.
+    written: Option<Written>,
     raw_bytes: usize,
+}
+
+/// The revisions that a writer has so far, and the time of the last.
+#[derive(Clone, Copy)]
+struct Written {
+    first: u64,
+    last: u64,
+    time: Millis,
 }
 
 pub struct SegmentReader<'a> {
@@ -145,19 +153,20 @@ impl SegmentWriter {
     pub fn new(description: Description, codec: &Codec) -> Result<Self> {
         let mut head = serde_json::to_vec(&SegmentRecord { description, encrypted: codec.encrypts() })?;
         head.push(b'\n');
-        Ok(Self { encoder: codec.encoder(head)?, span: None, raw_bytes: 0 })
+        Ok(Self { encoder: codec.encoder(head)?, written: None, raw_bytes: 0 })
     }
 
     /// Refuses a change that would leave a revision out, or go back.
     pub fn push(&mut self, change: &Change) -> Result<()> {
         let revision = change.revision();
-        let (first, last, _) = self.span.unwrap_or((revision, revision, 0));
+        let first = self.written.map_or(revision, |written| written.first);
+        let last = self.written.map_or(revision, |written| written.last);
         ensure!(revision == last || revision == last + 1, "revision {revision} came after revision {last}");
         change.check_size()?;
         let bytes = change.encode_length_delimited_to_vec();
         self.encoder.write_all(&bytes)?;
         self.raw_bytes += bytes.len();
-        self.span = Some((first, revision, change.latest));
+        self.written = Some(Written { first, last: revision, time: change.latest });
         Ok(())
     }
 
@@ -168,7 +177,7 @@ impl SegmentWriter {
 
     /// The caller must have pushed the whole of the last revision. None if it pushed nothing.
     pub fn finish(self) -> Result<Option<Segment>> {
-        let Some((first, last, time)) = self.span else { return Ok(None) };
+        let Some(Written { first, last, time }) = self.written else { return Ok(None) };
         let bytes = self.encoder.finish()?;
         Ok(Some(Segment { name: SegmentName { first, last, time, checksum: checksum(&bytes) }, bytes }))
     }

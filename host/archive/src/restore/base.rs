@@ -5,8 +5,8 @@ use super::history;
 use super::plan::{Goal, Plan};
 use super::snapshot::Snapshot;
 use crate::chain::Moment;
-use crate::format::{Identities, Millis, SnapshotRecord};
-use anyhow::{Result, anyhow, bail};
+use crate::format::{self, Identities, Millis, SnapshotRecord};
+use anyhow::{Result, anyhow, bail, ensure};
 use quorate_core::model::Restored;
 use std::path::Path;
 use std::sync::Arc;
@@ -27,44 +27,50 @@ impl Base {
             Plan::Archive(goal) => goal,
         };
         let history = &goal.history;
+        let newest = goal.newest_record();
         let mut usable = history.clone();
-        let mut failure = None;
-        let newest =
-            history.records().filter(|record| goal.is_reached_from(record)).max_by_key(|record| Moment::of(record));
-        let candidates = history.snapshots.whole.iter().rev().filter(|record| goal.is_reached_from(record));
-        // An earlier EtcdCluster's may be of a history that was lost when volumes were put back.
-        let uid = newest.map(|newest| &newest.description.origin.uid);
-        let candidates = candidates.filter(|record| Some(&record.description.origin.uid) == uid);
-        let candidates: Vec<&SnapshotRecord> = candidates.take(MOST_TRIES).collect();
-        for record in candidates {
+        let mut first_failure = None;
+        for record in goal.candidates() {
             // The log does not carry users and roles, so a snapshot with other ones would give other data.
-            if let Some(newest) = newest.filter(|newest| users(newest) != users(record)) {
+            if let Some(newest) = newest
+                && !have_same_users(newest, record)
+            {
                 let uri = history.snapshot(newest).uri();
+                let why = first_failure.unwrap_or_else(|| anyhow!("the snapshot {uri} is missing"));
                 bail!(
-                    "{:#}. The snapshot before it has other users and roles: to restore with those, remove that \
-                     damaged or missing snapshot and its record from the archive",
-                    failure.unwrap_or_else(|| anyhow!("the snapshot {uri} is missing"))
+                    "{why:#}. The snapshot before it has other users and roles: to restore with those, remove that \
+                     damaged or missing snapshot and its record from the archive"
                 );
             }
-            let snapshot = history.snapshot(record);
-            let why = match Self::open(snapshot, identities, into).await {
-                Ok(base) if goal.follows_from(base.facts.revision) => return Ok(base),
-                Ok(Self { snapshot, facts }) => {
-                    anyhow!(
-                        "{} is at revision {}, and its record says {}",
-                        snapshot.uri(),
-                        facts.revision,
-                        record.revision
-                    )
-                }
+            match Self::open_for(goal, record, identities, into).await {
+                Ok(base) => return Ok(base),
                 Err(why) if super::is_volume_full(&why) => return Err(why),
-                Err(why) => why,
-            };
-            failure.get_or_insert(why);
-            usable.snapshots.whole.retain(|other| other != record);
+                Err(why) => {
+                    first_failure.get_or_insert(why);
+                    usable.snapshots.whole.retain(|other| other != record);
+                }
+            }
         }
-        let failure = failure.unwrap_or_else(|| anyhow!("no snapshot leads to it"));
-        bail!("revision {} cannot be restored: {failure:#}. {}", goal.revision, history::alternatives(&[&usable]))
+        let why = first_failure.unwrap_or_else(|| anyhow!("no snapshot leads to it"));
+        bail!("revision {} cannot be restored: {why:#}. {}", goal.revision, history::alternatives(&[&usable]))
+    }
+
+    /// The log must lead on from the file's own revision, whatever its record says.
+    async fn open_for(
+        goal: &Goal,
+        record: &SnapshotRecord,
+        identities: &Arc<Identities>,
+        into: Option<&Path>,
+    ) -> Result<Self> {
+        let base = Self::open(goal.history.snapshot(record), identities, into).await?;
+        let revision = base.facts.revision;
+        ensure!(
+            goal.follows_from(revision),
+            "{} is at revision {revision}, and its record says {}",
+            base.snapshot.uri(),
+            record.revision
+        );
+        Ok(base)
     }
 
     async fn open(snapshot: Snapshot, identities: &Arc<Identities>, into: Option<&Path>) -> Result<Self> {
@@ -82,7 +88,7 @@ impl Base {
         let time = if applied == 0 { record.map(|record| record.time) } else { time };
         Restored {
             revision,
-            time: time.map(|time| time.div_ceil(1000)),
+            time: time.map(format::seconds),
             snapshot: self.snapshot.uri(),
             applied,
             lineage: record.map(|record| history::lineage(&record.description.origin)).unwrap_or_default(),
@@ -91,16 +97,29 @@ impl Base {
 }
 
 impl Goal {
+    /// The record of the snapshot that would serve best, even if its file is missing.
+    fn newest_record(&self) -> Option<&SnapshotRecord> {
+        self.history.records().filter(|record| self.is_reached_from(record)).max_by_key(|record| Moment::of(record))
+    }
+
+    /// The snapshots to try, the newest first.
+    fn candidates(&self) -> Vec<&SnapshotRecord> {
+        let Some(newest) = self.newest_record() else { return Vec::new() };
+        // An earlier EtcdCluster's may be of a history that was lost when volumes were put back.
+        let has_same_uid = |record: &SnapshotRecord| record.description.origin.uid == newest.description.origin.uid;
+        let newest_first = self.history.snapshots.whole.iter().rev();
+        newest_first.filter(|record| self.is_reached_from(record) && has_same_uid(record)).take(MOST_TRIES).collect()
+    }
+
     fn is_reached_from(&self, record: &SnapshotRecord) -> bool {
         self.follows_from(record.revision) && record.time <= self.taken_by
     }
 
     fn follows_from(&self, revision: u64) -> bool {
-        let reach = self.history.runs.reach(revision).map_or(revision, |(last, _)| last);
-        (revision..=reach).contains(&self.revision)
+        (revision..=self.history.runs.reach(revision)).contains(&self.revision)
     }
 }
 
-fn users(record: &SnapshotRecord) -> (bool, u64) {
-    (record.description.authentication, record.auth_revision)
+fn have_same_users(one: &SnapshotRecord, other: &SnapshotRecord) -> bool {
+    one.description.authentication == other.description.authentication && one.auth_revision == other.auth_revision
 }

@@ -1,5 +1,6 @@
 //! What an archive holds of one incarnation, and so what its latest revision is.
 
+use super::log::Stored;
 use super::snapshot::{HEAD_BYTES, Snapshot};
 use super::words;
 use crate::chain::{Moment, Runs, Snapshots, Span};
@@ -29,26 +30,24 @@ impl History {
     pub async fn read(store: &Store, incarnation: &str) -> Result<Option<Self>> {
         let snapshots = Snapshots::read(store, incarnation).await?;
         let mut runs = Runs::default();
-        let mut first: Option<(SegmentName, u64)> = None;
+        let mut first: Option<Stored> = None;
         let mut files = store.list(&format::log_folder(incarnation))?;
         while let Some(file) = files.try_next().await? {
             let Some(segment) = SegmentName::parse(&file.name) else { continue };
             runs.add(segment);
-            if first.is_none_or(|(first, _)| segment < first) {
-                first = Some((segment, file.size));
+            if first.is_none_or(|first| segment < first.name) {
+                first = Some(Stored { name: segment, size: file.size });
             }
         }
-        let mut origin =
-            snapshots.whole.iter().chain(&snapshots.lost).last().map(|last| last.description.origin.clone());
-        if origin.is_none() && first.is_none() && snapshots.strays.is_empty() {
-            return Ok(None);
-        }
-        if let (None, Some((segment, size @ 1..))) = (&origin, first) {
-            let head = store.get_range(&segment.path(incarnation), 0..size.min(HEAD_BYTES)).await?;
-            origin = SegmentReader::origin(&head).ok().filter(|origin| origin.incarnation == incarnation);
-        }
+        let record = snapshots.lost.last().or(snapshots.whole.last());
+        let origin = match (record, first) {
+            (Some(record), _) => Some(record.description.origin.clone()),
+            (None, Some(segment)) => origin_in_segment(store, incarnation, segment).await?,
+            (None, None) if snapshots.strays.is_empty() => return Ok(None),
+            (None, None) => None,
+        };
         let origin = origin.unwrap_or(Origin { incarnation: incarnation.into(), ..Origin::default() });
-        Ok(Some(Self { store: store.clone(), origin, snapshots, runs, first_segment: first.map(|(name, _)| name) }))
+        Ok(Some(Self { store: store.clone(), origin, snapshots, runs, first_segment: first.map(|first| first.name) }))
     }
 
     pub fn incarnation(&self) -> &str {
@@ -66,8 +65,7 @@ impl History {
 
     /// The last that any record or segment tells of, whether or not it can be restored.
     pub fn last(&self) -> Option<Moment> {
-        let logged = self.runs.end().map(|(revision, time)| Moment { revision, time });
-        self.records().map(Moment::of).chain(logged).max()
+        self.records().map(Moment::of).chain(self.runs.end()).max()
     }
 
     /// Including those whose file is missing.
@@ -102,6 +100,7 @@ impl History {
         Ok(end)
     }
 
+    /// Says which file suggests that there was data after `end`, if any does.
     async fn sign_of_more(&self, end: Moment) -> Result<Option<String>> {
         let uri = |name: &str| self.store.uri(&self.path(name));
         if let Some(lost) = self.snapshots.lost.iter().find(|record| record.revision > end.revision) {
@@ -122,9 +121,12 @@ impl History {
             };
             return Ok(Some(format!("{} {holds}, and {}", uri(&stray.file.name), stray.why)));
         }
-        let logged = self.runs.end().filter(|(last, _)| *last > end.revision);
-        Ok(logged
-            .map(|(last, _)| format!("its log goes on to revision {last}, but lacks revision {}", end.revision + 1)))
+        if let Some(Moment { revision: last, .. }) = self.runs.end()
+            && last > end.revision
+        {
+            return Ok(Some(format!("its log goes on to revision {last}, but lacks revision {}", end.revision + 1)));
+        }
+        Ok(None)
     }
 
     /// A record that cannot be read and its snapshot are both strays, with the same stem.
@@ -142,6 +144,16 @@ impl History {
     }
 }
 
+/// None if the segment is damaged, or is another incarnation's.
+async fn origin_in_segment(store: &Store, incarnation: &str, segment: Stored) -> Result<Option<Origin>> {
+    if segment.size == 0 {
+        return Ok(None);
+    }
+    let head = store.get_range(&segment.name.path(incarnation), 0..segment.size.min(HEAD_BYTES)).await?;
+    Ok(SegmentReader::origin(&head).ok().filter(|origin| origin.incarnation == incarnation))
+}
+
+/// An incarnation, and then its nearest ancestors.
 pub fn lineage(origin: &Origin) -> Vec<Incarnation> {
     let all = std::iter::once(&origin.incarnation).chain(&origin.ancestors);
     all.take(MOST_IN_LINEAGE).map(|incarnation| incarnation.as_str().into()).collect()

@@ -58,7 +58,8 @@ fn incarnation(history: &History) -> ListedIncarnation {
 
 /// Nothing is missing between snapshots from before the log began, or after it ended.
 fn gaps(history: &History) -> Vec<String> {
-    let (Some(first), Some((last, _))) = (history.first_segment, history.runs.end()) else { return Vec::new() };
+    let Some(first) = history.first_segment else { return Vec::new() };
+    let Some(Moment { revision: last, .. }) = history.runs.end() else { return Vec::new() };
     let incarnation = history.incarnation();
     let spans = history.spans();
     if spans.is_empty() {

@@ -40,7 +40,7 @@ impl Plan {
     /// None for an optional archive that holds nothing.
     pub async fn make(source: &Source, identities: &Identities, mounts: &Mounts) -> Result<Option<Self>> {
         let (archive, target, cluster, own, optional) = match source {
-            Source::File { file, checksum } => return Ok(Some(Self::File(named(file, checksum, mounts).await?))),
+            Source::File { file, checksum } => return Ok(Some(Self::File(named_file(file, checksum, mounts).await?))),
             Source::Archive { archive, target, cluster, own, optional } => (archive, target, cluster, own, optional),
         };
         let wanted = Wanted::parse(target)?;
@@ -52,28 +52,12 @@ impl Plan {
             ensure!(*optional, "{} holds no backup: check the location, or set optional to start empty", archive.uri());
             return Ok(None);
         }
-        if let Some(incarnation) = &target.incarnation {
-            return Ok(Some(of_incarnation(&survey, incarnation, wanted, identities).await?));
-        }
-        if survey.histories.is_empty() {
-            return Ok(Some(among_files(&survey, wanted).await?));
-        }
-        let own = own.as_ref().and_then(|own| survey.history(own));
-        let tip = match own {
-            Some(own) => own,
-            None => descent::tip(&survey, cluster.as_deref())?,
+        let plan = match &target.incarnation {
+            Some(incarnation) => of_incarnation(&survey, incarnation, wanted, identities).await?,
+            None if survey.histories.is_empty() => among_files(&survey, wanted).await?,
+            None => of_cluster(&survey, cluster.as_deref(), own.as_deref(), wanted, identities).await?,
         };
-        if own.is_none() && matches!(wanted, Wanted::Latest) {
-            refuse_if_made_over_older_backups(&survey, tip).await?;
-        }
-        let line = descent::line(&survey, tip);
-        if let Wanted::Revision(revision) = wanted
-            && holder(&line, revision).is_none()
-            && let Some(found) = loose::at_revision(&loose::read(&survey).await?, revision)?
-        {
-            return Ok(Some(Self::File(Snapshot::without_record(&survey.store, &found.file.name))));
-        }
-        Ok(Some(Self::Archive(along(&line, wanted, identities).await?)))
+        Ok(Some(plan))
     }
 }
 
@@ -94,7 +78,7 @@ impl Wanted {
     }
 }
 
-async fn named(file: &Location, checksum: &Option<String>, mounts: &Mounts) -> Result<Snapshot> {
+async fn named_file(file: &Location, checksum: &Option<String>, mounts: &Mounts) -> Result<Snapshot> {
     let (store, name) = Store::open_file(file, mounts)?;
     // The file may have no record, and the credentials may be for that one file.
     let json = store.get(&SnapshotRecord::path_beside(&name)).await.unwrap_or_default();
@@ -112,6 +96,33 @@ async fn of_incarnation(survey: &Survey, incarnation: &str, wanted: Wanted, iden
         format!("set target.incarnation to one of {}", descent::describe(survey.histories.iter().collect()))
     };
     bail!("the archive has no incarnation {incarnation}: {instead}")
+}
+
+/// The data of the asking cluster's own incarnation, or else of the one that no other has replaced.
+async fn of_cluster(
+    survey: &Survey,
+    cluster: Option<&str>,
+    own: Option<&str>,
+    wanted: Wanted,
+    identities: &Identities,
+) -> Result<Plan> {
+    let own = own.and_then(|own| survey.history(own));
+    let tip = match own {
+        Some(own) => own,
+        None => descent::tip(survey, cluster)?,
+    };
+    if own.is_none() && matches!(wanted, Wanted::Latest) {
+        refuse_if_made_over_older_backups(survey, tip).await?;
+    }
+    let line = descent::line(survey, tip);
+    // A revision that none of them holds may be that of a snapshot with no record.
+    if let Wanted::Revision(revision) = wanted
+        && holder(&line, revision).is_none()
+        && let Some(found) = loose::at_revision(&loose::read(survey).await?, revision)?
+    {
+        return Ok(Plan::File(Snapshot::without_record(&survey.store, &found.file.name)));
+    }
+    Ok(Plan::Archive(along(&line, wanted, identities).await?))
 }
 
 async fn among_files(survey: &Survey, wanted: Wanted) -> Result<Plan> {

@@ -4,7 +4,7 @@ use super::bolt::{ReadAt, Reader};
 use super::database::{self, Facts};
 use super::{WRITE_VOLUME, blocking};
 use crate::checker::{self, Checker};
-use crate::format::{Codec, Identities, SnapshotRecord};
+use crate::format::{self, Codec, Identities, SnapshotRecord};
 use crate::store::Store;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use bytes::{Buf, Bytes};
@@ -18,6 +18,7 @@ use tokio::runtime::Handle;
 
 /// Enough for an age header with the most recipients that a destination may have.
 pub const HEAD_BYTES: u64 = 16 << 10;
+const COPY_BUFFER_BYTES: usize = 256 << 10;
 const CORRUPT: &str = "the snapshot is corrupt";
 
 #[derive(Clone)]
@@ -34,13 +35,14 @@ pub struct Snapshot {
 #[error("{0:#}")]
 struct StoreFailure(anyhow::Error);
 
-/// These two let code that blocks read from a store.
+/// Lets code that blocks read parts of a file in a store.
 struct Ranges {
     store: Store,
     path: String,
     runtime: Handle,
 }
 
+/// Lets code that blocks read a whole file from a store.
 struct Download {
     chunks: BoxStream<'static, Result<Bytes>>,
     chunk: Bytes,
@@ -96,7 +98,7 @@ impl Snapshot {
     /// Decodes it into a file, and checks it against its own hash and all that is recorded of it.
     pub async fn fetch(&self, identities: &Arc<Identities>, into: &Path) -> Result<Facts> {
         let chunks = self.store.download(&self.path).await?.fuse().boxed();
-        let hash = (!Codec::is_plain(&self.path)).then(Sha256::new);
+        let hash = if Codec::is_plain(&self.path) { None } else { Some(Sha256::new()) };
         let mut download = Download { chunks, chunk: Bytes::new(), runtime: Handle::current(), hash, failure: None };
         let snapshot = self.clone();
         let identities = identities.clone();
@@ -108,7 +110,7 @@ impl Snapshot {
                 return Err(failure);
             }
             let decoded = copied.and_then(Checker::finish).with_context(checking)?;
-            let stored = download.hash.map(|hash| format!("sha256:{}", hex::encode(hash.finalize())));
+            let stored = download.hash.map(format::checksum);
             snapshot.check_checksum(&stored.unwrap_or(decoded))?;
             let size = into.metadata()?.len();
             let facts = database::open(&into).and_then(|database| Facts::read(&database, size));
@@ -159,7 +161,7 @@ fn decode(name: &str, download: &mut Download, identities: &Identities, into: &P
     let mut stored = BufReader::new(download);
     let mut decoded = identities.decode_file(name, &mut stored)?;
     let mut checker = Checker::default();
-    let mut buffer = vec![0; 256 << 10];
+    let mut buffer = vec![0; COPY_BUFFER_BYTES];
     loop {
         let bytes = match decoded.read(&mut buffer) {
             Ok(0) => break,

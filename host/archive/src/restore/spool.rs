@@ -42,6 +42,20 @@ pub struct Lasting {
     pub is_very_last: bool,
 }
 
+/// A segment that has proved sound.
+struct Scanned {
+    bytes: Bytes,
+    /// The key of each change that is taken from it, and the time of the last.
+    keys: Vec<KeyHash>,
+    time: Millis,
+}
+
+/// A segment that has not.
+struct Damage {
+    last_revision: u64,
+    why: anyhow::Error,
+}
+
 /// Segments on their way, in the order in which they are needed.
 struct Fetches {
     waiting: VecDeque<Stored>,
@@ -58,36 +72,44 @@ impl<'a> Spool<'a> {
     pub fn fill(&mut self, mut log: Log, after: u64, through: u64) -> Result<()> {
         let mut reached = after;
         let mut fetches = Fetches::new(log.route(reached, through));
-        let mut damage: Option<(u64, anyhow::Error)> = None;
+        let mut damage: Option<Damage> = None;
         while reached < through {
             let Some((segment, bytes)) = fetches.next(self.history) else {
-                let why = damage.filter(|(last, _)| *last > reached).map(|(_, why)| why);
-                let why = why.unwrap_or_else(|| anyhow!("the log lacks revision {}", reached + 1));
+                let why = match damage {
+                    Some(damage) if damage.last_revision > reached => damage.why,
+                    Some(_) | None => anyhow!("the log lacks revision {}", reached + 1),
+                };
                 bail!(
                     "revision {through} cannot be restored: {why:#}. The last revision before it that can is \
                      {reached}: to accept the loss, set target.revision to {reached}"
                 );
             };
             let revisions = reached + 1..=through.min(segment.name.last);
-            match bytes.and_then(|bytes| Ok((self.scan(segment, &bytes, &revisions)?, bytes))) {
-                Ok(((keys, time), bytes)) => {
-                    self.file.write_all(&bytes).context(WRITE_VOLUME)?;
-                    for key in keys {
-                        self.changes += 1;
-                        self.last_change.insert(key, self.changes);
-                    }
-                    self.time = time;
+            match bytes.and_then(|bytes| self.scan(segment, bytes, &revisions)) {
+                Ok(scanned) => {
                     reached = *revisions.end();
-                    self.parts.push((Stored { size: bytes.len() as u64, ..segment }, revisions));
+                    self.keep(segment, scanned, revisions)?;
                 }
                 Err(why) => {
                     let uri = self.history.store.uri(&segment.name.path(self.history.incarnation()));
-                    damage = Some((segment.name.last, why.context(format!("the segment {uri} cannot be used"))));
+                    let why = why.context(format!("the segment {uri} cannot be used"));
+                    damage = Some(Damage { last_revision: segment.name.last, why });
                     log.remove(segment);
                     fetches = Fetches::new(log.route(reached, through));
                 }
             }
         }
+        Ok(())
+    }
+
+    fn keep(&mut self, segment: Stored, scanned: Scanned, revisions: RangeInclusive<u64>) -> Result<()> {
+        self.file.write_all(&scanned.bytes).context(WRITE_VOLUME)?;
+        for key in scanned.keys {
+            self.changes += 1;
+            self.last_change.insert(key, self.changes);
+        }
+        self.time = scanned.time;
+        self.parts.push((Stored { size: scanned.bytes.len() as u64, ..segment }, revisions));
         Ok(())
     }
 
@@ -118,16 +140,16 @@ impl<'a> Spool<'a> {
         Ok(())
     }
 
-    /// The key of each change, and the time of the last. Nothing is kept until the whole segment has proved sound.
-    fn scan(&self, segment: Stored, bytes: &[u8], revisions: &RangeInclusive<u64>) -> Result<(Vec<KeyHash>, Millis)> {
+    /// Nothing is kept until the whole segment has proved sound.
+    fn scan(&self, segment: Stored, bytes: Bytes, revisions: &RangeInclusive<u64>) -> Result<Scanned> {
         let mut keys = Vec::new();
         let mut time = 0;
-        self.read(segment, bytes, revisions, |change| {
+        self.read(segment, &bytes, revisions, |change| {
             keys.push(hash(&change.entry.key));
             time = change.latest;
             Ok(())
         })?;
-        Ok((keys, time))
+        Ok(Scanned { bytes, keys, time })
     }
 
     fn read(

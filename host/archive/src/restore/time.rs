@@ -20,9 +20,15 @@ struct Search<'a> {
     time: Millis,
     /// The last revision that is known to have been written by then.
     known: Moment,
-    /// The times between which the revision after that was written.
-    next: Option<(Millis, Millis)>,
+    /// When the revision after that was written.
+    next: Option<Between>,
     damage: Option<anyhow::Error>,
+}
+
+#[derive(Clone, Copy)]
+struct Between {
+    earliest: Millis,
+    latest: Millis,
 }
 
 /// None if the time is outside every window.
@@ -54,7 +60,7 @@ impl Search<'_> {
             }
         }
         // Where two agents shipped the next revision, one may know its time better than the other.
-        while self.next.is_none_or(|(earliest, _)| earliest <= self.time)
+        while self.next.is_none_or(|next| next.earliest <= self.time)
             && let Some(segment) = log.take_covering(self.known.revision + 1)
         {
             self.read(segment).await;
@@ -79,11 +85,14 @@ impl Search<'_> {
                 known = Moment { revision: change.revision(), time: change.latest };
                 next = None;
             } else if change.revision() == known.revision + 1 {
-                let (earliest, latest) = next.unwrap_or((0, Millis::MAX));
-                next = Some((earliest.max(change.earliest), latest.min(change.latest)));
+                let next = next.get_or_insert(Between { earliest: 0, latest: Millis::MAX });
+                next.earliest = next.earliest.max(change.earliest);
+                next.latest = next.latest.min(change.latest);
             }
         }
-        (self.known, self.next) = (known, next);
+        // Only now has the segment proved sound.
+        self.known = known;
+        self.next = next;
         Ok(())
     }
 
@@ -91,15 +100,14 @@ impl Search<'_> {
         let Self { history, time, known, .. } = self;
         // A snapshot shows that the revision after its own had not been written yet.
         let snapshots = history.snapshots.whole.iter().filter(|snapshot| snapshot.revision == known.revision);
-        let still_current =
-            snapshots.map(|snapshot| snapshot.time).chain(self.next.map(|(earliest, _)| earliest)).max();
+        let still_current = snapshots.map(|snapshot| snapshot.time).chain(self.next.map(|next| next.earliest)).max();
         if still_current.is_some_and(|until| until.saturating_add(SLACK) >= time) {
             return Ok(known);
         }
         let following = known.revision + 1;
         let why = match (self.damage, self.next) {
             (Some(damage), _) => format!("{damage:#}"),
-            (None, Some((earliest, latest))) => format!(
+            (None, Some(Between { earliest, latest })) => format!(
                 "the agent was not following the log then, and revision {following} was written between {} and {}",
                 words::timestamp(earliest),
                 words::timestamp(latest)

@@ -1,7 +1,7 @@
 //! Parts of refusals. A status holds 1,000 characters, so lists are kept short.
 
 use crate::chain::Moment;
-use crate::format::Millis;
+use crate::format::{self, Millis};
 use jiff::Timestamp;
 
 const MOST_LIST_BYTES: usize = 450;
@@ -10,9 +10,8 @@ pub fn timestamp(time: Millis) -> Timestamp {
     i64::try_from(time).ok().and_then(|time| Timestamp::from_millisecond(time).ok()).unwrap_or(Timestamp::MAX)
 }
 
-/// Rounded up, so that a restore to the time that is shown has what was written at this one.
 pub fn to_the_second(time: Millis) -> Timestamp {
-    timestamp(time.div_ceil(1000).saturating_mul(1000))
+    timestamp(format::seconds(time).saturating_mul(1000))
 }
 
 pub fn moment(moment: Moment) -> String {

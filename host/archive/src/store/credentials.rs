@@ -21,7 +21,7 @@ pub trait Keys {
         let value = text.trim_start_matches('\u{feff}').trim();
         let is_one_line = value.len() <= LONGEST_CREDENTIAL && !value.contains(char::is_control);
         ensure!(is_one_line, "{key} has a line break or control character within it, or is too long");
-        Ok((!value.is_empty()).then(|| value.into()))
+        if value.is_empty() { Ok(None) } else { Ok(Some(value.into())) }
     }
 
     fn require(&self, key: &str) -> Result<String> {
@@ -69,7 +69,7 @@ impl Keys for Secret<'_> {
 }
 
 impl Environment {
-    /// The only way to it.
+    /// There is no other way to make one, so no variable is read unless the location asks for that.
     pub fn if_allowed(ambient_credentials: bool) -> Option<Self> {
         ambient_credentials.then_some(Self(()))
     }
@@ -93,7 +93,7 @@ impl Keys for Environment {
     }
 }
 
-/// object_store panics on a credential that does not.
+/// object_store panics on a credential that does not fit in a header.
 pub fn fits_in_header(value: &str) -> bool {
     value.len() <= LONGEST_CREDENTIAL && value.chars().all(|letter| matches!(letter, ' '..='~'))
 }

@@ -12,6 +12,7 @@ const NO_BUCKET: &[&str] = &["NoSuchBucket", "ContainerNotFound"];
 const WRONG_REGION: &[&str] = &["AuthorizationHeaderMalformed", "IllegalLocationConstraintException", "InvalidRegion"];
 /// These come with the status 400.
 const BAD_CREDENTIALS: &[&str] = &["ExpiredToken", "InvalidToken", "InvalidAuthenticationInfo"];
+const LONGEST_WORD: usize = 64;
 
 /// All that is kept of an answer that is no success.
 #[derive(Debug, thiserror::Error)]
@@ -117,10 +118,14 @@ fn status_within_batch(text: &str) -> Option<StatusCode> {
 
 fn unreachable(error: &object_store::Error) -> Option<String> {
     let is_of_transport = cause::<reqwest::Error>(error).is_some() || cause::<Silence>(error).is_some();
+    if !is_of_transport {
+        return None;
+    }
     let why = root_cause(cause::<HttpError>(error)?);
-    let advice =
-        if why.contains("UnknownIssuer") { ": put the certificate of its CA in the Secret, as ca.crt" } else { "" };
-    is_of_transport.then(|| format!("{why}{advice}"))
+    if why.contains("UnknownIssuer") {
+        return Some(format!("{why}: put the certificate of its CA in the Secret, as ca.crt"));
+    }
+    Some(why)
 }
 
 fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
@@ -143,5 +148,5 @@ fn element<'a>(xml: &'a str, name: &str) -> Option<&'a str> {
 /// Nothing, if it does not look like a code or a region.
 fn word(text: &str) -> Option<String> {
     let is_plain = text.chars().all(|letter| letter.is_ascii_alphanumeric() || "._-:".contains(letter));
-    (is_plain && (1..=64).contains(&text.len())).then(|| text.into())
+    if is_plain && (1..=LONGEST_WORD).contains(&text.len()) { Some(text.into()) } else { None }
 }

@@ -16,6 +16,7 @@ const PATIENCE: Duration = Duration::from_secs(15);
 const SLOWEST_BYTES_PER_SECOND: usize = 128 << 10;
 const LONGEST_UPLOAD: Duration = Duration::from_secs(3600);
 const LONGEST_URL: usize = 2048;
+const LONGEST_NAME: usize = 255;
 
 #[derive(Clone, Debug)]
 pub struct Http {
@@ -137,7 +138,7 @@ pub fn check_name(field: &str, name: &str) -> Result<()> {
     let is_plain = name.chars().all(|letter| letter.is_ascii_alphanumeric() || "._-:".contains(letter));
     let begins_well = name.starts_with(|letter: char| letter.is_ascii_alphanumeric());
     ensure!(
-        is_plain && begins_well && name.len() <= 255,
+        is_plain && begins_well && name.len() <= LONGEST_NAME,
         "{field} {name:?} is not a name: begin with a letter or digit, and use only those, dots, dashes and underscores"
     );
     Ok(())

@@ -164,7 +164,7 @@ impl Store {
     }
 }
 
-/// Or a volume that is not there would pass for an empty one.
+/// Without this, a volume that is not there would pass for an empty one.
 fn check_mounted(root: &str, mount: &std::path::Path) -> Result<()> {
     ensure!(mount.is_dir(), "{root} is not mounted: there is no folder {}", mount.display());
     Ok(())

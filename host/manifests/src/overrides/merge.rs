@@ -4,6 +4,7 @@ use super::Overrides;
 use crate::CONTAINER;
 use k8s_openapi::DeepMerge;
 use k8s_openapi::api::core::v1::{Container, Pod, PodSpec};
+use quorate_core::Pairs;
 use quorate_core::model::Names;
 
 impl Overrides {
@@ -19,12 +20,8 @@ impl Overrides {
         }
         spec.merge_from(self.spec);
         // The operator's own keys win.
-        let mut labels = self.metadata.labels;
-        labels.extend(pod.metadata.labels.take().unwrap_or_default());
-        pod.metadata.labels = Some(labels);
-        let mut annotations = self.metadata.annotations;
-        annotations.extend(pod.metadata.annotations.take().unwrap_or_default());
-        pod.metadata.annotations = Some(annotations);
+        add_missing(pod.metadata.labels.get_or_insert_default(), self.metadata.labels);
+        add_missing(pod.metadata.annotations.get_or_insert_default(), self.metadata.annotations);
         Ok(())
     }
 
@@ -63,6 +60,12 @@ impl Overrides {
             }
         }
         Ok(())
+    }
+}
+
+fn add_missing(pairs: &mut Pairs, given: Pairs) {
+    for (key, value) in given {
+        pairs.entry(key).or_insert(value);
     }
 }
 

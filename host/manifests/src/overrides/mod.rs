@@ -32,12 +32,14 @@ struct Metadata {
 impl Overrides {
     /// The error names the field by its path.
     pub fn parse(template: &Value) -> Result<Self, String> {
-        let checked =
-            refusals::check_fields(template).and_then(|()| decode::strictly(template)).and_then(|overrides| {
-                refusals::check(&overrides)?;
-                Ok(overrides)
-            });
-        checked.map_err(|why| format!("podTemplate.{why}"))
+        Self::decode_and_check(template).map_err(|why| format!("podTemplate.{why}"))
+    }
+
+    fn decode_and_check(template: &Value) -> Result<Self, String> {
+        refusals::check_fields(template)?;
+        let overrides = decode::strictly(template)?;
+        refusals::check(&overrides)?;
+        Ok(overrides)
     }
 
     pub fn labels(&self) -> &Pairs {

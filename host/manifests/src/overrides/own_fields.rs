@@ -1,7 +1,7 @@
-//! The parts of a template that have a field of their own in the spec are moved there.
+//! Moving the parts of a template that have a field of their own in the spec into that field.
 //!
-//! So they have one hash however they are written, a gate knows them by one name, and whatever goes by them, such as
-//! placement, the agent's Pods and Go's limits, has one place to look.
+//! That way they have one hash however they are written, a gate knows them by one name, and whatever goes by them, such
+//! as placement, the agent's Pods and Go's limits, has one place to look.
 
 use super::Overrides;
 use super::decode::without_nulls;
@@ -102,23 +102,30 @@ fn remainder(mut template: Value) -> Option<Value> {
                 if let Some(resources) = etcd.get_mut("resources") {
                     remove(resources, &MOVED_FROM_RESOURCES);
                 }
-                remove(etcd, &[]);
+                remove_empty(etcd);
             }
             containers.retain(|container| *container != serde_json::json!({"name": CONTAINER}));
         }
         remove(spec, &MOVED_FROM_POD);
     }
     if let Some(metadata) = template.get_mut("metadata") {
-        remove(metadata, &[]);
+        remove_empty(metadata);
     }
-    remove(&mut template, &[]);
+    remove_empty(&mut template);
     if is_empty(&template) { None } else { Some(template) }
 }
 
 /// Takes these fields off an object, and any that are empty.
 fn remove(object: &mut Value, fields: &[&str]) {
     if let Some(object) = object.as_object_mut() {
-        object.retain(|key, value| !fields.contains(&key.as_str()) && !is_empty(value));
+        object.retain(|key, _| !fields.contains(&key.as_str()));
+    }
+    remove_empty(object);
+}
+
+fn remove_empty(object: &mut Value) {
+    if let Some(object) = object.as_object_mut() {
+        object.retain(|_, value| !is_empty(value));
     }
 }
 

@@ -52,7 +52,8 @@ fn exit(container: &ContainerStatus) -> Option<&ContainerStateTerminated> {
 }
 
 fn progress(status: &PodStatus, steps: &[&ContainerStatus], is_restarted: bool) -> Progress {
-    if is_over(status) || !is_restarted {
+    let exits_are_final = is_over(status) || !is_restarted;
+    if exits_are_final {
         if let Some(failure) = steps.iter().filter_map(|step| exit(step)).find(|exit| exit.exit_code != 0) {
             // The Pod's message then says who sent the signal, as for an eviction or a deadline.
             let of_pod = if failure.exit_code >= SIGNALLED { status.message.clone() } else { None };

@@ -38,7 +38,7 @@ pub(super) fn from_issuer(issuer: &IssuerRef, request: &Request) -> CertificateS
 fn issuer(name: &str, kind: &str, group: &str) -> Issuer {
     let kind = if kind.is_empty() { "Issuer" } else { kind };
     let is_external = !group.is_empty() && group != OWN_GROUP;
-    Issuer { name: name.into(), kind: kind.into(), group: is_external.then(|| group.into()) }
+    Issuer { name: name.into(), kind: kind.into(), group: if is_external { Some(group.into()) } else { None } }
 }
 
 /// `request` is the CertificateRequest that [`request_underway`] names, if that could be read.
@@ -67,8 +67,11 @@ pub fn cert_manager_certificate(
 
 /// The name of the CertificateRequest that is being served. Only that says why it takes long.
 pub fn request_underway(certificate: &DynamicObject) -> Option<String> {
+    if !holds(certificate, "Issuing") {
+        return None;
+    }
     let revision = certificate.data["status"]["revision"].as_u64().unwrap_or(0);
-    holds(certificate, "Issuing").then(|| format!("{}-{}", certificate.name_any(), revision.saturating_add(1)))
+    Some(format!("{}-{}", certificate.name_any(), revision.saturating_add(1)))
 }
 
 fn order(certificate: &DynamicObject) -> CertManagerOrder {
@@ -107,11 +110,16 @@ fn issuance(certificate: &DynamicObject, request: Option<&DynamicObject>) -> Iss
     }
 }
 
+/// What a CertificateRequest is waiting for.
 fn delay(request: &DynamicObject) -> Option<String> {
     let name = request.name_any();
+    if holds(request, "Denied") {
+        return condition(request, "Denied").map(message);
+    }
+    if !holds(request, "Approved") {
+        return Some(format!("nothing has approved the CertificateRequest {name}"));
+    }
     match condition(request, "Ready") {
-        _ if holds(request, "Denied") => condition(request, "Denied").map(message),
-        _ if !holds(request, "Approved") => Some(format!("nothing has approved the CertificateRequest {name}")),
         None => Some(format!("no issuer has answered the CertificateRequest {name}")),
         Some(ready) if ready["status"] == "True" => None,
         Some(ready) => Some(message(ready)),

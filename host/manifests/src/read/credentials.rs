@@ -86,13 +86,13 @@ fn server_source(client: &ClientTls) -> Option<CertificateSource> {
 fn client_source(client: &ClientTls) -> Option<CertificateSource> {
     if let Some(managed) = &client.managed {
         let is_mutual = managed.client_certificates.unwrap_or(true);
-        return is_mutual.then(|| from_managed(&managed.managed, &managed.client_name));
+        return if is_mutual { Some(from_managed(&managed.managed, &managed.client_name)) } else { None };
     }
     if let Some(operator) = &client.operator_client_secret_ref {
         // Clients are trusted from the server's CA, unless another is named.
         let ca = match &client.server_secret_ref {
             Some(server) if operator.ca_name.is_none() => server,
-            _ => operator,
+            Some(_) | None => operator,
         };
         return Some(from_secret(operator, ca));
     }

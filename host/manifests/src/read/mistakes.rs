@@ -1,64 +1,57 @@
 //! What is legal in a spec, and unwise. The chart's `warnings.yaml` says the same as a manifest is applied.
 
-use quorate_api::cluster::{EtcdClusterSpec, Medium};
+use quorate_api::cluster::{EtcdClusterSpec, Medium, Resources};
 use quorate_core::model::{Warning, WarningReason};
 
 /// Less memory than this is a slip, such as 512m for 512Mi.
 const LEAST_MEMORY: u64 = 1 << 20;
 
+const UNUSED_PASSWORD: &str = "auth.rootCredentialsSecretRef has no effect, and nobody is asked for a password. Set \
+    auth.enabled to true, or remove the reference";
+const EMPTY_TLS: &str = "tls has neither client nor peer, so nothing is encrypted. Set tls: {client: {managed: {}}, \
+    peer: {managed: {}}}, or remove tls";
+const ONE_MEMBER_IN_MEMORY: &str = "with one member in Memory, all data is lost when its Pod goes. Set replicas to 3";
+
 pub(super) fn all(spec: &EtcdClusterSpec) -> Vec<Warning> {
-    let found = [
-        (WarningReason::EvenSize, even_size(spec)),
-        (WarningReason::UnusedPassword, unused_password(spec)),
-        (WarningReason::EmptyTls, empty_tls(spec)),
-        (WarningReason::OneMemberInMemory, one_member_in_memory(spec)),
-        (WarningReason::TinyMemory, tiny_memory(spec)),
-    ];
-    found.into_iter().filter_map(|(reason, message)| Some(Warning { reason, message: message? })).collect()
-}
-
-fn even_size(spec: &EtcdClusterSpec) -> Option<String> {
-    let replicas = spec.replicas;
-    match replicas {
-        2 => Some("a cluster of 2 stops when either member does. Set replicas to 3".into()),
-        _ if replicas > 0 && replicas % 2 == 0 => {
-            let fewer = replicas - 1;
-            let more = replicas + 1;
-            Some(format!(
-                "a cluster of {replicas} survives no more failures than one of {fewer}. Set replicas to {fewer} or {more}"
-            ))
-        }
-        _ => None,
+    let mut warnings = Vec::new();
+    let mut warn = |reason, message: String| warnings.push(Warning { reason, message });
+    if spec.replicas > 0 && spec.replicas % 2 == 0 {
+        warn(WarningReason::EvenSize, even_size(spec.replicas));
     }
+    if spec.auth.root_credentials_secret_ref.is_some() && !spec.auth.enabled {
+        warn(WarningReason::UnusedPassword, UNUSED_PASSWORD.into());
+    }
+    if spec.tls.as_ref().is_some_and(|tls| tls.client.is_none() && tls.peer.is_none()) {
+        warn(WarningReason::EmptyTls, EMPTY_TLS.into());
+    }
+    if spec.replicas == 1 && spec.storage.medium == Medium::Memory {
+        warn(WarningReason::OneMemberInMemory, ONE_MEMBER_IN_MEMORY.into());
+    }
+    if let Some(field) = spec.resources.as_ref().and_then(field_with_tiny_memory) {
+        let message =
+            format!("resources.{field}.memory is less than 1Mi. Write megabytes as in 512Mi, not 512m or 512");
+        warn(WarningReason::TinyMemory, message);
+    }
+    warnings
 }
 
-fn unused_password(spec: &EtcdClusterSpec) -> Option<String> {
-    let is_unused = spec.auth.root_credentials_secret_ref.is_some() && !spec.auth.enabled;
-    let message = "auth.rootCredentialsSecretRef has no effect, and nobody is asked for a password. Set auth.enabled \
-                   to true, or remove the reference";
-    is_unused.then(|| message.into())
+fn even_size(replicas: i32) -> String {
+    if replicas == 2 {
+        return "a cluster of 2 stops when either member does. Set replicas to 3".into();
+    }
+    let fewer = replicas - 1;
+    let more = replicas + 1;
+    format!("a cluster of {replicas} survives no more failures than one of {fewer}. Set replicas to {fewer} or {more}")
 }
 
-fn empty_tls(spec: &EtcdClusterSpec) -> Option<String> {
-    let is_empty = spec.tls.as_ref().is_some_and(|tls| tls.client.is_none() && tls.peer.is_none());
-    let message = "tls has neither client nor peer, so nothing is encrypted. Set tls: {client: {managed: {}}, peer: \
-                   {managed: {}}}, or remove tls";
-    is_empty.then(|| message.into())
-}
-
-fn one_member_in_memory(spec: &EtcdClusterSpec) -> Option<String> {
-    let is_alone = spec.replicas == 1 && spec.storage.medium == Medium::Memory;
-    is_alone.then(|| "with one member in Memory, all data is lost when its Pod goes. Set replicas to 3".into())
-}
-
-fn tiny_memory(spec: &EtcdClusterSpec) -> Option<String> {
-    let resources = spec.resources.as_ref()?;
-    [("requests", &resources.requests), ("limits", &resources.limits)].into_iter().find_map(|(field, amounts)| {
-        let bytes = amounts.get("memory")?.units().ok()?;
-        let is_tiny = bytes > 0 && bytes < LEAST_MEMORY;
-        is_tiny
-            .then(|| format!("resources.{field}.memory is less than 1Mi. Write megabytes as in 512Mi, not 512m or 512"))
-    })
+fn field_with_tiny_memory(resources: &Resources) -> Option<&'static str> {
+    for (field, amounts) in [("requests", &resources.requests), ("limits", &resources.limits)] {
+        let bytes = amounts.get("memory").and_then(|amount| amount.units().ok());
+        if bytes.is_some_and(|bytes| bytes > 0 && bytes < LEAST_MEMORY) {
+            return Some(field);
+        }
+    }
+    None
 }
 
 #[cfg(test)]

@@ -41,11 +41,13 @@ impl NodeRequirements {
         has_labels && meets_a_term && self.tolerate_all_of(node)
     }
 
-    /// Whether a member on one of these nodes keeps any other off the other.
+    /// Whether a member on the node `taken` keeps every other member off `place`.
     pub fn keep_apart(&self, place: &model::Node, taken: &model::Node) -> bool {
         let is_apart_by = |label: &str| self.apart_by.iter().any(|key| key == label);
         let is_same_zone = place.zone.is_some() && place.zone == taken.zone;
-        (!self.apart_by.is_empty() && place.name == taken.name) || (is_apart_by(ZONE) && is_same_zone)
+        let node_is_taken = !self.apart_by.is_empty() && place.name == taken.name;
+        let zone_is_taken = is_apart_by(ZONE) && is_same_zone;
+        node_is_taken || zone_is_taken
     }
 
     fn tolerate_all_of(&self, node: &Node) -> bool {

@@ -4,6 +4,7 @@ use super::object::timestamp;
 use crate::location;
 use crate::receipt::Receipt;
 use kube::core::DynamicObject;
+use quorate_api::location::Location;
 use quorate_api::snapshot::{self as api, EtcdSnapshotSpec, EtcdSnapshotStatus, Phase};
 use quorate_core::model::{AgentPod, Artifact, Incarnation, Kind, SAVE_ATTEMPTS, Snapshot, SnapshotPhase, keys};
 use serde::Deserialize;
@@ -15,7 +16,8 @@ pub fn snapshot(resource: &DynamicObject, agent_pod: impl Fn(&str) -> Option<Age
     let object = super::object(Kind::Snapshot, &resource.metadata);
     let receipt = object.annotation(keys::ARTIFACT).and_then(|json| serde_json::from_str::<Receipt>(json).ok());
     let receipt = receipt.filter(|receipt| receipt.snapshot == object.name);
-    let (recorded, saved_to) = receipt.map(|receipt| (receipt.artifact, receipt.destination)).unzip();
+    let saved_to = receipt.as_ref().map(|receipt| receipt.destination.clone());
+    let recorded = receipt.map(|receipt| receipt.artifact);
     let mut snapshot = Snapshot {
         object,
         destination: None,
@@ -34,9 +36,14 @@ pub fn snapshot(resource: &DynamicObject, agent_pod: impl Fn(&str) -> Option<Age
     snapshot.save_pods =
         (1..=SAVE_ATTEMPTS).filter_map(|attempt| agent_pod(&snapshot.save_pod_name(attempt))).collect();
     snapshot.prune_pod = agent_pod(&snapshot.prune_pod_name());
-    let saving_to = || serde_json::from_str(snapshot.save_pods.last()?.object.annotation(keys::SAVING_TO)?).ok();
-    snapshot.destination = spec.destination.or(saved_to).or_else(saving_to).as_ref().and_then(location::read);
+    let destination = spec.destination.or(saved_to).or_else(|| saving_to(&snapshot));
+    snapshot.destination = destination.as_ref().and_then(location::read);
     Some(snapshot)
+}
+
+/// The destination that its last Pod was given.
+fn saving_to(snapshot: &Snapshot) -> Option<Location> {
+    serde_json::from_str(snapshot.save_pods.last()?.object.annotation(keys::SAVING_TO)?).ok()
 }
 
 fn artifact(artifact: api::Artifact) -> Artifact {

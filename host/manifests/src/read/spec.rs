@@ -50,7 +50,11 @@ fn consent(auth: &Auth) -> Consent {
     let mut consent = Consent::new();
     for allowed in &auth.allowed_namespaces {
         let limit = consent.entry(allowed.name.clone()).or_insert(Some(Vec::new()));
-        *limit = limit.take().zip(allowed.prefixes.clone()).map(|(earlier, more)| [earlier, more].concat());
+        match (limit.as_mut(), &allowed.prefixes) {
+            (Some(prefixes), Some(more)) => prefixes.extend(more.iter().cloned()),
+            // An entry with no prefixes allows any key.
+            (None, _) | (_, None) => *limit = None,
+        }
     }
     consent
 }

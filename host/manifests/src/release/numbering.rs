@@ -38,15 +38,18 @@ impl Numbering {
         let starting_at = |start: u32, layout: Layout| {
             let members: Vec<_> = (start..start.saturating_add(replicas)).map(|number| names.member(number)).collect();
             let present = ledger.members.iter().map(|member| member.name.clone());
-            Self { start, to_replace: present.filter(|name| !members.contains(name)).collect(), members, layout }
+            let to_replace = present.filter(|name| !members.contains(name)).collect();
+            Self { start, members, to_replace, layout }
         };
 
+        // If the members are an unbroken run already, all of them stay.
         if let Some(lowest) = ledger.members.iter().filter_map(|member| names.number(&member.name)).min() {
             let layout = Layout::of(names, ledger, &names.member(lowest));
             if (lowest..lowest.saturating_add(replicas)).all(|number| fits(&number, &layout)) {
                 return starting_at(lowest, layout);
             }
         }
+        // Otherwise only those stay whose numbers lead up to their successors'.
         let of_successors = Layout::of(names, ledger, &names.member(ledger.next));
         let latest_first = (ledger.next.saturating_sub(replicas)..ledger.next).rev();
         let lowest_to_stay = latest_first.take_while(|number| fits(number, &of_successors)).last();

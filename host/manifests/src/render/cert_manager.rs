@@ -17,8 +17,8 @@ pub fn cert_manager_certificate(name: &str, owner: &Reference, order: &CertManag
     let with_nulls = json!({
         "secretName": secret,
         "commonName": subject.common_name,
-        "dnsNames": (!names.is_empty()).then_some(names),
-        "ipAddresses": (!addresses.is_empty()).then_some(addresses),
+        "dnsNames": if names.is_empty() { None } else { Some(names) },
+        "ipAddresses": if addresses.is_empty() { None } else { Some(addresses) },
         "usages": usages,
         "issuerRef": {"name": issuer.name, "kind": issuer.kind, "group": issuer.group},
         "duration": extras.duration.map(|seconds| format!("{seconds}s")),

@@ -10,8 +10,10 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::{LabelSelector, LabelSelecto
 use quorate_core::model::{Placement, PodOrder, keys};
 
 const NOT_IN: &str = "NotIn";
-/// The highest that a preference can have, and one that a zone's outweighs.
-const ZONE_WEIGHT: i32 = 100;
+/// The highest that a preference can have.
+const HIGHEST_WEIGHT: i32 = 100;
+/// Avoiding a crowded zone counts for more than avoiding a crowded node.
+const ZONE_WEIGHT: i32 = HIGHEST_WEIGHT;
 const NODE_WEIGHT: i32 = 40;
 
 /// The user's, or else a preference for other nodes. Either way, a new member is steered away from crowded places.
@@ -58,7 +60,7 @@ fn prefer_other_nodes(order: &PodOrder) -> Affinity {
         label_selector: Some(staying_members(order)),
         ..Default::default()
     };
-    let preference = WeightedPodAffinityTerm { weight: 100, pod_affinity_term: same_node };
+    let preference = WeightedPodAffinityTerm { weight: HIGHEST_WEIGHT, pod_affinity_term: same_node };
     let apart = PodAntiAffinity {
         preferred_during_scheduling_ignored_during_execution: Some(vec![preference]),
         required_during_scheduling_ignored_during_execution: None,

@@ -192,7 +192,8 @@ pub fn with_credentials(described: &mut Value, changes: &Value) -> Result<EtcdCl
 fn forget_keys_of_other_secrets(described: &mut Value, changes: &Value) {
     for (reference, key_fields) in KEY_FIELDS {
         let name = format!("{reference}/name");
-        if changes.pointer(&name).is_none_or(|named| described.pointer(&name) == Some(named)) {
+        let names_another = changes.pointer(&name).is_some_and(|named| described.pointer(&name) != Some(named));
+        if !names_another {
             continue;
         }
         for (parent, field) in key_fields.iter().filter_map(|pointer| pointer.rsplit_once('/')) {

@@ -61,14 +61,17 @@ fn environment(process: &Process, declared: &Container, losses: &mut BTreeSet<St
         let is_for_script = NOT_FOR_ETCD.iter().any(|prefix| name.starts_with(prefix));
         let names_the_pod = variable.value_from.as_ref().is_some_and(|source| source.field_ref.is_some());
         let is_part_of_flag = name == PEERS_TO_JOIN;
-        if is_flag || is_part_of_flag || names_the_pod && !is_referred_to {
+        let is_unused_pod_field = names_the_pod && !is_referred_to;
+        if is_flag || is_part_of_flag || is_unused_pod_field {
             continue;
         }
+        let names_a_mounted_file = process.locate(value).is_some();
+        let refers_to_a_flag = value.contains(&format!("$({FLAG_PREFIX}"));
         if is_for_script && !is_referred_to {
             losses.insert(format!("the variable {name}, which etcd does not read"));
         } else if spells_out_secret(variable, process.setting("root-password")) {
             losses.insert(format!("the variable {name}, which may hold a password in plain text"));
-        } else if process.locate(value).is_some() || value.contains(&format!("$({FLAG_PREFIX}")) {
+        } else if names_a_mounted_file || refers_to_a_flag {
             losses.insert(format!("the variable {name}, which refers to what the next Pod does not have"));
         } else {
             kept.push(variable.clone());

@@ -38,6 +38,7 @@ pub fn service(inventory: &Inventory, process: &Process) -> Value {
     }))
 }
 
+/// None for Kubernetes' default, which the spec need not repeat.
 fn unless<'a>(value: &'a Option<String>, default: &str) -> Option<&'a str> {
     value.as_deref().filter(|value| *value != default)
 }
@@ -51,8 +52,8 @@ fn client_service<'a>(inventory: &'a Inventory, process: &Process) -> Option<(&'
         let is_for_source = spec.selector.as_ref().is_some_and(|selector| selects_just_members(inventory, selector));
         let has_address = spec.cluster_ip.as_deref() != Some(crate::HEADLESS);
         let has_client_port = numbered_ports(service, process.container).iter().any(leads_to_clients);
-        if is_for_source && has_address && has_client_port && inventory.foreign_controller(&service.metadata).is_none()
-        {
+        let is_anothers = inventory.foreign_controller(&service.metadata).is_some();
+        if is_for_source && has_address && has_client_port && !is_anothers {
             candidates.push((service, spec));
         }
     }
@@ -92,9 +93,11 @@ pub fn budget(inventory: &Inventory) -> Value {
     let Some(spec) = budgets(inventory).find_map(|budget| budget.spec.as_ref()) else { return Value::Null };
     let members = inventory.pods.len();
     let majority = quorum(members);
+    let can_be_spared = members - majority;
+    let min_available = count(&spec.min_available).map(|least| least.min(members));
     without_empty_fields(json!({
-        "minAvailable": count(&spec.min_available).map(|least| least.min(members)).filter(|least| *least > majority),
-        "maxUnavailable": count(&spec.max_unavailable).filter(|most| *most < members - majority),
+        "minAvailable": min_available.filter(|least| *least > majority),
+        "maxUnavailable": count(&spec.max_unavailable).filter(|most| *most < can_be_spared),
         "unhealthyPodEvictionPolicy": unless(&spec.unhealthy_pod_eviction_policy, "IfHealthyBudget"),
     }))
 }

@@ -85,13 +85,7 @@ impl Inventory {
         let (pods, other_pods): (Vec<_>, _) =
             pods.into_iter().partition(|pod| is_controlled_by(&pod.metadata, &owners));
         ensure!(!pods.is_empty(), "{kind} {name} has no Pods: only a running cluster can be adopted");
-        let maker = controller(&pods[0].metadata).filter(|owner| owner.kind == "StatefulSet");
-        let is_maker = |object: &&DynamicObject| maker.is_some_and(|maker| object.uid().as_ref() == Some(&maker.uid));
-        let maker = children.iter().chain([&source]).find(is_maker);
-        let stateful_set = match maker {
-            Some(object) => Deserialize::deserialize(&object.data["spec"]).context("read its StatefulSet")?,
-            None => None,
-        };
+        let stateful_set = stateful_set_of(&pods[0], children.iter().chain([&source]))?;
         Ok(Self {
             named: named.clone(),
             source,
@@ -152,6 +146,17 @@ impl Inventory {
     }
 }
 
+/// The spec of the StatefulSet among these objects that has made the Pod, if one has.
+fn stateful_set_of<'a>(
+    pod: &Pod,
+    mut objects: impl Iterator<Item = &'a DynamicObject>,
+) -> Result<Option<StatefulSetSpec>> {
+    let Some(owner) = controller(&pod.metadata).filter(|owner| owner.kind == "StatefulSet") else { return Ok(None) };
+    let Some(object) = objects.find(|object| object.uid().as_ref() == Some(&owner.uid)) else { return Ok(None) };
+    Deserialize::deserialize(&object.data["spec"]).context("read its StatefulSet")
+}
+
+/// Whether a label says which tool manages an object.
 pub fn names_a_manager(key: &str) -> bool {
     key.starts_with("helm.sh/") || key.ends_with("/managed-by") || key.contains("argocd") || key.contains("fluxcd")
 }

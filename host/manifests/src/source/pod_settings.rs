@@ -35,7 +35,7 @@ pub fn carry(inventory: &Inventory, process: &Process) -> PodSettings {
     let declared_etcd = declared.containers.iter().find(|container| container.name == process.container.name);
     let etcd = declared_etcd.and_then(|declared| etcd_container::carry(process, declared, &mut losses));
     let spec = PodSpec {
-        automount_service_account_token: needs_token(process, &sidecars).then_some(true),
+        automount_service_account_token: if needs_token(process, &sidecars) { Some(true) } else { None },
         containers: etcd.into_iter().chain(sidecars.containers).collect(),
         init_containers: Some(sidecars.init_containers),
         volumes: Some(sidecars.volumes),

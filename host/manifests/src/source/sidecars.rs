@@ -11,6 +11,7 @@ use quorate_core::model::METRICS_PORT;
 use std::collections::BTreeSet;
 
 const TERMINATION_LOG: &str = "/dev/termination-log";
+const MEMBERSHIP_COMMANDS: [&str; 3] = ["member add", "member remove", "member update"];
 
 #[derive(Default)]
 pub struct Sidecars {
@@ -62,12 +63,11 @@ impl Sidecars {
         runs_before_etcd: bool,
     ) -> Option<Container> {
         let Some(container) = declared.iter().find(|container| container.name == name) else {
-            let why = "is not in the source's template: a webhook that injected it will do so again";
-            self.losses.insert(format!("the container {name}, which {why}"));
+            self.add_loss(name, "is not in the source's template: a webhook that injected it will do so again");
             return None;
         };
         if let Some(why) = origin.objection(container, runs_before_etcd) {
-            self.losses.insert(format!("the container {name}, which {why}"));
+            self.add_loss(name, why);
             return None;
         }
         for volume in mounted_volumes(container).filter_map(|name| origin.volume(name)) {
@@ -77,6 +77,10 @@ impl Sidecars {
             }
         }
         Some(origin.adapt(container.clone()))
+    }
+
+    fn add_loss(&mut self, container: &str, why: &str) {
+        self.losses.insert(format!("the container {container}, which {why}"));
     }
 }
 
@@ -101,14 +105,17 @@ impl Origin<'_> {
         let mut mounts = container.volume_mounts.iter().flatten();
         let may_write_data = mounts.any(|mount| self.is_data(&mount.name) && mount.read_only != Some(true));
         let runs_etcds_image = container.image == self.process.container.image;
+        let changes_membership = MEMBERSHIP_COMMANDS.iter().any(|command| script.contains(command));
+        let has_own_claim = mounted_volumes(container).any(|name| !self.is_data(name) && self.volume(name).is_none());
         let mut ports = container.ports.iter().flatten();
+        let takes_metrics_port = ports.any(|port| port.container_port == i32::from(METRICS_PORT));
         if runs_before_etcd && (may_write_data || runs_etcds_image) {
             Some("prepares the old etcd or its data: the operator does that, and fsGroup sets the volume's owner")
-        } else if ["member add", "member remove", "member update"].iter().any(|command| script.contains(command)) {
+        } else if changes_membership {
             Some("changes the membership: the operator does that")
-        } else if mounted_volumes(container).any(|name| !self.is_data(name) && self.volume(name).is_none()) {
+        } else if has_own_claim {
             Some("has a claim of its own in each Pod: a member has only one")
-        } else if ports.any(|port| port.container_port == i32::from(METRICS_PORT)) {
+        } else if takes_metrics_port {
             Some("listens on the port that etcd's metrics move to")
         } else if self.may_hold_secret(container) {
             Some("may hold a password in plain text: move that to a Secret, and add the container to spec.podTemplate")

@@ -68,9 +68,10 @@ pub struct Surveyed {
 impl<'a> Surveying<'a> {
     /// `changes` is a merge patch of the spec. Only its `tls` and `auth` count here.
     pub fn begin(inventory: &'a Inventory, changes: &Value) -> Result<Self> {
-        let processes =
-            inventory.pods.iter().map(|pod| Process::read(pod, &inventory.config_maps, &inventory.secret_keys));
-        let mut processes = processes.collect::<Result<Vec<_>>>()?;
+        let mut processes = Vec::new();
+        for pod in &inventory.pods {
+            processes.push(Process::read(pod, &inventory.config_maps, &inventory.secret_keys)?);
+        }
         let remembered = Remembered::of(&inventory.source);
         if remembered.is_some() {
             processes.iter_mut().for_each(released::forget_own_flags);
@@ -121,7 +122,9 @@ impl<'a> Surveying<'a> {
                 described = whole;
                 notes.extend(pod.notes);
             }
-            Err(why) => _ = losses.insert(format!("its sidecars and its other Pod settings, since {why}")),
+            Err(why) => {
+                losses.insert(format!("its sidecars and its other Pod settings, since {why}"));
+            }
         }
         if !members.can_grow {
             losses.insert(NO_WILDCARD.into());

@@ -6,7 +6,7 @@ use bytes::Bytes;
 use std::collections::VecDeque;
 
 /// Before compression. A segment ends with the revision that takes it past this.
-const LARGE: usize = 4 << 20;
+const FULL_SEGMENT_BYTES: usize = 4 << 20;
 
 #[derive(Clone)]
 pub enum Piece {
@@ -91,7 +91,7 @@ impl Cutter {
         for change in changes {
             let change = change?;
             let revision = change.revision();
-            let is_repeat = revision < self.last || revision == self.last && !takes_more_of_last;
+            let is_repeat = revision < self.last || (revision == self.last && !takes_more_of_last);
             if is_repeat {
                 continue;
             }
@@ -106,7 +106,9 @@ impl Cutter {
             };
             writer.push(&change)?;
         }
-        self.is_partial &= unfinished.is_some();
+        if unfinished.is_none() {
+            self.is_partial = false;
+        }
         Ok(())
     }
 
@@ -114,8 +116,8 @@ impl Cutter {
         if revision != self.last + 1 {
             return Err(Hole { after: self.last, before: revision }.into());
         }
-        let is_large = self.writer.as_ref().is_some_and(|writer| writer.raw_bytes() >= LARGE);
-        if is_large || is_partial {
+        let is_full = self.writer.as_ref().is_some_and(|writer| writer.raw_bytes() >= FULL_SEGMENT_BYTES);
+        if is_full || is_partial {
             self.finish_segment()?;
         }
         self.last = revision;

@@ -1,9 +1,12 @@
-//! Following the log, through one member after another.
+//! Watching etcd, and handing each change to the outbox with its times and its lease's TTL.
+//!
+//! When a member fails, it goes on with another from the last whole revision. What can never be had or stored is
+//! skipped, and a snapshot then mends the gap.
 
 use super::cutter::{Cutter, Hole};
 use super::leases::Leases;
 use super::readings::{ask_about_users, keep_asking_about_users, read_revision, read_revisions};
-use super::receiver::{Batch, Receiver};
+use super::receiver::{Batch, End, Receiver};
 use super::state::Work;
 use super::timeline::Bounds;
 use super::{RETRY_DELAY, Shipper, until};
@@ -17,22 +20,30 @@ use tokio::time::sleep;
 
 /// A hole that shows this often is in etcd's history itself.
 const MOST_HOLES: u32 = 3;
+/// In bytes. A watch that has brought a huge batch is replaced after the next small one.
 const SMALL_BATCH: usize = 1 << 20;
 const HUGE_BATCH: usize = 8 << 20;
 
 struct Follower<'a> {
     shipper: &'a Shipper<'a>,
     leases: Leases,
-    /// The last revision that was given times, and those.
-    timed: (u64, Bounds),
+    /// The last revision that was given times. Each change of one revision gets the same.
+    timed_revision: u64,
+    times: Bounds,
     receiver: Receiver,
-    /// Since a revision was last received.
+    /// How often a watch has left revisions out, since one was last received.
     holes: u32,
 }
 
 pub async fn run(shipper: &Shipper<'_>) -> Infallible {
-    let timed = (0, Bounds::default());
-    let mut follower = Follower { shipper, leases: Leases::new(), timed, receiver: Receiver::default(), holes: 0 };
+    let mut follower = Follower {
+        shipper,
+        leases: Leases::new(),
+        timed_revision: 0,
+        times: Bounds::default(),
+        receiver: Receiver::default(),
+        holes: 0,
+    };
     loop {
         let Err(error) = follower.follow_a_member().await;
         shipper.outbox.with(Cutter::end_watch);
@@ -98,8 +109,10 @@ impl Follower<'_> {
             if let Err(error) = added {
                 return self.skip_if_it_will_recur(connection, error).await;
             }
-            if let Some(end) = end {
-                return self.skip(connection, end.context("watch etcd")?).await;
+            match end {
+                Some(End::Compacted(revision)) => return self.skip(connection, revision).await,
+                Some(End::Failed(error)) => return Err(error).context("watch etcd"),
+                None => {}
             }
             // The next watch repeats the last revision, so that had better be a small one.
             if is_to_be_replaced && has_advanced && bytes < SMALL_BATCH {
@@ -135,17 +148,16 @@ impl Follower<'_> {
 
     fn change(&mut self, event: Event, arrived: Millis) -> Change {
         let Entry { key, create_revision, mod_revision, version, value, lease } = event.entry;
-        let (timed_revision, mut bounds) = self.timed;
-        if mod_revision != timed_revision {
-            bounds = self.shipper.state.lock().timeline.bounds(mod_revision, arrived).after(bounds);
-            self.timed = (mod_revision, bounds);
+        if mod_revision != self.timed_revision {
+            self.times = self.shipper.state.lock().timeline.bounds(mod_revision, arrived).after(self.times);
+            self.timed_revision = mod_revision;
         }
         Change {
             entry: KeyValue { key: key.to_vec(), create_revision, mod_revision, version, value: value.to_vec(), lease },
             deleted: event.deleted,
             lease_ttl: self.leases.ttl(lease),
-            earliest: bounds.earliest,
-            latest: bounds.latest,
+            earliest: self.times.earliest,
+            latest: self.times.latest,
         }
     }
 

@@ -32,7 +32,7 @@ use tokio::time::{Instant, sleep, timeout_at};
 
 const RETRY_DELAY: Duration = Duration::from_secs(1);
 /// How often a wait for another loop looks at the state.
-const GLANCE: Duration = Duration::from_millis(50);
+const POLL_PERIOD: Duration = Duration::from_millis(50);
 /// Both count from the moment that it is told to stop.
 const LONGEST_CATCH_UP: Duration = Duration::from_secs(3);
 const LONGEST_STOP: Duration = Duration::from_secs(5);
@@ -100,12 +100,12 @@ impl Shipper<'_> {
         let catch_up = async {
             let present = until(|| self.state.lock().timeline.revision_after(told_at)).await;
             let has_no_snapshot = || self.state.lock().position.is_none();
-            until(|| (has_no_snapshot() || self.outbox.received() >= Some(present)).then_some(())).await;
+            until_true(|| has_no_snapshot() || self.outbox.received() >= Some(present)).await;
         };
         _ = timeout_at(told + LONGEST_CATCH_UP, catch_up).await;
         self.outbox.flush();
         let received = self.outbox.received();
-        _ = timeout_at(told + LONGEST_STOP, until(|| (self.state.lock().position >= received).then_some(()))).await;
+        _ = timeout_at(told + LONGEST_STOP, until_true(|| self.state.lock().position >= received)).await;
     }
 
     /// The store that was kept, or else a new one. None is kept after a failure, as its Secret may have changed.
@@ -114,11 +114,17 @@ impl Shipper<'_> {
     }
 }
 
+async fn until_true(holds: impl Fn() -> bool) {
+    while !holds() {
+        sleep(POLL_PERIOD).await;
+    }
+}
+
 async fn until<T>(look: impl Fn() -> Option<T>) -> T {
     loop {
         if let Some(value) = look() {
             return value;
         }
-        sleep(GLANCE).await;
+        sleep(POLL_PERIOD).await;
     }
 }

@@ -56,13 +56,18 @@ impl Outbox {
         self.emptied.notify_one();
     }
 
+    /// Waits until there is room for more.
     pub async fn room(&self) {
+        while self.waiting_bytes() >= MOST_BYTES {
+            self.emptied.notified().await;
+        }
+    }
+
+    fn waiting_bytes(&self) -> usize {
         let size = |piece: &Piece| match piece {
             Piece::Segment(_, bytes) => bytes.len(),
             Piece::SkipTo(_) => 0,
         };
-        while self.with(|cutter| cutter.pieces.iter().map(size).sum()) >= Some(MOST_BYTES) {
-            self.emptied.notified().await;
-        }
+        self.with(|cutter| cutter.pieces.iter().map(size).sum()).unwrap_or(0)
     }
 }

@@ -29,8 +29,14 @@ pub struct Receiver {
 pub struct Batch {
     pub responses: Vec<Events>,
     pub bytes: usize,
-    /// If the watch has ended after them: the revision that history is compacted to, or the error.
-    pub end: Option<Result<u64>>,
+    /// Why the watch has ended after them, if it has.
+    pub end: Option<End>,
+}
+
+pub enum End {
+    /// etcd has no history before this revision.
+    Compacted(u64),
+    Failed(quorate_etcd::Error),
 }
 
 impl Receiver {
@@ -51,11 +57,14 @@ impl Receiver {
                 return Ok(gather(first, watch));
             }
             let is_behind = shipper.state.lock().timeline.present() > Some(received);
-            seconds_behind += u64::from(is_behind);
+            if is_behind {
+                seconds_behind += 1;
+            }
         }
         self.doublings = MOST_DOUBLINGS.min(self.doublings + 1);
-        let last_level = shipper.state.lock().timeline.nothing_after(received);
-        if last_level.is_some_and(|time| format::now() < time + SHORT_BACKLOG) {
+        let last_caught_up = shipper.state.lock().timeline.nothing_after(received);
+        let has_short_backlog = last_caught_up.is_some_and(|time| format::now() < time + SHORT_BACKLOG);
+        if has_short_backlog {
             self.next_delivery = Delivery::Whole { limit: LARGEST_WHOLE_RESPONSE };
         }
         bail!("etcd has revisions after {received}, but its watch has brought none for {seconds_behind} s")
@@ -71,8 +80,8 @@ fn gather(first: Result<Watched, quorate_etcd::Error>, watch: &mut Watch) -> Bat
                 batch.bytes += events.bytes();
                 batch.responses.push(events);
             }
-            Ok(Watched::Compacted(revision)) => batch.end = Some(Ok(revision)),
-            Err(error) => batch.end = Some(Err(error.into())),
+            Ok(Watched::Compacted(revision)) => batch.end = Some(End::Compacted(revision)),
+            Err(error) => batch.end = Some(End::Failed(error)),
         }
         let takes_more = batch.end.is_none() && batch.bytes < MOST_BYTES_AT_ONCE;
         next = if takes_more { watch.next().now_or_never() } else { None };

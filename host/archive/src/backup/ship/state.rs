@@ -114,14 +114,20 @@ impl State {
         let meanwhile = self.stored_meanwhile.take().unwrap_or_default();
         if let Some(listed) = listed {
             self.runs = listed;
-            meanwhile.into_iter().for_each(|segment| self.runs.add(segment));
+            for segment in meanwhile {
+                self.runs.add(segment);
+            }
         }
     }
 
     /// The first snapshot to be found sets the shipper going, from the end of the log if that has come so far.
     pub fn listed_snapshots(&mut self, oldest_first: Vec<SnapshotRecord>) {
-        if let (None, Some(oldest), Some(newest)) = (self.position, oldest_first.first(), oldest_first.last()) {
-            self.move_to(self.log_end().filter(|end| *end >= oldest.revision).unwrap_or(newest.revision));
+        if self.position.is_none()
+            && let Some(oldest) = oldest_first.first()
+            && let Some(newest) = oldest_first.last()
+        {
+            let usable_log_end = self.log_end().filter(|end| *end >= oldest.revision);
+            self.move_to(usable_log_end.unwrap_or(newest.revision));
         }
         self.snapshots = Some(oldest_first);
     }
@@ -134,7 +140,7 @@ impl State {
     pub fn cause(&self) -> Option<NeedCause> {
         let Some(newest) = self.snapshots.as_ref()?.last() else { return Some(NeedCause::First) };
         // If the log leads to its end from any snapshot, it does from the newest.
-        let reach = self.runs.reach(newest.revision).map_or(newest.revision, |(revision, _)| revision);
+        let reach = self.runs.reach(newest.revision);
         if Some(reach) < self.log_end().max(self.position) {
             return Some(NeedCause::Gap { after: reach });
         }
@@ -142,7 +148,7 @@ impl State {
         let saved = AuthStatus { enabled: newest.description.authentication, revision: newest.auth_revision };
         // An answer from before the snapshot can differ from it just by being old.
         let is_current = users.asked > newest.time || users.status.revision > saved.revision;
-        (is_current && users.status != saved).then_some(NeedCause::Users)
+        if is_current && users.status != saved { Some(NeedCause::Users) } else { None }
     }
 
     /// Whether `cause` is not what is reported.
@@ -161,7 +167,7 @@ impl State {
     }
 
     fn log_end(&self) -> Option<u64> {
-        self.runs.end().map(|(revision, _)| revision)
+        self.runs.end().map(|end| end.revision)
     }
 }
 

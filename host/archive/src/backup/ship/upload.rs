@@ -3,7 +3,7 @@
 use super::cutter::Piece;
 use super::state::Work;
 use super::{RETRY_DELAY, Shipper};
-use crate::format::{self, SegmentName};
+use crate::format::SegmentName;
 use crate::store::Store;
 use anyhow::Result;
 use bytes::Bytes;
@@ -51,6 +51,6 @@ async fn keep_trying(shipper: &Shipper<'_>, mut kept: Option<Store>, name: Segme
 
 async fn put(shipper: &Shipper<'_>, kept: Option<Store>, name: SegmentName, bytes: Bytes) -> Result<Store> {
     let store = shipper.store(kept)?;
-    store.put(&format!("{}/{name}", format::log_folder(&shipper.origin.incarnation)), bytes).await?;
+    store.put(&name.path(&shipper.origin.incarnation), bytes).await?;
     Ok(store)
 }

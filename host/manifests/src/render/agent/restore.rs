@@ -16,7 +16,16 @@ use serde_json::Result;
 pub const RESTORE_STEPS: [&str; 3] = ["prepare", "restore", "finish"];
 const REHEARSAL_DEADLINE_SECONDS: i64 = 6 * 3600;
 
-/// Onto the founder's volume.
+/// Where the data to restore comes from.
+struct Input {
+    mounts: Mounts,
+    /// None for a survivor's data, which needs no fetching.
+    restoration: Option<Restoration>,
+    /// The path of the file that etcdutl reads.
+    database: String,
+}
+
+/// Restores onto the founder's volume.
 pub fn restore_pod(
     names: &Names,
     agent: &AgentOrder,
@@ -25,20 +34,14 @@ pub fn restore_pod(
     bump: &Bump,
 ) -> Result<Pod> {
     let folder = format!("{DATA_MOUNT}/restoring");
-    let (mounts, restoration, mut arguments) = match from {
-        RestoreFrom::Backup(restoration) => {
-            let restoration = tasks::restoration(names, restoration)?;
-            (Mounts::default().restoring(agent, &restoration), Some(restoration), vec![format!("{folder}/{SNAPSHOT}")])
-        }
-        RestoreFrom::Survivor(data) => {
-            let mounts =
-                Mounts::default().with(claim_volume(STORE_VOLUME, &data.claim), read_only_mount(STORE_VOLUME, STORE));
-            // A live database file has no hash at its end.
-            (mounts, None, vec![format!("{STORE}/{}/member/snap/db", data.folder), "--skip-hash-check".into()])
-        }
-    };
+    let Input { mounts, restoration, database } = input(names, agent, from, &folder)?;
     let mounts = mounts.with(claim_volume(DATA_VOLUME, &founder.data.claim), mount(DATA_VOLUME, DATA_MOUNT));
-    let expect = bump.assumes.clone().map(|revisions| Expectation { database: arguments[0].clone().into(), revisions });
+    let expect = bump.assumes.clone().map(|revisions| Expectation { database: database.clone().into(), revisions });
+    let mut arguments = vec![database];
+    if matches!(from, RestoreFrom::Survivor(_)) {
+        // A live database file has no hash at its end.
+        arguments.push("--skip-hash-check".into());
+    }
     let peer_url = url(founder.template.security().peer_tls(), &founder.host, PEER_PORT);
     arguments.extend([
         format!("--data-dir={folder}/{RESTORED}"),
@@ -56,7 +59,22 @@ pub fn restore_pod(
     pod(agent, PodSpec { affinity, ..three_steps(agent, mounts, &prepare, arguments, &finish)? })
 }
 
-/// The same, into scratch space. Its report says what was restored.
+fn input(names: &Names, agent: &AgentOrder, from: &RestoreFrom, folder: &str) -> Result<Input> {
+    match from {
+        RestoreFrom::Backup(restoration) => {
+            let restoration = tasks::restoration(names, restoration)?;
+            let mounts = Mounts::default().restoring(agent, &restoration);
+            Ok(Input { mounts, restoration: Some(restoration), database: format!("{folder}/{SNAPSHOT}") })
+        }
+        RestoreFrom::Survivor(data) => {
+            let volume = claim_volume(STORE_VOLUME, &data.claim);
+            let mounts = Mounts::default().with(volume, read_only_mount(STORE_VOLUME, STORE));
+            Ok(Input { mounts, restoration: None, database: format!("{STORE}/{}/member/snap/db", data.folder) })
+        }
+    }
+}
+
+/// Restores into scratch space. Its report says what was restored.
 pub fn rehearsal_pod(agent: &AgentOrder, restoration: &Restoration) -> Result<Pod> {
     let folder = format!("{SCRATCH}/restoring");
     let mounts = Mounts::default().restoring(agent, restoration).scratch();

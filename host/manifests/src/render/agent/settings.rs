@@ -8,10 +8,11 @@ use quorate_api::backup::Agent;
 use quorate_core::model::{AgentOrder, keys};
 use serde::Deserialize;
 use serde::de::Error;
-use serde_json::{Result, Value, json};
+use serde_json::{Map, Result, Value, json};
 
 /// The name of the one container of most Pods. In a template, it stands for each that runs the agent.
 pub const AGENT: &str = "agent";
+const DEFAULT_REQUESTS: [(&str, &str); 2] = [("cpu", "10m"), ("memory", "64Mi")];
 const DEFAULT_LIMITS: [(&str, &str); 2] = [("cpu", "500m"), ("memory", "256Mi")];
 const EPHEMERAL_STORAGE: &str = "ephemeral-storage";
 /// What a template may not change, since the operator finds the Pod and reads its result by these.
@@ -39,7 +40,7 @@ pub fn resources(agent: &AgentOrder, load: Load) -> Result<ResourceRequirements>
     if load == Load::Restoring {
         return Ok(of_members);
     }
-    let mut resources = pod_parts::requests([("cpu", "10m"), ("memory", "64Mi")]);
+    let mut resources = pod_parts::requests(DEFAULT_REQUESTS);
     let limits = of_members.limits.unwrap_or_default();
     for (name, amount) in DEFAULT_LIMITS.into_iter().filter(|(name, _)| limits.contains_key(*name)) {
         resources.limits.get_or_insert_default().insert(name.into(), Quantity(amount.into()));
@@ -53,6 +54,7 @@ pub fn resources(agent: &AgentOrder, load: Load) -> Result<ResourceRequirements>
     Ok(resources)
 }
 
+/// Merges `spec.agent.podTemplate` into a Pod.
 pub fn customize(agent: &AgentOrder, pod: Pod) -> Result<Pod> {
     let Some(mut template) = settings(agent)?.pod_template else { return Ok(pod) };
     let invalid = |why: String| Error::custom(format!("spec.agent.podTemplate: {why}"));
@@ -63,7 +65,9 @@ pub fn customize(agent: &AgentOrder, pod: Pod) -> Result<Pod> {
         let containers = merged["spec"].get_mut(list).and_then(Value::as_array_mut).into_iter().flatten();
         for container in containers.filter(|container| container["image"] == agent.image) {
             let name = container["name"].clone();
-            items(for_agent.as_ref()).iter().for_each(|patch| merge(container, patch));
+            for patch in items(for_agent.as_ref()) {
+                merge(container, patch);
+            }
             container["name"] = name;
         }
     }
@@ -73,10 +77,9 @@ pub fn customize(agent: &AgentOrder, pod: Pod) -> Result<Pod> {
 
 fn check(template: &Value) -> std::result::Result<(), String> {
     let fixed = |field: String| Err(format!("{field} is the operator's to set"));
-    if let Some(field) =
-        template.as_object().into_iter().flatten().find(|(key, _)| *key != "metadata" && *key != "spec")
-    {
-        return Err(format!("it takes metadata and spec, and has {}", field.0));
+    let mut fields = template.as_object().into_iter().flat_map(Map::keys);
+    if let Some(field) = fields.find(|field| *field != "metadata" && *field != "spec") {
+        return Err(format!("it takes metadata and spec, and has {field}"));
     }
     let metadata = &template["metadata"];
     if let Some(field) = FIXED_METADATA.iter().find(|field| metadata.get(field).is_some()) {
