@@ -61,11 +61,13 @@ spec:
                   annotations:
                     additionalProperties:
                       type: string
+                    description: Annotations to add. Keys under etcd.quorate.dev/ are refused.
                     maxProperties: 128
                     type: object
                   labels:
                     additionalProperties:
                       type: string
+                    description: Labels to add. Keys under etcd.quorate.dev/ are refused.
                     maxProperties: 128
                     type: object
                 type: object
@@ -76,7 +78,7 @@ spec:
                     !key.startsWith('etcd.quorate.dev/'))) && (!has(self.annotations) || self.annotations.all(key,
                     !key.startsWith('etcd.quorate.dev/')))
               affinity:
-                description: "Default: members prefer different nodes."
+                description: "The affinity of the members' Pods. Default: members prefer different nodes."
                 nullable: true
                 properties:
                   nodeAffinity:
@@ -918,13 +920,15 @@ spec:
                 nullable: true
                 properties:
                   podTemplate:
-                    description: >-
-                      Merged into each Pod, with lists merged by name. The container `agent` stands
-                      for all of the agent's.
+                    description: |-
+                      A Pod's metadata and spec, which are merged into each of the agent's Pods, with lists merged by name. The
+                      container `agent` stands for all of the agent's.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   resources:
-                    description: "Default: requests of 10m CPU and 64Mi memory, and limits if the members have them. To restore, the members'."
+                    description: |-
+                      The requests and limits of the agent's containers. Default: requests of 10m CPU and 64Mi memory, with limits of
+                      500m and 256Mi where the members have limits. A Pod that restores gets the members' resources.
                     nullable: true
                     properties:
                       limits:
@@ -936,6 +940,7 @@ spec:
                           maxLength: 32
                           minimum: 0.0
                           x-kubernetes-int-or-string: true
+                        description: "The most of each resource that the container may use, such as memory: 1Gi."
                         type: object
                         x-kubernetes-validations:
                         - message: cpu must be an amount such as 512Mi, 10Gi, 2G or 100m, with no B and no space
@@ -955,6 +960,7 @@ spec:
                           maxLength: 32
                           minimum: 0.0
                           x-kubernetes-int-or-string: true
+                        description: "The amount of each resource that is set aside for the container, such as cpu: 100m."
                         type: object
                         x-kubernetes-validations:
                         - message: cpu must be an amount such as 512Mi, 10Gi, 2G or 100m, with no B and no space
@@ -981,6 +987,7 @@ spec:
                     items:
                       properties:
                         name:
+                          description: The namespace's name.
                           maxLength: 63
                           type: string
                           x-kubernetes-validations:
@@ -1003,13 +1010,14 @@ spec:
                     type: array
                   enabled:
                     default: false
+                    description: "Turns etcd's authentication on. It needs rootCredentialsSecretRef. Default: false."
                     type: boolean
                   jwt:
                     description: "Signs tokens with a private key, so that they outlive a member's restart. Default: etcd's simple tokens."
                     nullable: true
                     properties:
                       key:
-                        description: The private key's key in that Secret.
+                        description: The key of that Secret which holds it.
                         type: string
                       options:
                         description: The rest of etcd's --auth-token, such as sign-method=RS256,ttl=10m.
@@ -1020,6 +1028,7 @@ spec:
                             sign-method=RS256,ttl=10m
                           rule: self.matches(r'^[a-z-]+=[A-Za-z0-9]+(,[a-z-]+=[A-Za-z0-9]+)*$')
                       secretName:
+                        description: The name of the Secret in this namespace that holds the private key.
                         type: string
                     required:
                     - key
@@ -1031,7 +1040,9 @@ spec:
                     nullable: true
                     type: string
                   rootCredentialsSecretRef:
-                    description: The Secret that holds root's password. Change it there to rotate it.
+                    description: >-
+                      The Secret in this namespace that holds root's password. Change it there to
+                      rotate it.
                     nullable: true
                     properties:
                       name:
@@ -1045,13 +1056,13 @@ spec:
                 - message: enabled needs rootCredentialsSecretRef, a Secret with the key password
                   rule: "!self.enabled || has(self.rootCredentialsSecretRef)"
               backup:
-                description: Takes EtcdSnapshots on a schedule, and deletes the old ones with their files.
+                description: "Takes EtcdSnapshots on a schedule, and deletes the old ones with their files. Default: there are no backups."
                 nullable: true
                 properties:
                   continuous:
-                    description: >-
-                      Also ships every change to the archive, so that any moment between the
-                      snapshots can be restored.
+                    description: |-
+                      Also ships every change to the archive, so that any moment between the snapshots can be restored. {} turns it
+                      on.
                     nullable: true
                     properties:
                       intervalSeconds:
@@ -1061,38 +1072,42 @@ spec:
                         - maxLength: 0
                           minLength: 1
                         default: 2
-                        description: >-
-                          How long changes are gathered before they are stored, and so about how much a
-                          disaster can lose.
+                        description: |-
+                          For how many seconds changes are gathered before they are stored, and so about how much a disaster can lose.
+                          Default: 2.
                         format: int32
                         maximum: 60.0
                         minimum: 1.0
                         type: integer
                     type: object
                   destination:
-                    description: The archive. Give each cluster a folder of its own.
+                    description: "The archive: a folder in a bucket or on a volume. Give each cluster a folder of its own."
                     properties:
                       azure:
-                        description: Azure Blob Storage.
+                        description: A folder in Azure Blob Storage.
                         nullable: true
                         properties:
                           account:
+                            description: The name of the storage account.
                             type: string
                             x-kubernetes-validations:
                             - message: "must be the name of a storage account: 3 to 24 lower-case letters and digits"
                               rule: self.matches(r'^[a-z0-9]{3,24}$')
                           ambientCredentials:
-                            description: "Uses the identity that the Pod is given: that of its service account, or else of its node."
+                            description: |-
+                              Where no Secret gives a key or token, uses the identity of the Pod's service account, or else of its node.
+                              Default: false.
                             type: boolean
                           container:
+                            description: The name of the container, which must exist.
                             type: string
                             x-kubernetes-validations:
                             - message: "must be the name of a container: 3 to 63 lower-case letters, digits and hyphens"
                               rule: self.matches(r'^[a-z0-9][a-z0-9-]{2,62}$')
                           credentialsSecretRef:
-                            description: >-
-                              A Secret with AZURE_STORAGE_ACCOUNT_KEY or AZURE_STORAGE_SAS_TOKEN. If it has
-                              ca.crt, that is trusted too.
+                            description: |-
+                              A Secret in this namespace with AZURE_STORAGE_ACCOUNT_KEY or AZURE_STORAGE_SAS_TOKEN. If it has ca.crt, that is
+                              trusted too.
                             nullable: true
                             properties:
                               name:
@@ -1113,6 +1128,7 @@ spec:
                               rule: self.matches(r'^https?://[^@?#\s]+$')
                           key:
                             default: ""
+                            description: "The path of the archive's folder in the container. Default: the top of the container."
                             maxLength: 700
                             type: string
                         required:
@@ -1127,14 +1143,16 @@ spec:
                             has(self.credentialsSecretRef) || has(self.ambientCredentials) &&
                             self.ambientCredentials
                       compression:
-                        description: "Compresses snapshots. Default: they are plain files, which etcdutl restores. The change log is always compressed."
+                        description: |-
+                          How snapshots are compressed as they are written. Default: they are plain files, which etcdutl restores. The
+                          change log is always compressed.
                         enum:
                         - zstd
                         - null
                         nullable: true
                         type: string
                       encryption:
-                        description: Encrypts keys and values with age, before they leave the Pod.
+                        description: "Encrypts keys and values with age, before they leave the Pod. Default: backups are not encrypted."
                         nullable: true
                         properties:
                           identitySecretRef:
@@ -1150,7 +1168,9 @@ spec:
                             - name
                             type: object
                           recipients:
-                            description: Public keys, each as age1…. Any one of their private keys can restore.
+                            description: |-
+                              The public keys to encrypt to, each as age1…. Any one of their private keys can restore. Writing backups needs
+                              them.
                             items:
                               maxLength: 62
                               type: string
@@ -1165,33 +1185,44 @@ spec:
                         - message: give recipients to write backups, identitySecretRef to read them, or both
                           rule: has(self.recipients) || has(self.identitySecretRef)
                       pvc:
+                        description: A folder on a volume.
                         nullable: true
                         properties:
                           claimName:
+                            description: The name of a PersistentVolumeClaim in this namespace.
                             maxLength: 253
                             minLength: 1
                             type: string
                           subPath:
                             default: ""
+                            description: |-
+                              The path on the volume: of the archive's folder, or of the file where one snapshot is meant. Default: the top of
+                              the volume.
                             maxLength: 700
                             type: string
                         required:
                         - claimName
                         type: object
                       s3:
+                        description: >-
+                          A folder in Amazon S3, or in a store that speaks its protocol. Give exactly one
+                          of s3, azure and pvc.
                         nullable: true
                         properties:
                           ambientCredentials:
-                            description: "Uses the identity that the Pod is given: that of its service account, or else of its node."
+                            description: |-
+                              Where no Secret gives a key, uses the identity of the Pod's service account, or else of its node.
+                              Default: false.
                             type: boolean
                           bucket:
+                            description: The name of the bucket, which must exist.
                             maxLength: 255
                             minLength: 1
                             type: string
                           credentialsSecretRef:
                             description: |-
-                              A Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and perhaps AWS_SESSION_TOKEN. If it has ca.crt, that is
-                              trusted too.
+                              A Secret in this namespace with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and perhaps AWS_SESSION_TOKEN. If it
+                              has ca.crt, that is trusted too.
                             nullable: true
                             properties:
                               name:
@@ -1201,7 +1232,7 @@ spec:
                             - name
                             type: object
                           endpoint:
-                            description: Such as https://s3.eu-west-1.amazonaws.com.
+                            description: The store's URL, without the bucket, such as https://s3.eu-west-1.amazonaws.com.
                             maxLength: 512
                             type: string
                             x-kubernetes-validations:
@@ -1211,27 +1242,28 @@ spec:
                               rule: self.matches(r'^https?://[^/@\s]+/?$')
                           forcePathStyle:
                             default: false
-                            description: >-
-                              Puts the bucket in the path rather than in the host name, as most self-hosted
-                              stores need.
+                            description: "Puts the bucket in the path rather than in the host name, as most self-hosted stores need. Default: false."
                             type: boolean
                           key:
                             default: ""
+                            description: |-
+                              The path in the bucket: of the archive's folder, or of the file where one snapshot is meant. Default: the top of
+                              the bucket.
                             maxLength: 700
                             type: string
                           objectLock:
-                            description: Sends the checksums that a bucket with Object Lock demands.
+                            description: "Sends the checksums that a bucket with Object Lock demands. Default: false."
                             type: boolean
                           region:
-                            description: "Default: us-east-1."
+                            description: "The bucket's region. Default: us-east-1."
                             nullable: true
                             type: string
                           serverSideEncryption:
-                            description: Has the store encrypt what it is sent.
+                            description: Has the store encrypt what it is sent. {} uses the store's own key.
                             nullable: true
                             properties:
                               kmsKeyID:
-                                description: "A key in the store's key service (SSE-KMS). Default: the store's own key (SSE-S3)."
+                                description: "The ID, alias or ARN of a key in the store's key service (SSE-KMS). Default: the store's own key (SSE-S3)."
                                 maxLength: 2048
                                 minLength: 1
                                 nullable: true
@@ -1261,7 +1293,9 @@ spec:
                       - a duration with its unit, such as 720h
                     - maximum: 0.0
                       minimum: 1.0
-                    description: Also keeps all that it takes to go back this far, such as 720h.
+                    description: >-
+                      Also keeps all that it takes to go back this far. It is a duration in h, m and
+                      s, such as 720h.
                     maxLength: 32
                     minLength: 2
                     nullable: true
@@ -1276,25 +1310,27 @@ spec:
                     - maxLength: 0
                       minLength: 1
                     default: 7
-                    description: How many of the schedule's complete snapshots to keep, at least.
+                    description: "How many of the schedule's complete snapshots to keep, at least. Default: 7."
                     format: int32
                     maximum: 1000.0
                     minimum: 1.0
                     type: integer
                   schedule:
-                    description: In cron's syntax and in UTC, such as "0 */6 * * *" or @daily.
+                    description: >-
+                      When to take a snapshot, in cron's syntax and in UTC, such as "0 */6 * * *" or
+                      @daily.
                     maxLength: 128
                     minLength: 1
                     type: string
                   verify:
-                    description: >-
-                      Restores the latest backup into scratch space on a schedule, and reports that
-                      in the BackupVerified condition.
+                    description: |-
+                      Restores the latest backup into scratch space on a schedule, and reports that in the BackupVerified condition.
+                      {} turns it on.
                     nullable: true
                     properties:
                       schedule:
                         default: "@weekly"
-                        description: In cron's syntax and in UTC.
+                        description: "When to try a restore, in cron's syntax and in UTC. Default: @weekly."
                         maxLength: 128
                         minLength: 1
                         type: string
@@ -1304,9 +1340,7 @@ spec:
                 - schedule
                 type: object
               bootstrap:
-                description: >-
-                  Where a new cluster's data comes from. It has no effect once the cluster has
-                  members.
+                description: "Where a new cluster's data comes from. It has no effect once the cluster has members. Default: it starts empty."
                 nullable: true
                 properties:
                   adopt:
@@ -1316,13 +1350,18 @@ spec:
                     nullable: true
                     properties:
                       kind:
-                        description: A StatefulSet (Bitnami's too), or the EtcdCluster of one of two other operators.
+                        description: |-
+                          The kind of the object to take over: a StatefulSet (Bitnami's too), or the EtcdCluster of one of two other
+                          operators.
                         enum:
                         - StatefulSet
                         - EtcdCluster.etcd.aenix.io
                         - EtcdCluster.etcd-operator.cozystack.io
                         type: string
                       name:
+                        description: >-
+                          The name of the object to take over. It is in the EtcdCluster's namespace, and
+                          must have the same name.
                         type: string
                         x-kubernetes-validations:
                         - message: "must be the name of an object, with no namespace: up to 63 lower-case letters, digits, dots and hyphens"
@@ -1336,40 +1375,42 @@ spec:
                     nullable: true
                     properties:
                       optional:
-                        description: >-
-                          Starts empty if the archive holds nothing at all. One that cannot be read is
-                          never taken to be empty.
+                        description: |-
+                          Starts empty if source.archive holds nothing at all. One that cannot be read is never taken to be empty.
+                          Default: false.
                         type: boolean
                       source:
-                        description: >-
-                          An archive, an EtcdSnapshot, or any file from `etcdctl snapshot save`, which
-                          s3.key or pvc.subPath names.
+                        description: The backup to restore. Give exactly one of archive, snapshotRef, s3 and pvc.
                         properties:
                           archive:
                             description: The destination that a cluster was backed up to.
                             nullable: true
                             properties:
                               azure:
-                                description: Azure Blob Storage.
+                                description: A folder in Azure Blob Storage.
                                 nullable: true
                                 properties:
                                   account:
+                                    description: The name of the storage account.
                                     type: string
                                     x-kubernetes-validations:
                                     - message: "must be the name of a storage account: 3 to 24 lower-case letters and digits"
                                       rule: self.matches(r'^[a-z0-9]{3,24}$')
                                   ambientCredentials:
-                                    description: "Uses the identity that the Pod is given: that of its service account, or else of its node."
+                                    description: |-
+                                      Where no Secret gives a key or token, uses the identity of the Pod's service account, or else of its node.
+                                      Default: false.
                                     type: boolean
                                   container:
+                                    description: The name of the container, which must exist.
                                     type: string
                                     x-kubernetes-validations:
                                     - message: "must be the name of a container: 3 to 63 lower-case letters, digits and hyphens"
                                       rule: self.matches(r'^[a-z0-9][a-z0-9-]{2,62}$')
                                   credentialsSecretRef:
-                                    description: >-
-                                      A Secret with AZURE_STORAGE_ACCOUNT_KEY or AZURE_STORAGE_SAS_TOKEN. If it has
-                                      ca.crt, that is trusted too.
+                                    description: |-
+                                      A Secret in this namespace with AZURE_STORAGE_ACCOUNT_KEY or AZURE_STORAGE_SAS_TOKEN. If it has ca.crt, that is
+                                      trusted too.
                                     nullable: true
                                     properties:
                                       name:
@@ -1390,6 +1431,7 @@ spec:
                                       rule: self.matches(r'^https?://[^@?#\s]+$')
                                   key:
                                     default: ""
+                                    description: "The path of the archive's folder in the container. Default: the top of the container."
                                     maxLength: 700
                                     type: string
                                 required:
@@ -1404,14 +1446,16 @@ spec:
                                     has(self.credentialsSecretRef) || has(self.ambientCredentials) &&
                                     self.ambientCredentials
                               compression:
-                                description: "Compresses snapshots. Default: they are plain files, which etcdutl restores. The change log is always compressed."
+                                description: |-
+                                  How snapshots are compressed as they are written. Default: they are plain files, which etcdutl restores. The
+                                  change log is always compressed.
                                 enum:
                                 - zstd
                                 - null
                                 nullable: true
                                 type: string
                               encryption:
-                                description: Encrypts keys and values with age, before they leave the Pod.
+                                description: "Encrypts keys and values with age, before they leave the Pod. Default: backups are not encrypted."
                                 nullable: true
                                 properties:
                                   identitySecretRef:
@@ -1427,7 +1471,9 @@ spec:
                                     - name
                                     type: object
                                   recipients:
-                                    description: Public keys, each as age1…. Any one of their private keys can restore.
+                                    description: |-
+                                      The public keys to encrypt to, each as age1…. Any one of their private keys can restore. Writing backups needs
+                                      them.
                                     items:
                                       maxLength: 62
                                       type: string
@@ -1442,33 +1488,44 @@ spec:
                                 - message: give recipients to write backups, identitySecretRef to read them, or both
                                   rule: has(self.recipients) || has(self.identitySecretRef)
                               pvc:
+                                description: A folder on a volume.
                                 nullable: true
                                 properties:
                                   claimName:
+                                    description: The name of a PersistentVolumeClaim in this namespace.
                                     maxLength: 253
                                     minLength: 1
                                     type: string
                                   subPath:
                                     default: ""
+                                    description: |-
+                                      The path on the volume: of the archive's folder, or of the file where one snapshot is meant. Default: the top of
+                                      the volume.
                                     maxLength: 700
                                     type: string
                                 required:
                                 - claimName
                                 type: object
                               s3:
+                                description: >-
+                                  A folder in Amazon S3, or in a store that speaks its protocol. Give exactly one
+                                  of s3, azure and pvc.
                                 nullable: true
                                 properties:
                                   ambientCredentials:
-                                    description: "Uses the identity that the Pod is given: that of its service account, or else of its node."
+                                    description: |-
+                                      Where no Secret gives a key, uses the identity of the Pod's service account, or else of its node.
+                                      Default: false.
                                     type: boolean
                                   bucket:
+                                    description: The name of the bucket, which must exist.
                                     maxLength: 255
                                     minLength: 1
                                     type: string
                                   credentialsSecretRef:
                                     description: |-
-                                      A Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and perhaps AWS_SESSION_TOKEN. If it has ca.crt, that is
-                                      trusted too.
+                                      A Secret in this namespace with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and perhaps AWS_SESSION_TOKEN. If it
+                                      has ca.crt, that is trusted too.
                                     nullable: true
                                     properties:
                                       name:
@@ -1478,7 +1535,7 @@ spec:
                                     - name
                                     type: object
                                   endpoint:
-                                    description: Such as https://s3.eu-west-1.amazonaws.com.
+                                    description: The store's URL, without the bucket, such as https://s3.eu-west-1.amazonaws.com.
                                     maxLength: 512
                                     type: string
                                     x-kubernetes-validations:
@@ -1488,27 +1545,28 @@ spec:
                                       rule: self.matches(r'^https?://[^/@\s]+/?$')
                                   forcePathStyle:
                                     default: false
-                                    description: >-
-                                      Puts the bucket in the path rather than in the host name, as most self-hosted
-                                      stores need.
+                                    description: "Puts the bucket in the path rather than in the host name, as most self-hosted stores need. Default: false."
                                     type: boolean
                                   key:
                                     default: ""
+                                    description: |-
+                                      The path in the bucket: of the archive's folder, or of the file where one snapshot is meant. Default: the top of
+                                      the bucket.
                                     maxLength: 700
                                     type: string
                                   objectLock:
-                                    description: Sends the checksums that a bucket with Object Lock demands.
+                                    description: "Sends the checksums that a bucket with Object Lock demands. Default: false."
                                     type: boolean
                                   region:
-                                    description: "Default: us-east-1."
+                                    description: "The bucket's region. Default: us-east-1."
                                     nullable: true
                                     type: string
                                   serverSideEncryption:
-                                    description: Has the store encrypt what it is sent.
+                                    description: Has the store encrypt what it is sent. {} uses the store's own key.
                                     nullable: true
                                     properties:
                                       kmsKeyID:
-                                        description: "A key in the store's key service (SSE-KMS). Default: the store's own key (SSE-S3)."
+                                        description: "The ID, alias or ARN of a key in the store's key service (SSE-KMS). Default: the store's own key (SSE-S3)."
                                         maxLength: 2048
                                         minLength: 1
                                         nullable: true
@@ -1533,33 +1591,46 @@ spec:
                             - message: give exactly one of s3, azure and pvc
                               rule: "[has(self.s3), has(self.azure), has(self.pvc)].exists_one(it, it)"
                           pvc:
+                            description: >-
+                              One snapshot on a volume, which `subPath` names. Any file from `etcdctl
+                              snapshot save` will do.
                             nullable: true
                             properties:
                               claimName:
+                                description: The name of a PersistentVolumeClaim in this namespace.
                                 maxLength: 253
                                 minLength: 1
                                 type: string
                               subPath:
                                 default: ""
+                                description: |-
+                                  The path on the volume: of the archive's folder, or of the file where one snapshot is meant. Default: the top of
+                                  the volume.
                                 maxLength: 700
                                 type: string
                             required:
                             - claimName
                             type: object
                           s3:
+                            description: >-
+                              One snapshot in a bucket, which `key` names. Any file from `etcdctl snapshot
+                              save` will do.
                             nullable: true
                             properties:
                               ambientCredentials:
-                                description: "Uses the identity that the Pod is given: that of its service account, or else of its node."
+                                description: |-
+                                  Where no Secret gives a key, uses the identity of the Pod's service account, or else of its node.
+                                  Default: false.
                                 type: boolean
                               bucket:
+                                description: The name of the bucket, which must exist.
                                 maxLength: 255
                                 minLength: 1
                                 type: string
                               credentialsSecretRef:
                                 description: |-
-                                  A Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and perhaps AWS_SESSION_TOKEN. If it has ca.crt, that is
-                                  trusted too.
+                                  A Secret in this namespace with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and perhaps AWS_SESSION_TOKEN. If it
+                                  has ca.crt, that is trusted too.
                                 nullable: true
                                 properties:
                                   name:
@@ -1569,7 +1640,7 @@ spec:
                                 - name
                                 type: object
                               endpoint:
-                                description: Such as https://s3.eu-west-1.amazonaws.com.
+                                description: The store's URL, without the bucket, such as https://s3.eu-west-1.amazonaws.com.
                                 maxLength: 512
                                 type: string
                                 x-kubernetes-validations:
@@ -1579,27 +1650,28 @@ spec:
                                   rule: self.matches(r'^https?://[^/@\s]+/?$')
                               forcePathStyle:
                                 default: false
-                                description: >-
-                                  Puts the bucket in the path rather than in the host name, as most self-hosted
-                                  stores need.
+                                description: "Puts the bucket in the path rather than in the host name, as most self-hosted stores need. Default: false."
                                 type: boolean
                               key:
                                 default: ""
+                                description: |-
+                                  The path in the bucket: of the archive's folder, or of the file where one snapshot is meant. Default: the top of
+                                  the bucket.
                                 maxLength: 700
                                 type: string
                               objectLock:
-                                description: Sends the checksums that a bucket with Object Lock demands.
+                                description: "Sends the checksums that a bucket with Object Lock demands. Default: false."
                                 type: boolean
                               region:
-                                description: "Default: us-east-1."
+                                description: "The bucket's region. Default: us-east-1."
                                 nullable: true
                                 type: string
                               serverSideEncryption:
-                                description: Has the store encrypt what it is sent.
+                                description: Has the store encrypt what it is sent. {} uses the store's own key.
                                 nullable: true
                                 properties:
                                   kmsKeyID:
-                                    description: "A key in the store's key service (SSE-KMS). Default: the store's own key (SSE-S3)."
+                                    description: "The ID, alias or ARN of a key in the store's key service (SSE-KMS). Default: the store's own key (SSE-S3)."
                                     maxLength: 2048
                                     minLength: 1
                                     nullable: true
@@ -1620,9 +1692,7 @@ spec:
                                 has(self.credentialsSecretRef) || has(self.ambientCredentials) &&
                                 self.ambientCredentials
                           snapshotRef:
-                            description: >-
-                              LocalObjectReference contains enough information to let you locate the
-                              referenced object inside the same namespace.
+                            description: An EtcdSnapshot in this namespace.
                             nullable: true
                             properties:
                               name:
@@ -1640,17 +1710,22 @@ spec:
                             (!has(self.s3) || self.s3.key != '') && (!has(self.pvc) || self.pvc.subPath !=
                             '')
                       target:
-                        description: "Default: the latest."
+                        description: "The moment in source.archive to restore. Default: the latest."
                         nullable: true
                         properties:
                           incarnation:
-                            description: Whose data, where the archive holds that of unrelated clusters.
+                            description: |-
+                              Whose data to restore, where the archive holds that of unrelated clusters. `quorate backup list` shows the
+                              incarnations.
                             nullable: true
                             type: string
                             x-kubernetes-validations:
                             - message: must be an incarnation as `quorate backup list` shows it, such as ed49da173881
                               rule: self.matches(r'^[a-z0-9]{1,63}$')
                           revision:
+                            description: >-
+                              The etcd revision to restore. It is the last that the data will have. Give this
+                              or time.
                             format: int64
                             minimum: 1.0
                             nullable: true
@@ -1662,7 +1737,9 @@ spec:
                             - not:
                                 not:
                                   format: date-time
-                            description: Such as 2026-03-01T09:30:00Z. Nothing that was written later is restored.
+                            description: >-
+                              The time to restore, such as 2026-03-01T09:30:00Z. Nothing that was written
+                              later is restored.
                             format: date-time
                             maxLength: 64
                             nullable: true
@@ -1691,7 +1768,7 @@ spec:
                   rule: "!has(self.restore) || !has(self.adopt)"
               deletionPolicy:
                 default: Retain
-                description: Whether deleting the cluster keeps its volumes or deletes them.
+                description: "Whether deleting the cluster keeps its volumes (Retain) or deletes them (Delete). Default: Retain."
                 enum:
                 - Retain
                 - Delete
@@ -1700,7 +1777,7 @@ spec:
                 default:
                   perHour: 6
                   roomForSpare: true
-                description: Limits that hold whatever a policy decides.
+                description: Limits on disruption that hold whatever a policy decides.
                 properties:
                   budget:
                     description: >-
@@ -1710,7 +1787,7 @@ spec:
                     properties:
                       enabled:
                         default: true
-                        description: With false there is none, and draining nodes can cost the quorum.
+                        description: "With false there is no budget, and draining nodes can cost the quorum. Default: true."
                         type: boolean
                       maxUnavailable:
                         anyOf:
@@ -1732,9 +1809,9 @@ spec:
                           - a number of members, such as 2, and not a percentage
                         - maxLength: 0
                           minLength: 1
-                        description: >-
-                          How many voters evictions must leave. Less than a majority counts as a
-                          majority, and more than all as all.
+                        description: |-
+                          How many voters evictions must leave. Less than a majority counts as a majority, and more than all as all.
+                          Default: a majority.
                         format: int32
                         maximum: 15.0
                         minimum: 0.0
@@ -1752,17 +1829,18 @@ spec:
                   perHour:
                     default: 6
                     description: |-
-                      How many restarts, replacements and leader changes that no edit asked for are allowed in an hour. Replacing a
-                      dead member is one of them, so 0 turns healing off.
+                      How many restarts, replacements and leader changes that no edit or request asked for are allowed in an hour.
+                      Replacing members that are down has an allowance of its own, of the same size, so 0 turns healing off.
+                      Default: 6.
                     format: int32
                     maximum: 100.0
                     minimum: 0.0
                     type: integer
                   roomForSpare:
                     default: true
-                    description: >-
-                      Whether one member more than replicas may run during a replacement. Without,
-                      the old member goes first.
+                    description: |-
+                      Whether one member more than replicas may run during a replacement. With false, the old member goes first.
+                      Default: true.
                     type: boolean
                 type: object
               extraArgs:
@@ -1791,6 +1869,9 @@ spec:
                 - message: must be an image with no spaces, such as quay.io/coreos/etcd:v3.6.17
                   rule: self.matches(r'^\S+$')
               imagePullSecrets:
+                description: >-
+                  Secrets in this namespace to pull images with, for the members' Pods and the
+                  agent's.
                 items:
                   description: >-
                     LocalObjectReference contains enough information to let you locate the
@@ -1808,9 +1889,12 @@ spec:
                   Versions to roll out on the way, one after the other, where etcd cannot go straight to `version`. Those that
                   are not needed are passed over.
                 items:
+                  description: A version that the members run on the way to another.
                   properties:
                     image:
-                      description: "Default: quay.io/coreos/etcd:v<version>."
+                      description: |-
+                        The image that holds that version. It is required if the cluster has an image of its own.
+                        Default: quay.io/coreos/etcd:v<version>.
                       maxLength: 1024
                       nullable: true
                       type: string
@@ -1823,6 +1907,7 @@ spec:
                         - a full version, such as 3.6.17
                       - maximum: 0.0
                         minimum: 1.0
+                      description: A full etcd version, such as 3.6.17.
                       maxLength: 16
                       type: string
                       x-kubernetes-validations:
@@ -1834,7 +1919,9 @@ spec:
                 maxItems: 8
                 type: array
               networkPolicy:
-                description: "Default: there is no NetworkPolicy."
+                description: |-
+                  Makes a NetworkPolicy that says who may connect to the members. Other members, the agent and the operator always
+                  may. Default: there is none.
                 nullable: true
                 properties:
                   clients:
@@ -2089,13 +2176,14 @@ spec:
               nodeSelector:
                 additionalProperties:
                   type: string
+                description: The labels that a node must have to run the members' Pods and the agent's.
                 type: object
               options:
                 default: {}
-                description: etcd's most used settings.
+                description: etcd's most used settings. Changing one restarts the members one by one.
                 properties:
                   autoCompactionMode:
-                    description: "Default: periodic."
+                    description: "Whether autoCompactionRetention is a time (periodic) or a number of revisions (revision). Default: periodic."
                     enum:
                     - periodic
                     - revision
@@ -2108,7 +2196,9 @@ spec:
                       - a duration such as 1h30m, or a number in quotes
                     - maximum: 0.0
                       minimum: 1.0
-                    description: "A duration such as 1h30m, or a number of hours or revisions. \"0\" turns compaction off. Default: 5m."
+                    description: |-
+                      How much history is kept: a duration such as 1h30m, or a number of hours or revisions. "0" turns compaction off.
+                      Default: 5m.
                     maxLength: 32
                     nullable: true
                     type: string
@@ -2122,7 +2212,9 @@ spec:
                     - enum:
                       - a whole number, or an amount with its unit, such as 1.5Gi or 500m
                     - multipleOf: 1.0
-                    description: "The database's size limit. Default: what fits the volume twice over beside the log, up to 8Gi."
+                    description: |-
+                      The database's size limit, in bytes or as an amount such as 2Gi. Default: what fits the volume twice over beside
+                      the log, up to 8Gi.
                     maxLength: 32
                     minimum: 0.0
                     nullable: true
@@ -2131,7 +2223,9 @@ spec:
                     - message: must be an amount such as 512Mi, 10Gi, 2G or 100m, with no B and no space
                       rule: type(self) != string || isQuantity(self) && !self.matches('^[^+.0-9]|[nu]$')
                   snapshotCount:
-                    description: Raft entries between snapshots.
+                    description: |-
+                      How many raft entries are written between etcd's own raft snapshots, which are no backups. Default: as many as
+                      suit the volume's size, up to 10000.
                     format: int64
                     minimum: 1.0
                     nullable: true
@@ -2144,19 +2238,17 @@ spec:
                   rule: "!has(self.autoCompactionMode) || self.autoCompactionMode != 'revision' || has(self.autoCompactionRetention) && self.autoCompactionRetention.matches('^[0-9]+$')"
               paused:
                 default: false
-                description: >-
-                  Stops every change, even the re-creation of a Pod. Status stays true, and
-                  deletion still works.
+                description: "Stops every change, even the re-creation of a Pod. Status stays true, and deletion still works. Default: false."
                 type: boolean
               placement:
-                description: How members that have a place are kept apart.
+                description: Whether running members are moved to keep them apart.
                 nullable: true
                 properties:
                   rebalance:
                     default: false
-                    description: >-
-                      Replaces a member when a less crowded zone or node could take its successor.
-                      Each counts in disruptions.perHour.
+                    description: |-
+                      Replaces a member when a less crowded zone or node could take its successor. Each move counts in
+                      disruptions.perHour. Default: false.
                     type: boolean
                 type: object
               podTemplate:
@@ -2166,10 +2258,12 @@ spec:
                 nullable: true
                 properties:
                   metadata:
+                    description: The Pods' labels and annotations.
                     properties:
                       annotations:
                         additionalProperties:
                           type: string
+                        description: Annotations for the members' Pods.
                         maxProperties: 128
                         type: object
                         x-kubernetes-validations:
@@ -2178,6 +2272,7 @@ spec:
                       labels:
                         additionalProperties:
                           type: string
+                        description: Labels for the members' Pods. The agent's Pods get them too.
                         maxProperties: 128
                         type: object
                         x-kubernetes-validations:
@@ -2186,30 +2281,39 @@ spec:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   spec:
+                    description: Any field of a Pod's spec, but for those that say here that they cannot be set.
                     properties:
                       activeDeadlineSeconds:
+                        description: "This field cannot be set, since it would stop every member: remove it."
                         type: integer
                       affinity:
+                        description: "This field cannot be set here, since the operator places members by it: use spec.affinity."
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       containers:
+                        description: Changes to etcd's container, and sidecars. Each takes any field of a container.
                         items:
                           properties:
                             args:
+                              description: "This field cannot be set for etcd, since they hold the member's identity: use spec.extraArgs."
                               items:
                                 type: string
                               type: array
                             command:
+                              description: "This field cannot be set for etcd, since the operator starts it: use spec.extraArgs for flags."
                               items:
                                 type: string
                               type: array
                             env:
+                              description: "Environment variables. For etcd, those that it would read as flags are refused: use spec.extraArgs."
                               items:
                                 properties:
                                   name:
+                                    description: The variable's name.
                                     maxLength: 253
                                     type: string
                                   value:
+                                    description: The variable's value.
                                     type: string
                                 required:
                                 - name
@@ -2218,9 +2322,13 @@ spec:
                               maxItems: 256
                               type: array
                             envFrom:
+                              description: ConfigMaps and Secrets whose keys become environment variables.
                               items:
                                 properties:
                                   prefix:
+                                    description: >-
+                                      Goes before each variable's name. etcd's container needs one that cannot make a
+                                      name start with ETCD_.
                                     maxLength: 253
                                     type: string
                                 type: object
@@ -2228,15 +2336,20 @@ spec:
                               maxItems: 256
                               type: array
                             image:
+                              description: "This field cannot be set for etcd, since it changes with the version: use spec.image."
                               type: string
                             name:
+                              description: etcd for etcd's own container. Any other name adds a sidecar.
                               maxLength: 253
                               type: string
                             restartPolicy:
+                              description: "This field cannot be set for etcd, since it must start again when it exits: remove it."
                               type: string
                             terminationMessagePath:
+                              description: "This field cannot be set for etcd, since the operator tells lost data from other crashes by the end of the log: remove it."
                               type: string
                             terminationMessagePolicy:
+                              description: "This field cannot be set for etcd, since the operator tells lost data from other crashes by the end of the log: remove it."
                               type: string
                           required:
                           - name
@@ -2275,40 +2388,53 @@ spec:
                         maxItems: 16
                         type: array
                       enableServiceLinks:
+                        description: "This field cannot be set, since etcd would read the variables of a Service named etcd as flags: remove it."
                         type: boolean
                       ephemeralContainers:
+                        description: "This field cannot be set on a new Pod: use kubectl debug."
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         type: array
                       hostNetwork:
+                        description: "This field cannot be set, since members would share their node's ports: use spec.service."
                         type: boolean
                       hostname:
+                        description: "This field cannot be set, since peers and certificates know a member by its name: remove it."
                         type: string
                       hostnameOverride:
+                        description: "This field cannot be set, since peers and certificates know a member by its name: remove it."
                         type: string
                       nodeName:
+                        description: "This field cannot be set, since every member would be on that node: use spec.nodeSelector."
                         type: string
                       restartPolicy:
+                        description: "This field cannot be set, since etcd must start again when it exits: remove it."
                         type: string
                       schedulingGates:
+                        description: "This field cannot be set, since a re-created Pod must start by itself: remove it."
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         type: array
                       setHostnameAsFQDN:
+                        description: "This field cannot be set, since peers and certificates know a member by its name: remove it."
                         type: boolean
                       subdomain:
+                        description: "This field cannot be set, since peers and certificates know a member by its name: remove it."
                         type: string
                       topologySpreadConstraints:
+                        description: "This field cannot be set here, since the operator places members by it: use spec.topologySpreadConstraints."
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         type: array
                       volumes:
+                        description: More volumes. Each takes any field of a volume.
                         items:
                           properties:
                             name:
+                              description: The volume's name, which is none of data, tls, jwt, fixtures.
                               maxLength: 253
                               type: string
                           required:
@@ -2366,6 +2492,7 @@ spec:
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               priorityClassName:
+                description: The PriorityClass of the members' Pods and the agent's.
                 nullable: true
                 type: string
               progressDeadlineSeconds:
@@ -2375,9 +2502,7 @@ spec:
                 - maxLength: 0
                   minLength: 1
                 default: 600
-                description: >-
-                  Seconds without progress after which a cluster that is not Ready is reported as
-                  Stalled.
+                description: "Seconds without progress after which a cluster that is not Ready is reported as Stalled. Default: 600."
                 format: int32
                 minimum: 1.0
                 type: integer
@@ -2393,13 +2518,11 @@ spec:
                       that one occasion, and works once.
                     type: string
                   fromMember:
-                    description: The survivor whose data to keep.
+                    description: The name of the surviving member whose data to keep. Give this or fromSnapshot.
                     nullable: true
                     type: string
                   fromSnapshot:
-                    description: >-
-                      An archive, an EtcdSnapshot, or any file from `etcdctl snapshot save`, which
-                      s3.key or pvc.subPath names.
+                    description: The backup to restore. Give exactly one of archive, snapshotRef, s3 and pvc.
                     nullable: true
                     properties:
                       archive:
@@ -2407,26 +2530,30 @@ spec:
                         nullable: true
                         properties:
                           azure:
-                            description: Azure Blob Storage.
+                            description: A folder in Azure Blob Storage.
                             nullable: true
                             properties:
                               account:
+                                description: The name of the storage account.
                                 type: string
                                 x-kubernetes-validations:
                                 - message: "must be the name of a storage account: 3 to 24 lower-case letters and digits"
                                   rule: self.matches(r'^[a-z0-9]{3,24}$')
                               ambientCredentials:
-                                description: "Uses the identity that the Pod is given: that of its service account, or else of its node."
+                                description: |-
+                                  Where no Secret gives a key or token, uses the identity of the Pod's service account, or else of its node.
+                                  Default: false.
                                 type: boolean
                               container:
+                                description: The name of the container, which must exist.
                                 type: string
                                 x-kubernetes-validations:
                                 - message: "must be the name of a container: 3 to 63 lower-case letters, digits and hyphens"
                                   rule: self.matches(r'^[a-z0-9][a-z0-9-]{2,62}$')
                               credentialsSecretRef:
-                                description: >-
-                                  A Secret with AZURE_STORAGE_ACCOUNT_KEY or AZURE_STORAGE_SAS_TOKEN. If it has
-                                  ca.crt, that is trusted too.
+                                description: |-
+                                  A Secret in this namespace with AZURE_STORAGE_ACCOUNT_KEY or AZURE_STORAGE_SAS_TOKEN. If it has ca.crt, that is
+                                  trusted too.
                                 nullable: true
                                 properties:
                                   name:
@@ -2447,6 +2574,7 @@ spec:
                                   rule: self.matches(r'^https?://[^@?#\s]+$')
                               key:
                                 default: ""
+                                description: "The path of the archive's folder in the container. Default: the top of the container."
                                 maxLength: 700
                                 type: string
                             required:
@@ -2461,14 +2589,16 @@ spec:
                                 has(self.credentialsSecretRef) || has(self.ambientCredentials) &&
                                 self.ambientCredentials
                           compression:
-                            description: "Compresses snapshots. Default: they are plain files, which etcdutl restores. The change log is always compressed."
+                            description: |-
+                              How snapshots are compressed as they are written. Default: they are plain files, which etcdutl restores. The
+                              change log is always compressed.
                             enum:
                             - zstd
                             - null
                             nullable: true
                             type: string
                           encryption:
-                            description: Encrypts keys and values with age, before they leave the Pod.
+                            description: "Encrypts keys and values with age, before they leave the Pod. Default: backups are not encrypted."
                             nullable: true
                             properties:
                               identitySecretRef:
@@ -2484,7 +2614,9 @@ spec:
                                 - name
                                 type: object
                               recipients:
-                                description: Public keys, each as age1…. Any one of their private keys can restore.
+                                description: |-
+                                  The public keys to encrypt to, each as age1…. Any one of their private keys can restore. Writing backups needs
+                                  them.
                                 items:
                                   maxLength: 62
                                   type: string
@@ -2499,33 +2631,44 @@ spec:
                             - message: give recipients to write backups, identitySecretRef to read them, or both
                               rule: has(self.recipients) || has(self.identitySecretRef)
                           pvc:
+                            description: A folder on a volume.
                             nullable: true
                             properties:
                               claimName:
+                                description: The name of a PersistentVolumeClaim in this namespace.
                                 maxLength: 253
                                 minLength: 1
                                 type: string
                               subPath:
                                 default: ""
+                                description: |-
+                                  The path on the volume: of the archive's folder, or of the file where one snapshot is meant. Default: the top of
+                                  the volume.
                                 maxLength: 700
                                 type: string
                             required:
                             - claimName
                             type: object
                           s3:
+                            description: >-
+                              A folder in Amazon S3, or in a store that speaks its protocol. Give exactly one
+                              of s3, azure and pvc.
                             nullable: true
                             properties:
                               ambientCredentials:
-                                description: "Uses the identity that the Pod is given: that of its service account, or else of its node."
+                                description: |-
+                                  Where no Secret gives a key, uses the identity of the Pod's service account, or else of its node.
+                                  Default: false.
                                 type: boolean
                               bucket:
+                                description: The name of the bucket, which must exist.
                                 maxLength: 255
                                 minLength: 1
                                 type: string
                               credentialsSecretRef:
                                 description: |-
-                                  A Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and perhaps AWS_SESSION_TOKEN. If it has ca.crt, that is
-                                  trusted too.
+                                  A Secret in this namespace with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and perhaps AWS_SESSION_TOKEN. If it
+                                  has ca.crt, that is trusted too.
                                 nullable: true
                                 properties:
                                   name:
@@ -2535,7 +2678,7 @@ spec:
                                 - name
                                 type: object
                               endpoint:
-                                description: Such as https://s3.eu-west-1.amazonaws.com.
+                                description: The store's URL, without the bucket, such as https://s3.eu-west-1.amazonaws.com.
                                 maxLength: 512
                                 type: string
                                 x-kubernetes-validations:
@@ -2545,27 +2688,28 @@ spec:
                                   rule: self.matches(r'^https?://[^/@\s]+/?$')
                               forcePathStyle:
                                 default: false
-                                description: >-
-                                  Puts the bucket in the path rather than in the host name, as most self-hosted
-                                  stores need.
+                                description: "Puts the bucket in the path rather than in the host name, as most self-hosted stores need. Default: false."
                                 type: boolean
                               key:
                                 default: ""
+                                description: |-
+                                  The path in the bucket: of the archive's folder, or of the file where one snapshot is meant. Default: the top of
+                                  the bucket.
                                 maxLength: 700
                                 type: string
                               objectLock:
-                                description: Sends the checksums that a bucket with Object Lock demands.
+                                description: "Sends the checksums that a bucket with Object Lock demands. Default: false."
                                 type: boolean
                               region:
-                                description: "Default: us-east-1."
+                                description: "The bucket's region. Default: us-east-1."
                                 nullable: true
                                 type: string
                               serverSideEncryption:
-                                description: Has the store encrypt what it is sent.
+                                description: Has the store encrypt what it is sent. {} uses the store's own key.
                                 nullable: true
                                 properties:
                                   kmsKeyID:
-                                    description: "A key in the store's key service (SSE-KMS). Default: the store's own key (SSE-S3)."
+                                    description: "The ID, alias or ARN of a key in the store's key service (SSE-KMS). Default: the store's own key (SSE-S3)."
                                     maxLength: 2048
                                     minLength: 1
                                     nullable: true
@@ -2590,33 +2734,46 @@ spec:
                         - message: give exactly one of s3, azure and pvc
                           rule: "[has(self.s3), has(self.azure), has(self.pvc)].exists_one(it, it)"
                       pvc:
+                        description: >-
+                          One snapshot on a volume, which `subPath` names. Any file from `etcdctl
+                          snapshot save` will do.
                         nullable: true
                         properties:
                           claimName:
+                            description: The name of a PersistentVolumeClaim in this namespace.
                             maxLength: 253
                             minLength: 1
                             type: string
                           subPath:
                             default: ""
+                            description: |-
+                              The path on the volume: of the archive's folder, or of the file where one snapshot is meant. Default: the top of
+                              the volume.
                             maxLength: 700
                             type: string
                         required:
                         - claimName
                         type: object
                       s3:
+                        description: >-
+                          One snapshot in a bucket, which `key` names. Any file from `etcdctl snapshot
+                          save` will do.
                         nullable: true
                         properties:
                           ambientCredentials:
-                            description: "Uses the identity that the Pod is given: that of its service account, or else of its node."
+                            description: |-
+                              Where no Secret gives a key, uses the identity of the Pod's service account, or else of its node.
+                              Default: false.
                             type: boolean
                           bucket:
+                            description: The name of the bucket, which must exist.
                             maxLength: 255
                             minLength: 1
                             type: string
                           credentialsSecretRef:
                             description: |-
-                              A Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and perhaps AWS_SESSION_TOKEN. If it has ca.crt, that is
-                              trusted too.
+                              A Secret in this namespace with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and perhaps AWS_SESSION_TOKEN. If it
+                              has ca.crt, that is trusted too.
                             nullable: true
                             properties:
                               name:
@@ -2626,7 +2783,7 @@ spec:
                             - name
                             type: object
                           endpoint:
-                            description: Such as https://s3.eu-west-1.amazonaws.com.
+                            description: The store's URL, without the bucket, such as https://s3.eu-west-1.amazonaws.com.
                             maxLength: 512
                             type: string
                             x-kubernetes-validations:
@@ -2636,27 +2793,28 @@ spec:
                               rule: self.matches(r'^https?://[^/@\s]+/?$')
                           forcePathStyle:
                             default: false
-                            description: >-
-                              Puts the bucket in the path rather than in the host name, as most self-hosted
-                              stores need.
+                            description: "Puts the bucket in the path rather than in the host name, as most self-hosted stores need. Default: false."
                             type: boolean
                           key:
                             default: ""
+                            description: |-
+                              The path in the bucket: of the archive's folder, or of the file where one snapshot is meant. Default: the top of
+                              the bucket.
                             maxLength: 700
                             type: string
                           objectLock:
-                            description: Sends the checksums that a bucket with Object Lock demands.
+                            description: "Sends the checksums that a bucket with Object Lock demands. Default: false."
                             type: boolean
                           region:
-                            description: "Default: us-east-1."
+                            description: "The bucket's region. Default: us-east-1."
                             nullable: true
                             type: string
                           serverSideEncryption:
-                            description: Has the store encrypt what it is sent.
+                            description: Has the store encrypt what it is sent. {} uses the store's own key.
                             nullable: true
                             properties:
                               kmsKeyID:
-                                description: "A key in the store's key service (SSE-KMS). Default: the store's own key (SSE-S3)."
+                                description: "The ID, alias or ARN of a key in the store's key service (SSE-KMS). Default: the store's own key (SSE-S3)."
                                 maxLength: 2048
                                 minLength: 1
                                 nullable: true
@@ -2677,9 +2835,7 @@ spec:
                             has(self.credentialsSecretRef) || has(self.ambientCredentials) &&
                             self.ambientCredentials
                       snapshotRef:
-                        description: >-
-                          LocalObjectReference contains enough information to let you locate the
-                          referenced object inside the same namespace.
+                        description: An EtcdSnapshot in this namespace.
                         nullable: true
                         properties:
                           name:
@@ -2697,17 +2853,22 @@ spec:
                         (!has(self.s3) || self.s3.key != '') && (!has(self.pvc) || self.pvc.subPath !=
                         '')
                   target:
-                    description: "Default: the latest."
+                    description: "The moment in fromSnapshot.archive to restore. Default: the latest."
                     nullable: true
                     properties:
                       incarnation:
-                        description: Whose data, where the archive holds that of unrelated clusters.
+                        description: |-
+                          Whose data to restore, where the archive holds that of unrelated clusters. `quorate backup list` shows the
+                          incarnations.
                         nullable: true
                         type: string
                         x-kubernetes-validations:
                         - message: must be an incarnation as `quorate backup list` shows it, such as ed49da173881
                           rule: self.matches(r'^[a-z0-9]{1,63}$')
                       revision:
+                        description: >-
+                          The etcd revision to restore. It is the last that the data will have. Give this
+                          or time.
                         format: int64
                         minimum: 1.0
                         nullable: true
@@ -2719,7 +2880,9 @@ spec:
                         - not:
                             not:
                               format: date-time
-                        description: Such as 2026-03-01T09:30:00Z. Nothing that was written later is restored.
+                        description: >-
+                          The time to restore, such as 2026-03-01T09:30:00Z. Nothing that was written
+                          later is restored.
                         format: date-time
                         maxLength: 64
                         nullable: true
@@ -2738,17 +2901,17 @@ spec:
                   rule: "!has(self.target) || has(self.fromSnapshot) && has(self.fromSnapshot.archive)"
               replicas:
                 default: 3
-                description: >-
-                  The number of members. 0 stops every Pod, and keeps the membership and the
-                  volumes.
+                description: |-
+                  The number of members. An odd number is best. 0 stops every Pod, and keeps the membership and the volumes.
+                  Default: 3.
                 format: int32
                 maximum: 15.0
                 minimum: 0.0
                 type: integer
               requests:
                 description: |-
-                  Each is carried out once, from its time on, as gates and the guard allow. A later time asks again, and an earlier one
-                  does nothing. Removing one cancels what is left of it.
+                  Work to do once. Each request is carried out from its time on, as gates and the safety rules allow. A later time
+                  asks again, and an earlier one does nothing. Removing one cancels what is left of it.
                 nullable: true
                 properties:
                   defragment:
@@ -2762,17 +2925,14 @@ spec:
                         - not:
                             not:
                               format: date-time
-                        description: >-
-                          Time is a wrapper around time.Time which supports correct marshaling to YAML
-                          and JSON.  Wrappers are provided for many of the factory methods that the time
-                          package offers.
+                        description: The time from which to do it, such as 2026-03-01T09:30:00Z.
                         format: date-time
                         type: string
                     required:
                     - at
                     type: object
                   moveLeader:
-                    description: Has the leader hand over.
+                    description: Has the leader hand over to another member.
                     nullable: true
                     properties:
                       at:
@@ -2782,14 +2942,11 @@ spec:
                         - not:
                             not:
                               format: date-time
-                        description: >-
-                          Time is a wrapper around time.Time which supports correct marshaling to YAML
-                          and JSON.  Wrappers are provided for many of the factory methods that the time
-                          package offers.
+                        description: The time from which to do it, such as 2026-03-01T09:30:00Z.
                         format: date-time
                         type: string
                       to:
-                        description: "The member that is to lead. Default: any other."
+                        description: "The name of the member that is to lead. Default: any other."
                         maxLength: 63
                         nullable: true
                         type: string
@@ -2800,7 +2957,7 @@ spec:
                     - at
                     type: object
                   replace:
-                    description: Has new members, on new volumes, take the place of these.
+                    description: Has new members, on new volumes, take the place of some that are there.
                     nullable: true
                     properties:
                       at:
@@ -2810,13 +2967,11 @@ spec:
                         - not:
                             not:
                               format: date-time
-                        description: >-
-                          Time is a wrapper around time.Time which supports correct marshaling to YAML
-                          and JSON.  Wrappers are provided for many of the factory methods that the time
-                          package offers.
+                        description: The time from which to do it, such as 2026-03-01T09:30:00Z.
                         format: date-time
                         type: string
                       members:
+                        description: The names of the members to replace.
                         items:
                           maxLength: 63
                           type: string
@@ -2831,7 +2986,7 @@ spec:
                     - members
                     type: object
                   restart:
-                    description: Restarts, one by one, each member whose Pod was made up to that time.
+                    description: Restarts, one by one, each member whose Pod was made up to the time in `at`.
                     nullable: true
                     properties:
                       at:
@@ -2841,10 +2996,7 @@ spec:
                         - not:
                             not:
                               format: date-time
-                        description: >-
-                          Time is a wrapper around time.Time which supports correct marshaling to YAML
-                          and JSON.  Wrappers are provided for many of the factory methods that the time
-                          package offers.
+                        description: The time from which to do it, such as 2026-03-01T09:30:00Z.
                         format: date-time
                         type: string
                     required:
@@ -2852,7 +3004,7 @@ spec:
                     type: object
                 type: object
               resources:
-                description: "Default: requests of 100m CPU and 128Mi memory."
+                description: "The requests and limits of etcd's container. Default: requests of 100m CPU and 128Mi memory, and no limits."
                 nullable: true
                 properties:
                   limits:
@@ -2864,6 +3016,7 @@ spec:
                       maxLength: 32
                       minimum: 0.0
                       x-kubernetes-int-or-string: true
+                    description: "The most of each resource that the container may use, such as memory: 1Gi."
                     type: object
                     x-kubernetes-validations:
                     - message: cpu must be an amount such as 512Mi, 10Gi, 2G or 100m, with no B and no space
@@ -2883,6 +3036,7 @@ spec:
                       maxLength: 32
                       minimum: 0.0
                       x-kubernetes-int-or-string: true
+                    description: "The amount of each resource that is set aside for the container, such as cpu: 100m."
                     type: object
                     x-kubernetes-validations:
                     - message: cpu must be an amount such as 512Mi, 10Gi, 2G or 100m, with no B and no space
@@ -2895,19 +3049,23 @@ spec:
                       rule: "!('ephemeral-storage' in self) || type(self['ephemeral-storage']) != string || isQuantity(self['ephemeral-storage']) && !self['ephemeral-storage'].matches('^[^+.0-9]|[nu]$')"
                 type: object
               securityContext:
-                description: "Default: user, group and fsGroup 65532."
+                description: |-
+                  Who etcd and the agent run as. They must be able to read the data that is there. Default: user, group and
+                  fsGroup 65532, or those that OpenShift assigns to the namespace.
                 nullable: true
                 properties:
                   fsGroup:
+                    description: "The ID of the group that is given the volume's files. Default: their owner is left as it is."
                     format: int64
                     nullable: true
                     type: integer
                   runAsGroup:
+                    description: "The ID of the primary group. Default: the container runtime's choice."
                     format: int64
                     nullable: true
                     type: integer
                   runAsUser:
-                    description: "Default: the image's user."
+                    description: "The user's ID. Default: the image's user."
                     format: int64
                     nullable: true
                     type: integer
@@ -2919,15 +3077,19 @@ spec:
                 nullable: true
                 properties:
                   allocateLoadBalancerNodePorts:
+                    description: "Whether a load balancer's ports get node ports too. Default: true."
                     nullable: true
                     type: boolean
                   annotations:
                     additionalProperties:
                       type: string
-                    description: For this Service alone. They win over additionalMetadata.
+                    description: Annotations for this Service alone. They win over additionalMetadata.
                     maxProperties: 128
                     type: object
                   externalTrafficPolicy:
+                    description: |-
+                      Whether traffic from outside goes to any member (Cluster), or only to one on the node that it reaches (Local).
+                      Default: Cluster.
                     enum:
                     - Cluster
                     - Local
@@ -2935,6 +3097,7 @@ spec:
                     nullable: true
                     type: string
                   internalTrafficPolicy:
+                    description: "Whether a Pod's traffic goes to any member (Cluster), or only to one on its own node (Local). Default: Cluster."
                     enum:
                     - Cluster
                     - Local
@@ -2942,7 +3105,9 @@ spec:
                     nullable: true
                     type: string
                   ipFamilies:
-                    description: Kubernetes does not let the first change once the Service exists.
+                    description: |-
+                      The IP families of the Service's addresses. Kubernetes does not let the first change once the Service exists.
+                      Default: Kubernetes chooses.
                     items:
                       enum:
                       - IPv4
@@ -2951,6 +3116,7 @@ spec:
                     maxItems: 2
                     type: array
                   ipFamilyPolicy:
+                    description: "Whether the Service has an address in one IP family or in both. Default: SingleStack."
                     enum:
                     - SingleStack
                     - PreferDualStack
@@ -2961,17 +3127,19 @@ spec:
                   labels:
                     additionalProperties:
                       type: string
-                    description: For this Service alone. They win over additionalMetadata.
+                    description: Labels for this Service alone. They win over additionalMetadata.
                     maxProperties: 128
                     type: object
                   loadBalancerClass:
-                    description: Kubernetes lets it change only together with the type.
+                    description: >-
+                      The class of the load balancer. Kubernetes lets it change only together with
+                      the type.
                     maxLength: 317
                     minLength: 1
                     nullable: true
                     type: string
                   loadBalancerSourceRanges:
-                    description: The addresses that may reach the load balancer, such as 192.0.2.0/24.
+                    description: "The addresses that may reach the load balancer, such as 192.0.2.0/24. Default: any."
                     items:
                       maxLength: 43
                       type: string
@@ -2982,17 +3150,19 @@ spec:
                     items:
                       properties:
                         appProtocol:
+                          description: The protocol that a service mesh or a load balancer should expect, such as grpc.
                           maxLength: 317
                           minLength: 1
                           nullable: true
                           type: string
                         name:
                           default: client
+                          description: "The port's name, which no other may have. Default: client."
                           maxLength: 63
                           minLength: 1
                           type: string
                         nodePort:
-                          description: "Default: the one that it has, or any that is free."
+                          description: "The port on each node, with type NodePort or LoadBalancer. Default: the one that it has, or any that is free."
                           format: int32
                           maximum: 65535.0
                           minimum: 1.0
@@ -3000,12 +3170,15 @@ spec:
                           type: integer
                         port:
                           default: 2379
+                          description: "The number that clients connect to. Default: 2379."
                           format: int32
                           maximum: 65535.0
                           minimum: 1.0
                           type: integer
                         targetPort:
-                          description: "The Pods' port. Default: 2380 if the name is peer, 2381 if it is metrics, and otherwise 2379."
+                          description: |-
+                            The number or name of the Pods' port. Default: 2380 if the name is peer, 2381 if it is metrics, and otherwise
+                            2379.
                           maxLength: 15
                           nullable: true
                           x-kubernetes-int-or-string: true
@@ -3021,6 +3194,7 @@ spec:
                     - message: "one port must lead to etcd's clients' port: add one named client, with no targetPort"
                       rule: "size(self) == 0 || self.exists(port, has(port.targetPort) ? string(port.targetPort) in ['2379', 'client'] : !(port.name in ['peer', 'metrics']))"
                   sessionAffinity:
+                    description: "With ClientIP, each client's connections go to the same member. Default: None."
                     enum:
                     - None
                     - ClientIP
@@ -3028,12 +3202,13 @@ spec:
                     nullable: true
                     type: string
                   trafficDistribution:
-                    description: Such as PreferSameZone.
+                    description: "Which members a client's traffic should prefer, such as PreferSameZone. Default: none is preferred."
                     maxLength: 63
                     minLength: 1
                     nullable: true
                     type: string
                   type:
+                    description: "The Service's type. Default: ClusterIP, or the type that an adopted Service had."
                     enum:
                     - ClusterIP
                     - NodePort
@@ -3065,7 +3240,9 @@ spec:
                 description: Where each member keeps its data.
                 properties:
                   accessModes:
-                    description: "For claims that are made from now on: Kubernetes cannot change those of a claim. Default: ReadWriteOnce."
+                    description: |-
+                      The access modes of claims that are made from now on, since Kubernetes cannot change those of a claim.
+                      ReadOnlyMany is refused. Default: ReadWriteOnce.
                     items:
                       enum:
                       - ReadWriteOnce
@@ -3089,9 +3266,7 @@ spec:
                     type: object
                   medium:
                     default: ""
-                    description: >-
-                      Empty for a volume, or Memory for data that goes with its Pod. It cannot be
-                      changed.
+                    description: "Empty for a volume, or Memory for data that goes with its Pod. It cannot be changed. Default: a volume."
                     enum:
                     - ""
                     - Memory
@@ -3106,8 +3281,8 @@ spec:
                     - multipleOf: 1.0
                     default: 1Gi
                     description: |-
-                      Volumes grow in place if their class allows, and otherwise by replacing the members one by one. It can go back
-                      no further than status.volumeSize.
+                      The size of each member's volume. Volumes grow in place if their class allows, and otherwise by replacing the
+                      members one by one. It can go back no further than status.volumeSize. Default: 1Gi.
                     maxLength: 32
                     minimum: 0.0
                     nullable: true
@@ -3118,7 +3293,7 @@ spec:
                     - message: must be an amount such as 512Mi, 10Gi, 2G or 100m, with no B and no space
                       rule: type(self) != string || isQuantity(self) && !self.matches('^[^+.0-9]|[nu]$')
                   storageClassName:
-                    description: "Changing it replaces the members one by one. Default: the default class."
+                    description: "The StorageClass of the claims. Changing it replaces the members one by one. Default: the default class."
                     nullable: true
                     type: string
                 type: object
@@ -3137,17 +3312,21 @@ spec:
                     !key.startsWith('etcd.quorate.dev/'))) && (!has(self.annotations) || self.annotations.all(key,
                     !key.startsWith('etcd.quorate.dev/')))
               tls:
-                description: Each side can be turned on, and its source changed, while the cluster runs.
+                description: |-
+                  TLS for clients and for peers. Each can be turned on, and its source changed, while the cluster runs. Default: there
+                  is none.
                 nullable: true
                 properties:
                   client:
-                    description: TLS between applications and members.
+                    description: >-
+                      TLS between applications and members. Give exactly one of managed,
+                      serverSecretRef and certManager.
                     nullable: true
                     properties:
                       allowPlaintext:
-                        description: >-
-                          Also takes plaintext on the same port, while applications move over. It lets
-                          anyone in without a certificate.
+                        description: |-
+                          Also takes plaintext on the same port, while applications move over. It lets anyone in without a certificate.
+                          Default: false.
                         type: boolean
                       certManager:
                         description: Has cert-manager issue the certificates.
@@ -3174,7 +3353,7 @@ spec:
                               - a duration with its unit, such as 720h
                             - maximum: 0.0
                               minimum: 1.0
-                            description: "How long a certificate should last. Default: cert-manager's, which is 2160h."
+                            description: "How long a certificate should last, in h, m or s, and at least 1h. Default: cert-manager's, which is 2160h."
                             maxLength: 16
                             nullable: true
                             type: string
@@ -3199,12 +3378,12 @@ spec:
                             type: array
                           operatorClientIssuerRef:
                             description: >-
-                              Issues the operator's certificate and <cluster>-client-tls. With it, every
-                              client needs a certificate.
+                              The issuer of the operator's certificate and of <cluster>-client-tls. With it,
+                              every client needs a certificate.
                             nullable: true
                             properties:
                               caKey:
-                                description: The key to read in place of ca.crt.
+                                description: "The key of the Secret that holds the CA. Default: ca.crt."
                                 nullable: true
                                 type: string
                               caName:
@@ -3223,11 +3402,12 @@ spec:
                                 type: string
                               kind:
                                 default: Issuer
-                                description: Issuer, ClusterIssuer, or with group, the kind of an external issuer.
+                                description: "Issuer, ClusterIssuer, or with group, the kind of an external issuer. Default: Issuer."
                                 maxLength: 63
                                 minLength: 1
                                 type: string
                               name:
+                                description: The issuer's name. An Issuer must be in this namespace.
                                 minLength: 1
                                 type: string
                             required:
@@ -3245,13 +3425,16 @@ spec:
                             nullable: true
                             properties:
                               algorithm:
+                                description: The key's algorithm.
                                 enum:
                                 - RSA
                                 - ECDSA
                                 - Ed25519
                                 type: string
                               size:
-                                description: "In bits. Default: the smallest."
+                                description: |-
+                                  The key's size in bits: 2048, 3072 or 4096 for RSA, and 256 or 384 for ECDSA. Ed25519 has none. Default: the
+                                  smallest.
                                 format: int32
                                 nullable: true
                                 type: integer
@@ -3264,9 +3447,10 @@ spec:
                                 Ed25519
                               rule: "!has(self.size) || self.algorithm == 'RSA' && self.size in [2048, 3072, 4096] || self.algorithm == 'ECDSA' && self.size in [256, 384]"
                           serverIssuerRef:
+                            description: The issuer of the members' server certificate.
                             properties:
                               caKey:
-                                description: The key to read in place of ca.crt.
+                                description: "The key of the Secret that holds the CA. Default: ca.crt."
                                 nullable: true
                                 type: string
                               caName:
@@ -3285,11 +3469,12 @@ spec:
                                 type: string
                               kind:
                                 default: Issuer
-                                description: Issuer, ClusterIssuer, or with group, the kind of an external issuer.
+                                description: "Issuer, ClusterIssuer, or with group, the kind of an external issuer. Default: Issuer."
                                 maxLength: 63
                                 minLength: 1
                                 type: string
                               name:
+                                description: The issuer's name. An Issuer must be in this namespace.
                                 minLength: 1
                                 type: string
                             required:
@@ -3306,14 +3491,14 @@ spec:
                         - serverIssuerRef
                         type: object
                       managed:
-                        description: >-
-                          Mutual TLS, issued by the operator. Applications use the Secret
-                          <cluster>-client-tls.
+                        description: |-
+                          Has the operator issue the certificates, for mutual TLS. Applications use the Secret <cluster>-client-tls. {}
+                          turns it on.
                         nullable: true
                         properties:
                           caGeneration:
                             default: 0
-                            description: Raise this to rotate the CA now.
+                            description: "Raise this number to rotate the CA now. Default: 0."
                             format: int32
                             minimum: 0.0
                             type: integer
@@ -3324,9 +3509,9 @@ spec:
                             - maximum: 0.0
                               minimum: 1.0
                             default: 87600h
-                            description: >-
-                              How long a CA lasts. It is rotated after two thirds of that, which takes three
-                              rollouts.
+                            description: |-
+                              How long a CA lasts, in h, m or s. It is rotated after two thirds of that, which takes three rollouts.
+                              Default: 87600h, which is ten years.
                             maxLength: 16
                             type: string
                             x-kubernetes-validations:
@@ -3340,9 +3525,9 @@ spec:
                             - maximum: 0.0
                               minimum: 1.0
                             default: 720h
-                            description: >-
-                              How long a new CA is trusted before it signs, and the old one after. At most a
-                              ninth of caLifetime is used.
+                            description: |-
+                              How long a new CA is trusted before it signs, and the old one after, in h, m or s. At most a ninth of caLifetime
+                              is used. Default: 720h, which is 30 days.
                             maxLength: 16
                             type: string
                             x-kubernetes-validations:
@@ -3351,15 +3536,15 @@ spec:
                                 self.matches('^[-+]?(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$') && duration(self) >= duration('0s')
                           clientCertificates:
                             description: |-
-                              Whether every client must show a certificate. Without, <cluster>-client-tls holds only ca.crt, and it takes auth
-                              to keep anyone out. Default: true.
+                              Whether every client must show a certificate. With false, <cluster>-client-tls holds only ca.crt, and it takes
+                              auth to keep anyone out. Default: true.
                             nullable: true
                             type: boolean
                           clientName:
                             default: client
                             description: |-
-                              The common name in <cluster>-client-tls, which is the etcd user once auth is enabled. "" is none, which
-                              clients of etcd's HTTP gateway need.
+                              The common name in <cluster>-client-tls, which is the etcd user once auth is enabled. "" is none, which clients
+                              of etcd's HTTP gateway need. Default: client.
                             maxLength: 64
                             type: string
                           dnsNames:
@@ -3399,9 +3584,9 @@ spec:
                             - maximum: 0.0
                               minimum: 1.0
                             default: 2160h
-                            description: >-
-                              How long a certificate lasts. It is renewed after two thirds of that, with no
-                              restart.
+                            description: |-
+                              How long a certificate lasts, in h, m or s. It is renewed after two thirds of that, with no restart.
+                              Default: 2160h, which is 90 days.
                             maxLength: 16
                             type: string
                             x-kubernetes-validations:
@@ -3410,31 +3595,34 @@ spec:
                                 self.matches('^[-+]?(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$') && duration(self) >= duration('1m')
                         type: object
                       operatorClientSecretRef:
-                        description: >-
-                          The operator's certificate. With it, every client needs one, from the server's
-                          CA unless caName gives another.
+                        description: |-
+                          A Secret with the operator's certificate, for use with serverSecretRef. With it, every client needs one, from
+                          the server's CA unless caName gives another.
                         nullable: true
                         properties:
                           caKey:
-                            description: The key to read in place of ca.crt.
+                            description: "The key of the Secret that holds the CA. Default: ca.crt."
                             nullable: true
                             type: string
                           caName:
-                            description: Another Secret to take ca.crt from.
+                            description: The name of another Secret to take the CA from.
                             nullable: true
                             type: string
                             x-kubernetes-validations:
                             - message: "must be the name of an object, with no namespace: up to 253 lower-case letters, digits, dots and hyphens"
                               rule: self.matches(r'^[a-z0-9.-]{1,253}$')
                           certKey:
-                            description: The key to read in place of tls.crt.
+                            description: "The key of the Secret that holds the certificate. Default: tls.crt."
                             nullable: true
                             type: string
                           keyKey:
-                            description: The key to read in place of tls.key.
+                            description: "The key of the Secret that holds the private key. Default: tls.key."
                             nullable: true
                             type: string
                           name:
+                            description: >-
+                              The name of a Secret in this namespace. A change to that Secret is checked, and
+                              then picked up.
                             type: string
                             x-kubernetes-validations:
                             - message: "must be the name of an object, with no namespace: up to 253 lower-case letters, digits, dots and hyphens"
@@ -3443,31 +3631,34 @@ spec:
                         - name
                         type: object
                       serverSecretRef:
-                        description: >-
-                          The members' certificate. It must be valid for <cluster>.<namespace>.svc, or
-                          for the members' own names.
+                        description: |-
+                          A Secret with the members' certificate, in tls.crt, tls.key and ca.crt. It must be valid for
+                          <cluster>.<namespace>.svc, or for the members' own names.
                         nullable: true
                         properties:
                           caKey:
-                            description: The key to read in place of ca.crt.
+                            description: "The key of the Secret that holds the CA. Default: ca.crt."
                             nullable: true
                             type: string
                           caName:
-                            description: Another Secret to take ca.crt from.
+                            description: The name of another Secret to take the CA from.
                             nullable: true
                             type: string
                             x-kubernetes-validations:
                             - message: "must be the name of an object, with no namespace: up to 253 lower-case letters, digits, dots and hyphens"
                               rule: self.matches(r'^[a-z0-9.-]{1,253}$')
                           certKey:
-                            description: The key to read in place of tls.crt.
+                            description: "The key of the Secret that holds the certificate. Default: tls.crt."
                             nullable: true
                             type: string
                           keyKey:
-                            description: The key to read in place of tls.key.
+                            description: "The key of the Secret that holds the private key. Default: tls.key."
                             nullable: true
                             type: string
                           name:
+                            description: >-
+                              The name of a Secret in this namespace. A change to that Secret is checked, and
+                              then picked up.
                             type: string
                             x-kubernetes-validations:
                             - message: "must be the name of an object, with no namespace: up to 253 lower-case letters, digits, dots and hyphens"
@@ -3482,13 +3673,15 @@ spec:
                     - message: operatorClientSecretRef goes only with serverSecretRef
                       rule: "!has(self.operatorClientSecretRef) || has(self.serverSecretRef)"
                   peer:
-                    description: TLS among the members, always mutual but for auto.
+                    description: >-
+                      TLS among the members, which is mutual but for auto. Give exactly one of
+                      managed, secretRef, certManager and auto.
                     nullable: true
                     properties:
                       auto:
-                        description: >-
-                          etcd's --peer-auto-tls, which encrypts and verifies nobody. It is for adopting
-                          a cluster that has it.
+                        description: |-
+                          Uses etcd's --peer-auto-tls, which encrypts but verifies nobody. It is for adopting a cluster that has it. {}
+                          turns it on.
                         nullable: true
                         type: object
                       certManager:
@@ -3501,7 +3694,7 @@ spec:
                               - a duration with its unit, such as 720h
                             - maximum: 0.0
                               minimum: 1.0
-                            description: "How long a certificate should last. Default: cert-manager's, which is 2160h."
+                            description: "How long a certificate should last, in h, m or s, and at least 1h. Default: cert-manager's, which is 2160h."
                             maxLength: 16
                             nullable: true
                             type: string
@@ -3510,9 +3703,10 @@ spec:
                               rule: >-
                                 self.matches('^[-+]?(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$') && duration(self) >= duration('1h')
                           issuerRef:
+                            description: The issuer of the certificate that the members show each other.
                             properties:
                               caKey:
-                                description: The key to read in place of ca.crt.
+                                description: "The key of the Secret that holds the CA. Default: ca.crt."
                                 nullable: true
                                 type: string
                               caName:
@@ -3531,11 +3725,12 @@ spec:
                                 type: string
                               kind:
                                 default: Issuer
-                                description: Issuer, ClusterIssuer, or with group, the kind of an external issuer.
+                                description: "Issuer, ClusterIssuer, or with group, the kind of an external issuer. Default: Issuer."
                                 maxLength: 63
                                 minLength: 1
                                 type: string
                               name:
+                                description: The issuer's name. An Issuer must be in this namespace.
                                 minLength: 1
                                 type: string
                             required:
@@ -3553,13 +3748,16 @@ spec:
                             nullable: true
                             properties:
                               algorithm:
+                                description: The key's algorithm.
                                 enum:
                                 - RSA
                                 - ECDSA
                                 - Ed25519
                                 type: string
                               size:
-                                description: "In bits. Default: the smallest."
+                                description: |-
+                                  The key's size in bits: 2048, 3072 or 4096 for RSA, and 256 or 384 for ECDSA. Ed25519 has none. Default: the
+                                  smallest.
                                 format: int32
                                 nullable: true
                                 type: integer
@@ -3575,12 +3773,14 @@ spec:
                         - issuerRef
                         type: object
                       managed:
-                        description: Issued by the operator, from a CA that is this cluster's alone.
+                        description: >-
+                          Has the operator issue the certificate, from a CA that is this cluster's alone.
+                          {} turns it on.
                         nullable: true
                         properties:
                           caGeneration:
                             default: 0
-                            description: Raise this to rotate the CA now.
+                            description: "Raise this number to rotate the CA now. Default: 0."
                             format: int32
                             minimum: 0.0
                             type: integer
@@ -3591,9 +3791,9 @@ spec:
                             - maximum: 0.0
                               minimum: 1.0
                             default: 87600h
-                            description: >-
-                              How long a CA lasts. It is rotated after two thirds of that, which takes three
-                              rollouts.
+                            description: |-
+                              How long a CA lasts, in h, m or s. It is rotated after two thirds of that, which takes three rollouts.
+                              Default: 87600h, which is ten years.
                             maxLength: 16
                             type: string
                             x-kubernetes-validations:
@@ -3607,9 +3807,9 @@ spec:
                             - maximum: 0.0
                               minimum: 1.0
                             default: 720h
-                            description: >-
-                              How long a new CA is trusted before it signs, and the old one after. At most a
-                              ninth of caLifetime is used.
+                            description: |-
+                              How long a new CA is trusted before it signs, and the old one after, in h, m or s. At most a ninth of caLifetime
+                              is used. Default: 720h, which is 30 days.
                             maxLength: 16
                             type: string
                             x-kubernetes-validations:
@@ -3623,9 +3823,9 @@ spec:
                             - maximum: 0.0
                               minimum: 1.0
                             default: 2160h
-                            description: >-
-                              How long a certificate lasts. It is renewed after two thirds of that, with no
-                              restart.
+                            description: |-
+                              How long a certificate lasts, in h, m or s. It is renewed after two thirds of that, with no restart.
+                              Default: 2160h, which is 90 days.
                             maxLength: 16
                             type: string
                             x-kubernetes-validations:
@@ -3634,29 +3834,34 @@ spec:
                                 self.matches('^[-+]?(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$') && duration(self) >= duration('1m')
                         type: object
                       secretRef:
-                        description: "One certificate for all members: valid for *.<cluster>-headless.<namespace>.svc, as a server and as a client."
+                        description: |-
+                          A Secret with one certificate for all members, in tls.crt, tls.key and ca.crt. It must be valid for
+                          *.<cluster>-headless.<namespace>.svc, as a server and as a client.
                         nullable: true
                         properties:
                           caKey:
-                            description: The key to read in place of ca.crt.
+                            description: "The key of the Secret that holds the CA. Default: ca.crt."
                             nullable: true
                             type: string
                           caName:
-                            description: Another Secret to take ca.crt from.
+                            description: The name of another Secret to take the CA from.
                             nullable: true
                             type: string
                             x-kubernetes-validations:
                             - message: "must be the name of an object, with no namespace: up to 253 lower-case letters, digits, dots and hyphens"
                               rule: self.matches(r'^[a-z0-9.-]{1,253}$')
                           certKey:
-                            description: The key to read in place of tls.crt.
+                            description: "The key of the Secret that holds the certificate. Default: tls.crt."
                             nullable: true
                             type: string
                           keyKey:
-                            description: The key to read in place of tls.key.
+                            description: "The key of the Secret that holds the private key. Default: tls.key."
                             nullable: true
                             type: string
                           name:
+                            description: >-
+                              The name of a Secret in this namespace. A change to that Secret is checked, and
+                              then picked up.
                             type: string
                             x-kubernetes-validations:
                             - message: "must be the name of an object, with no namespace: up to 253 lower-case letters, digits, dots and hyphens"
@@ -3670,6 +3875,7 @@ spec:
                       rule: "[has(self.managed), has(self.secretRef), has(self.certManager), has(self.auto)].exists_one(it, it)"
                 type: object
               tolerations:
+                description: The taints that the members' Pods and the agent's tolerate.
                 items:
                   description: >-
                     The pod this Toleration is attached to tolerates any taint that matches the
@@ -3708,7 +3914,7 @@ spec:
                   type: object
                 type: array
               topologySpreadConstraints:
-                description: "Default: members prefer different zones."
+                description: "How the members' Pods are spread. Default: members prefer different zones."
                 items:
                   description: >-
                     TopologySpreadConstraint specifies how to spread matching pods among the given
@@ -3821,9 +4027,9 @@ spec:
                   - a full version, such as 3.6.17
                 - maximum: 0.0
                   minimum: 1.0
-                description: >-
-                  The etcd version, such as 3.6.17. It can move by one minor version at a time,
-                  in either direction.
+                description: |-
+                  The etcd version, from 3.5.11 to 3.7, such as 3.6.17. It can move by one minor version at a time, in either
+                  direction.
                 maxLength: 16
                 type: string
                 x-kubernetes-validations:
@@ -3844,6 +4050,7 @@ spec:
             - message: "the cluster has an image of its own: give each of intermediateVersions an image too"
               rule: "!has(self.image) || !has(self.intermediateVersions) || self.intermediateVersions.all(stop, has(stop.image))"
           status:
+            description: What the operator last saw of the cluster.
             nullable: true
             properties:
               agentImage:
@@ -3855,13 +4062,10 @@ spec:
                 items:
                   properties:
                     name:
-                      description: "peer, server, operator, application, or a CA: peer-ca, server-ca, client-ca."
+                      description: "Which certificate it is: peer, server, operator, application, or a CA: peer-ca, server-ca or client-ca."
                       type: string
                     notAfter:
-                      description: >-
-                        Time is a wrapper around time.Time which supports correct marshaling to YAML
-                        and JSON.  Wrappers are provided for many of the factory methods that the time
-                        package offers.
+                      description: When it expires.
                       format: date-time
                       type: string
                   required:
@@ -3870,6 +4074,7 @@ spec:
                   type: object
                 type: array
               clusterID:
+                description: etcd's ID of the cluster, in hexadecimal.
                 nullable: true
                 type: string
               conditions:
@@ -3927,22 +4132,20 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               continuousBackup:
-                description: >-
-                  What continuous backup has stored. While the cluster is written to, it is
-                  brought up to date twice a minute.
+                description: |-
+                  The latest stretch of history in which any moment can be restored. While the cluster is written to, it is brought up
+                  to date twice a minute.
                 nullable: true
                 properties:
                   from:
-                    description: Any moment from `from` to `to` can be restored.
+                    description: The first moment of that stretch.
                     properties:
                       revision:
+                        description: The etcd revision.
                         format: int64
                         type: integer
                       time:
-                        description: >-
-                          Time is a wrapper around time.Time which supports correct marshaling to YAML
-                          and JSON.  Wrappers are provided for many of the factory methods that the time
-                          package offers.
+                        description: A time by which that revision had been written.
                         format: date-time
                         type: string
                     required:
@@ -3950,19 +4153,18 @@ spec:
                     - time
                     type: object
                   lagSeconds:
-                    description: How long the oldest write that is not stored yet has waited.
+                    description: For how many seconds the oldest write that is not stored yet has waited.
                     format: int64
                     type: integer
                   to:
+                    description: The last moment of that stretch.
                     properties:
                       revision:
+                        description: The etcd revision.
                         format: int64
                         type: integer
                       time:
-                        description: >-
-                          Time is a wrapper around time.Time which supports correct marshaling to YAML
-                          and JSON.  Wrappers are provided for many of the factory methods that the time
-                          package offers.
+                        description: A time by which that revision had been written.
                         format: date-time
                         type: string
                     required:
@@ -3985,12 +4187,13 @@ spec:
                       description: The ID by which a person can approve that change.
                       type: string
                     failed:
-                      description: It holds because it failed, or has not loaded.
+                      description: Whether the gate holds because it failed, or has not loaded.
                       type: boolean
                     gate:
                       description: The name of the EtcdPolicy.
                       type: string
                     reason:
+                      description: Why the gate says no.
                       type: string
                     until:
                       description: When the gate expects to allow it.
@@ -4005,7 +4208,9 @@ spec:
                   type: object
                 type: array
               incarnation:
-                description: The random ID that every object of this cluster carries.
+                description: >-
+                  The random ID that every object of this cluster carries. It tells the cluster
+                  from an earlier one of its name.
                 nullable: true
                 type: string
               lastBackup:
@@ -4016,10 +4221,7 @@ spec:
                     description: The EtcdSnapshot's name.
                     type: string
                   time:
-                    description: >-
-                      Time is a wrapper around time.Time which supports correct marshaling to YAML
-                      and JSON.  Wrappers are provided for many of the factory methods that the time
-                      package offers.
+                    description: When it was taken.
                     format: date-time
                     type: string
                 required:
@@ -4027,45 +4229,50 @@ spec:
                 - time
                 type: object
               members:
+                description: Each member, including those that are joining or leaving.
                 items:
+                  description: What the operator last saw of the member.
                   properties:
                     alarms:
+                      description: The alarms that etcd has raised for it, such as NOSPACE or CORRUPT.
                       items:
                         type: string
                       type: array
                     health:
-                      description: healthy, unhealthy or unknown.
+                      description: Whether it is healthy, unhealthy or unknown.
                       type: string
                     healthSince:
-                      description: >-
-                        Time is a wrapper around time.Time which supports correct marshaling to YAML
-                        and JSON.  Wrappers are provided for many of the factory methods that the time
-                        package offers.
+                      description: When its health last changed.
                       format: date-time
                       type: string
                     leader:
+                      description: Whether it is the leader.
                       type: boolean
                     memberID:
                       description: Its etcd ID, in hexadecimal.
                       nullable: true
                       type: string
                     name:
+                      description: The name of the member, of its Pod and of its EtcdMember.
                       type: string
                     node:
+                      description: The node that its Pod is on.
                       nullable: true
                       type: string
                     outdated:
-                      description: Its Pod was made from an older spec.
+                      description: Whether its Pod was made from an older spec.
                       type: boolean
                     ownership:
-                      description: owned, disowned or foreign.
+                      description: |-
+                        owned (it counts as a replica), disowned (it runs until it is retired) or foreign (someone else added it to
+                        etcd).
                       type: string
                     problem:
-                      description: Why it is not healthy.
+                      description: Why it is not healthy, such as data-lost, crash-loop or no-quorum.
                       nullable: true
                       type: string
                     role:
-                      description: pending, learner, voter or removed.
+                      description: "Its place in etcd's membership: pending (not added yet), learner, voter or removed."
                       type: string
                     version:
                       description: The etcd version that last ran on its data.
@@ -4082,6 +4289,7 @@ spec:
                   type: object
                 type: array
               observedGeneration:
+                description: The metadata.generation that this status is about.
                 format: int64
                 nullable: true
                 type: integer
@@ -4094,17 +4302,15 @@ spec:
                 nullable: true
                 properties:
                   fields:
-                    description: What differs from what runs.
+                    description: The fields of the spec that differ from what runs.
                     items:
                       type: string
                     type: array
                   id:
+                    description: The edit's ID, as gates see it.
                     type: string
                   since:
-                    description: >-
-                      Time is a wrapper around time.Time which supports correct marshaling to YAML
-                      and JSON.  Wrappers are provided for many of the factory methods that the time
-                      package offers.
+                    description: When the operator first saw the edit.
                     format: date-time
                     type: string
                 required:
@@ -4116,11 +4322,13 @@ spec:
                 items:
                   properties:
                     digest:
+                      description: The digest of its module, as sha256:….
                       type: string
                     hook:
+                      description: The hook that it serves, such as rollout or gate.
                       type: string
                     name:
-                      description: builtin, an EtcdPolicy's name, or a file's.
+                      description: The name of the EtcdPolicy or of the module's file, or builtin.
                       type: string
                     problem:
                       description: >-
@@ -4138,13 +4346,14 @@ spec:
                 nullable: true
                 properties:
                   activity:
-                    description: upgrading, downgrading, updating, restarting, replacing or scaling.
+                    description: "What is being done: upgrading, downgrading, updating, restarting, replacing or scaling."
                     type: string
                   done:
-                    description: The members that are as they should be.
+                    description: How many members are as they should be.
                     format: int32
                     type: integer
                   total:
+                    description: How many members that is out of.
                     format: int32
                     type: integer
                 required:
@@ -4154,12 +4363,12 @@ spec:
                 type: object
               readyMembers:
                 default: 0
-                description: The healthy voters.
+                description: How many voters are healthy.
                 format: int32
                 type: integer
               replicas:
                 default: 0
-                description: The members that count as replicas.
+                description: How many members count as replicas.
                 format: int32
                 type: integer
               requests:
@@ -4167,18 +4376,17 @@ spec:
                 items:
                   properties:
                     at:
-                      description: >-
-                        Time is a wrapper around time.Time which supports correct marshaling to YAML
-                        and JSON.  Wrappers are provided for many of the factory methods that the time
-                        package offers.
+                      description: The time that the request gives.
                       format: date-time
                       type: string
                     kind:
                       description: Its key in spec.requests.
                       type: string
                     message:
+                      description: How it stands, or why it was refused.
                       type: string
                     phase:
+                      description: How far it has got.
                       enum:
                       - Scheduled
                       - InProgress
@@ -4193,7 +4401,7 @@ spec:
                   type: object
                 type: array
               selector:
-                description: Selects the cluster's Pods.
+                description: The label selector of the cluster's Pods, for the scale subresource.
                 nullable: true
                 type: string
               version:
@@ -4225,6 +4433,7 @@ spec:
                       description: The cause, and what to do.
                       type: string
                     reason:
+                      description: One word for the kind of warning, such as EvenSize.
                       type: string
                   required:
                   - message
@@ -4313,12 +4522,16 @@ spec:
           it replaced. Deleting it changes nothing.
         properties:
           spec:
+            description: >-
+              Which cluster the member belongs to. The operator writes it, and it cannot be
+              changed.
             properties:
               claimName:
-                description: The claim that holds its data, unless that is in memory.
+                description: The PersistentVolumeClaim that holds its data, unless that is in memory.
                 maxLength: 253
                 type: string
               clusterName:
+                description: The name of the EtcdCluster, in this namespace.
                 maxLength: 54
                 minLength: 1
                 type: string
@@ -4330,43 +4543,46 @@ spec:
             - message: "cannot be changed: edit the EtcdCluster"
               rule: self == oldSelf
           status:
+            description: What the operator last saw of the member.
             nullable: true
             properties:
               alarms:
+                description: The alarms that etcd has raised for it, such as NOSPACE or CORRUPT.
                 items:
                   type: string
                 type: array
               health:
-                description: healthy, unhealthy or unknown.
+                description: Whether it is healthy, unhealthy or unknown.
                 type: string
               healthSince:
-                description: >-
-                  Time is a wrapper around time.Time which supports correct marshaling to YAML
-                  and JSON.  Wrappers are provided for many of the factory methods that the time
-                  package offers.
+                description: When its health last changed.
                 format: date-time
                 type: string
               leader:
+                description: Whether it is the leader.
                 type: boolean
               memberID:
                 description: Its etcd ID, in hexadecimal.
                 nullable: true
                 type: string
               node:
+                description: The node that its Pod is on.
                 nullable: true
                 type: string
               outdated:
-                description: Its Pod was made from an older spec.
+                description: Whether its Pod was made from an older spec.
                 type: boolean
               ownership:
-                description: owned, disowned or foreign.
+                description: |-
+                  owned (it counts as a replica), disowned (it runs until it is retired) or foreign (someone else added it to
+                  etcd).
                 type: string
               problem:
-                description: Why it is not healthy.
+                description: Why it is not healthy, such as data-lost, crash-loop or no-quorum.
                 nullable: true
                 type: string
               role:
-                description: pending, learner, voter or removed.
+                description: "Its place in etcd's membership: pending (not added yet), learner, voter or removed."
                 type: string
               version:
                 description: The etcd version that last ran on its data.
@@ -4446,6 +4662,7 @@ spec:
           tenants cannot load code.
         properties:
           spec:
+            description: The module, the hook that it serves, and the clusters that it serves it for.
             properties:
               clusterSelector:
                 description: "Selects EtcdClusters by their labels. Default: all."
@@ -4492,7 +4709,9 @@ spec:
                     type: object
                 type: object
               facts:
-                description: Facts that are gathered only for the clusters of a policy that asks for them.
+                description: >-
+                  Facts that are gathered only for the clusters of a policy that asks for them.
+                  The only one is latency.
                 items:
                   description: latency is each member's disk and peer latency, from etcd's metrics.
                   enum:
@@ -4501,10 +4720,14 @@ spec:
                 maxItems: 16
                 type: array
               holdsRepairs:
-                description: "For a gate: it is also asked about repairs, such as replacing a member that is down, and can hold them."
+                description: |-
+                  Has a gate asked about repairs too, such as replacing a member that is down, so that it can hold them.
+                  Default: false.
                 type: boolean
               hook:
-                description: The question that it answers.
+                description: >-
+                  The question that the module answers. One policy serves each hook of a cluster,
+                  but any number can be its gates.
                 enum:
                 - adoption
                 - discovery
@@ -4519,7 +4742,7 @@ spec:
                 description: What the module may use. The defaults fit a Python or JavaScript policy.
                 properties:
                   fuel:
-                    description: "About the number of instructions in one call. Default: 50 million."
+                    description: "About how many WebAssembly instructions one call may take. Default: 50000000."
                     format: int64
                     maximum: 1000000000.0
                     minimum: 1.0
@@ -4530,7 +4753,7 @@ spec:
                     - enum:
                       - a whole number, or an amount with its unit, such as 1.5Gi or 500m
                     - multipleOf: 1.0
-                    description: "Per call, up to 256Mi. Default: 64Mi."
+                    description: "The memory that one call may use, up to 256Mi. Default: 64Mi."
                     maxLength: 32
                     minimum: 0.0
                     nullable: true
@@ -4543,7 +4766,7 @@ spec:
                     - enum:
                       - a whole number, or an amount with its unit, such as 1.5Gi or 500m
                     - multipleOf: 1.0
-                    description: "Up to 64Mi. Default: 32Mi."
+                    description: "How large the module may be, up to 64Mi. Default: 32Mi."
                     maxLength: 32
                     minimum: 0.0
                     nullable: true
@@ -4554,18 +4777,20 @@ spec:
                 type: object
               mode:
                 default: Enforce
-                description: >-
-                  Enforce acts on its decisions. Shadow only compares them with those of the
-                  policy in force.
+                description: |-
+                  Enforce acts on the module's decisions. Shadow only compares them with those of the policy in force.
+                  Default: Enforce.
                 enum:
                 - Enforce
                 - Shadow
                 type: string
               module:
-                description: Where the module comes from.
+                description: >-
+                  Where the module comes from. Give exactly one of configMap, oci, file and
+                  builtin.
                 properties:
                   builtin:
-                    description: The built-in module, for giving it other settings.
+                    description: The built-in module for this hook, for giving it other settings. Write it as {}.
                     nullable: true
                     type: object
                   configMap:
@@ -4574,13 +4799,16 @@ spec:
                     properties:
                       key:
                         default: policy.wasm
+                        description: "The key that holds the module. Default: policy.wasm."
                         type: string
                       name:
+                        description: The ConfigMap's name.
                         type: string
                         x-kubernetes-validations:
                         - message: "must be the name of an object, with no namespace: up to 253 lower-case letters, digits, dots and hyphens"
                           rule: self.matches(r'^[a-z0-9.-]{1,253}$')
                       namespace:
+                        description: The ConfigMap's namespace.
                         type: string
                         x-kubernetes-validations:
                         - message: "must be the name of a namespace: up to 63 lower-case letters, digits and hyphens"
@@ -4603,6 +4831,7 @@ spec:
                     nullable: true
                     properties:
                       path:
+                        description: The file's absolute path.
                         type: string
                         x-kubernetes-validations:
                         - message: must be an absolute path, such as /policies/rollout.wasm
@@ -4620,7 +4849,7 @@ spec:
                         type: string
                       plainHTTP:
                         default: false
-                        description: Uses HTTP instead of HTTPS.
+                        description: "Uses HTTP instead of HTTPS. Default: false."
                         type: boolean
                       pullSecret:
                         description: The name of a kubernetes.io/dockerconfigjson Secret in the operator's namespace.
@@ -4630,9 +4859,9 @@ spec:
                         - message: "must be the name of an object, with no namespace: up to 253 lower-case letters, digits, dots and hyphens"
                           rule: self.matches(r'^[a-z0-9.-]{1,253}$')
                       reference:
-                        description: >-
-                          With a digest or a tag. A tag is resolved once, and the result is kept in
-                          status.
+                        description: |-
+                          The artifact's reference, with a digest or a tag. A tag is resolved once, and the result is kept in
+                          status.resolved.
                         type: string
                     required:
                     - reference
@@ -4642,7 +4871,7 @@ spec:
                 - message: give exactly one of configMap, oci, file and builtin
                   rule: "[has(self.configMap), has(self.oci), has(self.file), has(self.builtin)].exists_one(it, it)"
               namespaceSelector:
-                description: "Selects them by their namespace's labels as well. Default: all."
+                description: "Selects EtcdClusters by their namespace's labels as well. Default: all."
                 nullable: true
                 properties:
                   matchExpressions:
@@ -4688,8 +4917,8 @@ spec:
               onFailure:
                 default: Hold
                 description: |-
-                  When it fails or is refused, Hold does nothing for that hook, and FallBack asks the built-in policy.
-                  Discovery always falls back, and a gate never does.
+                  When the module fails or its answer is refused, Hold does nothing for that hook, and FallBack asks the built-in
+                  policy. Discovery always falls back, and a gate never does. Default: Hold.
                 enum:
                 - Hold
                 - FallBack
@@ -4697,17 +4926,17 @@ spec:
               priority:
                 default: 0
                 description: |-
-                  Of several enforcing policies that select a cluster for one hook, the highest serves, and then the first by name.
-                  Gates have no order: every one that selects a cluster is asked.
+                  Of several enforcing policies that select a cluster for one hook, the highest serves, and then the first by
+                  name. Gates have no order: every one that selects a cluster is asked. Default: 0.
                 format: int32
                 type: integer
               required:
                 description: |-
-                  Until its module has loaded, its hook does nothing, instead of being left to another policy. A gate is always
-                  required.
+                  Until the module has loaded, its hook does nothing, instead of being left to another policy. A gate is always
+                  required. Default: false.
                 type: boolean
               settings:
-                description: Passed to the module, which checks them before it serves.
+                description: Any object. It is passed to the module, which checks it before it serves.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
             required:
@@ -4715,6 +4944,7 @@ spec:
             - module
             type: object
           status:
+            description: Whether the module has loaded, and how it fares.
             nullable: true
             properties:
               clusters:
@@ -4777,7 +5007,7 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               digest:
-                description: That of the last module that was loaded.
+                description: The digest of the last module that was loaded.
                 nullable: true
                 type: string
               failing:
@@ -4787,6 +5017,7 @@ spec:
                 nullable: true
                 properties:
                   clusters:
+                    description: How many such clusters there are.
                     format: int64
                     type: integer
                   example:
@@ -4805,8 +5036,10 @@ spec:
                 nullable: true
                 properties:
                   manifestDigest:
+                    description: The digest of the manifest that the registry gave for it.
                     type: string
                   reference:
+                    description: The reference, as the spec gave it.
                     type: string
                 required:
                 - manifestDigest
@@ -4819,9 +5052,11 @@ spec:
                 nullable: true
                 properties:
                   agreements:
+                    description: How often it has answered as the policy in force did.
                     format: int64
                     type: integer
                   differences:
+                    description: How often it has answered otherwise.
                     format: int64
                     type: integer
                   examples:
@@ -4829,16 +5064,16 @@ spec:
                     items:
                       properties:
                         cluster:
+                          description: The cluster that they were asked about.
                           type: string
                         enforced:
+                          description: The answer of the policy in force.
                           type: string
                         shadow:
+                          description: This policy's answer, or why it failed.
                           type: string
                         time:
-                          description: >-
-                            Time is a wrapper around time.Time which supports correct marshaling to YAML
-                            and JSON.  Wrappers are provided for many of the factory methods that the time
-                            package offers.
+                          description: When the two were asked.
                           format: date-time
                           type: string
                       required:
@@ -4863,6 +5098,7 @@ spec:
                       nullable: true
                       type: string
                     clusters:
+                      description: How many of that operator's clusters the policy serves or shadows.
                       format: int64
                       type: integer
                     failing:
@@ -4872,6 +5108,7 @@ spec:
                       nullable: true
                       properties:
                         clusters:
+                          description: How many such clusters there are.
                           format: int64
                           type: integer
                         example:
@@ -4890,17 +5127,21 @@ spec:
                       nullable: true
                       type: string
                     superseded:
+                      description: >-
+                        Where it selects one of that operator's clusters, and another policy serves the
+                        hook.
                       items:
                         properties:
                           by:
                             description: The EtcdPolicy that serves in its place.
                             type: string
                           clusters:
+                            description: On how many clusters it does so.
                             format: int64
                             type: integer
                           examples:
                             default: []
-                            description: Up to three of them, as namespace/name.
+                            description: Up to three of those clusters, as namespace/name.
                             items:
                               type: string
                             type: array
@@ -4923,11 +5164,12 @@ spec:
                       description: The EtcdPolicy that serves in its place.
                       type: string
                     clusters:
+                      description: On how many clusters it does so.
                       format: int64
                       type: integer
                     examples:
                       default: []
-                      description: Up to three of them, as namespace/name.
+                      description: Up to three of those clusters, as namespace/name.
                       items:
                         type: string
                       type: array
@@ -4999,11 +5241,12 @@ spec:
         description: One snapshot of an EtcdCluster. Deleting it leaves its file alone.
         properties:
           spec:
+            description: >-
+              Which cluster to take a snapshot of, and where to store it. It cannot be
+              changed.
             properties:
               clusterRef:
-                description: >-
-                  LocalObjectReference contains enough information to let you locate the
-                  referenced object inside the same namespace.
+                description: The EtcdCluster, in this namespace.
                 properties:
                   name:
                     description: "Name of the referent. This field is effectively required, but due to backwards compatibility is allowed to be empty. Instances of this type with an empty value here are almost certainly wrong. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names"
@@ -5016,26 +5259,30 @@ spec:
                 nullable: true
                 properties:
                   azure:
-                    description: Azure Blob Storage.
+                    description: A folder in Azure Blob Storage.
                     nullable: true
                     properties:
                       account:
+                        description: The name of the storage account.
                         type: string
                         x-kubernetes-validations:
                         - message: "must be the name of a storage account: 3 to 24 lower-case letters and digits"
                           rule: self.matches(r'^[a-z0-9]{3,24}$')
                       ambientCredentials:
-                        description: "Uses the identity that the Pod is given: that of its service account, or else of its node."
+                        description: |-
+                          Where no Secret gives a key or token, uses the identity of the Pod's service account, or else of its node.
+                          Default: false.
                         type: boolean
                       container:
+                        description: The name of the container, which must exist.
                         type: string
                         x-kubernetes-validations:
                         - message: "must be the name of a container: 3 to 63 lower-case letters, digits and hyphens"
                           rule: self.matches(r'^[a-z0-9][a-z0-9-]{2,62}$')
                       credentialsSecretRef:
-                        description: >-
-                          A Secret with AZURE_STORAGE_ACCOUNT_KEY or AZURE_STORAGE_SAS_TOKEN. If it has
-                          ca.crt, that is trusted too.
+                        description: |-
+                          A Secret in this namespace with AZURE_STORAGE_ACCOUNT_KEY or AZURE_STORAGE_SAS_TOKEN. If it has ca.crt, that is
+                          trusted too.
                         nullable: true
                         properties:
                           name:
@@ -5056,6 +5303,7 @@ spec:
                           rule: self.matches(r'^https?://[^@?#\s]+$')
                       key:
                         default: ""
+                        description: "The path of the archive's folder in the container. Default: the top of the container."
                         maxLength: 700
                         type: string
                     required:
@@ -5070,14 +5318,16 @@ spec:
                         has(self.credentialsSecretRef) || has(self.ambientCredentials) &&
                         self.ambientCredentials
                   compression:
-                    description: "Compresses snapshots. Default: they are plain files, which etcdutl restores. The change log is always compressed."
+                    description: |-
+                      How snapshots are compressed as they are written. Default: they are plain files, which etcdutl restores. The
+                      change log is always compressed.
                     enum:
                     - zstd
                     - null
                     nullable: true
                     type: string
                   encryption:
-                    description: Encrypts keys and values with age, before they leave the Pod.
+                    description: "Encrypts keys and values with age, before they leave the Pod. Default: backups are not encrypted."
                     nullable: true
                     properties:
                       identitySecretRef:
@@ -5093,7 +5343,9 @@ spec:
                         - name
                         type: object
                       recipients:
-                        description: Public keys, each as age1…. Any one of their private keys can restore.
+                        description: |-
+                          The public keys to encrypt to, each as age1…. Any one of their private keys can restore. Writing backups needs
+                          them.
                         items:
                           maxLength: 62
                           type: string
@@ -5108,33 +5360,44 @@ spec:
                     - message: give recipients to write backups, identitySecretRef to read them, or both
                       rule: has(self.recipients) || has(self.identitySecretRef)
                   pvc:
+                    description: A folder on a volume.
                     nullable: true
                     properties:
                       claimName:
+                        description: The name of a PersistentVolumeClaim in this namespace.
                         maxLength: 253
                         minLength: 1
                         type: string
                       subPath:
                         default: ""
+                        description: |-
+                          The path on the volume: of the archive's folder, or of the file where one snapshot is meant. Default: the top of
+                          the volume.
                         maxLength: 700
                         type: string
                     required:
                     - claimName
                     type: object
                   s3:
+                    description: >-
+                      A folder in Amazon S3, or in a store that speaks its protocol. Give exactly one
+                      of s3, azure and pvc.
                     nullable: true
                     properties:
                       ambientCredentials:
-                        description: "Uses the identity that the Pod is given: that of its service account, or else of its node."
+                        description: |-
+                          Where no Secret gives a key, uses the identity of the Pod's service account, or else of its node.
+                          Default: false.
                         type: boolean
                       bucket:
+                        description: The name of the bucket, which must exist.
                         maxLength: 255
                         minLength: 1
                         type: string
                       credentialsSecretRef:
                         description: |-
-                          A Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and perhaps AWS_SESSION_TOKEN. If it has ca.crt, that is
-                          trusted too.
+                          A Secret in this namespace with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and perhaps AWS_SESSION_TOKEN. If it
+                          has ca.crt, that is trusted too.
                         nullable: true
                         properties:
                           name:
@@ -5144,7 +5407,7 @@ spec:
                         - name
                         type: object
                       endpoint:
-                        description: Such as https://s3.eu-west-1.amazonaws.com.
+                        description: The store's URL, without the bucket, such as https://s3.eu-west-1.amazonaws.com.
                         maxLength: 512
                         type: string
                         x-kubernetes-validations:
@@ -5154,27 +5417,28 @@ spec:
                           rule: self.matches(r'^https?://[^/@\s]+/?$')
                       forcePathStyle:
                         default: false
-                        description: >-
-                          Puts the bucket in the path rather than in the host name, as most self-hosted
-                          stores need.
+                        description: "Puts the bucket in the path rather than in the host name, as most self-hosted stores need. Default: false."
                         type: boolean
                       key:
                         default: ""
+                        description: |-
+                          The path in the bucket: of the archive's folder, or of the file where one snapshot is meant. Default: the top of
+                          the bucket.
                         maxLength: 700
                         type: string
                       objectLock:
-                        description: Sends the checksums that a bucket with Object Lock demands.
+                        description: "Sends the checksums that a bucket with Object Lock demands. Default: false."
                         type: boolean
                       region:
-                        description: "Default: us-east-1."
+                        description: "The bucket's region. Default: us-east-1."
                         nullable: true
                         type: string
                       serverSideEncryption:
-                        description: Has the store encrypt what it is sent.
+                        description: Has the store encrypt what it is sent. {} uses the store's own key.
                         nullable: true
                         properties:
                           kmsKeyID:
-                            description: "A key in the store's key service (SSE-KMS). Default: the store's own key (SSE-S3)."
+                            description: "The ID, alias or ARN of a key in the store's key service (SSE-KMS). Default: the store's own key (SSE-S3)."
                             maxLength: 2048
                             minLength: 1
                             nullable: true
@@ -5205,23 +5469,26 @@ spec:
             - message: "cannot be changed: create another EtcdSnapshot"
               rule: self == oldSelf
           status:
+            description: How far the snapshot has got, and where its file is.
             nullable: true
             properties:
               artifact:
+                description: The file, once it is stored.
                 nullable: true
                 properties:
                   checksum:
-                    description: sha256:… of the whole file.
+                    description: The checksum of the file as it is stored, as sha256:….
                     type: string
                   incarnation:
-                    description: Whose data it holds.
+                    description: The incarnation of the cluster whose data it holds.
                     nullable: true
                     type: string
                   revision:
-                    description: The last revision in the file.
+                    description: The last etcd revision in the file.
                     format: int64
                     type: integer
                   sizeBytes:
+                    description: The file's size in bytes, as it is stored.
                     format: int64
                     type: integer
                   time:
@@ -5230,7 +5497,7 @@ spec:
                     nullable: true
                     type: string
                   uri:
-                    description: s3://BUCKET/KEY, az://CONTAINER/KEY, gs://BUCKET/KEY or pvc://CLAIM/PATH.
+                    description: "Where the file is: s3://BUCKET/KEY, az://CONTAINER/KEY or pvc://CLAIM/PATH."
                     type: string
                 required:
                 - checksum
@@ -5291,6 +5558,7 @@ spec:
                 x-kubernetes-list-type: map
               phase:
                 default: Pending
+                description: Pending, then Started, and at last Complete or Failed.
                 enum:
                 - Pending
                 - Started
@@ -5357,16 +5625,21 @@ spec:
           revokes the user, and keeps its keys.
         properties:
           spec:
+            description: The cluster that the user is in, what it may do there, and how it logs in.
             properties:
               clusterRef:
+                description: The EtcdCluster that the user is in.
                 properties:
                   name:
+                    description: The EtcdCluster's name.
                     type: string
                     x-kubernetes-validations:
                     - message: "must be the name of an object, with no namespace: up to 63 lower-case letters, digits, dots and hyphens"
                       rule: self.matches(r'^[a-z0-9.-]{1,63}$')
                   namespace:
-                    description: "Default: the EtcdUser's own. A cluster in another must list this one in its auth.allowedNamespaces."
+                    description: |-
+                      The EtcdCluster's namespace. A cluster in another than the EtcdUser's must list that in its
+                      auth.allowedNamespaces. Default: the EtcdUser's own.
                     nullable: true
                     type: string
                     x-kubernetes-validations:
@@ -5388,22 +5661,23 @@ spec:
                 type: string
               generation:
                 default: 0
-                description: Raise this to have a new password or certificate now.
+                description: "Raise this number to have a new password or certificate now. Default: 0."
                 format: int32
                 minimum: 0.0
                 type: integer
               permissions:
-                description: What it may do. With none, it can log in and nothing more.
+                description: What the user may do. With none, it can log in and nothing more.
                 items:
                   properties:
                     access:
+                      description: What the user may do with those keys.
                       enum:
                       - Read
                       - Write
                       - ReadWrite
                       type: string
                     key:
-                      description: This key alone.
+                      description: This key alone. Give this or prefix.
                       maxLength: 1024
                       minLength: 1
                       nullable: true
@@ -5424,7 +5698,9 @@ spec:
                 maxItems: 64
                 type: array
               secretName:
-                description: "The Secret to make, with endpoints, username, ca.crt, and password or tls.crt and tls.key. Default: <name>-etcd."
+                description: |-
+                  The Secret to make in this namespace, with endpoints, username, ca.crt, and password or tls.crt and tls.key.
+                  Default: <name>-etcd.
                 nullable: true
                 type: string
                 x-kubernetes-validations:
@@ -5434,6 +5710,7 @@ spec:
             - clusterRef
             type: object
           status:
+            description: Whether the user can log in, and with what.
             nullable: true
             properties:
               conditions:
@@ -5488,6 +5765,7 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               credentials:
+                description: How it proves who it is.
                 enum:
                 - Password
                 - Certificate
@@ -5501,10 +5779,12 @@ spec:
                 nullable: true
                 type: string
               observedGeneration:
+                description: The metadata.generation that this status is about.
                 format: int64
                 nullable: true
                 type: integer
               secretName:
+                description: The name of the Secret for its application.
                 nullable: true
                 type: string
               username:
