@@ -48,8 +48,10 @@ impl Agent {
         found(what, async || ask(self.address).await.filter(&passes)).await
     }
 
+    /// A new shipper lists the log before the snapshots, and has no window in between.
     pub async fn has_shipped(&self, revision: u64) -> Shipping {
-        self.reports(&format!("revision {revision} is shipped"), |report| report.shipped >= Some(revision)).await
+        let has_it = |report: &Shipping| report.shipped >= Some(revision) && report.window.is_some();
+        self.reports(&format!("revision {revision} is shipped"), has_it).await
     }
 
     pub async fn has_problem(&self, words: &str) -> Shipping {
