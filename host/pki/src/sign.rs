@@ -13,7 +13,7 @@ pub fn new_ca(subject: &Subject, validity: RangeInclusive<Timestamp>) -> Result<
     let mut params = parameters(subject, validity)?;
     params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
     params.key_usages = vec![KeyUsagePurpose::KeyCertSign];
-    let key = rcgen::KeyPair::generate()?;
+    let key = new_key()?;
     Ok(KeyPair { certificate: params.self_signed(&key)?.pem(), key: key.serialize_pem() })
 }
 
@@ -32,8 +32,13 @@ pub fn new_leaf(ca: &KeyPair, subject: &Subject, validity: RangeInclusive<Timest
         params.extended_key_usages.push(ExtendedKeyUsagePurpose::ServerAuth);
     }
     let issuer = Issuer::from_ca_cert_pem(&ca.certificate, rcgen::KeyPair::from_pem(&ca.key)?)?;
-    let key = rcgen::KeyPair::generate()?;
+    let key = new_key()?;
     Ok(KeyPair { certificate: params.signed_by(&key, &issuer)?.pem(), key: key.serialize_pem() })
+}
+
+/// rcgen's default is P-384, which makes each handshake cost etcd and its clients several times as much.
+fn new_key() -> Result<rcgen::KeyPair, rcgen::Error> {
+    rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)
 }
 
 fn parameters(subject: &Subject, validity: RangeInclusive<Timestamp>) -> Result<CertificateParams, rcgen::Error> {
