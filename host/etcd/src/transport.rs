@@ -131,6 +131,8 @@ impl Tls {
                 .ok()?,
             None => builder.with_no_client_auth(),
         };
+        // A config serves one connection, and its cache of sessions would take 15 KiB.
+        config.resumption = rustls::client::Resumption::disabled();
         config.alpn_protocols = vec![b"h2".into()];
         Some(config)
     }
