@@ -3,7 +3,7 @@
 use super::cert_manager::{Certificates, read_issued};
 use super::last_reading::LastReading;
 use super::live::typed;
-use super::secrets::{Secrets, Stored};
+use super::secrets::{Secrets, Stored, Versions};
 use crate::clock;
 use crate::context::Context;
 use quorate_core::model::{
@@ -22,6 +22,7 @@ pub struct CredentialsReader {
     /// The Certificates that may exist, so that those of an earlier spec are found and no others are looked for.
     ordered: Option<BTreeSet<Purpose>>,
     last: Option<LastReading>,
+    versions: Versions,
 }
 
 impl CredentialsReader {
@@ -44,7 +45,19 @@ impl CredentialsReader {
         }
     }
 
+    /// Checking certificates costs more than the rest of a pass, so it is not repeated for Secrets that are unchanged.
     async fn refresh(&mut self, context: &Context, observed: &Observation) {
+        if let Some(last) = &mut self.last
+            && last.rests_on_secrets_alone(observed, &self.credentials)
+            && self.versions.are_current(&typed(context, &observed.cluster.names)).await
+        {
+            last.confirm();
+            return;
+        }
+        self.read_anew(context, observed).await;
+    }
+
+    async fn read_anew(&mut self, context: &Context, observed: &Observation) {
         let cluster = &observed.cluster;
         let mut secrets = Secrets::new(typed(context, &cluster.names));
         let mut credentials = Credentials::default();
@@ -76,6 +89,7 @@ impl CredentialsReader {
             certificates.read_rival(&mut credentials).await;
         }
         self.credentials = credentials;
+        self.versions = secrets.versions();
         self.keyring = secrets.keyring;
         self.last = Some(LastReading::new(observed, clock::now()));
     }

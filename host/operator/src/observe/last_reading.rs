@@ -2,7 +2,8 @@
 
 use quorate_core::Timestamp;
 use quorate_core::model::{
-    CertManagerCertificate, Cluster, Credentials, CredentialsSpec, Issuance, Observation, Reads, SHELF_LIFE, Uid,
+    CertManagerCertificate, Certificate, Cluster, Credentials, CredentialsSpec, Issuance, Observation, Reads,
+    SHELF_LIFE, Uid,
 };
 use std::time::{Duration, Instant};
 
@@ -12,7 +13,10 @@ const READ_AGAIN_AFTER: Duration = Duration::from_secs(2);
 
 /// When the Secrets were read, and what for.
 pub struct LastReading {
+    /// When it was made, or last confirmed.
     at: Instant,
+    /// The time for which its certificates were checked.
+    checked_for: Timestamp,
     cluster: Uid,
     generation: i64,
     member_hosts: Vec<String>,
@@ -27,6 +31,7 @@ impl LastReading {
         let cluster = &observed.cluster;
         Self {
             at: Instant::now(),
+            checked_for: observed.now,
             cluster: cluster.uid().clone(),
             generation: cluster.generation,
             member_hosts: cluster.member_hosts(),
@@ -40,6 +45,27 @@ impl LastReading {
 
     pub fn note_write(&mut self) {
         self.is_too_slow_to_repeat = false;
+    }
+
+    /// Its Secrets have been found unchanged.
+    pub fn confirm(&mut self) {
+        self.at = Instant::now();
+    }
+
+    /// Whether a new reading would find the same, unless a Secret has changed. A pass that may write never counts on it.
+    pub fn rests_on_secrets_alone(&self, observed: &Observation, found: &Credentials) -> bool {
+        let cluster = &observed.cluster;
+        let is_for_same_spec =
+            self.is_of(cluster) && self.generation == cluster.generation && self.member_hosts == cluster.member_hosts();
+        let since_checked = self.checked_for..=observed.now;
+        let has_begun_or_ended = |certificate: &Certificate| {
+            since_checked.contains(&certificate.not_before) || since_checked.contains(&certificate.not_after)
+        };
+        observed.reads == Reads::Cached
+            && is_for_same_spec
+            && !has_problem(found)
+            && found.cert_manager.certificates.is_empty()
+            && !certificates(found).any(has_begun_or_ended)
     }
 
     /// Whether this reading, which found these credentials, will do for an observation made at `now`.
@@ -69,6 +95,11 @@ fn needs_no_secrets(cluster: &Cluster, found: &Credentials) -> bool {
     asks_for_none && has_nothing_left && (found.installed.problem.is_none() || uses_none)
 }
 
+fn certificates(found: &Credentials) -> impl Iterator<Item = &Certificate> {
+    let chains = found.installed.content.chains.values().chain(found.supplied.values().flatten());
+    chains.flat_map(|chain| chain.trust.values().chain(chain.leaves.values()))
+}
+
 fn has_problem(credentials: &Credentials) -> bool {
     let own_problems =
         [&credentials.installed.problem, &credentials.authorities.problem, &credentials.published.problem];
@@ -88,6 +119,7 @@ mod tests {
     use super::*;
     use kube::core::DynamicObject;
     use quorate_core::model::example::NOW;
+    use quorate_core::model::{Chain, Purpose, Side};
     use quorate_manifests::read;
     use serde_json::{Value, json};
 
@@ -147,6 +179,25 @@ mod tests {
         let mut recreated = with_tls(Reads::Cached);
         recreated.cluster.object.uid = "second".into();
         assert!(!serves_after(0, &last, &recreated));
+    }
+
+    #[test]
+    fn certificates_are_checked_again_for_a_live_pass_and_once_one_has_expired() {
+        let leaf = Certificate {
+            fingerprint: Default::default(),
+            subject: Default::default(),
+            not_before: NOW - 1,
+            not_after: NOW + 100,
+            pem: "".into(),
+        };
+        let leaves = [(Purpose::Peer, leaf)].into();
+        let chain = Chain { leaves, trust: Default::default(), signed_by: None, stage: String::new() };
+        let found = Credentials { supplied: [(Side::Peer, Ok(chain))].into(), ..Credentials::default() };
+        let last = LastReading::new(&with_tls(Reads::Live), NOW);
+        let stands = |reads, now| last.rests_on_secrets_alone(&Observation { now, ..with_tls(reads) }, &found);
+        assert!(stands(Reads::Cached, NOW + 99));
+        assert!(!stands(Reads::Cached, NOW + 101));
+        assert!(!stands(Reads::Live, NOW + 1));
     }
 
     #[test]

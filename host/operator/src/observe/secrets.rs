@@ -3,6 +3,7 @@
 use crate::kubernetes::{describe, timely};
 use k8s_openapi::api::core::v1::Secret;
 use kube::Api;
+use parking_lot::Mutex;
 use quorate_core::model::{
     CertificateKeys, Chain, Kind, Object, OwnSecret, PasswordId, Published, Reference, SecretKey, Side, is_secret_of,
 };
@@ -10,11 +11,29 @@ use quorate_core::text::digest;
 use quorate_core::{Pairs, Timestamp};
 use quorate_manifests::read;
 use quorate_pki::{Coverage, KeyPair, Keyring};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub struct Secrets {
     pub api: Api<Secret>,
     pub keyring: Keyring,
+    versions: Mutex<Versions>,
+}
+
+/// The resource version of each Secret that was read, by name. One that did not exist has none.
+#[derive(Clone, Default)]
+pub struct Versions(BTreeMap<String, Option<String>>);
+
+impl Versions {
+    /// It fetches no data. A Secret that cannot be read counts as changed.
+    pub async fn are_current(&self, api: &Api<Secret>) -> bool {
+        for (name, version) in &self.0 {
+            let Ok(present) = timely(api.get_metadata_opt(name)).await else { return false };
+            if present.and_then(|secret| secret.metadata.resource_version) != *version {
+                return false;
+            }
+        }
+        true
+    }
 }
 
 /// A Secret, and its data.
@@ -22,7 +41,11 @@ pub type Stored = (Object, Pairs);
 
 impl Secrets {
     pub fn new(api: Api<Secret>) -> Self {
-        Self { api, keyring: Keyring::default() }
+        Self { api, keyring: Keyring::default(), versions: Mutex::default() }
+    }
+
+    pub fn versions(&self) -> Versions {
+        self.versions.lock().clone()
     }
 
     /// None if it does not exist yet.
@@ -96,7 +119,12 @@ impl Secrets {
     }
 
     async fn get(&self, name: &str) -> Result<Option<Secret>, String> {
-        timely(self.api.get_opt(name)).await.map_err(|error| format!("read the Secret {name}: {}", describe(&error)))
+        let secret = timely(self.api.get_opt(name)).await;
+        let secret = secret.map_err(|error| format!("read the Secret {name}: {}", describe(&error)))?;
+        let version = secret.as_ref().and_then(|secret| secret.metadata.resource_version.clone());
+        // Of two reads the first counts, so that a change between them shows.
+        self.versions.lock().0.entry(name.into()).or_insert(version);
+        Ok(secret)
     }
 }
 
