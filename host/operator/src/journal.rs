@@ -17,6 +17,8 @@ const BYTES_PER_CLUSTER: usize = 1 << 20;
 const BYTES_IN_ALL: usize = 16 << 20;
 /// How many lines may wait to be written to the file.
 const FILE_BACKLOG: usize = 1024;
+/// For how many questions a cluster's log remembers an answer whose record made room for other clusters'.
+const MOST_DISPLACED: usize = 32;
 /// For how long an answer counts as a repeat though its figures have changed.
 const SAME_GIST_FOR_SECONDS: u64 = 600;
 
@@ -38,6 +40,8 @@ struct Logs {
 #[derive(Default)]
 struct Log {
     entries: VecDeque<Entry>,
+    /// Oldest first. Without these, a fleet whose records do not all fit would record them again at every pass.
+    displaced: VecDeque<Summary>,
     bytes: usize,
     view: Option<Arc<View>>,
     /// By member, as the last pass knew it.
@@ -51,6 +55,7 @@ struct Entry {
 }
 
 /// As much of a record as it takes to tell whether another repeats it.
+#[derive(Clone)]
 struct Summary {
     /// Who was asked, and about what.
     question: String,
@@ -203,7 +208,7 @@ impl Logs {
         }
         while self.bytes > BYTES_IN_ALL {
             let Some(fullest) = self.clusters.values_mut().max_by_key(|log| log.bytes) else { break };
-            self.bytes -= fullest.drop_oldest();
+            self.bytes -= fullest.displace_oldest();
         }
     }
 }
@@ -211,15 +216,28 @@ impl Logs {
 impl Log {
     /// Whether the latest record about the same question says the same.
     fn last_said(&self, summary: &Summary) -> bool {
-        let latest = self.entries.iter().rev().find(|entry| entry.summary.question == summary.question);
-        latest.is_some_and(|entry| summary.repeats(&entry.summary))
+        let said = self.displaced.iter().chain(self.entries.iter().map(|entry| &entry.summary));
+        let latest = said.rev().find(|earlier| earlier.question == summary.question);
+        latest.is_some_and(|earlier| summary.repeats(earlier))
     }
 
     /// Gives the bytes that this frees.
     fn drop_oldest(&mut self) -> usize {
         let Some(oldest) = self.entries.pop_front() else { return 0 };
         self.bytes -= oldest.line.len();
+        self.displaced.retain(|earlier| earlier.question != oldest.summary.question);
         oldest.line.len()
+    }
+
+    /// The same, but its answer is remembered.
+    fn displace_oldest(&mut self) -> usize {
+        let summary = self.entries.front().map(|oldest| oldest.summary.clone());
+        let freed = self.drop_oldest();
+        self.displaced.extend(summary);
+        if self.displaced.len() > MOST_DISPLACED {
+            self.displaced.pop_front();
+        }
+        freed
     }
 }
 
@@ -328,6 +346,16 @@ mod tests {
             without_figures("demo-1 and 2nd-0 (edit-1a2b): 97% of 1.5GiB, -3 since 2024-01-01T12:00:00Z, größe=7"),
             "demo-1 and 2nd-0 (edit-1a2b): #% of #, # since #:#:#, größe=#"
         );
+    }
+
+    #[test]
+    fn a_fleet_whose_records_do_not_fit_still_records_an_unchanged_wait_once() {
+        let journal = Journal::default();
+        let record = wait("x".repeat(BYTES_PER_CLUSTER / 2));
+        let fleet: Vec<_> = (0..40).map(|number| Names::new("default", format!("c{number}"))).collect();
+        let added = || fleet.iter().filter(|names| journal.add(names, &record, Part::InForce)).count();
+        assert_eq!([added(), added()], [40, 0]);
+        assert!(fleet.iter().any(|names| journal.records(names).unwrap().is_empty()));
     }
 
     #[test]
