@@ -50,6 +50,9 @@ pub struct Run {
     /// How many clusters may restart healthy members at once. A repair never waits for this.
     #[arg(long, value_name = "COUNT", default_value = "10")]
     max_concurrent_rollouts: NonZeroUsize,
+    /// With more clusters than this, each that is at rest gets a quick check every 10 s, and a full look every minute.
+    #[arg(long, value_name = "COUNT", default_value = "200")]
+    large_fleet: usize,
     /// This program's own image, in which it saves and restores snapshots.
     #[arg(long, value_name = "IMAGE")]
     agent_image: Option<String>,
@@ -111,6 +114,8 @@ fn is_mistyped_level(filter: &str) -> bool {
 impl Run {
     pub async fn run(self) -> Result<Verdict> {
         self.start_logging()?;
+        #[cfg(unix)]
+        allow_more_open_files();
         let trust = self.trust()?;
         let overrides = self.overrides(&trust).await?;
         let config = self.access.config().await?;
@@ -129,6 +134,7 @@ impl Run {
             watch_namespace: self.watch_namespace,
             cluster_selector: self.cluster_selector,
             most_rolling: self.max_concurrent_rollouts.get(),
+            large_fleet: self.large_fleet,
         };
         quorate_operator::run(config, options, interruption()?).await.map(|()| Verdict::Yes)
     }
@@ -183,6 +189,16 @@ impl Run {
             Format::Json => logs.json().flatten_event(true).with_span_list(false).init(),
         }
         Ok(())
+    }
+}
+
+/// Each member can take a connection, and some container runtimes start a process with room for only 1,024.
+#[cfg(unix)]
+fn allow_more_open_files() {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    let maximum = getrlimit(Resource::Nofile).maximum;
+    if let Err(error) = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum }) {
+        tracing::debug!("raise the limit on open files: {error}");
     }
 }
 

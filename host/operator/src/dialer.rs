@@ -52,6 +52,11 @@ impl Dialer {
         probes
     }
 
+    /// Closes every connection. The next probe opens them again, and needs no new login.
+    pub fn hang_up(&mut self) {
+        self.connections.clear();
+    }
+
     /// Keeps each connection whose route is unchanged.
     fn connect(&mut self, routes: BTreeMap<String, Route>) {
         self.connections.retain(|name, (route, _)| routes.get(name) == Some(route));

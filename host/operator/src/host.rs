@@ -9,9 +9,10 @@ use crate::observe::{Observer, Statuses, fleet_facts, platform_facts_problem};
 use crate::policies::Assignment;
 use crate::report::{Findings, Reporter};
 use anyhow::{Context as _, Result, ensure};
+use quorate_api::cluster_status::EtcdClusterStatus;
 use quorate_core::Timestamp;
 use quorate_core::guard::Permit;
-use quorate_core::model::{Action, Membership, Names, Observation, Outcome, Reads, Wait, WriteError};
+use quorate_core::model::{Action, Health, Membership, Names, Observation, Outcome, Reads, Wait, WriteError};
 use quorate_core::pass::Host;
 use quorate_core::plan::{Plan, Planner};
 use quorate_core::report::Report;
@@ -31,6 +32,12 @@ pub struct Memory {
     pub is_queued: bool,
     /// The last pass left some users' credentials untried.
     pub awaits_logins: bool,
+}
+
+impl Memory {
+    pub fn hang_up(&mut self) {
+        self.observer.dialer.hang_up();
+    }
 }
 
 pub struct ClusterHost<'a> {
@@ -124,7 +131,8 @@ impl Host for ClusterHost<'_> {
         self.memory.awaits_logins = plan.awaits_logins;
         self.memory.is_queued = plan.waits.iter().any(|wait| matches!(wait, Wait::Queued));
         let findings = Findings { observed, statuses: &self.statuses, assignment: &assignment, plan, outcomes, report };
-        let write_status = taken.is_empty() || self.status_is_overdue;
+        let has_bad_news = has_bad_news(&self.statuses.of_cluster, plan);
+        let write_status = taken.is_empty() || self.status_is_overdue || has_bad_news;
         let status_is_current = self.memory.reporter.report(context, findings, write_status).await;
         let Plan { consultations, questions, .. } = plan;
         let shadowed =
@@ -133,6 +141,12 @@ impl Host for ClusterHost<'_> {
         context.catalog.note(self.names, &assignment, consultations.iter().chain(&shadowed).collect(), is_idle);
         status_is_current
     }
+}
+
+/// Whether the stored status calls a member healthy that is not. In an outage the next pass can take seconds.
+fn has_bad_news(stored: &EtcdClusterStatus, plan: &Plan) -> bool {
+    let mut called_healthy = stored.members.iter().filter(|member| member.status.health == Health::Healthy.as_str());
+    called_healthy.any(|member| plan.view.member(&member.name).is_some_and(|now| !now.is_healthy()))
 }
 
 pub fn check_assignable(context: &Context, observed: &Observation) -> Result<()> {

@@ -41,6 +41,7 @@ mod observe;
 mod present;
 mod preview;
 mod report;
+mod rest;
 mod worker;
 
 // What starts the workers, and answers for them.

@@ -30,6 +30,8 @@ pub struct Options {
     pub cluster_selector: Selector,
     /// How many clusters may roll at once.
     pub most_rolling: usize,
+    /// With more clusters than this, those at rest are mostly left to checks.
+    pub large_fleet: usize,
 }
 
 /// A module given on the command line, for every cluster. It takes a built-in policy's place, or is one more gate.

@@ -7,12 +7,13 @@ use futures::FutureExt;
 use parking_lot::Mutex;
 use quorate_core::model::Names;
 use std::{collections::BTreeMap, sync::Arc};
-use tokio::sync::Notify;
+use tokio::sync::{Notify, watch};
 
 #[derive(Default)]
 pub struct Wakeups {
     state: Mutex<State>,
     arrived: Notify,
+    everyone: watch::Sender<()>,
 }
 
 #[derive(Default)]
@@ -44,10 +45,15 @@ impl Wakeups {
         self.arrived.notify_one();
     }
 
+    /// For a change that concerns every cluster. In a large fleet, those at rest leave it to their next pass: thousands
+    /// of passes at once would hold up repairs.
     pub fn wake_all(&self) {
-        for wakeup in self.state.lock().clusters.values() {
-            wakeup.notify_one();
-        }
+        self.everyone.send_replace(());
+    }
+
+    /// What a worker waits on, to hear of [`Self::wake_all`].
+    pub fn for_all(&self) -> watch::Receiver<()> {
+        self.everyone.subscribe()
     }
 
     /// Waits for clusters that need a worker, and gives each one once. Cancelling it loses none.

@@ -4,22 +4,21 @@ use crate::clock;
 use crate::context::Context;
 use crate::fair::{self, Class, Requester};
 use crate::host::{ClusterHost, Memory};
+use crate::rest::{self, LOOK_EVERY, Schedule};
 use crate::turns::Progress;
 use anyhow::{Result, anyhow};
 use futures::FutureExt;
 use quorate_core::model::{Names, Reads};
 use quorate_core::pass::{self, Ending};
 use quorate_manifests::read;
+use std::net::SocketAddr;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
-use tokio::sync::Notify;
+use tokio::sync::{Notify, watch};
+use tokio::time::sleep;
 use tracing::Instrument;
 
-/// How often a cluster at rest is probed. With the probes' deadline, this bounds how late status learns of an outage.
-const AT_REST: Duration = Duration::from_secs(12);
-/// Clusters at rest are probed in so many batches. A batch costs less than its clusters would one by one.
-const BATCHES: u32 = 24;
 /// A cluster that waits is looked at again after this fraction of the time for which nothing has happened.
 const BACK_OFF_DIVISOR: u32 = 5;
 const SOONEST: Duration = Duration::from_millis(200);
@@ -32,56 +31,136 @@ const STATUS_EVERY: u32 = 8;
 struct Worker {
     context: Arc<Context>,
     names: Names,
+    wakeup: Arc<Notify>,
+    wakeup_for_all: watch::Receiver<()>,
     memory: Memory,
     requester: Requester,
+    schedule: Schedule,
+    /// When it last wrote, or was woken.
+    last_activity: Instant,
     /// How many passes in a row have written.
     streak: u32,
     /// A source's objects lack the cluster's label until they are taken over, and so are in no cache.
     is_taking_over: bool,
+    has_failed_check: bool,
+    /// One of its own objects has changed since its last pass.
+    was_woken: bool,
+}
+
+/// What follows a pass.
+enum Pause {
+    For(Duration),
+    Rest,
 }
 
 pub async fn run(context: Arc<Context>, names: Names, wakeup: Arc<Notify>) {
     let span = tracing::info_span!("cluster", name = %names);
-    let batch = AT_REST / BATCHES * fastrand::u32(..BATCHES);
-    let requester = Requester { namespace: names.namespace.as_str().into(), class: Class::New };
-    let mut worker = Worker { context, names, memory: Memory::default(), requester, streak: 0, is_taking_over: false };
-    let mut last_activity = Instant::now();
+    let mut worker = Worker::new(context, names, wakeup);
+    // What woke it is in the caches. At the operator's start, a large fleet's settled clusters let the others go first.
+    worker.clear_wakeups();
+    if worker.leader_to_check().is_some() {
+        worker.pause(Pause::Rest).await;
+    }
     loop {
-        // This pass answers any wakeup so far.
-        wakeup.notified().now_or_never();
+        worker.clear_wakeups();
         let ending = worker.pass().instrument(span.clone()).await;
-        let backing_off = (last_activity.elapsed() / BACK_OFF_DIVISOR).clamp(SOONEST, AT_REST);
+        let backing_off = (worker.last_activity.elapsed() / BACK_OFF_DIVISOR).clamp(SOONEST, LOOK_EVERY);
         let pause = match ending {
             Ok(Ending::Gone) => {
                 worker.context.journal.forget(&worker.names);
                 worker.context.catalog.forget(&worker.names);
-                if worker.context.wakeups.retire(&worker.names, &wakeup) {
+                if worker.context.wakeups.retire(&worker.names, &worker.wakeup) {
                     return;
                 }
                 continue;
             }
             Ok(Ending::Wrote) => {
-                last_activity = Instant::now();
+                worker.last_activity = Instant::now();
                 if worker.streak > LONGEST_STREAK {
-                    tokio::time::sleep(SLOWED).await;
+                    sleep(SLOWED).await;
                 }
                 continue;
             }
-            Ok(Ending::Waiting) if worker.memory.awaits_logins => backing_off.min(SLOWED),
-            Ok(Ending::Waiting) => backing_off.min(worker.until_renewal()),
-            Ok(Ending::AtRest) => until_batch(batch).min(worker.until_renewal()),
+            Ok(Ending::Waiting) if worker.memory.awaits_logins => Pause::For(backing_off.min(SLOWED)),
+            Ok(Ending::Waiting) => Pause::For(backing_off.min(worker.until_renewal())),
+            Ok(Ending::AtRest) => Pause::Rest,
             Err(error) => {
                 tracing::warn!(parent: &span, "{error:#}");
-                backing_off
+                Pause::For(backing_off)
             }
         };
-        if tokio::time::timeout(pause, wakeup.notified()).await.is_ok() {
-            last_activity = Instant::now();
-        }
+        worker.pause(pause).await;
     }
 }
 
 impl Worker {
+    fn new(context: Arc<Context>, names: Names, wakeup: Arc<Notify>) -> Self {
+        Self {
+            requester: Requester { namespace: names.namespace.as_str().into(), class: Class::New },
+            wakeup_for_all: context.wakeups.for_all(),
+            context,
+            names,
+            wakeup,
+            memory: Memory::default(),
+            schedule: Schedule::random(),
+            last_activity: Instant::now(),
+            streak: 0,
+            is_taking_over: false,
+            has_failed_check: false,
+            was_woken: true,
+        }
+    }
+
+    /// What is read next answers any wakeup so far.
+    fn clear_wakeups(&mut self) {
+        self.was_woken |= self.wakeup.notified().now_or_never().is_some();
+        self.wakeup_for_all.mark_unchanged();
+    }
+
+    /// Ends early at a wakeup.
+    async fn pause(&mut self, pause: Pause) {
+        match pause {
+            Pause::For(time) => self.sleep(time).await,
+            Pause::Rest => match self.leader_to_check() {
+                Some(leader) => self.rest_on_checks(leader).await,
+                None => self.sleep(self.schedule.until_next().min(self.until_renewal())).await,
+            },
+        }
+    }
+
+    async fn sleep(&mut self, time: Duration) {
+        tokio::select! {
+            () = sleep(time) => return,
+            () = self.wakeup.notified() => self.was_woken = true,
+            _ = self.wakeup_for_all.changed() => {}
+        }
+        self.last_activity = Instant::now();
+    }
+
+    /// None if every look at the cluster is to be a pass.
+    fn leader_to_check(&self) -> Option<SocketAddr> {
+        let Context { caches, options, .. } = &*self.context;
+        if caches.clusters.count() <= options.large_fleet {
+            return None;
+        }
+        rest::leader_of_settled(caches, &self.names)
+    }
+
+    async fn rest_on_checks(&mut self, leader: SocketAddr) {
+        // Idle connections would be half of a fleet's memory. But where checks cannot get through, each look needs them.
+        if !self.has_failed_check {
+            self.memory.hang_up();
+        }
+        tokio::select! {
+            () = sleep(self.until_renewal()) => {}
+            () = self.wakeup.notified() => {
+                self.was_woken = true;
+                self.last_activity = Instant::now();
+            }
+            all_passed = self.schedule.check_until_pass(leader) => self.has_failed_check = !all_passed,
+        }
+    }
+
     async fn pass(&mut self) -> Result<Ending> {
         let started = Instant::now();
         let status_is_overdue = self.streak.wrapping_add(1).is_multiple_of(STATUS_EVERY);
@@ -90,7 +169,11 @@ impl Worker {
             self.look_at_ledger();
         }
         // Just after a write there is more to do, and the caches are behind.
-        let reads = if self.streak > 0 || self.is_taking_over { Reads::Live } else { Reads::Cached };
+        let has_just_written = self.streak > 0;
+        // A pass from the caches would only find that a live one is needed, perhaps after its probes had timed out.
+        let has_just_lost_a_pod = std::mem::take(&mut self.was_woken) && self.lacks_a_pod();
+        let is_live = has_just_written || has_just_lost_a_pod || self.is_taking_over;
+        let reads = if is_live { Reads::Live } else { Reads::Cached };
         let requester = self.requester.clone();
         // Boxed, so that a sleeping worker does not hold the room for a pass.
         let pass = Box::pin(async {
@@ -104,6 +187,14 @@ impl Worker {
         self.release_turn(is_finished);
         self.streak = if matches!(ending, Ok(Ending::Wrote)) { self.streak.saturating_add(1) } else { 0 };
         ending
+    }
+
+    fn lacks_a_pod(&self) -> bool {
+        let caches = &self.context.caches;
+        let Some(cluster) = caches.clusters.get(&self.names.namespace, &self.names.cluster) else { return false };
+        let members = cluster.data["status"]["members"].as_array().into_iter().flatten();
+        let mut names = members.filter_map(|member| member["name"].as_str());
+        names.any(|member| !caches.pods.contains(&self.names.namespace, member))
     }
 
     fn look_at_ledger(&mut self) {
@@ -133,11 +224,4 @@ impl Worker {
             None => Duration::MAX,
         }
     }
-}
-
-/// By the clock, so that a fleet that woke together does not go on doing so.
-fn until_batch(offset: Duration) -> Duration {
-    let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default() + offset;
-    let into_period = now.as_millis() % AT_REST.as_millis();
-    AT_REST - Duration::from_millis(into_period as u64)
 }

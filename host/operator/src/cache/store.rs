@@ -71,6 +71,10 @@ impl<K: Cached> Cache<K> {
         self.objects.read().contains_key(&(namespace.into(), name.into()))
     }
 
+    pub fn count(&self) -> usize {
+        self.objects.read().len()
+    }
+
     pub fn all(&self) -> Vec<K> {
         self.objects.read().values().filter_map(Packed::unpack).collect()
     }
@@ -171,7 +175,11 @@ impl<K: Cached> Cache<K> {
         *self.listing_since.lock() = None;
         for (key, new) in listing {
             let old = before.remove(&key);
-            changed(Change { old: old.as_ref().and_then(Packed::unpack), new: new.unpack() });
+            // A watch that has to list again must not wake the whole fleet.
+            let is_unchanged = old.as_ref().is_some_and(|old| old.json == new.json);
+            if !is_unchanged {
+                changed(Change { old: old.as_ref().and_then(Packed::unpack), new: new.unpack() });
+            }
         }
         for deleted in before.into_values() {
             changed(Change { old: deleted.unpack(), new: None });

@@ -3,7 +3,7 @@
 mod cert_manager;
 mod credentials;
 mod facts;
-mod http;
+pub mod http;
 mod inherited;
 mod last_reading;
 mod latency;
