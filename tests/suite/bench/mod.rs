@@ -2,9 +2,9 @@
 
 mod fairness;
 mod fleet;
+mod outages;
 mod policies;
 mod speed;
-mod stand_in;
 
 use crate::support::*;
 use std::time::{Duration, Instant};
@@ -18,6 +18,20 @@ fn time_until(every_ms: u64, mut holds: impl FnMut() -> bool) -> Duration {
         std::thread::sleep(Duration::from_millis(every_ms));
     }
     started.elapsed()
+}
+
+fn median(samples: &[Duration]) -> Duration {
+    percentile(samples, 50)
+}
+
+fn is_ready(pod: &Value) -> bool {
+    api::condition(pod, "Ready")["status"] == "True"
+}
+
+/// So that the next measurement has the cores to itself.
+fn remove(cluster: &Cluster) {
+    cluster.space.of("EtcdCluster").delete(&cluster.name);
+    until("it is gone", || cluster.children("Pod").is_empty());
 }
 
 fn percentile(samples: &[Duration], percent: usize) -> Duration {

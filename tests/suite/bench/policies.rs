@@ -127,7 +127,7 @@ fn swaps_and_memory() {
     let operator = Process::operator();
     let demo = space.demo(json!({}));
     println!(
-        "operator with one cluster: {} resident (target 40 MiB), {} of it its own",
+        "operator with one cluster: {} resident (target 35 MiB), {} of it its own",
         operator.resident(),
         mebibytes(operator.memory("RssAnon"))
     );

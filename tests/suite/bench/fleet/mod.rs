@@ -1,114 +1,155 @@
-//! A thousand clusters, on a real API server of their own, with stand-ins for kubelets and etcd.
+//! Thousands of clusters with mutual TLS and a gate, on a real API server, with stand-ins for kubelets and etcd.
 
-use super::stand_in::{self, Fault, Faults};
+mod api_server;
+mod stand_in;
+
 use super::*;
-use kube::api::{ApiResource, DynamicObject, GroupVersionKind};
+use api_server::ApiServer;
+use kube::api::{ApiResource, DeleteParams, DynamicObject, GroupVersionKind};
 use kube::{Api, Client};
+use stand_in::{Fault, Faults};
 
-const SERVER: &str = "https://10.88.0.1:6445";
-
-/// With no controllers, and an audit log of writes.
-fn api_server(folder: &str) -> [Daemon; 2] {
-    let rules = json!([{"level": "None", "resources": [{"group": "coordination.k8s.io"}]}, {"level": "None", "users": ["system:apiserver"]}, {"level": "Metadata", "verbs": ["create", "update", "patch", "delete"]}]);
-    std::fs::write(
-        format!("{folder}/audit.json"),
-        json!({"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "omitStages": ["RequestReceived"], "rules": rules})
-            .to_string(),
-    )
-    .unwrap();
-    std::fs::write(
-        format!("{folder}/kubeconfig"),
-        std::fs::read_to_string(in_lab("kubeconfig")).unwrap().replace("https://10.88.0.1:6443", SERVER),
-    )
-    .unwrap();
-    let lab = in_lab("");
-    let url = "http://127.0.0.1:22379";
-    let etcd = format!(
-        "etcd --data-dir {folder}/etcd --unsafe-no-fsync --listen-peer-urls http://127.0.0.1:22380 --listen-client-urls {url} --advertise-client-urls {url}"
-    );
-    let server = format!(
-        "env GOGC=400 kube-apiserver --etcd-servers {url} --secure-port 6445 --advertise-address 10.88.0.1 --tls-cert-file {lab}api.crt \
-         --tls-private-key-file {lab}api.key --token-auth-file {lab}tokens.csv --service-account-key-file {lab}api.key \
-         --service-account-signing-key-file {lab}api.key --service-account-issuer https://fleet --service-cluster-ip-range 10.97.0.0/16 \
-         --disable-admission-plugins ServiceAccount --audit-policy-file {folder}/audit.json --audit-log-path {folder}/audit.log --audit-log-maxsize 2000"
-    );
-    let daemons = [Daemon::start(&server, "fleet-apiserver"), Daemon::start(&etcd, "fleet-etcd")];
-    let install =
-        format!("kubectl --server {SERVER} apply --server-side -f {}", in_checkout("deploy/chart/files/crds.yaml"));
-    until("it has the CRDs", || {
-        try_run(&install).code == 0 && try_run(&format!("kubectl --server {SERVER} get quorate")).code == 0
-    });
-    daemons
-}
-
-fn kind(group: &str, version: &str, kind: &str) -> ApiResource {
-    ApiResource::from_gvk(&GroupVersionKind::gvk(group, version, kind))
-}
+/// The sizes at which the fleet is measured, unless `QUORATE_FLEET` lists others.
+const SIZES: &str = "100 1000 5000";
+/// A cluster at rest does nothing less often than this, so a window of this length sees all of its work.
+const LONGEST_CYCLE: Duration = Duration::from_secs(60);
+const VICTIMS: u16 = 10;
 
 #[test]
-fn a_hundred_and_a_thousand_clusters() {
-    let folder = tempfile::tempdir().unwrap();
-    let folder = folder.path().to_str().unwrap();
-    let _servers = api_server(folder);
-    let faults = Faults::default();
-    let stand_ins = tokio::runtime::Runtime::new().unwrap();
-    let config = kube::config::Kubeconfig::read_from(format!("{folder}/kubeconfig")).unwrap();
-    let client: Client = block_on(async {
-        kube::Config::from_custom_kubeconfig(config, &Default::default()).await.unwrap().try_into().unwrap()
-    });
-    ["Pod", "PersistentVolumeClaim"]
-        .iter()
-        .for_each(|name| drop(stand_ins.spawn(stand_in::kubelet(client.clone(), kind("", "v1", name)))));
-    stand_ins.spawn(stand_in::etcd(faults.clone()));
-    let daemon = Daemon::start(
-        &format!("quorate run --kubeconfig {folder}/kubeconfig --log-level warn --metrics-address 127.0.0.1:8081"),
-        "fleet-operator",
-    );
-    let operator = Process(daemon.0.id());
-    let resource = kind("etcd.quorate.dev", "v1alpha1", "EtcdCluster");
-    let clusters =
-        |number| Api::<DynamicObject>::namespaced_with(client.clone(), &stand_in::namespace(number), &resource);
-    (0..1000).step_by(10).for_each(|number| {
-        run(&format!("kubectl --server {SERVER} create namespace {}", stand_in::namespace(number)));
-    });
-    let holds = |number: u16, kind| {
-        api::condition(&json!(block_on(clusters(number).get(&format!("c{number}"))).unwrap()), kind)["status"] == "True"
-    };
-    let writes = || std::fs::metadata(format!("{folder}/audit.log")).unwrap().len();
-    let notice_outage = |victims: [u16; 10]| {
-        faults.lock().extend(victims.map(|number| (number, Fault::NoQuorum)));
-        let took = time_until(200, || victims.iter().all(|number| !holds(*number, "Available")));
-        faults.lock().retain(|_, fault| *fault != Fault::NoQuorum);
-        took
-    };
-
-    for range in [0..100, 100..1000] {
-        let started = Instant::now();
-        let count = range.end;
-        for number in range.clone() {
-            let cluster = json!({"apiVersion": "etcd.quorate.dev/v1alpha1", "kind": "EtcdCluster", "metadata": {"name": format!("c{number}")}, "spec": {"version": "3.6.17"}});
-            block_on(clusters(number).create(&Default::default(), &serde_json::from_value(cluster).unwrap())).unwrap();
-        }
-        range.for_each(|number| _ = time_until(500, || holds(number, "Ready")));
-        let took = started.elapsed();
-        // One round of passes, so that none from forming is still under way.
-        std::thread::sleep(Duration::from_secs(15));
-        let cpu = operator.cpu();
-        let written = writes();
-        let window = Duration::from_secs(36);
-        std::thread::sleep(window);
-        let cores = (operator.cpu() - cpu).div_duration_f64(window);
-        let written = writes() - written;
-        let noticed = notice_outage(std::array::from_fn(|index| index as u16 * (count / 10)));
-        println!(
-            "{count} clusters: Ready after {took:.0?}; at rest {}, {cores:.3} cores, {written} bytes of audited writes; lost quorums in status within {noticed:.1?}",
-            operator.resident()
-        );
+fn thousands_of_clusters() {
+    let sizes = std::env::var("QUORATE_FLEET").unwrap_or(SIZES.into());
+    let mut fleet = Fleet::start();
+    for size in sizes.split_whitespace().map(|size| size.parse().unwrap()) {
+        println!("{size} clusters: all Ready after {:.0?}", fleet.grow_to(size));
+        println!("  at rest: {}", fleet.at_rest());
+        println!("  lost quorums in status within {:.1?} (target 15 s)", fleet.notice_outages());
+        println!("  the same, with a tenth unreachable: {:.1?}", fleet.notice_outages_among_unreachable());
+        println!("  operator started to its first repair: {:.1?} (target 5 s at 1,000)", fleet.restart_and_repair());
+        println!("  at rest after that restart: {}", fleet.at_rest());
     }
-    faults.lock().extend((0..100).map(|index| (index * 10 + 5, Fault::Unreachable)));
-    (0..100).for_each(|index| _ = time_until(200, || !holds(index * 10 + 5, "Available")));
-    println!(
-        "with 100 unreachable: the others' lost quorums in status within {:.1?}",
-        notice_outage(std::array::from_fn(|index| index as u16 * 100 + 1))
-    );
+}
+
+struct Fleet {
+    size: u16,
+    operator: Daemon,
+    client: Client,
+    faults: Faults,
+    _stand_ins: tokio::runtime::Runtime,
+    server: ApiServer,
+}
+
+impl Fleet {
+    fn start() -> Self {
+        let server = ApiServer::start();
+        let client = server.client();
+        let faults = Faults::default();
+        let stand_ins = tokio::runtime::Runtime::new().unwrap();
+        stand_ins.spawn(stand_in::kubelet(client.clone(), core_kind("Pod")));
+        stand_ins.spawn(stand_in::kubelet(client.clone(), core_kind("PersistentVolumeClaim")));
+        stand_ins.spawn(stand_in::etcd(client.clone(), faults.clone()));
+        stand_ins.spawn(stand_in::health(faults.clone()));
+
+        let window = json!({"days": ["Mon"], "start": "09:00", "end": "17:00", "timeZone": "Europe/Berlin"});
+        let gate = json!({"hook": "gate", "module": {"builtin": {}}, "settings": {"windows": [window]}});
+        create(&Api::all_with(client.clone(), &own_kind("EtcdPolicy")), &own_kind("EtcdPolicy"), "careful", gate);
+        Self { size: 0, operator: start_operator(&server), client, faults, _stand_ins: stand_ins, server }
+    }
+
+    fn objects(&self, kind: &ApiResource, cluster: u16) -> Api<DynamicObject> {
+        Api::namespaced_with(self.client.clone(), &stand_in::namespace(cluster), kind)
+    }
+
+    fn holds(&self, cluster: u16, condition: &str) -> bool {
+        let object = block_on(self.objects(&own_kind("EtcdCluster"), cluster).get(&format!("c{cluster}"))).unwrap();
+        api::condition(&json!(object), condition)["status"] == "True"
+    }
+
+    fn wait_until_ready(&self, clusters: impl IntoIterator<Item = u16>) {
+        for cluster in clusters {
+            time_until(500, || self.holds(cluster, "Ready"));
+        }
+    }
+
+    fn grow_to(&mut self, size: u16) -> Duration {
+        let started = Instant::now();
+        let namespaces = Api::all_with(self.client.clone(), &core_kind("Namespace"));
+        let kind = own_kind("EtcdCluster");
+        for cluster in self.size..size {
+            if cluster.is_multiple_of(stand_in::CLUSTERS_IN_A_NAMESPACE) {
+                create(&namespaces, &core_kind("Namespace"), &stand_in::namespace(cluster), json!({}));
+            }
+            let spec = json!({"version": "3.6.17", "tls": {"client": {"managed": {}}, "peer": {"managed": {}}}});
+            create(&self.objects(&kind, cluster), &kind, &format!("c{cluster}"), spec);
+        }
+        self.wait_until_ready(self.size..size);
+        self.size = size;
+        started.elapsed()
+    }
+
+    fn at_rest(&self) -> String {
+        // So that no pass from before is still under way.
+        std::thread::sleep(Duration::from_secs(15));
+        let operator = Process(self.operator.0.id());
+        let cpu_before = operator.cpu();
+        let audited_before = self.server.audit_log_bytes();
+        std::thread::sleep(LONGEST_CYCLE);
+        let cores = (operator.cpu() - cpu_before).div_duration_f64(LONGEST_CYCLE);
+        let audited = self.server.audit_log_bytes() - audited_before;
+        format!("{}, {cores:.3} cores, {audited} bytes of audited writes", operator.resident())
+    }
+
+    /// No Pod shows these outages, so only the operator's own probes can find them.
+    fn notice_outages(&self) -> Duration {
+        let victims: Vec<_> = (0..VICTIMS).map(|index| index * (self.size / VICTIMS)).collect();
+        self.faults.lock().extend(victims.iter().map(|cluster| (*cluster, Fault::NoQuorum)));
+        let took = time_until(200, || victims.iter().all(|cluster| !self.holds(*cluster, "Available")));
+        self.faults.lock().retain(|_, fault| *fault != Fault::NoQuorum);
+        self.wait_until_ready(victims);
+        took
+    }
+
+    fn notice_outages_among_unreachable(&self) -> Duration {
+        let unreachable: Vec<_> = (5..self.size).step_by(10).collect();
+        self.faults.lock().extend(unreachable.iter().map(|cluster| (*cluster, Fault::Unreachable)));
+        for cluster in &unreachable {
+            time_until(200, || !self.holds(*cluster, "Available"));
+        }
+        let took = self.notice_outages();
+        self.faults.lock().clear();
+        self.wait_until_ready(unreachable);
+        took
+    }
+
+    /// The Pod is deleted while no operator runs. Its cluster is the last that the API server lists.
+    fn restart_and_repair(&mut self) -> Duration {
+        self.operator.signal("TERM");
+        self.operator.0.wait().unwrap();
+        let last = (0..self.size).max_by_key(|cluster| (stand_in::namespace(*cluster), cluster.to_string())).unwrap();
+        let pods = self.objects(&core_kind("Pod"), last);
+        let name = format!("c{last}-1");
+        block_on(pods.delete(&name, &DeleteParams::default().grace_period(0))).unwrap();
+
+        self.operator = start_operator(&self.server);
+        let took = time_until(50, || block_on(pods.get_opt(&name)).unwrap().is_some());
+        self.wait_until_ready([last]);
+        took
+    }
+}
+
+fn start_operator(server: &ApiServer) -> Daemon {
+    let flags = format!("--kubeconfig {} --log-level warn --metrics-address 127.0.0.1:8081", server.kubeconfig());
+    Daemon::start(&format!("quorate run {flags}"), "fleet-operator")
+}
+
+fn core_kind(kind: &str) -> ApiResource {
+    ApiResource::from_gvk(&GroupVersionKind::gvk("", "v1", kind))
+}
+
+fn own_kind(kind: &str) -> ApiResource {
+    ApiResource::from_gvk(&GroupVersionKind::gvk("etcd.quorate.dev", "v1alpha1", kind))
+}
+
+fn create(api: &Api<DynamicObject>, kind: &ApiResource, name: &str, spec: Value) {
+    let object = DynamicObject::new(name, kind).data(json!({"spec": spec}));
+    block_on(api.create(&Default::default(), &object)).unwrap();
 }

@@ -1,8 +1,9 @@
-//! Stand-ins for kubelets and for etcd, so that one machine can hold a thousand clusters.
+//! Stand-ins for kubelets and for etcd, so that one machine can hold thousands of clusters.
 //!
 //! Member `m` of the cluster `c<n>` answers on a loopback address of its own.
 
 use crate::support::{Value, json};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use etcd_client::proto::{PbMember, PbMemberListResponse, PbRangeResponse, PbResponseHeader, PbStatusResponse};
 use futures::StreamExt;
 use hyper::body::{Bytes, Frame, Incoming};
@@ -11,8 +12,15 @@ use kube::runtime::{WatchStreamExt, watcher};
 use kube::{Api, Client, ResourceExt};
 use parking_lot::Mutex;
 use prost::Message;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
+use rustls::server::WebPkiClientVerifier;
 use std::collections::BTreeMap;
 use std::{convert::Infallible, net::IpAddr, sync::Arc};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::OnceCell;
+use tokio_rustls::TlsAcceptor;
+
+pub const CLUSTERS_IN_A_NAMESPACE: u16 = 10;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Fault {
@@ -22,9 +30,10 @@ pub enum Fault {
 
 /// By the cluster's number.
 pub type Faults = Arc<Mutex<BTreeMap<u16, Fault>>>;
+type Acceptors = Arc<Mutex<BTreeMap<u16, Arc<OnceCell<TlsAcceptor>>>>>;
 
 pub fn namespace(cluster: u16) -> String {
-    format!("team-{}", cluster / 10)
+    format!("team-{}", cluster / CLUSTERS_IN_A_NAMESPACE)
 }
 
 /// Marks each new Pod as running, and each new claim as bound.
@@ -50,33 +59,87 @@ pub async fn kubelet(client: Client, kind: ApiResource) {
     .await;
 }
 
-pub async fn etcd(faults: Faults) {
-    let listener = tokio::net::TcpListener::bind("0.0.0.0:2379").await.unwrap();
+pub async fn etcd(client: Client, faults: Faults) {
+    let listener = TcpListener::bind("0.0.0.0:2379").await.unwrap();
+    let acceptors = Acceptors::default();
     while let Ok((stream, _)) = listener.accept().await {
-        let (IpAddr::V4(address), faults) = (stream.local_addr().unwrap().ip(), faults.clone()) else { continue };
-        let [_, high, low, member] = address.octets();
-        let cluster = u16::from_be_bytes([high - 1, low]);
-        let service = hyper::service::service_fn(move |request: hyper::Request<Incoming>| {
-            let method = request.uri().path().rsplit('/').next().unwrap().to_owned();
-            let fault = faults.lock().get(&cluster).copied();
-            async move {
-                if fault == Some(Fault::Unreachable) || fault.is_some() && method != "Status" {
-                    std::future::pending::<()>().await;
-                }
-                let message = answer(&method, cluster, member.into());
-                let body = Bytes::from([&[0][..], &(message.len() as u32).to_be_bytes(), &message].concat());
-                let trailers = [("grpc-status".parse().unwrap(), 0.into())].into_iter().collect();
-                let frames =
-                    futures::stream::iter([Frame::data(body), Frame::trailers(trailers)].map(Ok::<_, Infallible>));
-                hyper::Response::builder()
-                    .header("content-type", "application/grpc")
-                    .body(http_body_util::StreamBody::new(frames))
+        tokio::spawn(serve(stream, client.clone(), acceptors.clone(), faults.clone()));
+    }
+}
+
+/// The metrics port. etcd's `/health` makes a linearizable read, so with no quorum it does not answer in time.
+pub async fn health(faults: Faults) {
+    let listener = TcpListener::bind("0.0.0.0:2381").await.unwrap();
+    while let Ok((stream, _)) = listener.accept().await {
+        let (cluster, _) = dialed_member(&stream);
+        let is_silent = faults.lock().contains_key(&cluster);
+        let service = hyper::service::service_fn(move |_: hyper::Request<Incoming>| async move {
+            if is_silent {
+                std::future::pending::<()>().await;
             }
+            hyper::Response::builder().body(json!({"health": "true", "reason": ""}).to_string())
         });
-        stream.set_nodelay(true).unwrap();
-        let server = hyper::server::conn::http2::Builder::new(hyper_util::rt::TokioExecutor::new());
+        let server = hyper::server::conn::http1::Builder::new();
         tokio::spawn(server.serve_connection(hyper_util::rt::TokioIo::new(stream), service));
     }
+}
+
+/// The cluster's number, and the member's ID.
+fn dialed_member(stream: &TcpStream) -> (u16, u8) {
+    let IpAddr::V4(address) = stream.local_addr().unwrap().ip() else { panic!("it listens on IPv4") };
+    let [_, high, low, member] = address.octets();
+    (u16::from_be_bytes([high - 1, low]), member)
+}
+
+async fn serve(stream: TcpStream, client: Client, acceptors: Acceptors, faults: Faults) {
+    let (cluster, member) = dialed_member(&stream);
+    stream.set_nodelay(true).unwrap();
+
+    let acceptor = acceptors.lock().entry(cluster).or_default().clone();
+    let acceptor = acceptor.get_or_init(|| mutual_tls(client, cluster)).await;
+    let Ok(stream) = acceptor.accept(stream).await else { return };
+    let service = hyper::service::service_fn(move |request: hyper::Request<Incoming>| {
+        let method = request.uri().path().rsplit('/').next().unwrap().to_owned();
+        let is_silent = match faults.lock().get(&cluster) {
+            Some(Fault::Unreachable) => true,
+            Some(Fault::NoQuorum) => method != "Status",
+            None => false,
+        };
+        async move {
+            if is_silent {
+                std::future::pending::<()>().await;
+            }
+            let message = answer(&method, cluster, member.into());
+            let body = Bytes::from([&[0][..], &(message.len() as u32).to_be_bytes(), &message].concat());
+            let trailers = [("grpc-status".parse().unwrap(), 0.into())].into_iter().collect();
+            let frames = futures::stream::iter([Frame::data(body), Frame::trailers(trailers)].map(Ok::<_, Infallible>));
+            hyper::Response::builder()
+                .header("content-type", "application/grpc")
+                .body(http_body_util::StreamBody::new(frames))
+        }
+    });
+    let server = hyper::server::conn::http2::Builder::new(hyper_util::rt::TokioExecutor::new());
+    // The operator may hang up at any time.
+    let _ = server.serve_connection(hyper_util::rt::TokioIo::new(stream), service).await;
+}
+
+/// With the files that the cluster's members would mount.
+async fn mutual_tls(client: Client, cluster: u16) -> TlsAcceptor {
+    let secrets = Api::<DynamicObject>::namespaced_with(client, &namespace(cluster), &super::core_kind("Secret"));
+    let secret = secrets.get(&format!("c{cluster}-credentials")).await.unwrap();
+    let file = |name: &str| BASE64_STANDARD.decode(secret.data["data"][name].as_str().unwrap()).unwrap();
+    let certificates = |name: &str| CertificateDer::pem_slice_iter(&file(name)).flatten().collect::<Vec<_>>();
+
+    let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
+    let mut roots = rustls::RootCertStore::empty();
+    roots.add_parsable_certificates(certificates("client-ca.crt"));
+    let clients = WebPkiClientVerifier::builder_with_provider(roots.into(), provider.clone()).build().unwrap();
+    let builder = rustls::ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions().unwrap();
+    let key = PrivateKeyDer::from_pem_slice(&file("server.key")).unwrap();
+    let mut config =
+        builder.with_client_cert_verifier(clients).with_single_cert(certificates("server.crt"), key).unwrap();
+    config.alpn_protocols = vec![b"h2".into()];
+    Arc::new(config).into()
 }
 
 /// What a healthy member of three says, where the first leads.
@@ -99,8 +162,8 @@ fn member(cluster: u16, id: u64) -> PbMember {
     let host = format!("c{cluster}-{}.c{cluster}-headless.{}.svc", id - 1, namespace(cluster));
     PbMember {
         id,
-        peer_ur_ls: vec![format!("http://{host}:2380")],
-        client_ur_ls: vec![format!("http://{host}:2379")],
+        peer_ur_ls: vec![format!("https://{host}:2380")],
+        client_ur_ls: vec![format!("https://{host}:2379")],
         ..Default::default()
     }
 }
