@@ -16,6 +16,9 @@ pub struct PodDefaults {
     /// Go is told of the container's limits.
     #[serde(skip_serializing_if = "Not::not")]
     pub go_limits: bool,
+    /// etcd's time to load comes from a delay on its liveness probe. A startup probe makes every start a second longer.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub delays_liveness: bool,
     /// Who they run as, in place of the operator's usual user.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub assigned_user: Option<AssignedUser>,
@@ -39,6 +42,7 @@ impl PodDefaults {
         let is_restricted = namespace_labels.get(key).is_some_and(|level| level == value);
         Self {
             go_limits: template.has_limits(),
+            delays_liveness: true,
             assigned_user: if template.has_own_user() { None } else { assigned_user },
             // Anywhere else, a Pod that names no user may be an adopted one that runs as root.
             non_root: is_restricted && template.leaves_user_open(),

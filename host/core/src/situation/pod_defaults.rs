@@ -22,6 +22,7 @@ impl Situation<'_> {
         let fresh = self.fresh_defaults(template);
         PodDefaults {
             go_limits: recorded.go_limits,
+            delays_liveness: recorded.delays_liveness,
             assigned_user: recorded.assigned_user.map(|user| fresh.assigned_user.unwrap_or(user)),
             non_root: fresh.non_root,
         }

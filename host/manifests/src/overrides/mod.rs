@@ -47,6 +47,11 @@ impl Overrides {
     }
 
     /// What it says of etcd's container.
+    /// Whether it has a say in when the kubelet gives up on etcd.
+    pub fn times_liveness(&self) -> bool {
+        self.etcd().is_some_and(|etcd| etcd.startup_probe.is_some() || etcd.liveness_probe.is_some())
+    }
+
     fn etcd(&self) -> Option<&Container> {
         self.spec.containers.iter().find(|container| container.name == CONTAINER)
     }

@@ -3,6 +3,7 @@
 use super::go_limits::{self, Beside};
 use super::pod_parts::{self, DATA_MOUNT, DATA_VOLUME};
 use super::{PEERS_SUFFIX, STATE_KEY, metadata, placement, security};
+use crate::overrides::Overrides;
 use crate::template::PodTemplate;
 use crate::{CONTAINER, flags};
 use k8s_openapi::api::core::v1::{
@@ -15,13 +16,22 @@ use quorate_core::model::{CLIENT_PORT, METRICS_PORT, Names, PEER_PORT, PodOrder,
 pub const ETCD_PROGRAM: &str = "/usr/local/bin/etcd";
 pub const LIVENESS_PATH: &str = "/livez";
 pub const READINESS_PATH: &str = "/readyz";
+/// For how long etcd may be silent as it starts. It opens no metrics port until it has loaded its database.
+const SECONDS_TO_LOAD: i32 = 1800;
 
 /// Fails if `spec.podTemplate` cannot be used, or if the ledger's template has been tampered with.
 pub fn pod(names: &Names, order: &PodOrder) -> serde_json::Result<Pod> {
     let template = PodTemplate::of(&order.template)?;
     let metadata = metadata::named(&order.member, &order.metadata());
-    let mut pod = Pod { metadata, spec: Some(spec(names, order, &template)), status: None };
-    if let Some(overrides) = template.overrides()? {
+    let overrides = template.overrides()?;
+    let mut spec = spec(names, order, &template);
+    // The user's timings could shorten the delay, but not a startup probe's patience.
+    let has_own_timings = overrides.as_ref().is_some_and(Overrides::times_liveness);
+    if order.template.defaults.delays_liveness && !has_own_timings {
+        spec.containers.iter_mut().for_each(delay_liveness);
+    }
+    let mut pod = Pod { metadata, spec: Some(spec), status: None };
+    if let Some(overrides) = overrides {
         overrides.merge_into_member(names, &mut pod).map_err(serde::de::Error::custom)?;
     }
     Ok(pod)
@@ -64,7 +74,11 @@ fn container(names: &Names, order: &PodOrder, template: &PodTemplate, mounts: Ve
         resources: Some(pod_parts::etcd_resources(template)),
         volume_mounts: Some(mounts),
         // Liveness ignores quorum and alarms, which no restart can cure, and sits out a long defragmentation.
-        startup_probe: Some(Probe { period_seconds: Some(1), failure_threshold: Some(1800), ..probe(LIVENESS_PATH) }),
+        startup_probe: Some(Probe {
+            period_seconds: Some(1),
+            failure_threshold: Some(SECONDS_TO_LOAD),
+            ..probe(LIVENESS_PATH)
+        }),
         liveness_probe: Some(Probe { period_seconds: Some(10), failure_threshold: Some(12), ..probe(LIVENESS_PATH) }),
         readiness_probe: Some(Probe { period_seconds: Some(1), failure_threshold: Some(4), ..probe(READINESS_PATH) }),
         lifecycle: Some(Lifecycle { pre_stop: Some(linger), ..Default::default() }),
@@ -73,6 +87,12 @@ fn container(names: &Names, order: &PodOrder, template: &PodTemplate, mounts: Ve
         security_context: Some(pod_parts::container_security()),
         ..Default::default()
     }
+}
+
+/// Gives etcd as long to load as the startup probe did, and lets it be ready without waiting for that probe.
+fn delay_liveness(etcd: &mut Container) {
+    etcd.startup_probe = None;
+    etcd.liveness_probe.get_or_insert_default().initial_delay_seconds = Some(SECONDS_TO_LOAD);
 }
 
 fn arguments(order: &PodOrder, template: &PodTemplate) -> Vec<String> {

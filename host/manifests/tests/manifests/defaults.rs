@@ -1,4 +1,4 @@
-//! What the operator chooses for Pods: Go's limits, and who they run as in a namespace that has rules about that.
+//! What the operator chooses for Pods: Go's limits, their probes, and who they run as in a namespace that has rules about that.
 
 use crate::agents::{self, rehearse, save};
 use crate::fields::{Rendered, order};
@@ -37,6 +37,18 @@ fn gos_limits_follow_the_containers() {
     }
     let rehearsal = agents::pod(limits(json!({"memory": "1Gi"})), &rehearse()).unwrap();
     assert_eq!(go_variables(&rehearsal["spec"]["initContainers"][1]), json!(["GOMEMLIMIT=768MiB"]));
+}
+
+#[test]
+fn etcd_has_half_an_hour_to_load_whatever_the_probes_timings() {
+    let patience = |etcd: Value| {
+        let spec = json!({"podTemplate": {"spec": {"containers": [crate::merged(json!({"name": "etcd"}), etcd)]}}});
+        let etcd = &Rendered::with(spec).pod["spec"]["containers"][0];
+        json!([etcd["startupProbe"]["failureThreshold"], etcd["livenessProbe"]["initialDelaySeconds"]])
+    };
+    assert_eq!(patience(json!({})), json!([null, 1800]));
+    assert_eq!(patience(json!({"startupProbe": {}})), json!([1800, null]));
+    assert_eq!(patience(json!({"livenessProbe": {"initialDelaySeconds": 5}})), json!([1800, 5]));
 }
 
 /// The securityContext of a member's Pod, which must be that of the agent's too.
