@@ -66,7 +66,7 @@ pub fn until(what: &str, mut holds: impl FnMut() -> bool) {
     found(what, || holds().then_some(()));
 }
 
-/// For what must not happen. The operator looks at every cluster at least every twelve seconds.
+/// For what must not happen. The operator looks at every cluster at least every ten seconds.
 #[track_caller]
 pub fn throughout(seconds: u64, what: &str, mut holds: impl FnMut() -> bool) {
     let started = Instant::now();
