@@ -20,6 +20,7 @@ const ODD_DAYS: &[&str] = &["2028-02-29", "2028-12-31", "2032-02-29", "2036-12-3
 /// How often the policy is asked about a cluster at rest.
 const QUIET_MOMENTS: usize = 8;
 
+const STILL_FORMING_ONE_IN: u8 = 5;
 const SIZES: &[u32] = &[1, 1, 2, 3, 3, 3, 3, 3, 3, 3, 3, 3, 4, 4, 5, 5, 5, 6, 7, 7, 8, 9];
 const ZONES: &[&str] = &["a,b,c", "a,b,c", "a,b", "a,a,b", "b,a,a,c", "a,b,c,c,b", "a", "a,b,c,d,e", "a,b,-", "-"];
 
@@ -27,7 +28,7 @@ pub(super) fn play(check: &Arc<Check>, purpose: Purpose, seed: u64, openings: &m
     let dice = &mut Rng::with_seed(seed);
     let (opening, setting) = match &check.start {
         Some(view) => (start::opening(view), start::events(view)),
-        None => (opening(dice), vec![format!("zones {}", pick(dice, ZONES))]),
+        None => (membership::opening(dice, SIZES, STILL_FORMING_ONE_IN), vec![format!("zones {}", pick(dice, ZONES))]),
     };
     let mut history = open(check, purpose, &opening, openings);
     let first_day = check.start.as_ref().map_or_else(|| any_day(dice), |view| view.now);
@@ -40,7 +41,9 @@ pub(super) fn play(check: &Arc<Check>, purpose: Purpose, seed: u64, openings: &m
     }
     for _ in 0..dice.u8(..4) {
         let lines = surroundings(check, dice, &history.simulation.world());
-        lines.iter().for_each(|line| _ = history.attempt(line));
+        for line in lines {
+            history.attempt(&line);
+        }
     }
     for _ in 0..dice.u8(2..8) {
         let event = event(check, dice, &history.simulation.world());
@@ -59,16 +62,6 @@ pub(super) fn open(check: &Arc<Check>, purpose: Purpose, opening: &str, openings
     history.open(opening.into(), openings);
     check.put_in_force(&history.simulation, purpose);
     history
-}
-
-fn opening(dice: &mut Rng) -> String {
-    let replicas = pick(dice, SIZES);
-    let extras = ["", "", "", "", "", " medium=memory", " class=expandable", " version=3.5.36", " budget=2"];
-    let extra = pick(dice, &extras);
-    let spare = if replicas > 2 && one_in(dice, 8) { " spare=false" } else { "" };
-    // These meet their first fault while they are still forming.
-    let verb = if one_in(dice, 5) { "create" } else { "cluster" };
-    format!("{verb} replicas={replicas}{extra}{spare}")
 }
 
 pub(super) fn any_day(dice: &mut Rng) -> Timestamp {

@@ -4,6 +4,7 @@
 //! A history fails if the policy fails or is refused, if it does [harm](Harm) that the built-in policy would not have
 //! done in its place, or if it keeps the cluster from converging whatever the time and whatever it is told.
 
+mod expectation;
 mod grounds;
 mod harm;
 mod history;
@@ -15,6 +16,7 @@ mod variants;
 mod watch;
 
 pub use crate::told::Place;
+pub use expectation::{Expectation, Unmeetable};
 pub use harm::Harm;
 pub use keys::Key;
 pub use stories::{Story, Unplayable};
@@ -98,13 +100,17 @@ impl Check {
         let builtin = Arc::new(self.baseline());
         let (outcomes, failed) = campaign::each_seed(seeds, |seed, openings| {
             let simulation = history::play(&check, Purpose::Judge, seed, openings).simulation;
-            let outcome =
-                Outcome::of(&simulation, || history::play(&builtin, Purpose::Compare, seed, openings).simulation);
+            let baseline = match simulation.watch(Watch::known_baseline) {
+                Some(findings) => findings,
+                None => history::play(&builtin, Purpose::Compare, seed, openings).simulation.findings(),
+            };
             done();
-            (outcome, simulation.has_failed())
+            (Outcome::of(&simulation, baseline), simulation.has_failed())
         });
         let mut total = Outcome::default();
-        outcomes.into_iter().for_each(|outcome| total.add(outcome));
+        for outcome in outcomes {
+            total.add(outcome);
+        }
         total.failure = failed.map(|seed| shorten(&check, seed));
         total
     }
@@ -150,14 +156,9 @@ impl Check {
 }
 
 impl Outcome {
-    /// Of one history. `play_builtin` is needed only if the built-in policies would ever have answered otherwise.
-    fn of(simulation: &Simulation, play_builtin: impl FnOnce() -> Simulation) -> Self {
-        let findings = simulation.watch(|watch| watch.findings.clone());
-        let baseline = if simulation.watch(|watch| watch.differs_from_builtin) {
-            play_builtin().watch(|watch| watch.findings.clone())
-        } else {
-            simulation.watch(Watch::findings_of_builtin)
-        };
+    /// Of one history.
+    fn of(simulation: &Simulation, baseline: Findings) -> Self {
+        let findings = simulation.findings();
         let converged = u64::from(!simulation.has_failed());
         Self { histories: 1, converged, tally: simulation.tally(), findings, baseline, failure: None }
     }

@@ -81,7 +81,9 @@ impl Simulation {
             None if is_gate => self.lift_gate(releases.made < most),
             None => {
                 releases.endless.insert(hold.decision.reason);
-                self.operator().watch.iter_mut().for_each(|watch| watch.has_found_no_end = true);
+                if let Some(watch) = &mut self.operator().watch {
+                    watch.has_found_no_end = true;
+                }
             }
         }
     }

@@ -1,6 +1,5 @@
 //! The events that make the simulated cluster like a real one, as far as a policy can tell.
 
-use crate::story::limits;
 use crate::told::Place;
 use quorate_core::Pairs;
 use quorate_core::model::{Alarm, Health, MemberView, Ownership, Problem, Role, Version, View};
@@ -19,9 +18,7 @@ fn voters(view: &View) -> impl Iterator<Item = &MemberView> {
 pub(super) fn opening(view: &View) -> String {
     let replicas = voters(view).count().max(1);
     let mut line = format!("cluster replicas={replicas}");
-    if let Ok(version) = view.cluster.version.parse::<Version>()
-        && limits::allows("version", &view.cluster.version)
-    {
+    if let Ok(version) = view.cluster.version.parse::<Version>() {
         line += &format!(" version={version}");
     }
     if !view.cluster.room_for_spare && replicas > 1 {

@@ -1,28 +1,16 @@
 //! An author's own stories, played under the same watch as any history.
 
-use super::watch::Purpose;
-use super::{Case, Check, Outcome, history};
+use super::watch::{Purpose, Watch};
+use super::{Case, Check, Expectation, Outcome, Unmeetable, history};
 use crate::Simulation;
 use crate::campaign::{self, Failure};
 use crate::generate::{History, Openings};
 use crate::story::OPENINGS;
-use quorate_core::model::{Action, Hook};
+use quorate_core::model::Action;
 use std::sync::Arc;
 
-/// What `expect` takes for a hook: the steps that are carried out, or a gate's answers.
-fn expectable(hook: Hook) -> &'static [&'static str] {
-    match hook {
-        Hook::Adoption => &["adopt"],
-        Hook::Discovery => &[],
-        Hook::Disowning => &["disown"],
-        Hook::Membership => &["add-learner", "promote", "retire", "transfer-leadership"],
-        Hook::Rollout => &["restart", "transfer-leadership"],
-        Hook::Maintenance => &["defragment", "compact", "disarm", "transfer-leadership"],
-        Hook::Gate => &["allow", "hold"],
-    }
-}
-
-const NAME_NO_MEMBER: [&str; 5] = ["adopt", "add-learner", "compact", "allow", "hold"];
+/// `expect` sees only the steps that are carried out, and a gate's answers.
+const LEAD_TO_NO_STEP: [&str; 4] = ["wait", "keep", "refuse", "dial"];
 
 /// One cluster's events, each with its line number. The first makes the cluster.
 pub struct Story(Vec<(usize, String)>);
@@ -62,8 +50,10 @@ impl Story {
     fn play(&self, check: &Arc<Check>, purpose: Purpose) -> Result<(History, String), Unplayable> {
         let mut lines = self.0.iter();
         let Some((number, opening)) = lines.next() else { return Ok((check.new_history(), String::new())) };
-        check.new_history().simulation.play(opening).ok_or_else(|| cannot_play(*number, opening))?;
         let mut history = history::open(check, purpose, opening, &mut Openings::default());
+        if !history.simulation.world().has_had_cluster {
+            return Err(cannot_play(*number, opening));
+        }
         let mut told = format!("  {opening}\n");
         let mut follows_expect = false;
         for (number, line) in lines {
@@ -79,9 +69,10 @@ impl Story {
                     history.simulation.expect(*number, action)?;
                 }
             } else {
-                if std::mem::take(&mut follows_expect) {
-                    history.simulation.operator().watch.iter_mut().for_each(|watch| watch.actions.clear());
+                if follows_expect && let Some(watch) = &mut history.simulation.operator().watch {
+                    watch.actions.clear();
                 }
+                follows_expect = false;
                 if history.simulation.play(line).is_none() && is_judged {
                     return Err(cannot_play(*number, line));
                 }
@@ -103,8 +94,11 @@ fn cannot_play(line: usize, event: &str) -> Unplayable {
 impl Check {
     pub fn play(&self, story: &Story) -> Result<Outcome, Unplayable> {
         let (history, told) = story.play(&Arc::new(self.clone()), Purpose::Judge)?;
-        let builtin = story.play(&Arc::new(self.baseline()), Purpose::Compare)?.0;
-        let mut outcome = Outcome::of(&history.simulation, || builtin.simulation);
+        let baseline = match history.simulation.watch(Watch::known_baseline) {
+            Some(findings) => findings,
+            None => story.play(&Arc::new(self.baseline()), Purpose::Compare)?.0.simulation.findings(),
+        };
+        let mut outcome = Outcome::of(&history.simulation, baseline);
         if let Some(violation) = history.simulation.violation() {
             outcome.failure = Some(Case::new(Failure { seed: 0, violation, story: told }, history));
         }
@@ -115,35 +109,39 @@ impl Check {
 impl Simulation {
     /// Judges what the candidates have done since the last group of `expect` lines.
     fn expect(&mut self, line: usize, words: &[&str]) -> Result<(), Unplayable> {
-        let is_wanted = words.first() != Some(&"no");
-        let words = if is_wanted { words } else { &words[1..] };
-        let hooks: Vec<_> = self.watch(|watch| watch.check.candidates.keys().copied().collect());
-        let kinds: Vec<_> = hooks.into_iter().flat_map(expectable).copied().collect();
-        let mistake = |why: String| Err(Unplayable { line, why });
-        let (kind, member) = match words {
-            [kind] if kinds.contains(kind) => (kind, None),
-            [kind, member] if kinds.contains(kind) => (kind, Some(member)),
-            _ if kinds.is_empty() => return mistake("this policy takes no step to expect".into()),
-            _ => return mistake(format!("for this policy, `expect` takes one of {}", kinds.join(", "))),
+        let (is_wanted, words) = match words {
+            ["no", rest @ ..] => (false, rest),
+            _ => (true, words),
         };
-        if member.is_some() && NAME_NO_MEMBER.contains(kind) {
-            return mistake(format!("{kind} names no member"));
-        }
-        if let Some(member) = member.filter(|member| self.world().api.cluster.names.number(member).is_none()) {
-            return mistake(format!("`{member}` is no member's name, such as demo-1"));
-        }
-        let matches = |action: &Action| {
-            let action = serde_json::json!(action);
-            action["type"] == *kind && member.is_none_or(|member| action["target"] == *member)
-        };
+        let expected = self.expectation(&words.join(" ")).map_err(|why| Unplayable { line, why })?;
         let mut actions = self.watch(|watch| watch.actions.clone());
-        if actions.iter().any(matches) != is_wanted {
+        let was_done = actions.iter().any(|action| expected.is_met_by(action));
+        if was_done != is_wanted {
             actions.dedup();
             let done: Vec<_> = actions.iter().map(Action::to_string).collect();
             let done = if done.is_empty() { "nothing".into() } else { done.join(", ") };
-            let wanted = format!("{}{}", if is_wanted { "" } else { "no " }, words.join(" "));
-            self.world_mut().violate(format!("line {line} expects {wanted}, and the policy chose: {done}"));
+            let no = if is_wanted { "" } else { "no " };
+            self.world_mut().violate(format!("line {line} expects {no}{expected}, and the policy chose: {done}"));
         }
         Ok(())
+    }
+
+    fn expectation(&self, text: &str) -> Result<Expectation, String> {
+        let hooks: Vec<_> = self.watch(|watch| watch.check.candidates.keys().copied().collect());
+        let mut actions: Vec<_> = hooks.into_iter().flat_map(Expectation::actions_of).copied().collect();
+        actions.retain(|action| !LEAD_TO_NO_STEP.contains(action));
+        if actions.is_empty() {
+            return Err("this policy takes no step to expect".into());
+        }
+        let expected = Expectation::parse(text, &actions).map_err(|mistake| match mistake {
+            Unmeetable::NoSuchAction => format!("for this policy, `expect` takes one of {}", actions.join(", ")),
+            Unmeetable::TooManyMembers(advice) => advice,
+        })?;
+        for member in expected.members() {
+            if self.world().api.cluster.names.number(member).is_none() {
+                return Err(format!("`{member}` is no member's name, such as demo-1"));
+            }
+        }
+        Ok(expected)
     }
 }

@@ -57,7 +57,7 @@ pub struct Watch {
     pub(super) findings: Findings,
     pub(super) hold: Option<Hold>,
     pub(super) has_found_no_end: bool,
-    pub(super) differs_from_builtin: bool,
+    differs_from_builtin: bool,
     pub(super) reads: BTreeSet<(Place, String)>,
     /// What the candidates have had done, and the gate's answers, since a story last asked.
     pub(super) actions: Vec<Action>,
@@ -98,6 +98,10 @@ impl Simulation {
     pub(super) fn watch<T: Default>(&self, read: impl FnOnce(&Watch) -> T) -> T {
         self.operator().watch.as_ref().map(read).unwrap_or_default()
     }
+
+    pub(super) fn findings(&self) -> Findings {
+        self.watch(|watch| watch.findings.clone())
+    }
 }
 
 impl Watch {
@@ -118,11 +122,20 @@ impl Watch {
         }
     }
 
-    /// For a history in which the built-in policies would have taken the same actions, with reasons of their own.
-    pub(super) fn findings_of_builtin(&self) -> Findings {
+    /// The findings of the built-in policies in this history, if those are known without playing it again.
+    pub(super) fn known_baseline(&self) -> Option<Findings> {
+        // No built-in policy takes a gate's place, so there would be nothing to watch.
+        let has_only_a_gate = self.check.candidates.keys().all(|hook| *hook == Hook::Gate);
+        if has_only_a_gate {
+            return Some(Findings::default());
+        }
+        if self.differs_from_builtin {
+            return None;
+        }
+        // They would have taken the same actions, with reasons of their own.
         let mut findings = self.findings.clone();
         findings.harms.remove(&Harm::ChangingReason);
-        findings
+        Some(findings)
     }
 
     /// Takes in a pass. Gives lines for the story.
@@ -181,7 +194,10 @@ impl Watch {
                 self.judge_reason(&answered)
             };
             let is_judged = self.purpose != Purpose::Compare;
-            if let Some(harm) = harm.filter(|harm| is_judged && !self.check.allowed.contains(harm)) {
+            if let Some(harm) = harm
+                && is_judged
+                && !self.check.allowed.contains(&harm)
+            {
                 world.violate(accusation(harm, &answered));
                 return self.blame(asked, answered.input);
             }

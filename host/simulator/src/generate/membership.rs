@@ -5,6 +5,8 @@ use super::{History, Openings, one_in, pick};
 use crate::world::World;
 use fastrand::Rng;
 
+const SIZES: &[u32] = &[1, 2, 3, 3, 3, 3, 3, 4, 5];
+const STILL_FORMING_ONE_IN: u8 = 4;
 const MISTAKES_AND_PAUSES: &[&str] = &[
     "edit flaw=broken",
     "edit flaw=rejected",
@@ -15,20 +17,20 @@ const MISTAKES_AND_PAUSES: &[&str] = &[
 ];
 
 pub(super) fn play(history: &mut History, dice: &mut Rng, openings: &mut Openings) {
-    history.open(opening(dice), openings);
+    history.open(opening(dice, SIZES, STILL_FORMING_ONE_IN), openings);
     for _ in 0..dice.u8(3..12) {
         let event = event(dice, &history.simulation.world());
         history.attempt_and_pause(&event, dice);
     }
 }
 
-fn opening(dice: &mut Rng) -> String {
-    let replicas = pick(dice, &[1, 2, 3, 3, 3, 3, 3, 4, 5]);
+/// A cluster of one of these sizes. One in so many is still forming when it meets its first fault.
+pub fn opening(dice: &mut Rng, sizes: &[u32], still_forming_one_in: u8) -> String {
+    let replicas = pick(dice, sizes);
     let extra =
         pick(dice, &["", "", "", "", "", " medium=memory", " class=expandable", " version=3.5.36", " budget=2"]);
     let spare = if replicas > 2 && one_in(dice, 8) { " spare=false" } else { "" };
-    // These meet their first fault while they are still forming.
-    let verb = if one_in(dice, 4) { "create" } else { "cluster" };
+    let verb = if one_in(dice, still_forming_one_in) { "create" } else { "cluster" };
     format!("{verb} replicas={replicas}{extra}{spare}")
 }
 
