@@ -65,7 +65,7 @@ impl Simulation {
     }
 
     /// A copy that goes its own way from here. A frozen pass cannot be copied, so in the copy it has crashed.
-    pub(crate) fn fork(&self) -> Self {
+    pub fn fork(&self) -> Self {
         let world = Rc::new(RefCell::new(self.world().clone()));
         let operator = Rc::new(RefCell::new(self.operator().clone()));
         Self { world, operator, frozen: None, ..*self }

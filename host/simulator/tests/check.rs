@@ -7,6 +7,7 @@ use quorate_core::policy::Policy;
 use quorate_sandbox::{Builtins, Limits, Module, Sandbox};
 use quorate_simulator::check::{Check, Harm, Key, Outcome, Place, Story};
 use serde_json::{Value, json};
+use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
@@ -16,6 +17,8 @@ const DAY: u64 = 86_400;
 
 static SANDBOX: LazyLock<Sandbox> = LazyLock::new(|| Sandbox::new().unwrap());
 static BUILTINS: LazyLock<Builtins> = LazyLock::new(|| Builtins::load(&SANDBOX).unwrap());
+static BUILTIN_MODULES: LazyLock<BTreeMap<Hook, Module>> =
+    LazyLock::new(|| Hook::ALL.iter().map(|hook| (*hook, module(hook.as_str()))).collect());
 static WRONG: LazyLock<Module> = LazyLock::new(|| module("wrong"));
 static PATIENT: LazyLock<Module> = LazyLock::new(|| module("patient"));
 
@@ -31,6 +34,10 @@ fn check(module: &Module, hook: Hook, settings: Value) -> Check {
     Check { candidates, builtins: BUILTINS.lineup(), keys: Vec::new(), allowed: [].into(), start: None }
 }
 
+fn builtin(hook: Hook, settings: Value) -> Check {
+    check(&BUILTIN_MODULES[&hook], hook, settings)
+}
+
 fn wrong(hook: Hook, bug: &str) -> Check {
     check(&WRONG, hook, json!({"bug": bug}))
 }
@@ -40,11 +47,11 @@ fn run(mut check: Check, histories: u64) -> Outcome {
     check.run(0..histories, || ())
 }
 
-/// With a share of the campaigns' histories, which comes to all of the command's in `make soak`.
+/// In as many histories as `QUORATE_CHECKED` says. `make soak` runs all of the command's.
 #[track_caller]
 fn passes(what: &str, check: Check) -> Outcome {
-    let in_a_campaign: u64 = std::env::var("QUORATE_HISTORIES").map_or(0, |number| number.parse().unwrap());
-    let outcome = run(check, (in_a_campaign / 25).clamp(10, HISTORIES));
+    let histories = std::env::var("QUORATE_CHECKED").map_or(10, |number| number.parse().unwrap());
+    let outcome = run(check, histories);
     if let Some(case) = &outcome.failure {
         panic!("{what}\n{}", case.failure);
     }
@@ -75,7 +82,7 @@ fn each_wrong_policy_fails_with_a_short_story_that_fails_again() {
 #[test]
 fn the_built_in_policies_and_the_examples_pass() {
     for hook in Hook::CHOOSERS {
-        let outcome = passes(hook.as_str(), check(&module(hook.as_str()), hook, json!({})));
+        let outcome = passes(hook.as_str(), builtin(hook, json!({})));
         assert_eq!(outcome.findings.harms, outcome.baseline.harms);
     }
     for (name, hook) in [("freeze", Hook::Gate), ("same-zone", Hook::Discovery), ("change-freeze", Hook::Rollout)] {
@@ -94,11 +101,9 @@ fn each_policy_in_the_manual_passes() {
     let documents = blocks.flat_map(|block| block.split("---\n")).filter(|yaml| yaml.contains("builtin: {}"));
     let specs: Vec<_> = documents.map(|yaml| serde_saphyr::from_str::<Value>(yaml).unwrap()["spec"].take()).collect();
     assert!(specs.len() >= 10);
-    let gate = module("gate");
     for spec in specs {
         let hook: Hook = spec["hook"].as_str().unwrap().parse().unwrap();
-        let module = if hook == Hook::Gate { gate.clone() } else { module(hook.as_str()) };
-        passes(&spec.to_string(), check(&module, hook, spec["settings"].clone()));
+        passes(&spec.to_string(), builtin(hook, spec["settings"].clone()));
     }
 }
 
@@ -107,7 +112,7 @@ fn a_window_is_a_hold_of_less_than_a_week() {
     let example = "[{days: [Sat, Sun], start: \"22:00\", duration: 4h}]";
     assert!(std::fs::read_to_string(format!("{ROOT}/docs/hooks.md")).unwrap().contains(example));
     let settings = json!({"windows": serde_saphyr::from_str::<Value>(example).unwrap()});
-    let hold = passes(example, check(&module("rollout"), Hook::Rollout, settings)).findings.longest_hold.unwrap();
+    let hold = passes(example, builtin(Hook::Rollout, settings)).findings.longest_hold.unwrap();
     assert!(
         (DAY..6 * DAY).contains(&hold.seconds) && hold.reason.ends_with("no maintenance window is open"),
         "{hold:?}"
@@ -144,7 +149,7 @@ fn a_value_that_cannot_be_guessed_has_to_be_named() {
 
 #[test]
 fn a_slow_disk_is_a_ground_for_a_replacement() {
-    let check = check(&module("disowning"), Hook::Disowning, json!({"slowDiskAbove": "100ms"}));
+    let check = builtin(Hook::Disowning, json!({"slowDiskAbove": "100ms"}));
     let story =
         "cluster\ndisk demo-0 takes 2\ndisk demo-2 takes 2\ndisk demo-1 takes 500\nrun 120\nexpect disown demo-1";
     assert_eq!(play(&check, story), None);
@@ -169,6 +174,20 @@ fn a_story_expects_what_has_been_done_since_it_last_did() {
 }
 
 #[test]
+fn a_story_that_cannot_be_played_names_its_line() {
+    let check = builtin(Hook::Membership, json!({}));
+    for (text, line, why) in [
+        ("# first\ncluster replicas=many", 2, "`cluster replicas=many` is no event"),
+        ("create\nexpect wait", 2, "takes one of add-learner, promote, retire, transfer-leadership"),
+        ("create\nexpect no add-learner demo-1", 2, "names no member"),
+        ("create\nexpect promote etcd-1", 2, "`etcd-1` is no member's name"),
+    ] {
+        let mistake = check.play(&Story::all_in(text).unwrap()[0]).err().unwrap();
+        assert!(mistake.line == line && mistake.why.contains(why), "{mistake:?}");
+    }
+}
+
+#[test]
 fn each_history_can_start_as_a_real_cluster() {
     let member =
         |number| MemberView { name: format!("etcd-{}", number + 20), zone: Some("only".into()), ..example::member() };
@@ -180,6 +199,5 @@ fn each_history_can_start_as_a_real_cluster() {
     let case = check.run(0..1, || ()).failure.unwrap();
     assert_eq!(case.events[0], "cluster replicas=7 version=3.6.17");
 
-    let builtin = Check { start: check.start.clone(), ..self::check(&module("disowning"), Hook::Disowning, json!({})) };
-    passes("a real cluster", builtin);
+    passes("a real cluster", Check { start: check.start.clone(), ..builtin(Hook::Disowning, json!({})) });
 }

@@ -97,44 +97,71 @@ fn rollout_freeze() -> Setup {
 
 #[test]
 fn hostile_policies_cost_neither_quorum_nor_data() {
-    let attacks = "remove-everything flap wait loop hog recurse huge-answer phantom control-characters panic";
-    let histories = (histories() / 30).clamp(2, 310);
-    for attack in attacks.split(' ') {
-        survives(Mix::Membership, histories, |seed| hostile(attack, seed * 11));
-        let gate = |seed| with(&HOSTILE, [Hook::Gate], json!({"attack": attack, "seed": seed}));
-        survives(Mix::Membership, histories, |seed| Setup { relief: Some(builtin().planner.policies), ..gate(seed) });
+    let share = (histories() / 30).max(2);
+    for attack in ["remove-everything", "flap", "wait", "phantom", "control-characters", "panic"] {
+        withstands(attack, share);
     }
+    // These are slow to run, and the planner sees only a policy that fails, as with a panic.
+    for attack in ["loop", "hog", "recurse", "huge-answer"] {
+        withstands(attack, (share / 10).max(1));
+    }
+}
+
+/// By choosers, and then by a gate.
+fn withstands(attack: &str, histories: u64) {
+    survives(Mix::Membership, histories, |seed| hostile(attack, seed * 11));
+    let gate = |seed| with(&HOSTILE, [Hook::Gate], json!({"attack": attack, "seed": seed}));
+    survives(Mix::Membership, histories, |seed| Setup { relief: Some(builtin().planner.policies), ..gate(seed) });
 }
 
 #[test]
 fn every_scenario_survives_a_crash_at_each_of_its_writes() {
     for scenario in scenario::ALL {
-        let mut write = 0;
-        while play_with_crash(scenario, write).crashes > 0 {
-            write += 1;
+        let lines = [scenario.events, &["settle"]].concat();
+        let mut undisturbed = Simulation::new(builtin());
+        play(&mut undisturbed, &[scenario.opening], scenario.name);
+        let mut crashes = 0;
+        for (place, line) in lines.iter().enumerate() {
+            crashes += crash_at_each_write(scenario, &undisturbed, line, &lines[place + 1..]);
+            play(&mut undisturbed, &[line], scenario.name);
         }
-        println!("{}: {write} writes", scenario.name);
-        assert!(write >= scenario.writes.len(), "{} crashed only {write} times", scenario.name);
+        has_made_its_writes(scenario, &undisturbed, scenario.name);
+        println!("{}: {crashes} writes", scenario.name);
+        assert!(crashes >= scenario.writes.len(), "{} crashed only {crashes} times", scenario.name);
     }
 }
 
-/// The operator is back within a second, before the world has moved on.
-fn play_with_crash(scenario: &Scenario, write: usize) -> Tally {
-    let crash = format!("crash at {write} for 1");
-    let mut lines = vec![scenario.opening, &crash];
-    lines.extend(scenario.events);
-    lines.push("settle");
-    let mut simulation = Simulation::new(builtin());
-    for line in &lines {
-        let played = simulation.play(line);
-        assert_eq!(simulation.violation(), None, "at `{line}` of {lines:?}");
-        assert!(played.is_some(), "cannot play `{line}` of {lines:?}");
+/// Plays the rest of a scenario once for each write that is made during this line, and gives how many there are.
+fn crash_at_each_write(scenario: &Scenario, before: &Simulation, line: &str, rest: &[&str]) -> usize {
+    let mut write = 0;
+    loop {
+        // The operator is back within a second, before the world has moved on.
+        let crash = format!("crash at {write} for 1");
+        let what = format!("{}, with `{crash}` before `{line}` and {rest:?}", scenario.name);
+        let mut simulation = before.fork();
+        play(&mut simulation, &[&crash, line], &what);
+        if simulation.tally().crashes == 0 {
+            return write;
+        }
+        play(&mut simulation, rest, &what);
+        has_made_its_writes(scenario, &simulation, &what);
+        write += 1;
     }
+}
+
+fn play(simulation: &mut Simulation, lines: &[&str], what: &str) {
+    for line in lines {
+        let played = simulation.play(line);
+        assert_eq!(simulation.violation(), None, "at `{line}` of {what}");
+        assert!(played.is_some(), "cannot play `{line}` of {what}");
+    }
+}
+
+fn has_made_its_writes(scenario: &Scenario, simulation: &Simulation, what: &str) {
     let tally = simulation.tally();
     for kind in scenario.writes {
-        assert!(tally.writes.contains_key(kind), "{lines:?} made no write of the kind {kind}");
+        assert!(tally.writes.contains_key(kind), "{what} made no write of the kind {kind}");
     }
-    tally
 }
 
 #[test]

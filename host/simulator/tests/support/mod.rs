@@ -36,7 +36,8 @@ pub fn builtin() -> Setup {
 /// The module serves these hooks, and the built-in policies the rest.
 pub fn with(module: &Module, hooks: impl IntoIterator<Item = Hook>, settings: Value) -> Setup {
     let mut setup = builtin();
-    let limits = Limits { fuel: 1_000_000, ..Limits::default() };
+    // A policy that loops or hogs memory costs this much in each call.
+    let limits = Limits { fuel: 1_000_000, memory: 8 << 20, ..Limits::default() };
     for hook in hooks {
         let policy = Arc::new(module.policy(hook, "suspect", settings.clone(), limits).unwrap());
         if hook == Hook::Gate {
