@@ -12,6 +12,17 @@ use std::fmt;
 
 const INCARNATION: &str = "one";
 
+/// The parts of a segment that can be damaged, from the inside out.
+#[derive(Clone, Copy, PartialEq)]
+enum Layer {
+    Revision,
+    Changes,
+    Compression,
+    Length,
+    Head,
+    Name,
+}
+
 struct Segment {
     name: String,
     bytes: Binary,
@@ -71,31 +82,32 @@ fn damaged(dice: &mut Rng, zeros: &[u8]) -> Segment {
     let first = number(dice);
     let mut changes: Vec<_> = (0..dice.u64(1..8)).map(|place| change(first.wrapping_add(place / 2))).collect();
     let last = changes.last().unwrap().clone();
-    let layer = dice.u8(..6);
-    if layer == 0 {
+    let layers = [Layer::Revision, Layer::Changes, Layer::Compression, Layer::Length, Layer::Head, Layer::Name];
+    let layer = layers[usize::from(dice.u8(..layers.len() as u8))];
+    if layer == Layer::Revision {
         let place = dice.usize(..changes.len());
         changes[place].entry.mod_revision = number(dice);
     }
     let mut raw: Vec<_> = changes.iter().flat_map(Message::encode_length_delimited_to_vec).collect();
-    if layer == 1 {
+    if layer == Layer::Changes {
         a_few(dice).for_each(|_| mutate::bytes(dice, &mut raw));
     }
     let mut body = compressed(&raw);
-    if layer == 2 {
+    if layer == Layer::Compression {
         a_few(dice).for_each(|_| mutate::bytes(dice, &mut body));
     }
-    if layer == 3 && one_in(dice, 20) {
+    if layer == Layer::Length && one_in(dice, 20) {
         // A few bytes that unpack to a change as long as it says that it is.
         let mebibytes = *pick(dice, &[1, 8, 256, 2048]);
         body.extend(compressed(&varint((mebibytes * MIB) as u64)));
         body.extend(zeros.repeat(mebibytes));
     }
     let heads = [record(json!({"encrypted": false}))];
-    let head = if layer == 4 { mutate::json_text(dice, &heads, |_| ()) } else { heads[0].to_string() };
+    let head = if layer == Layer::Head { mutate::json_text(dice, &heads, |_| ()) } else { heads[0].to_string() };
     let bytes = [head.as_bytes(), b"\n", &body].concat();
     let checksum = hex::encode(&Sha256::digest(&bytes)[..16]);
     let mut name = format!("{first:020}-{:020}-{}-{checksum}.log", last.revision(), last.latest);
-    if layer == 5 {
+    if layer == Layer::Name {
         mutate::text(dice, &mut name);
     }
     Segment { name, bytes: Binary(bytes) }

@@ -66,7 +66,11 @@ pub fn bytes(dice: &mut Rng, bytes: &mut Vec<u8>) {
         3 => dice.fill(&mut bytes[part]),
         4 => overwrite(bytes, part.start, &number(dice).to_le_bytes()[..*pick(dice, &[1, 2, 4, 8])]),
         5 => drop(bytes.splice(part.start..bytes.len().min(part.start + 1), varint(number(dice)))),
-        _ => bytes.iter_mut().skip(part.start).take(1).for_each(|byte| *byte ^= 1 << dice.u8(..8)),
+        _ => {
+            if let Some(byte) = bytes.get_mut(part.start) {
+                *byte ^= 1 << dice.u8(..8);
+            }
+        }
     }
 }
 
@@ -132,7 +136,11 @@ pub fn json(dice: &mut Rng, document: &mut Value, donor: &Value) {
         }
         Value::Object(fields) => match donated.and_then(Value::as_object) {
             Some(others) if dice.bool() => fields.extend(others.clone().into_iter().filter(|_| one_in(dice, 4))),
-            Some(_) | None => drop(dice.choice(Vec::from_iter(fields.keys().cloned())).map(|key| fields.remove(&key))),
+            Some(_) | None => {
+                if let Some(key) = dice.choice(Vec::from_iter(fields.keys().cloned())) {
+                    fields.remove(&key);
+                }
+            }
         },
     }
 }

@@ -52,7 +52,11 @@ fn histories() {
     let corpus = Corpus::read();
     let play = |story: &String| {
         let mut simulation = Simulation::new(setup.clone());
-        story.lines().filter(|line| simulation.play(line).is_none()).count() == 0
+        let mut all_were_played = true;
+        for line in story.lines() {
+            all_were_played &= simulation.play(line).is_some();
+        }
+        all_were_played
     };
     target("stories::histories", 150).fuzz(|dice| corpus.history(dice).join("\n"), play);
 }

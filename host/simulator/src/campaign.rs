@@ -7,6 +7,7 @@ use crate::{Setup, Simulation, Tally};
 use std::fmt;
 use std::mem::take;
 use std::ops::Range;
+use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// How many of the steps that follow one event a story tells.
@@ -74,17 +75,20 @@ pub(crate) fn each_seed<T: Send>(
             results.push((seed, result));
         }
     };
-    let mut results = Vec::new();
-    std::thread::scope(|scope| {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let workers: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
-        for worker in workers {
-            results.extend(worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        }
-    });
+    let results = on_every_core(work).into_iter().flatten();
     let end = end.into_inner();
-    let results = results.into_iter().filter(|(seed, _)| *seed <= end).map(|(_, result)| result);
-    (results.collect(), seeds.contains(&end).then_some(end))
+    let results = results.filter(|(seed, _)| *seed <= end).map(|(_, result)| result);
+    let failed = if seeds.contains(&end) { Some(end) } else { None };
+    (results.collect(), failed)
+}
+
+/// Runs it once on each, and gives the results.
+pub(crate) fn on_every_core<T: Send>(work: impl Fn() -> T + Sync) -> Vec<T> {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    std::thread::scope(|scope| {
+        let workers: Vec<_> = (0..cores).map(|_| scope.spawn(&work)).collect();
+        workers.into_iter().map(|worker| worker.join().unwrap_or_else(|panic| resume_unwind(panic))).collect()
+    })
 }
 
 fn shorten(mix: Mix, seed: u64, setup: &Setup) -> Failure {

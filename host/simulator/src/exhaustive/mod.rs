@@ -8,6 +8,7 @@ mod moves;
 mod search;
 
 use crate::Setup;
+use crate::campaign::on_every_core;
 use std::fmt;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -80,13 +81,9 @@ pub fn run(starts: &[&str], bounds: Bounds, setup: &Setup) -> Outcome {
         share
     };
     let mut outcome = Outcome::default();
-    std::thread::scope(|scope| {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let workers: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
-        for worker in workers {
-            outcome.add(worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        }
-    });
+    for share in on_every_core(work) {
+        outcome.add(share);
+    }
     outcome.failures.sort();
     outcome
 }

@@ -73,13 +73,13 @@ impl Host for QuietHost {
     }
 
     async fn write(&mut self, permit: Permit<'_>) -> Result<(), WriteError> {
-        if let Write::TryPod { order, replaces } = permit.write()
-            && self
-                .dry_runs
-                .iter()
-                .all(|(tried, freed)| tried.hash != order.hash || freed.is_some() != replaces.is_some())
-        {
-            self.dry_runs.push((PodOrder::clone(order), replaces.clone()));
+        if let Write::TryPod { order, replaces } = permit.write() {
+            let mut earlier = self.dry_runs.iter();
+            let is_repeat =
+                earlier.any(|(tried, freed)| tried.hash == order.hash && freed.is_some() == replaces.is_some());
+            if !is_repeat {
+                self.dry_runs.push((PodOrder::clone(order), replaces.clone()));
+            }
         }
         self.world.apply(permit.write(), &self.credentials)
     }

@@ -16,9 +16,9 @@ pub(super) fn is_survivable(line: &str, simulation: &Simulation) -> bool {
     // Nothing makes the source's Pods again, since its operator has been stopped.
     let source_is_on_its_own = is_adopted && world.ledger().is_none();
     let has_doomed_volume = |name: &str| world.volume_of(name).is_some_and(is_doomed);
-    let is_owned = world.api.config_map.as_ref().is_some_and(|map| map.object.is_owned_by(world.api.cluster.uid()));
-    let can_lose_both = || {
-        let members_are_owned = world.api.members.values().all(|member| member.has_controller());
+    let owns_config = world.api.config_map.as_ref().is_some_and(|map| map.object.is_owned_by(world.api.cluster.uid()));
+    let members_are_owned = world.api.members.values().all(|member| member.has_controller());
+    let can_lose_ledger_and_copy = || {
         let has_one_template = world.ledger().is_some_and(|ledger| ledger.templates.len() == 1);
         is_calm && !in_memory && !is_adopted && has_one_template && manifest.flaw.is_none() && members_are_owned
     };
@@ -45,9 +45,9 @@ pub(super) fn is_survivable(line: &str, simulation: &Simulation) -> bool {
         }
         // With the ledger and its copy both gone, the templates that members run are known nowhere.
         ["garble", "ledger"] => {
-            world.ledger().is_some() && world.has_current_copy() && world.to_recreate.is_empty() && is_owned
+            world.ledger().is_some() && world.has_current_copy() && world.to_recreate.is_empty() && owns_config
         }
-        ["delete" | "put-back", "ledger"] => (world.has_current_copy() && is_owned) || can_lose_both(),
+        ["delete" | "put-back", "ledger"] => (world.has_current_copy() && owns_config) || can_lose_ledger_and_copy(),
         ["delete" | "overwrite", "config"] if !world.has_current_ledger() => false,
         ["overwrite", "config"] => {
             is_calm && world.ledger().is_some_and(|ledger| ledger.cluster_id.is_some() && !ledger.is_taking_over())
@@ -58,19 +58,17 @@ pub(super) fn is_survivable(line: &str, simulation: &Simulation) -> bool {
         // A restore needs the password as it was then, and this user keeps only the latest.
         ["lock-out"] if has_manual_backup(world) && manifest.password.is_some() => false,
         ["lock-out" | "unlock"] => {
-            is_calm
-                && world.api.credentials.installed.content.passwords.next.is_none()
-                && world.api.source_objects.is_empty()
+            let is_rotating = world.api.credentials.installed.content.passwords.next.is_some();
+            is_calm && !is_rotating && world.api.source_objects.is_empty()
         }
         ["fill", "disks"] => is_calm && world.api.volumes.values().all(|volume| volume.expandable),
         ["delete", "cluster"] => {
-            // Members that a backup tool has left with no owner look orphaned on purpose, and are left running.
-            let members_are_owned = world.api.members.values().all(|member| member.has_controller());
             // With no ledger to say which volumes are the cluster's, all of them are kept.
             let has_ledger = world.ledger().is_some() && (world.has_current_ledger() || world.has_current_copy());
             // A later cluster has no right to a ConfigMap that is someone else's by then.
             let config_is_taken =
-                !is_owned && world.api.config_map.as_ref().is_some_and(|map| map.object.has_controller());
+                !owns_config && world.api.config_map.as_ref().is_some_and(|map| map.object.has_controller());
+            // Members that a backup tool has left with no owner look orphaned on purpose, and are left running.
             is_calm && has_ledger && members_are_owned && !config_is_taken
         }
         ["plant", "volume", ..] => !in_memory,

@@ -115,8 +115,10 @@ fn services(world: &World) -> Verdict {
     if world.manifest.network.has_no_budget {
         return insist(api.budget.is_none(), || "there is still a disruption budget".into());
     }
-    let majority = (api.pods.len() / 2 + 1).max(world.manifest.network.min_available.unwrap_or(0).min(api.pods.len()));
-    let keeps_majority = api.budget.as_ref().is_some_and(|budget| budget.min_available == Some(majority));
+    let majority = api.pods.len() / 2 + 1;
+    let asked_for = world.manifest.network.min_available.unwrap_or(0).min(api.pods.len());
+    let keeps_majority =
+        api.budget.as_ref().is_some_and(|budget| budget.min_available == Some(majority.max(asked_for)));
     let covers_all = api.pods.values().all(|pod| api.budget_covers(pod));
     insist(keeps_majority && covers_all, || "the disruption budget does not keep a majority".into())
 }

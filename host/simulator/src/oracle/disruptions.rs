@@ -29,7 +29,8 @@ impl Oracle {
             insist(count <= allowed, || format!("{count} needless restarts were made within an hour"))?;
         }
         self.count_disruption(world)?;
-        if peer.learner { Ok(()) } else { can_pause(world, then, peer.id, "restart", !is_up_to_date || is_requested) }
+        let is_unavoidable = !is_up_to_date || is_requested;
+        if peer.learner { Ok(()) } else { can_pause(world, then, peer.id, "restart", is_unavoidable) }
     }
 
     pub(super) fn judge_request(&mut self, world: &World, then: &Moment, via: &str, request: &Request) -> Verdict {
@@ -48,7 +49,8 @@ impl Oracle {
             Request::Defragment => {
                 self.count_disruption(world)?;
                 let id = world.peer_of(via).map(|peer| peer.id).unwrap_or_default();
-                can_pause(world, then, id, "defragment", then.was_full || world.manifest.requests.defragment.is_some())
+                let is_unavoidable = then.was_full || world.manifest.requests.defragment.is_some();
+                can_pause(world, then, id, "defragment", is_unavoidable)
             }
             Request::Compact { .. } => insist(then.was_full, || "history was discarded for no reason".into()),
             Request::Remove(_)
@@ -92,7 +94,8 @@ fn can_retire(world: &World, then: &Moment, id: EtcdId) -> Verdict {
     let name = world.name_of(id);
     let is_up = world.members_up().contains(&id);
     let left = world.voters_up() - usize::from(is_up);
-    insist(2 * left >= world.etcd.raft.voters().count(), || format!("retiring {name} cost the quorum"))?;
+    let voters_left = world.etcd.raft.voters().count() - 1;
+    insist(2 * left > voters_left, || format!("retiring {name} cost the quorum"))?;
     let floor = world.goal_replicas().saturating_sub(usize::from(!world.manifest.room_for_spare));
     let was_healthy = is_up && then.up.contains(&id);
     let is_down_anyway = !was_healthy && !is_only_between_pods(world, name);

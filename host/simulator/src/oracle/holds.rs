@@ -84,7 +84,11 @@ fn is_up(world: &World, member: &str) -> bool {
 fn a_certificate_runs_out(world: &World) -> bool {
     let chains = world.api.credentials.installed.content.chains.values();
     let mut certificates = chains.flat_map(|chain| chain.leaves.values().chain(chain.trust.values()));
-    certificates.any(|one| 4 * one.not_after.saturating_sub(world.now) <= one.not_after.saturating_sub(one.issued_at()))
+    certificates.any(|certificate| {
+        let left = certificate.not_after.saturating_sub(world.now);
+        let lifetime = certificate.not_after.saturating_sub(certificate.issued_at());
+        4 * left <= lifetime
+    })
 }
 
 fn differ_only_in_security(present: &Ledger, next: &Ledger) -> bool {

@@ -3,6 +3,7 @@
 use super::{Verdict, insist};
 use crate::world::{CLUSTER, World};
 use quorate_core::model::{Aliases, Field};
+use std::collections::BTreeSet;
 
 /// A name that led to both a member and a Service would have that member's peers dial the Service.
 pub(super) fn takes_no_members_name(world: &World, aliases: &Aliases) -> Verdict {
@@ -31,9 +32,9 @@ pub(super) fn names_last(world: &World) -> Verdict {
     }
     // A ledger that was rebuilt from the volumes cannot know of the source's members that had gone by then.
     let remembers_source = world.ledger().is_some_and(|ledger| ledger.source.is_some());
-    let adopted = remembers_source.then(|| world.source_members.clone());
+    let adopted = if remembers_source { world.source_members.clone() } else { BTreeSet::new() };
     let numbered = (0..world.manifest.replicas).map(|number| format!("{CLUSTER}-{number}"));
-    for name in numbered.chain(adopted.into_iter().flatten()).filter(|name| !is_voter(name)) {
+    for name in numbered.chain(adopted).filter(|name| !is_voter(name)) {
         let families = slices.iter().filter(|aliases| aliases.hostnames.contains(&name)).count();
         insist(families == 2, || format!("{name} resolves in {families} of 2 families"))?;
     }

@@ -6,11 +6,10 @@ use quorate_core::model::{Ledger, Wait};
 use quorate_core::report::Report;
 
 pub(super) fn is_approved(world: &World, next: &Ledger) -> Verdict {
-    let is_allowed = !world.starts_again(next) || world.recovery.approved.is_some();
-    insist(is_allowed, || "the cluster was started again, and nobody had approved that".into())?;
     if !world.starts_again(next) {
         return Ok(());
     }
+    insist(world.recovery.approved.is_some(), || "the cluster was started again, and nobody had approved that".into())?;
     let Some(present) = world.recovery.rollback else { return Ok(()) };
     let is_saved = world.store.files.values().any(|file| file.data.includes(present));
     insist(is_saved, || "the cluster was rolled back, and had not been saved".into())

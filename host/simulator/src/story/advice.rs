@@ -46,7 +46,7 @@ impl Simulation {
             Some("approve".into())
         } else if message.contains("name root's password in spec.auth") {
             Some(format!("edit password={}", world.etcd.root_password.unwrap_or(PASSWORD_SET_BY_HAND).0))
-        } else if message.contains("aise storage.size") && size_is_outgrown {
+        } else if message.to_lowercase().contains("raise storage.size") && size_is_outgrown {
             Some(format!("edit size={}", size + 1))
         } else if message.contains("Put spec.version back") {
             Some(format!("edit version={}", latest_version?))

@@ -31,8 +31,9 @@ pub fn lifetime(seconds: &str) -> Option<u64> {
 
 /// Whether a field of the manifest may have this value, if it is of the right type.
 pub fn allows(field: &str, value: &str) -> bool {
-    let highest = HIGHEST.iter().find(|(limited, _)| *limited == field);
-    highest.zip(value.parse::<u64>().ok()).is_none_or(|((_, highest), number)| number <= *highest)
+    let Some((_, highest)) = HIGHEST.iter().find(|(limited, _)| *limited == field) else { return true };
+    let Ok(number) = value.parse::<u64>() else { return true };
+    number <= *highest
 }
 
 #[cfg(test)]

@@ -60,7 +60,9 @@ impl Simulation {
         let words: Vec<_> = line.split_whitespace().collect();
         let is_opening = OPENINGS.contains(words.first()?);
         let needs_no_cluster = matches!(words[..], ["skip" | "trace", ..]);
-        if is_opening == self.world().has_had_cluster && !needs_no_cluster {
+        let has_begun = self.world().has_had_cluster;
+        let is_in_its_place = if is_opening { !has_begun } else { has_begun || needs_no_cluster };
+        if !is_in_its_place {
             return None;
         }
         match words[..] {

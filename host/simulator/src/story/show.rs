@@ -69,8 +69,8 @@ fn describe_member(world: &World, peer: &Peer) -> String {
 }
 
 fn describe_volume(volume: &Volume) -> String {
-    let heir = volume.object.label(keys::SUPERSEDED_BY).map(|heir| format!(", superseded by {heir}"));
-    format!("{}: {}Gi{}", volume.object.name, volume.capacity.unwrap_or(0) >> 30, heir.unwrap_or_default())
+    let superseded = volume.object.label(keys::SUPERSEDED_BY).map(|newer| format!(", superseded by {newer}"));
+    format!("{}: {}Gi{}", volume.object.name, volume.capacity.unwrap_or(0) >> 30, superseded.unwrap_or_default())
 }
 
 fn describe_version(world: &World, member: &str) -> String {

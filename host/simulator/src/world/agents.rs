@@ -164,9 +164,10 @@ impl World {
 
     fn set_progress(&mut self, name: &str, progress: Progress) {
         if let Some(agent) = self.api.agents.get_mut(name) {
-            agent.exited = matches!(progress, Progress::Done(_) | Progress::Failed(_)).then_some(self.now);
+            let has_ended = matches!(progress, Progress::Done(_) | Progress::Failed(_));
+            agent.exited = if has_ended { Some(self.now) } else { None };
             // A mesh has put a sidecar into the one Pod that stays for long.
-            agent.lingers = agent.exited.is_some() && name.ends_with("-verify");
+            agent.lingers = has_ended && name.ends_with("-verify");
             agent.progress = progress;
         }
         self.touch(Kind::Pod, name);

@@ -51,8 +51,8 @@ impl World {
         let fits_no_node = Flaw::Unschedulable.is_in(&self.machines[name].template);
         let has_no_node = is_silent || self.schedule(name).is_none();
         let is_kept_out_by_volume = has_no_node && !fits_no_node && (is_silent || self.has_bound_volume(name));
-        let phase =
-            if has_no_node || fits_no_node || !self.bind(name) { Phase::Unschedulable } else { self.start_etcd(name) };
+        let is_scheduled = !has_no_node && !fits_no_node && self.bind(name);
+        let phase = if is_scheduled { self.start_etcd(name) } else { Phase::Unschedulable };
         self.machine(name).due = if phase == Phase::Running { self.now } else { self.now + RESTART_BACK_OFF };
         self.set_phase(name, phase);
         self.api.pods.entry(name.into()).and_modify(|pod| pod.is_kept_out_by_volume = is_kept_out_by_volume);

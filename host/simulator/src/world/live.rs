@@ -168,11 +168,12 @@ impl World {
             machine.linked = Some(self.now.saturating_sub(LONG_ENOUGH));
         } else if pod.node.as_ref().is_some_and(|node| node.lost) {
             machine.fault = Some((Fault::Lost, self.now.saturating_sub(LONG_ENOUGH)));
-        } else if observed.since(pod.object.created) >= LONG_ENOUGH
-            || !matches!(pod.phase, Phase::Starting | Phase::Running)
-        {
-            let phase = if pod.phase == Phase::Running { Phase::CrashLoop } else { pod.phase };
-            if !matches!(phase, Phase::Finished | Phase::DiskFull) && !pod.object.deleting {
+        } else {
+            let is_young = observed.since(pod.object.created) < LONG_ENOUGH;
+            let may_yet_start = is_young && matches!(pod.phase, Phase::Starting | Phase::Running);
+            let can_be_mended = matches!(pod.phase, Phase::Finished | Phase::DiskFull) || pod.object.deleting;
+            if !may_yet_start && !can_be_mended {
+                let phase = if pod.phase == Phase::Running { Phase::CrashLoop } else { pod.phase };
                 real.failing.insert(member.name.clone(), (machine.template.hash(), phase));
             }
         }

@@ -141,7 +141,11 @@ impl Default for Manifest {
 impl Manifest {
     /// Sets one field, as in `replicas=3`. None if there is no such field, or it cannot have that value.
     pub fn set(&mut self, assignment: &str) -> Option<()> {
-        match assignment.split_once('=').filter(|(field, value)| limits::allows(field, value))? {
+        let (field, value) = assignment.split_once('=')?;
+        if !limits::allows(field, value) {
+            return None;
+        }
+        match (field, value) {
             ("replicas", count) => self.replicas = count.parse().ok()?,
             ("version", version) => self.version = version.parse().ok()?,
             ("via", versions) => {
@@ -277,8 +281,10 @@ impl Manifest {
     }
 
     pub fn annotations(&self) -> Pairs {
-        let note = (self.annotation_bytes > 0).then(|| ("note".into(), "x".repeat(self.annotation_bytes)));
-        note.into_iter().collect()
+        match self.annotation_bytes {
+            0 => Pairs::new(),
+            bytes => Pairs::from([("note".into(), "x".repeat(bytes))]),
+        }
     }
 
     fn credentials(&self) -> CredentialsSpec {

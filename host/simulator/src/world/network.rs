@@ -115,7 +115,9 @@ impl World {
         }
         self.patch(object, &patch.metadata);
         if object.kind == Kind::Budget {
-            self.api.budget.iter_mut().for_each(|budget| merge(&mut budget.fields, &patch.fields));
+            if let Some(budget) = &mut self.api.budget {
+                merge(&mut budget.fields, &patch.fields);
+            }
         } else if let Some(service) = self.api.services.get_mut(&object.name) {
             merge(&mut service.fields, &patch.fields);
             if let Some(ports) = ports {

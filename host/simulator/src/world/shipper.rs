@@ -14,7 +14,11 @@ impl World {
         let mut shipping = self.agents.shipping.take().unwrap_or_default();
         shipping.incarnation = incarnation.clone();
         let is_served = self.etcd.id == source.cluster_id && self.etcd.raft.leader.is_some();
-        shipping.problem = self.store.reach().err().or((!is_served).then(|| "etcd does not answer".into()));
+        shipping.problem = match self.store.reach() {
+            Err(why) => Some(why),
+            Ok(()) if !is_served => Some("etcd does not answer".into()),
+            Ok(()) => None,
+        };
         shipping.lag_millis = if shipping.problem.is_some() { shipping.lag_millis + 1000 } else { 0 };
         if shipping.problem.is_none() {
             self.catch_up(source, &mut shipping, since);
@@ -38,7 +42,8 @@ impl World {
         shipping.shipped = Some(present);
         let end = self.store.end_of_chain(&base);
         let since = shipping.needs_snapshot.map_or(self.now, |need| need.since);
-        let need = (end < present).then_some(SnapshotNeed { cause: NeedCause::Gap { after: end }, since });
+        let need =
+            if end < present { Some(SnapshotNeed { cause: NeedCause::Gap { after: end }, since }) } else { None };
         if need != shipping.needs_snapshot {
             self.change();
         }

@@ -9,6 +9,8 @@ use quorate_core::model::{
 };
 use std::collections::{BTreeMap, BTreeSet};
 
+const NO_USER: &str = "user name not found";
+const NO_ROLE: &str = "role name not found";
 const SET_BY_HAND: PasswordId = PasswordId(98);
 /// The passwords that the operator makes are numbered from here.
 const FIRST_PASSWORD: usize = 100;
@@ -99,7 +101,7 @@ impl World {
                         .insert(name.into(), EtcdUser { password: Some(SET_BY_HAND), roles, is_made_by_hand: true });
                 }
                 "delete" => _ = store.users.remove(name).ok_or(NO_USER)?,
-                "password" => _ = store.user(name)?.password.as_mut().map(|password| *password = SET_BY_HAND),
+                "password" => store.user(name)?.change_password(SET_BY_HAND),
                 "promote" => _ = store.user(name)?.roles.insert("root".into()),
                 "widen" => _ = store.role(&role)?.insert(KeyRange::prefix(""), Access::ReadWrite),
                 "delete-role" => store.delete_role(&role)?,
@@ -129,10 +131,7 @@ impl World {
                 UserRequest::AddUser(password) => {
                     _ = store.users.insert(user.clone(), EtcdUser { password, ..Default::default() })
                 }
-                // etcd takes this for a user with no password too, and changes nothing.
-                UserRequest::SetPassword(new) => {
-                    _ = store.user(user)?.password.as_mut().map(|password| *password = new)
-                }
+                UserRequest::SetPassword(new) => store.user(user)?.change_password(new),
                 UserRequest::GrantRole => {
                     store.role(role)?;
                     store.user(user)?.roles.insert(role.clone());
@@ -207,8 +206,14 @@ impl World {
     }
 }
 
-const NO_USER: &str = "user name not found";
-const NO_ROLE: &str = "role name not found";
+impl EtcdUser {
+    /// etcd takes this for a user with no password too, and changes nothing.
+    fn change_password(&mut self, new: PasswordId) {
+        if self.password.is_some() {
+            self.password = Some(new);
+        }
+    }
+}
 
 impl AuthStore {
     fn user(&mut self, name: &str) -> Answer<&mut EtcdUser> {

@@ -221,7 +221,7 @@ impl World {
             requested: storage.bytes,
             capacity: None,
             class: storage.class.clone(),
-            expandable: storage.class.as_deref() == Some("expandable") || storage.class.as_deref() == Some("stuck"),
+            expandable: matches!(storage.class.as_deref(), Some("expandable" | "stuck")),
             resize_pending_since: None,
             node: None,
         };
