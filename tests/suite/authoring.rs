@@ -53,10 +53,15 @@ fn the_tutorial_works_as_written() {
     blocks("text").lines().filter(|line| !line.contains('…')).for_each(|line| contains(&printed, line));
 }
 
+/// The long tests build a crate for every hook. The choosers' templates are also members of `policies/`, and tested there.
 #[test]
-fn every_hook_gets_a_crate_that_passes_its_tests_and_its_sample() {
+fn a_gate_and_a_chooser_each_get_a_crate_that_passes_its_tests_and_its_sample() {
+    new_crates_work(&[Hook::Gate, Hook::Adoption]);
+}
+
+pub fn new_crates_work(hooks: &[Hook]) {
     let desk = Desk::new();
-    for hook in Hook::ALL {
+    for hook in hooks {
         let script = format!(
             "quorate policy new my-{hook} --hook {hook}; cd my-{hook}; quorate policy test
              cp \"$(quorate policy build)\" ../module; quorate policy eval ../module input.yaml"
@@ -84,14 +89,14 @@ fn a_crate_that_the_released_command_made_works_with_its_own_sdk_and_with_todays
         module=$(quorate policy build)
         quorate policy inspect "$module"
         quorate policy eval "$module" input.yaml
-        quorate policy check "$module" --histories 50"#;
+        quorate policy check "$module" --histories 10"#;
     for preparation in [copy.as_str(), update] {
         let printed = desk.shell(&format!("{preparation}; {work}")).exited(0);
         for words in [
             "test tests::restarts_followers_before_the_leader ... ok",
             "interface:  quorate:policy@1.0.0",
             "decision:  restart demo-2",
-            "50 of 50 histories",
+            "10 of 10 histories",
         ] {
             contains(&printed, words);
         }

@@ -87,17 +87,6 @@ fn a_go_module_serves_every_hook() {
     }
 }
 
-#[test]
-fn a_go_project_has_one_digest_wherever_it_is_built() {
-    let script = r#"for folder in here/twin 'some/where else/twin'; do
-        quorate policy new "$folder" --hook gate --lang go
-        (cd "$folder"; sha256sum <"$(quorate policy build)")
-    done"#;
-    let printed = Desk::new().shell(script).exited(0);
-    let digests: Vec<_> = printed.lines().collect();
-    assert_eq!(digests[0], digests[1]);
-}
-
 fn build_from_new_projects((language, extension): (&str, &str), manifest: &str) -> Module {
     let desk = Desk::new();
     let example = in_checkout(&format!("policies/examples/same-zone-{language}"));

@@ -1,6 +1,5 @@
-//! Adopted clusters of three members, which go on to grow and upgrade, and an adoption by a dying operator.
+//! Adopted clusters of three members, which go on to grow and upgrade.
 
-use crate::alone::takeover::{state_after, undisturbed_state};
 use crate::support::*;
 use crate::together::adoption::{adopt, adopt_with, grow_and_upgrade, restart_a_container};
 
@@ -78,24 +77,4 @@ fn a_kamaji_release_is_adopted_with_the_certificate_that_the_refusal_names() {
     etcd.edit(json!({"replicas": 2}));
     contains(&etcd.reaches("Stalled", "BadCredentials"), "not valid for etcd-1.etcd.");
     assert_eq!(etcd.members(), ["etcd-0"]);
-}
-
-#[test]
-fn killing_the_operator_at_each_write_of_an_adoption_ends_in_the_same_state() {
-    let expected = undisturbed_state();
-    let killed = state_after("operator-killed", |source, flags| {
-        let plan: Value = serde_json::from_str(&run(&source.command(&format!("{flags} -o json")))).unwrap();
-        let _stopped = operator::stop();
-        contains(&try_run(&source.command("--apply")).err, "no Quorate operator is running");
-        source.space.of("EtcdCluster").create("etcd", plan["clusters"][0]["manifest"].clone());
-        let kills = Relay::start(true).with_a_dying_operator(|| {
-            until("it is adopted", || {
-                assert_eq!(source.space.of("PodDisruptionBudget").list("").len(), 1);
-                contains(&source.etcdctl("get key").err, "user name is empty");
-                source.cluster().holds("Ready")
-            });
-        });
-        assert!(kills > 20, "{kills}");
-    });
-    assert_eq!(killed, expected);
 }

@@ -1,8 +1,13 @@
-//! Builds that take too long for every run: each new project on its own, and a crate twice from nothing.
+//! Builds that take too long for every run: each new project on its own, and one project twice from nothing.
 
-use crate::authoring::Desk;
+use crate::authoring::{Desk, new_crates_work};
 use crate::support::*;
 use quorate_core::model::Hook;
+
+#[test]
+fn every_hook_gets_a_crate_that_passes_its_tests_and_its_sample() {
+    new_crates_work(Hook::ALL);
+}
 
 fn every_new_project_passes_check(language: &str) {
     let desk = Desk::new();
@@ -54,4 +59,15 @@ fn a_crate_has_one_digest_wherever_it_is_built() {
     let lines: Vec<_> = printed.lines().collect();
     assert_eq!(lines[0], lines[1]);
     contains(&printed, &format!("sha256:{}", &lines[0][..64]));
+}
+
+#[test]
+fn a_go_project_has_one_digest_wherever_it_is_built() {
+    let script = r#"for folder in here/twin 'some/where else/twin'; do
+        quorate policy new "$folder" --hook gate --lang go
+        (cd "$folder"; sha256sum <"$(quorate policy build)")
+    done"#;
+    let printed = Desk::new().shell(script).exited(0);
+    let digests: Vec<_> = printed.lines().collect();
+    assert_eq!(digests[0], digests[1]);
 }

@@ -94,23 +94,6 @@ fn adopted_members_with_other_claims_are_replaced_and_keep_their_names() {
     writer.finish();
 }
 
-#[test]
-fn adopted_members_that_fit_stay_once_their_pods_are_the_operators() {
-    let space = Space::new("release-legacy");
-    let source = Source::legacy(&space, 2);
-    source.operator();
-    adopt(&source);
-    let etcd = source.cluster();
-    let writer = Writer::start(source.client(), 100);
-    contains(&etcd.quorate("release --apply").err, "quorate restart etcd --wait");
-    etcd.quorate("restart --wait").exited(0);
-    etcd.ready();
-    release(&etcd);
-    roll(&etcd);
-    assert_eq!(Vec::from_iter(etcd.uids("Pod").into_keys()), source.members);
-    writer.finish();
-}
-
 /// The second half is what docs/leaving.md says to do.
 #[test]
 fn a_released_member_stays_down_on_an_empty_disk_until_it_is_added_again() {

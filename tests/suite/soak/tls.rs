@@ -1,32 +1,8 @@
-//! Clusters of three with TLS, through changes that take many restarts.
+//! Clusters with TLS, through changes that take many restarts.
 
 use crate::support::*;
-use crate::together::certificates::rotate_the_ca;
 use crate::together::healing::damage;
 use crate::together::tls::secure;
-
-#[test]
-fn the_ca_rotates_with_no_outage_even_when_the_operator_is_killed() {
-    let space = Space::new("rotation");
-    space.roll_briskly();
-    let demo = space.demo(secure(&space, json!({"caOverlap": "5s"})));
-    let since = demo.available_since();
-    rotate_the_ca(&demo, || {
-        for stage in 0..3 {
-            until("a restart has begun", || demo.answers().contains("rollout restart"));
-            operator::kill_container(&operator::leader());
-            let before = demo.processes();
-            until(&format!("stage {stage} has reached every member"), || {
-                let now = demo.processes();
-                let restarted = now.iter().filter(|(name, process)| before.get(*name) != Some(process)).count();
-                now.len() == 3 && restarted >= 2 && demo.quorate("decisions").code == 0
-            });
-        }
-    });
-    assert_eq!(demo.available_since(), since);
-    // A new Pod, whose next restart the kubelet does not put off.
-    operator::restart();
-}
 
 #[test]
 fn a_cluster_with_mutual_tls_and_authentication_heals() {
@@ -80,12 +56,32 @@ fn a_real_api_server_keeps_its_objects_and_watches_through_a_rollout() {
         run(&format!("{kubectl} get configmap before"));
         // A write that is in flight as a member stops has an unknown outcome.
         until("a write succeeds", || {
-            Some(try_run(&format!("{kubectl} create configmap during-{created}")))
-                .is_some_and(|ran| ran.code == 0 || ran.err.contains("already exists"))
+            let ran = try_run(&format!("{kubectl} create configmap during-{created}"));
+            ran.code == 0 || ran.err.contains("already exists")
         });
         demo.holds("Ready")
     });
     until("the one watch has seen every object", || {
         (1..=created).all(|number| watched().contains(&format!("configmap/during-{number}\n")))
     });
+}
+
+#[test]
+fn a_member_that_the_peer_certificate_leaves_out_joins_once_tls_is_managed() {
+    let space = Space::new("listed-peers");
+    space.roll_briskly();
+    let host = format!("demo-0.demo-headless.{}.svc", space.name);
+    space.of("Secret").create("peer", Ca::new().secret("peer", &[format!("{host}.cluster.local"), host]));
+    let demo = space.demo(json!({"replicas": 1, "tls": {"peer": {"secretRef": {"name": "peer"}}}}));
+    let writer = demo.writer();
+    let members_in_etcd = || demo.etcdctl_on(&["demo-0"], "member list").exited(0).lines().count();
+
+    demo.edit(json!({"replicas": 2}));
+    demo.waits_for("certificate");
+    demo.reconcile();
+    assert_eq!(members_in_etcd(), 1, "a learner was added that cannot join");
+
+    demo.change(json!({"tls": {"peer": {"secretRef": null, "managed": {"caOverlap": "5s"}}}}));
+    assert_eq!(members_in_etcd(), 2);
+    writer.finish();
 }

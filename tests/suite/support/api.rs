@@ -79,8 +79,9 @@ impl Objects {
     }
 
     pub fn try_create(&self, name: &str, mut object: Value, query: &str) -> Result<Value, (u16, String)> {
-        (object["apiVersion"], object["kind"], object["metadata"]["name"]) =
-            (json!(self.version), json!(self.kind), json!(name));
+        object["apiVersion"] = json!(self.version);
+        object["kind"] = json!(self.kind);
+        object["metadata"]["name"] = json!(name);
         self.send("POST", &format!("?fieldValidation=Strict{query}"), &object)
     }
 

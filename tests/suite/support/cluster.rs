@@ -200,9 +200,9 @@ impl Cluster<'_> {
     /// Unchanged for as long as the cluster has not lost its quorum.
     pub fn available_since(&self) -> Value {
         found("it is Available", || {
-            Some(api::condition(&self.object(), "Available")).filter(|condition| condition["status"] == "True")
-        })["lastTransitionTime"]
-            .take()
+            let mut condition = api::condition(&self.object(), "Available");
+            if condition["status"] == "True" { Some(condition["lastTransitionTime"].take()) } else { None }
+        })
     }
 
     /// Runs etcdctl against every member.
@@ -221,13 +221,11 @@ impl Cluster<'_> {
             false => with_port(&text(&pod["status"]["podIP"]), 2379),
         };
         let endpoints: Vec<_> = members.iter().map(|name| endpoint(pods.get(name))).collect();
-        let tls =
-            is_secure.then(|| format!("--cacert {0}/ca.crt --cert {0}/tls.crt --key {0}/tls.key", self.client_files()));
-        try_run(&format!(
-            "etcdctl --dial-timeout 20s --command-timeout 20s --endpoints {} {} {command}",
-            endpoints.join(","),
-            tls.unwrap_or_default()
-        ))
+        let mut flags = format!("--dial-timeout 20s --command-timeout 20s --endpoints {}", endpoints.join(","));
+        if is_secure {
+            flags += &format!(" --cacert {0}/ca.crt --cert {0}/tls.crt --key {0}/tls.key", self.client_files());
+        }
+        try_run(&format!("etcdctl {flags} {command}"))
     }
 
     fn client_secret(&self) -> String {

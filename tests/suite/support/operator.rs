@@ -30,7 +30,8 @@ pub fn wait_for_replicas(replicas: usize) {
         pod["status"]["containerStatuses"][0]["ready"] == true && pod["metadata"]["deletionTimestamp"].is_null()
     };
     until("the operator has scaled", || {
-        Some(pods()).is_some_and(|pods| pods.len() == replicas && pods.iter().all(running))
+        let pods = pods();
+        pods.len() == replicas && pods.iter().all(running)
     });
     if replicas > 0 {
         leader();

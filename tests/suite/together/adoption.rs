@@ -107,11 +107,9 @@ fn a_cozystack_cluster_is_adopted_in_place() {
     let source = Source::cozystack(&space, 1);
     source.operator();
     adopt(&source);
-    assert!(
-        ["EtcdCluster", "EtcdMember"]
-            .iter()
-            .all(|kind| api::define(sources::COZYSTACK, kind, &space).list("").is_empty())
-    );
+    for kind in ["EtcdCluster", "EtcdMember"] {
+        assert!(api::define(sources::COZYSTACK, kind, &space).list("").is_empty(), "{kind}");
+    }
 
     super::ledger::survives_a_replace(&source.cluster());
 

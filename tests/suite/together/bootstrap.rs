@@ -76,7 +76,8 @@ fn deleted_and_finished_pods_come_back_on_their_volumes() {
     // The kubelet ends a Pod that is past its deadline as it does in a node shutdown: for good, but not deleted.
     space.of("Pod").patch("demo-1", json!({"spec": {"activeDeadlineSeconds": 1}}));
     until("all Pods are new", || {
-        Some(demo.uids("Pod")).is_some_and(|now| now.len() == 2 && now.iter().all(|(name, uid)| pods[name] != *uid))
+        let now = demo.uids("Pod");
+        now.len() == 2 && now.iter().all(|(name, uid)| pods[name] != *uid)
     });
     writer.finish();
     demo.ready();

@@ -64,9 +64,10 @@ impl Twins {
         let numbers: Vec<_> = self.running.keys().copied().collect();
         let urls: Vec<_> = numbers.iter().map(|number| self.url(*number, 2380)).collect();
         for peer in &mut self.model.peers {
-            let up = urls.contains(&peer.url);
-            (peer.link, peer.started, peer.matched) =
-                (if up { Link::Steady } else { Link::Down }, peer.started || up, peer.matched || up);
+            let is_up = urls.contains(&peer.url);
+            peer.link = if is_up { Link::Steady } else { Link::Down };
+            peer.started |= is_up;
+            peer.matched |= is_up;
         }
         self.model.elect();
         let mut steady_since = Instant::now();
@@ -75,7 +76,8 @@ impl Twins {
             let probes: Vec<_> = numbers.iter().map(|number| block_on(self.connect(*number).probe()).ok()).collect();
             let agreed = probes.iter().all(|probe| probe.as_ref().is_some_and(|probe| probe.leader == leader));
             if !agreed || leader.is_some() != self.model.leader.is_some() {
-                (steady_since, leader) = (Instant::now(), probes[0].as_ref().and_then(|probe| probe.leader));
+                steady_since = Instant::now();
+                leader = probes[0].as_ref().and_then(|probe| probe.leader);
             }
             steady_since.elapsed() > Duration::from_secs(6)
         });
@@ -127,12 +129,13 @@ impl Twins {
         let at = self.ids[&via].0;
         let url = self.url(target, 2380);
         let (expected, request) = match words[0] {
-            "start" | "stop" => {
-                if words[0] == "start" {
-                    self.spawn(target, "existing")
-                } else {
-                    drop(self.running.remove(&target))
-                }
+            "start" => {
+                self.spawn(target, "existing");
+                self.settle();
+                return "ok".into();
+            }
+            "stop" => {
+                self.running.remove(&target);
                 self.settle();
                 return "ok".into();
             }
@@ -163,7 +166,9 @@ impl Twins {
         });
         assert_eq!(answer, expected.map_err(String::from), "{line}, on {}", self.version);
         if answer.is_ok() {
-            self.running.retain(|number, _| words[0] != "remove" || *number != target);
+            if words[0] == "remove" {
+                self.running.remove(&target);
+            }
             self.learn_ids();
         }
         answer.err().unwrap_or("ok".into())

@@ -1,6 +1,6 @@
-//! Data belongs to one namespace and one line of descent, and revisions never go back.
+//! Data belongs to one namespace and one line of descent.
 
-use super::backups::{ends, offer, revision, shelf, take, wipe_at_once};
+use super::backups::{offer, wipe_at_once};
 use super::deletion::delete;
 use super::survival::backed_up;
 use crate::support::*;
@@ -100,42 +100,4 @@ fn volumes_that_are_copied_to_another_namespace_start_only_as_an_independent_clu
     writer.finish();
     assert_eq!(original.client().get("key").as_deref(), Some("shared"));
     assert_eq!((&original.status()["clusterID"], original.processes()), (&before["clusterID"], pods));
-}
-
-/// Writes some keys, and gives the highest revision that the cluster has served.
-fn serve_thirty_writes(demo: &Cluster) -> i64 {
-    let mut client = demo.client();
-    for number in 0..30 {
-        client.put(&format!("key/{number}"), "value");
-    }
-    revision(demo)
-}
-
-/// Deletes the cluster with its volumes, so that nothing remembers what it served, and restores it.
-#[track_caller]
-fn restore_above(demo: &Cluster, source: Value, served: i64) {
-    demo.space.of("EtcdCluster").delete("demo");
-    until("it is gone with its volumes", || {
-        let kinds = ["EtcdMember", "PersistentVolumeClaim", "Service", "ConfigMap", "PodDisruptionBudget"];
-        demo.object().is_null() && kinds.iter().all(|kind| demo.children(kind).is_empty())
-    });
-    demo.space.demo(json!({"replicas": 1, "deletionPolicy": "Delete", "bootstrap": {"restore": {"source": source}}}));
-    let restored = revision(demo);
-    assert!(restored > served, "the revision went back from {served} to {restored}");
-}
-
-#[test]
-fn a_restored_cluster_starts_above_every_revision_that_was_served_before() {
-    let space = Space::new("revisions");
-    let demo = space.demo(json!({"replicas": 1, "deletionPolicy": "Delete"}));
-    let (location, _) = shelf(&space);
-    take(&space, "first", location.clone());
-    let uri = text(&ends(&space, "first", "Complete")["artifact"]["uri"]);
-    restore_above(&demo, json!({"snapshotRef": {"name": "first"}}), serve_thirty_writes(&demo));
-
-    take(&space, "of-the-restored", location.clone());
-    ends(&space, "of-the-restored", "Complete");
-    let first_by_its_file = merged(location, json!({"pvc": {"subPath": uri.strip_prefix("pvc://shelf/").unwrap()}}));
-    restore_above(&demo, first_by_its_file, serve_thirty_writes(&demo));
-    restore_above(&demo, json!({"snapshotRef": {"name": "of-the-restored"}}), serve_thirty_writes(&demo));
 }

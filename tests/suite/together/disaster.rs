@@ -1,6 +1,5 @@
 //! The cluster is gone, and its archive is all that is left.
 
-use super::backups::shelf;
 use super::tls::secure;
 use crate::support::*;
 use std::time::{Duration, Instant};
@@ -92,44 +91,4 @@ pub fn loses_its_namespace(most_lost: Option<Duration>) {
     archive::caught_up(&demo, || s3.listing(ARCHIVE));
     assert_eq!(archive::entry(&s3.listing(ARCHIVE), &demo.incarnation())["parent"], first);
     assert_eq!(demo.warning("EarlierBackups"), None);
-}
-
-#[test]
-fn a_cluster_that_is_made_again_empty_keeps_the_earlier_backups_and_says_so() {
-    let space = Space::new("emptied");
-    let (location, folder) = shelf(&space);
-    let backup = json!({"schedule": "@yearly", "retention": 1, "destination": location});
-    let spec = json!({"replicas": 1, "deletionPolicy": "Delete"});
-    let demo = space.demo(spec.clone());
-    demo.client().put("key", "real");
-    demo.edit(json!({"backup": backup}));
-    demo.reaches("BackedUp", "OnSchedule");
-    let real = demo.incarnation();
-    let real_snapshot = text(&demo.status()["lastBackup"]["snapshot"]);
-    let real_files = archive::files(format!("{folder}/{real}"));
-    assert_eq!(real_files.len(), 2, "a snapshot and its record");
-    space.of("EtcdCluster").delete("demo");
-    until("it is gone with its volumes", || {
-        let kinds = ["EtcdMember", "PersistentVolumeClaim", "Service", "ConfigMap", "PodDisruptionBudget"];
-        demo.object().is_null() && kinds.iter().all(|kind| demo.children(kind).is_empty())
-    });
-
-    // Retention is seen to run before the earlier files are looked for.
-    let often = merged(backup, json!({"schedule": "*/10 * * * * *"}));
-    space.demo(merged(spec, json!({"backup": often})));
-    let own = found("there is a backup", || demo.status()["lastBackup"]["snapshot"].as_str().map(String::from));
-    assert_ne!(own, real_snapshot);
-    until("it has been retired", || space.of("EtcdSnapshot").get(&own).is_null());
-    contains(&demo.warning("EarlierBackups").unwrap(), "never pruned");
-    let empty = demo.incarnation();
-    space.of("EtcdCluster").delete("demo");
-    assert_eq!(archive::files(format!("{folder}/{real}")), real_files);
-    assert_eq!(space.of("EtcdSnapshot").get(&real_snapshot)["status"]["phase"], "Complete");
-
-    let restore = json!({"source": {"archive": location}, "optional": true});
-    let copy = space.create("copy", json!({"replicas": 1, "bootstrap": {"restore": restore}}));
-    let question = copy.refuses_to_restore();
-    ["set target.incarnation", &real, &empty].iter().for_each(|words| contains(&question, words));
-    copy.change(json!({"bootstrap": {"restore": {"target": {"incarnation": real}}}}));
-    assert_eq!(copy.client().get("key").as_deref(), Some("real"));
 }

@@ -16,9 +16,9 @@ pub fn withstand(attacks: &[&str]) {
         ["adoption", "discovery", "disowning", "rollout"].map(|hook| space.policy(hook, "hostile", json!({}))).to_vec();
     policies.push(membership);
     for attack in attacks {
-        policies.iter().for_each(|name| {
-            drop(api::all("EtcdPolicy").patch(name, json!({"spec": {"settings": {"attack": attack}}})))
-        });
+        for name in &policies {
+            api::all("EtcdPolicy").patch(name, json!({"spec": {"settings": {"attack": attack}}}));
+        }
         throughout(12, "it is Available and bounded", || {
             demo.holds("Available") && demo.children("EtcdMember").len() <= 4
         });

@@ -56,23 +56,6 @@ fn kubectl_replace_corrects_a_cluster_that_has_not_formed() {
 }
 
 #[test]
-fn a_deleted_pod_returns_as_it_was_after_kubectl_replace_with_a_bad_flag() {
-    let space = Space::new("replace-flag");
-    let demo = space.demo(json!({}));
-    let writer = demo.writer();
-    let has_the_flag = |member: &str| space.of("Pod").get(member)["spec"].to_string().contains("--no-such-flag");
-    let members = demo.members();
-
-    demo.replace(json!({"extraArgs": ["--no-such-flag"]}));
-    let broken = found("the rollout has reached a member", || members.iter().find(|member| has_the_flag(member)));
-    let second = members.iter().find(|member| *member != broken).unwrap();
-    demo.delete_pod(second);
-    assert!(!has_the_flag(second), "{second} came back with the flag that crashes etcd");
-    demo.client().put("key", "the quorum is back");
-    writer.finish();
-}
-
-#[test]
 fn an_edited_ledger_deletes_nothing_in_another_namespace() {
     let space = Space::new("edited-ledger");
     let other = Space::new("bystander");

@@ -34,7 +34,8 @@ fn discovery_never_asks_a_learner_even_when_its_pod_restarts() {
     let no_promotion = space.hold("membership");
     api::all("EtcdPolicy").delete(&no_join);
     let is_learner = |health: &str| {
-        Some(demo.member("demo-1")).is_some_and(|member| member["role"] == "learner" && member["health"] == health)
+        let member = demo.member("demo-1");
+        member["role"] == "learner" && member["health"] == health
     };
     until("the learner has caught up", || is_learner("healthy"));
     let id = demo.member("demo-1")["memberID"].take();

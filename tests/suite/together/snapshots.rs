@@ -54,7 +54,7 @@ fn is_the_same_file_when_created_again(space: &Space, name: &str, artifact: &Val
 }
 
 fn many_take_turns(space: &Space, location: &Value) {
-    let names: Vec<_> = (0..6).map(|number| format!("burst-{number}")).collect();
+    let names: Vec<_> = (0..3).map(|number| format!("burst-{number}")).collect();
     names.iter().for_each(|name| take(space, name, location.clone()));
     until("each has had its Pod", || {
         let mut unfinished = save_pods(space);

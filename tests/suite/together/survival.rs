@@ -13,9 +13,8 @@ fn deleted_members_services_and_config_come_back_with_no_restart() {
         let before = demo.uids(kind);
         before.keys().for_each(|name| space.of(kind).delete(name));
         until("they are back", || {
-            Some(demo.uids(kind)).is_some_and(|now| {
-                now.keys().eq(before.keys()) && now.values().zip(before.values()).all(|(a, b)| a != b)
-            })
+            let now = demo.uids(kind);
+            now.keys().eq(before.keys()) && now.iter().all(|(name, uid)| before[name] != *uid)
         });
     }
     until("each Pod has its new owner", || {

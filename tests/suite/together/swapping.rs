@@ -105,7 +105,8 @@ fn the_decision_log_takes_kubernetes_permission() {
     run(&format!("kubectl -n {name} create rolebinding tenant --role tenant --serviceaccount {name}:default"));
     let as_tenant = || demo.quorate(&format!("decisions --kubeconfig {path}"));
     until("it is refused at the Lease", || {
-        Some(as_tenant()).is_some_and(|ran| ran.code == 1 && ran.err.contains(r#"cannot get resource "leases""#))
+        let ran = as_tenant();
+        ran.code == 1 && ran.err.contains(r#"cannot get resource "leases""#)
     });
     contains(&demo.quorate(&format!("decisions --now --kubeconfig {path}")).err, r#"cannot get resource "leases""#);
     run(&format!(

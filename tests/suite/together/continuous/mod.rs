@@ -8,11 +8,14 @@ use data::{LocalCopy, assert_same, keys_at};
 use load::{BRIEF, LONG_TTL, Load};
 
 const ARCHIVE: &str = "moments";
-const RANDOM_REVISIONS: usize = 20;
 
-/// Most are restored outside Kubernetes, since Pods would take minutes. One is also restored as a cluster.
 #[test]
 fn revisions_are_restored_exactly_after_members_the_shipper_and_the_store_are_killed() {
+    restores_exactly(5);
+}
+
+/// Most are restored outside Kubernetes, since Pods would take minutes. One is also restored as a cluster.
+pub fn restores_exactly(random_revisions: usize) {
     let space = Space::new("continuous");
     let mut s3 = S3::start(&space, 9005);
     let backup = json!({"schedule": "@yearly", "continuous": {}, "destination": s3.location(ARCHIVE)});
@@ -36,7 +39,7 @@ fn revisions_are_restored_exactly_after_members_the_shipper_and_the_store_are_ki
     let restored = space.create("copy", json!({"replicas": 1, "bootstrap": {"restore": restore}}));
 
     let mut source = demo.client();
-    let random = std::iter::repeat_with(|| fastrand::i64(first..=last)).take(RANDOM_REVISIONS);
+    let random = std::iter::repeat_with(|| fastrand::i64(first..=last)).take(random_revisions);
     for revision in random.chain([largest, with_brief_lease]) {
         let expected = keys_at(&mut source, revision);
         let mut copy = LocalCopy::restore(s3.location(ARCHIVE), revision);

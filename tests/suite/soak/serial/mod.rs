@@ -1,0 +1,6 @@
+mod faults;
+mod kills;
+mod legacy;
+mod memory;
+mod monitoring;
+mod placement;
