@@ -3,6 +3,8 @@
 mod adoption;
 mod cert_manager;
 mod clients;
+/// Gigabytes of writes, which run beside no other test.
+mod disks;
 mod gitops;
 mod growth;
 mod healing;
@@ -18,7 +20,7 @@ mod release;
 mod restores;
 /// Tests that disturb the operator or a node, or that another test would disturb. They run one at a time.
 mod serial;
-/// Tests in which something must keep up. They run with nothing else on the machine.
+/// These run with nothing else on the machine.
 mod timed;
 mod tls;
 mod users;

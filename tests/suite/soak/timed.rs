@@ -1,4 +1,4 @@
-mod disks;
+//! Tests in which something must keep up.
 
 #[test]
 fn a_deleted_namespace_loses_at_most_five_seconds_of_writes() {
