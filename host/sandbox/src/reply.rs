@@ -51,7 +51,8 @@ pub(crate) fn log_lines(log: &str) -> Vec<String> {
 /// The text after the last such marker in a module's memory.
 pub(crate) fn note_in(memory: &[u8], marker: &str) -> Option<String> {
     const LONGEST: usize = 64 << 10;
-    let start = memchr::memmem::rfind(memory, marker.as_bytes())? + marker.len();
+    // Only the forward search uses vector instructions, and there can be 256 MiB to go through.
+    let start = memchr::memmem::find_iter(memory, marker.as_bytes()).last()? + marker.len();
     let note: Vec<u8> = memory[start..].iter().copied().take_while(|byte| *byte != 0).take(LONGEST).collect();
     Some(String::from_utf8_lossy(&note).into_owned())
 }

@@ -47,7 +47,7 @@ fn etcd_has_half_an_hour_to_load_whatever_the_probes_timings() {
         json!([etcd["startupProbe"]["failureThreshold"], etcd["livenessProbe"]["initialDelaySeconds"]])
     };
     assert_eq!(patience(json!({})), json!([null, 1800]));
-    assert_eq!(patience(json!({"startupProbe": {}})), json!([1800, null]));
+    assert_eq!(patience(json!({"startupProbe": {"periodSeconds": 1}})), json!([1800, null]));
     assert_eq!(patience(json!({"livenessProbe": {"initialDelaySeconds": 5}})), json!([1800, 5]));
 }
 

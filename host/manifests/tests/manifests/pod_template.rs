@@ -60,7 +60,7 @@ fn a_template_changes_what_it_names_and_nothing_else() {
     let given = &template["spec"];
     let Rendered { template_hash, pod } = rendered(template.clone());
 
-    let with_startup_probe = json!({"spec": {"containers": [{"name": "etcd", "startupProbe": {}}]}});
+    let with_startup_probe = json!({"spec": {"containers": [{"name": "etcd", "startupProbe": {"periodSeconds": 1}}]}});
     let mut expected = rendered(with_startup_probe).pod;
     expected["metadata"]["annotations"][keys::TEMPLATE] = json!(template_hash);
     json_patch::merge(&mut expected["metadata"], &template["metadata"]);
