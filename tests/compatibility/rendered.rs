@@ -1,7 +1,7 @@
 //! What a release rendered must still render the same: a new hash restarts every member, and a Pod that is made again
 //! must find its data, its name and its certificates where they were.
 
-use crate::{RELEASES, lines};
+use crate::{RELEASES, folder, lines};
 use quorate_core::model::{
     AgentOrder, AgentTask, Backup, Boot, Bump, DataSource, EtcdId, Ledger, Location, Names, PodOrder, Reference,
     Restoration, RestoreFrom, Routing, Spec, Stamp,
@@ -60,8 +60,11 @@ impl Case {
     }
 }
 
+/// A release has a file only where it has added something to render.
 fn cases(file: &str) -> Vec<Case> {
-    let lines = RELEASES.iter().flat_map(|release| lines(release, &format!("rendered/{file}.jsonl")));
+    let file = format!("rendered/{file}.jsonl");
+    let releases = RELEASES.iter().filter(|release| folder(release).join(&file).exists());
+    let lines = releases.flat_map(|release| lines(release, &file));
     let cases: Vec<Case> = lines.map(Case).collect();
     assert!(!cases.is_empty());
     cases

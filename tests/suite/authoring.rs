@@ -180,3 +180,15 @@ fn check_tells_the_story_of_each_historic_bug() {
         assert!(story.lines().count() < 50, "{story}");
     }
 }
+
+/// The fixture is what release 0.2's `quorate policy new scaffold --hook gate` wrote.
+#[test]
+fn a_gate_that_the_released_command_made_works_with_its_own_sdk_and_with_todays() {
+    let desk = Desk::new();
+    let copy = format!("cp -r {} released", in_checkout("tests/compatibility/0.2/scaffold"));
+    let update = "(cd released; quorate policy upgrade)";
+    let work = r#"cd released; quorate policy eval "$(quorate policy build)" input.yaml"#;
+    for preparation in [copy.as_str(), update] {
+        contains(&desk.shell(&format!("{preparation}; {work}")).exited(0), "decision:  hold the edit");
+    }
+}

@@ -8,23 +8,27 @@ mod stand_in;
 
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-const RELEASE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/compatibility/0.1");
+const RELEASES: [&str; 2] = ["0.1", "0.2"];
 
-fn read(file: &str) -> String {
-    std::fs::read_to_string(Path::new(RELEASE).join(file)).unwrap()
+fn folder(release: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/compatibility").join(release)
 }
 
-fn json_lines(file: &str) -> Vec<Value> {
-    read(file).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+fn read(release: &str, file: &str) -> String {
+    std::fs::read_to_string(folder(release).join(file)).unwrap()
+}
+
+fn json_lines(release: &str, file: &str) -> Vec<Value> {
+    read(release, file).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
 /// Runs among the release's files, with none of the user's environment.
-fn quorate(arguments: &str) -> Command {
+fn quorate(release: &str, arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_quorate"));
-    command.args(arguments.split_whitespace()).current_dir(RELEASE).env_clear();
+    command.args(arguments.split_whitespace()).current_dir(folder(release)).env_clear();
     command
 }
 
@@ -85,14 +89,14 @@ impl Help {
 }
 
 /// By command.
-fn released_help() -> BTreeMap<String, Help> {
-    let printed: BTreeMap<String, Vec<String>> = serde_json::from_str(&read("cli/help.json")).unwrap();
+fn released_help(release: &str) -> BTreeMap<String, Help> {
+    let printed: BTreeMap<String, Vec<String>> = serde_json::from_str(&read(release, "cli/help.json")).unwrap();
     printed.into_iter().map(|(command, lines)| (command, Help::parse(&lines.join("\n")))).collect()
 }
 
 #[test]
 fn each_kind_of_promise_is_read_from_the_help() {
-    let released = released_help();
+    let released = released_help("0.1");
     for (command, promise) in [
         ("policy", "command eval"),
         ("run", "--log-level: env RUST_LOG="),
@@ -109,13 +113,15 @@ fn each_kind_of_promise_is_read_from_the_help() {
 
 #[test]
 fn every_released_command_and_flag_is_still_there() {
-    for (command, before) in released_help() {
-        let output = quorate(&command).arg("-h").output().unwrap();
-        assert!(output.status.success(), "`quorate {command}` is gone");
-        let after = Help::parse(&String::from_utf8(output.stdout).unwrap());
-        let broken: Vec<_> = before.promises.difference(&after.promises).collect();
-        assert!(broken.is_empty(), "`quorate {command}` has lost {broken:?}");
-        assert!(after.required <= before.required, "`quorate {command}` requires more than it did");
+    for release in RELEASES {
+        for (command, before) in released_help(release) {
+            let output = quorate(release, &command).arg("-h").output().unwrap();
+            assert!(output.status.success(), "`quorate {command}` is gone");
+            let after = Help::parse(&String::from_utf8(output.stdout).unwrap());
+            let broken: Vec<_> = before.promises.difference(&after.promises).collect();
+            assert!(broken.is_empty(), "`quorate {command}` has lost {broken:?}");
+            assert!(after.required <= before.required, "`quorate {command}` requires more than it did");
+        }
     }
 }
 
@@ -126,13 +132,14 @@ struct Run {
     arguments: String,
     exit_code: i32,
     output: Value,
-    /// The keys whose values depend on wasmtime or on the simulator. Only their types are kept.
+    /// The keys whose values depend on wasmtime, the simulator or the machine. Only their types are kept.
     varying: Vec<String>,
 }
 
 impl Run {
-    fn all_in(file: &str) -> Vec<Self> {
-        let runs: Vec<Self> = json_lines(file).into_iter().map(|run| serde_json::from_value(run).unwrap()).collect();
+    fn all_in(release: &str, file: &str) -> Vec<Self> {
+        let runs: Vec<Self> =
+            json_lines(release, file).into_iter().map(|run| serde_json::from_value(run).unwrap()).collect();
         assert!(!runs.is_empty());
         runs
     }
@@ -189,68 +196,91 @@ fn assert_same_types(path: &str, released: &Value, printed: &Value) {
     }
 }
 
-fn assert_repeated(file: &str) {
-    for run in Run::all_in(file) {
-        run.assert_repeated_by(&quorate(&run.arguments).output().unwrap());
+fn assert_repeated(releases: &[&str], file: &str) {
+    for release in releases {
+        for run in Run::all_in(release, file) {
+            run.assert_repeated_by(&quorate(release, &run.arguments).output().unwrap());
+        }
     }
 }
 
 #[test]
 fn eval_prints_the_json_that_it_did() {
-    assert_repeated("cli/eval.jsonl");
+    assert_repeated(&RELEASES, "cli/eval.jsonl");
 }
 
 #[test]
 fn inspect_prints_the_json_that_it_did() {
-    assert_repeated("cli/inspect.jsonl");
+    assert_repeated(&RELEASES, "cli/inspect.jsonl");
 }
 
 #[test]
 fn replay_prints_the_json_that_it_did() {
-    assert_repeated("cli/replay.jsonl");
+    assert_repeated(&RELEASES, "cli/replay.jsonl");
 }
 
 #[test]
 fn check_prints_the_json_that_it_did() {
-    assert_repeated("cli/check.jsonl");
+    assert_repeated(&RELEASES, "cli/check.jsonl");
 }
 
 #[test]
 fn status_prints_the_json_that_it_did() {
-    assert_repeated_in_a_cluster("cli/status.jsonl");
+    assert_repeated_in_a_cluster(&RELEASES, "cli/status.jsonl");
 }
 
 #[test]
 fn explain_prints_the_json_that_it_did() {
-    assert_repeated_in_a_cluster("cli/explain.jsonl");
+    assert_repeated_in_a_cluster(&RELEASES, "cli/explain.jsonl");
 }
 
-fn assert_repeated_in_a_cluster(file: &str) {
-    let kubeconfig = stand_in::start(|path| answer(path).ok_or(404));
-    for run in Run::all_in(file) {
-        run.assert_repeated_by(&quorate(&run.arguments).env("KUBECONFIG", kubeconfig.path()).output().unwrap());
+#[test]
+fn policy_list_prints_the_json_that_it_did() {
+    assert_repeated_in_a_cluster(&["0.2"], "cli/policy-list.jsonl");
+}
+
+#[test]
+fn backup_list_and_verify_print_the_json_that_they_did() {
+    assert_repeated(&["0.2"], "cli/backup.jsonl");
+}
+
+fn assert_repeated_in_a_cluster(releases: &[&'static str], file: &str) {
+    for &release in releases {
+        let kubeconfig = stand_in::start(move |path| answer(release, path).ok_or(404));
+        for run in Run::all_in(release, file) {
+            let output = quorate(release, &run.arguments).env("KUBECONFIG", kubeconfig.path()).output().unwrap();
+            run.assert_repeated_by(&output);
+        }
     }
 }
 
+/// The release's objects of one kind.
+fn stored(release: &str, plural: &str) -> Vec<Value> {
+    let mut resources = json_lines(release, "resources.jsonl");
+    resources.retain(|resource| match resource["kind"].as_str().unwrap() {
+        "EtcdPolicy" => plural == "etcdpolicies",
+        kind => format!("{kind}s").eq_ignore_ascii_case(plural),
+    });
+    resources
+}
+
 /// As the API server and the released operator did.
-fn answer(path: &[&str]) -> Option<String> {
-    let stored = |namespace: &str, plural: &str| {
-        let mut resources = json_lines("resources.jsonl");
-        resources.retain(|resource| {
-            let is_of_kind = format!("{}s", resource["kind"].as_str().unwrap()).eq_ignore_ascii_case(plural);
-            is_of_kind && resource["metadata"]["namespace"] == namespace
-        });
+fn answer(release: &str, path: &[&str]) -> Option<String> {
+    let list = |items: Vec<Value>| json!({"metadata": {}, "items": items}).to_string();
+    let stored_in = |namespace: &str, plural: &str| {
+        let mut resources = stored(release, plural);
+        resources.retain(|resource| resource["metadata"]["namespace"] == namespace);
         resources
     };
     match *path {
-        ["apis", "etcd.quorate.dev", _, "namespaces", namespace, plural] => {
-            Some(json!({"metadata": {}, "items": stored(namespace, plural)}).to_string())
-        }
-        ["apis", "etcd.quorate.dev", _, "namespaces", namespace, plural, name] => {
-            stored(namespace, plural).iter().find(|resource| resource["metadata"]["name"] == name).map(Value::to_string)
-        }
-        ["v1", _namespace, _cluster, "decisions"] => Some(read("decisions.jsonl")),
-        ["v1", _namespace, _cluster, "snapshot"] => Some(read("cli/snapshot.json")),
+        ["apis", "etcd.quorate.dev", _, plural] => Some(list(stored(release, plural))),
+        ["apis", "etcd.quorate.dev", _, "namespaces", namespace, plural] => Some(list(stored_in(namespace, plural))),
+        ["apis", "etcd.quorate.dev", _, "namespaces", namespace, plural, name] => stored_in(namespace, plural)
+            .iter()
+            .find(|resource| resource["metadata"]["name"] == name)
+            .map(Value::to_string),
+        ["v1", _namespace, _cluster, "decisions"] => Some(read(release, "decisions.jsonl")),
+        ["v1", _namespace, _cluster, "snapshot"] => Some(read(release, "cli/snapshot.json")),
         _ => None,
     }
 }

@@ -107,7 +107,8 @@ fn what_the_release_admitted_still_is() {
         let objects = if kind == "EtcdPolicy" { api::all(kind) } else { space.of(kind) };
         objects.try_create(&space.name, json!({"spec": spec}), "&dryRun=All").unwrap();
     };
-    let stored = std::fs::read_to_string(in_checkout("tests/compatibility/0.1/resources.jsonl")).unwrap();
+    let resources_of = |release| in_checkout(&format!("tests/compatibility/{release}/resources.jsonl"));
+    let stored = ["0.1", "0.2"].map(|release| std::fs::read_to_string(resources_of(release)).unwrap()).concat();
     for object in stored.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()) {
         admit(&text(&object["kind"]), &object["spec"]);
     }

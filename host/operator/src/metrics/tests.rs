@@ -2,8 +2,11 @@ use super::*;
 use serde_json::{from_value, json};
 use std::collections::BTreeSet;
 
-/// A line for each sample: its name, its family's type, and its label names. The file is never regenerated.
-const RELEASED: &str = include_str!("../../../../tests/compatibility/0.1/metrics.txt");
+/// A line for each sample: its name, its family's type, and its label names. The files are never regenerated.
+const RELEASED: &str = concat!(
+    include_str!("../../../../tests/compatibility/0.1/metrics.txt"),
+    include_str!("../../../../tests/compatibility/0.2/metrics.txt"),
+);
 const DECISIONS: &str = include_str!("../../../../tests/compatibility/0.1/decisions.jsonl");
 
 const TIME: &str = "2026-01-01T00:00:00Z";
@@ -18,6 +21,12 @@ fn view() -> View {
     from_value(json!({"members": [voter]})).unwrap()
 }
 
+fn stopped_view() -> View {
+    let mut stopped = view();
+    stopped.cluster.replicas = 0;
+    stopped
+}
+
 fn status() -> EtcdClusterStatus {
     let ready = json!({"type": "Ready", "status": "True", "reason": "", "message": "", "lastTransitionTime": TIME});
     EtcdClusterStatus {
@@ -26,6 +35,17 @@ fn status() -> EtcdClusterStatus {
         last_backup: from_value(json!({"snapshot": "nightly", "time": TIME})).unwrap(),
         ..EtcdClusterStatus::default()
     }
+}
+
+/// A gate holds a change, and says until when.
+fn held_status() -> EtcdClusterStatus {
+    let hold = json!({"gate": "hours", "change": "", "changeID": "", "reason": "", "until": TIME});
+    let gate = json!({"hook": "gate", "name": "hours", "digest": "d1"});
+    let mut held = status();
+    held.conditions[0].type_ = "Held".into();
+    held.holds = from_value(json!([hold])).unwrap();
+    held.policies = from_value(json!([gate])).unwrap();
+    held
 }
 
 /// What a scrape shows once everything that is measured has happened.
@@ -37,7 +57,9 @@ fn scrape_of_everything() -> String {
     let mut series = Series::default();
     metrics.became_leader();
     metrics.passed(Duration::from_millis(1), false);
-    metrics.observe(&mut series, &Names::new("default", "demo"), &view(), &status(), Some(&shipping()));
+    metrics.observe(&mut series, &Names::new("default", "demo"), &view(), &held_status(), Some(&shipping()));
+    let mut of_stopped = Series::default();
+    metrics.observe(&mut of_stopped, &Names::new("default", "stopped"), &stopped_view(), &status(), None);
     metrics.decided(&refused);
     metrics.compared(Hook::Rollout, "trial", true);
     metrics.set_policy_ready("trial", true);
