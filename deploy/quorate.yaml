@@ -9,7 +9,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: quorate
     app.kubernetes.io/name: quorate
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -18,7 +18,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: quorate
     app.kubernetes.io/name: quorate
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
   - {apiGroups: [etcd.quorate.dev], resources: [etcdclusters], verbs: [get, list, watch, patch]}
   - {apiGroups: [etcd.quorate.dev], resources: [etcdmembers], verbs: [get, list, watch, create, patch, delete]}
@@ -55,7 +55,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: quorate
     app.kubernetes.io/name: quorate
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: quorate}
 subjects:
   - {kind: ServiceAccount, name: quorate, namespace: quorate}
@@ -68,7 +68,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: quorate
     app.kubernetes.io/name: quorate
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [quorate], verbs: [get, update]}
@@ -84,7 +84,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: quorate
     app.kubernetes.io/name: quorate
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [quorate], verbs: [get]}
   - {apiGroups: [""], resources: [pods/portforward], verbs: [get, create]}
@@ -97,7 +97,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: quorate
     app.kubernetes.io/name: quorate
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: quorate}
 subjects:
   - {kind: ServiceAccount, name: quorate, namespace: quorate}
@@ -110,7 +110,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: quorate
     app.kubernetes.io/name: quorate
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   selector:
     app.kubernetes.io/name: quorate
@@ -126,7 +126,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: quorate
     app.kubernetes.io/name: quorate
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   replicas: 1
   selector:
@@ -138,7 +138,7 @@ spec:
       labels:
         app.kubernetes.io/instance: quorate
         app.kubernetes.io/name: quorate
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.2.0
     spec:
       serviceAccountName: quorate
       # The operator needs its token even if the service account says otherwise.
@@ -146,13 +146,13 @@ spec:
       securityContext: {"runAsGroup":65532,"runAsNonRoot":true,"runAsUser":65532,"seccompProfile":{"type":"RuntimeDefault"}}
       containers:
         - name: operator
-          image: localhost/quorate:0.1.0
+          image: localhost/quorate:0.2.0
           imagePullPolicy: IfNotPresent
           args:
             - run
             - --lease=quorate
             - "--metrics-address=[::]:8080"
-            - --agent-image=localhost/quorate:0.1.0
+            - --agent-image=localhost/quorate:0.2.0
             - --cluster-domain=cluster.local
             - --max-concurrent-rollouts=10
             - --log-level=info
@@ -186,7 +186,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: quorate
     app.kubernetes.io/name: quorate
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   # A fault here must never stop anyone else's StatefulSet.
   failurePolicy: Ignore
@@ -212,7 +212,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: quorate
     app.kubernetes.io/name: quorate
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   failurePolicy: Ignore
   paramKind: {apiVersion: etcd.quorate.dev/v1alpha1, kind: EtcdCluster}
@@ -241,7 +241,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: quorate
     app.kubernetes.io/name: quorate
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   failurePolicy: Ignore
   matchConstraints:
@@ -281,7 +281,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: quorate
     app.kubernetes.io/name: quorate
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   policyName: quorate-volumes
   validationActions: [Deny]
@@ -294,7 +294,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: quorate
     app.kubernetes.io/name: quorate
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   policyName: quorate-sources
   validationActions: [Deny]
@@ -307,7 +307,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: quorate
     app.kubernetes.io/name: quorate
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   policyName: quorate-warnings
   validationActions: [Warn]
