@@ -165,7 +165,7 @@ impl Snapshot {
             Some(OtherCluster {
                 namespace: namespace.into(),
                 name: name.into(),
-                version: (!version.is_empty()).then(|| version.clone()),
+                version: if version.is_empty() { None } else { Some(version.clone()) },
                 since: self.number(&[prefix, ".since"].concat()),
                 healthy: self.flag(&[prefix, ".healthy"].concat()),
             })

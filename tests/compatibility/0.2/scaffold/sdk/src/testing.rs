@@ -210,7 +210,8 @@ impl MemberBuilder for Member {
     }
 
     fn sized(self, mebibytes: u64, in_use: u64) -> Self {
-        let (db_size, db_size_in_use) = (Some(mebibytes << 20), Some(in_use << 20));
+        let db_size = Some(mebibytes << 20);
+        let db_size_in_use = Some(in_use << 20);
         Self { db_size, db_size_in_use, db_quota: Some(1 << 30), revision: Some(1000), ..self }
     }
 

@@ -19,18 +19,23 @@ impl Policy for Adoption {
         if candidate.from_source {
             return Action::Adopt.because("it is part of the source that the spec names");
         }
-        if let Some(owner) = candidate.owner.as_ref().filter(|_| candidate.owner_exists) {
+        if let Some(owner) = &candidate.owner
+            && candidate.owner_exists
+        {
             return Action::Refuse.because(format!("it belongs to {} {}", owner.kind, owner.name));
         }
-        let for_claimant = claimant.kind != "EtcdMember" || candidate.member.as_ref() == Some(&claimant.name);
-        match &candidate.incarnation {
-            None => Action::Refuse.because("nothing shows that it was made for this cluster"),
-            Some(other) if *other != snapshot.cluster.incarnation => {
-                Action::Refuse.because(format!("it was left by an earlier cluster of this name (incarnation {other})"))
-            }
-            Some(_) if !for_claimant => Action::Refuse.because("it was made for another member"),
-            Some(_) => Action::Adopt.because("it was made for this very cluster and has lost its owner"),
+        let Some(incarnation) = &candidate.incarnation else {
+            return Action::Refuse.because("nothing shows that it was made for this cluster");
+        };
+        if *incarnation != snapshot.cluster.incarnation {
+            let why = format!("it was left by an earlier cluster of this name (incarnation {incarnation})");
+            return Action::Refuse.because(why);
         }
+        let is_claimed_by_a_member = claimant.kind == "EtcdMember";
+        if is_claimed_by_a_member && candidate.member.as_ref() != Some(&claimant.name) {
+            return Action::Refuse.because("it was made for another member");
+        }
+        Action::Adopt.because("it was made for this very cluster and has lost its owner")
     }
 }
 

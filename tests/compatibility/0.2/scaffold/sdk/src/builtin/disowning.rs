@@ -4,7 +4,6 @@
 use crate::disowning::{Action, Decision, Policy};
 use crate::{Duration, Health, Member, PreciseDuration, Snapshot};
 use serde::Deserialize;
-use std::cmp::Reverse;
 
 /// The built-in disowning policy. It reads the same settings as `module: {builtin: {}}`.
 #[derive(Deserialize)]
@@ -24,33 +23,14 @@ impl Default for Disowning {
 
 impl Policy for Disowning {
     fn decide(&self, snapshot: &Snapshot) -> Decision {
-        let disown = |member: &Member, why: String| Action::Disown(member.name.clone()).because(why);
-        let (owned, desired) = (snapshot.owned().count(), snapshot.desired());
         if !snapshot.cluster.membership_confirmed {
             return Action::Wait.because("nobody is disowned without a quorum");
         }
-        // Not `==`: a stale cache or a restored owner reference can leave any number too many.
-        if owned > desired
-            && let Some(member) = self.least_wanted(snapshot, |_| true)
-        {
-            return disown(member, format!("{owned} members are owned and {desired} wanted"));
-        }
-        if let Some(member) = self.least_wanted(snapshot, |member| self.is_dead(snapshot, member)) {
-            if member.replace.is_none() && snapshot.cluster.disruptions_left == 0 {
-                return Action::Wait.because(format!("{} is dead, but this hour's disruptions are spent", member.name));
-            }
-            return disown(member, format!("it is dead ({})", member.problem.as_deref().unwrap_or("unhealthy")));
-        }
-        let Some(member) = self.least_wanted(snapshot, |member| member.replace.is_some()) else {
-            return self
-                .replace_slow_disk(snapshot)
-                .unwrap_or_else(|| Action::Wait.because("every owned member is wanted"));
-        };
-        if is_settled(snapshot) {
-            disown(member, format!("it must be replaced ({})", member.replace.as_deref().unwrap_or_default()))
-        } else {
-            Action::Wait.because(format!("{} is replaced once the other members have settled", member.name))
-        }
+        self.disown_surplus(snapshot)
+            .or_else(|| self.replace_dead(snapshot))
+            .or_else(|| self.replace_marked(snapshot))
+            .or_else(|| self.replace_slow_disk(snapshot))
+            .unwrap_or_else(|| Action::Wait.because("every owned member is wanted"))
     }
 
     fn validate(&self) -> Result<(), String> {
@@ -61,54 +41,111 @@ impl Policy for Disowning {
     }
 }
 
+impl Disowning {
+    fn disown_surplus(&self, snapshot: &Snapshot) -> Option<Decision> {
+        let owned = snapshot.owned().count();
+        let desired = snapshot.desired();
+        // There may be more than one too many, after a stale cache or a restored owner reference.
+        if owned <= desired {
+            return None;
+        }
+        let member = self.least_wanted(snapshot, snapshot.owned())?;
+        Some(disown(member, format!("{owned} members are owned and {desired} wanted")))
+    }
+
+    fn replace_dead(&self, snapshot: &Snapshot) -> Option<Decision> {
+        let dead = snapshot.owned().filter(|member| self.is_dead(snapshot, member));
+        let member = self.least_wanted(snapshot, dead)?;
+        if member.replace.is_none() && snapshot.cluster.disruptions_left == 0 {
+            return Some(
+                Action::Wait.because(format!("{} is dead, but this hour's disruptions are spent", member.name)),
+            );
+        }
+        Some(disown(member, format!("it is dead ({})", member.problem.as_deref().unwrap_or("unhealthy"))))
+    }
+
+    fn replace_marked(&self, snapshot: &Snapshot) -> Option<Decision> {
+        let marked = snapshot.owned().filter(|member| member.replace.is_some());
+        let member = self.least_wanted(snapshot, marked)?;
+        if !is_settled(snapshot) {
+            let why = format!("{} is replaced once the other members have settled", member.name);
+            return Some(Action::Wait.because(why));
+        }
+        Some(disown(member, format!("it must be replaced ({})", member.replace.as_deref().unwrap_or_default())))
+    }
+
+    fn replace_slow_disk(&self, snapshot: &Snapshot) -> Option<Decision> {
+        let limit = self.slow_disk_above?;
+        let is_slow = |member: &Member| snapshot.latency_of(member).fsync.is_some_and(|fsync| fsync > limit.0);
+        let is_fast = |member: &Member| snapshot.latency_of(member).fsync.is_some_and(|fsync| fsync <= limit.0 / 2);
+        let slow = snapshot.owned().find(|member| is_slow(member))?;
+        // Unless the others are fast, the load or the kind of disk may be to blame, and a successor no better.
+        let others: Vec<_> = snapshot.voters().filter(|voter| voter.name != slow.name).collect();
+        let stands_out = !others.is_empty() && others.into_iter().all(is_fast);
+        if !stands_out || !is_settled(snapshot) {
+            return None;
+        }
+        if snapshot.cluster.disruptions_left == 0 {
+            let why = format!("{} has a slow disk, but this hour's disruptions are spent", slow.name);
+            return Some(Action::Wait.because(why));
+        }
+        Some(disown(slow, format!("its disk is slow: syncs take over {limit}")))
+    }
+
+    fn is_dead(&self, snapshot: &Snapshot, member: &Member) -> bool {
+        if member.health != Health::Unhealthy {
+            return false;
+        }
+        if member.has_problem("data-lost") || member.replace.is_some() {
+            return true;
+        }
+        // Time spent in an outage of the majority is not held against a member.
+        let since = member.health_since.max(snapshot.cluster.available_since.unwrap_or(snapshot.now));
+        let is_overdue = snapshot.seconds_since(since) >= self.unhealthy_after.seconds;
+        let is_between_pods = member.has_problem("no-pod") || member.has_problem("stopping");
+        is_overdue && !is_between_pods && !may_be_the_spec(snapshot, member)
+    }
+
+    /// An earlier entry of the rank outweighs all the later ones. Of equals the last goes, which is the youngest.
+    fn least_wanted<'a>(&self, snapshot: &Snapshot, among: impl Iterator<Item = &'a Member>) -> Option<&'a Member> {
+        among.max_by_key(|member| {
+            let in_its_zone = snapshot.owned().filter(|other| other.zone == member.zone).count();
+            let on_its_node = snapshot.owned().filter(|other| other.node == member.node).count();
+            (
+                member.replace.is_some(),
+                self.is_dead(snapshot, member),
+                !member.is_voter(),
+                !member.is_healthy(),
+                !member.leader,
+                member.outdated,
+                in_its_zone,
+                on_its_node,
+            )
+        })
+    }
+}
+
+fn disown(member: &Member, why: String) -> Decision {
+    Action::Disown(member.name.clone()).because(why)
+}
+
 fn is_settled(snapshot: &Snapshot) -> bool {
     let is_complete = snapshot.owned().count() >= snapshot.desired() && snapshot.disowned().count() == 0;
     is_complete && snapshot.owned().all(|member| member.is_voter() && member.is_healthy())
 }
 
-impl Disowning {
-    fn replace_slow_disk(&self, snapshot: &Snapshot) -> Option<Decision> {
-        let limit = self.slow_disk_above?;
-        let fsync = |member: &Member| snapshot.latency_of(member).fsync;
-        let slow = snapshot.owned().find(|member| fsync(member).is_some_and(|latency| latency > limit.0))?;
-        // Unless the others are fast, the load or the kind of disk may be to blame, and a successor no better.
-        let mut others = snapshot.voters().filter(|voter| voter.name != slow.name).peekable();
-        let stands_out =
-            others.peek().is_some() && others.all(|other| fsync(other).is_some_and(|latency| latency <= limit.0 / 2));
-        if !stands_out || !is_settled(snapshot) {
-            return None;
+/// If a new spec broke it, a successor would break too, and its data is needed for the revert.
+fn may_be_the_spec(snapshot: &Snapshot, member: &Member) -> bool {
+    if !member.on_trial {
+        return false;
+    }
+    match member.problem.as_deref() {
+        Some("node-lost" | "volume-missing" | "corrupt") => false,
+        Some("crash-loop" | "unreachable") => {
+            let another_runs_its_spec = !member.outdated && snapshot.healthy_voters().any(|voter| !voter.outdated);
+            !another_runs_its_spec
         }
-        Some(if snapshot.cluster.disruptions_left > 0 {
-            Action::Disown(slow.name.clone()).because(format!("its disk is slow: syncs take over {limit}"))
-        } else {
-            Action::Wait.because(format!("{} has a slow disk, but this hour's disruptions are spent", slow.name))
-        })
-    }
-
-    fn is_dead(&self, snapshot: &Snapshot, member: &Member) -> bool {
-        // Time spent in an outage of the majority is not held against a member.
-        let since = member.health_since.max(snapshot.cluster.available_since.unwrap_or(snapshot.now));
-        let overdue = snapshot.seconds_since(since) >= self.unhealthy_after.seconds;
-        // When a new spec may be what broke it, a successor would break too. Keep its data for the revert.
-        let blameless = member.on_trial
-            && match member.problem.as_deref() {
-                Some("node-lost" | "volume-missing" | "corrupt") => false,
-                Some("crash-loop" | "unreachable") => member.outdated || snapshot.healthy_voters().all(|m| m.outdated),
-                _ => true,
-            };
-        let hopeless = member.has_problem("data-lost") || member.replace.is_some();
-        let between_pods = member.has_problem("no-pod") || member.has_problem("stopping");
-        member.health == Health::Unhealthy && (hopeless || overdue && !blameless && !between_pods)
-    }
-
-    fn least_wanted<'a>(&self, snapshot: &'a Snapshot, among: impl Fn(&Member) -> bool) -> Option<&'a Member> {
-        // Of equals the last one wins, which is the youngest.
-        snapshot.owned().filter(|member| among(member)).max_by_key(|member| {
-            let zone_size = snapshot.owned().filter(|other| other.zone == member.zone).count();
-            let node_size = snapshot.owned().filter(|other| other.node == member.node).count();
-            let ailing = (self.is_dead(snapshot, member), !member.is_voter(), !member.is_healthy());
-            (member.replace.is_some(), ailing, Reverse(member.leader), member.outdated, zone_size, node_size)
-        })
+        _ => true,
     }
 }
 

@@ -5,6 +5,12 @@ use crate::maintenance::{Action, Decision, Policy};
 use crate::{Member, Snapshot};
 use serde::Deserialize;
 
+/// With fewer voters, the cluster has no quorum while one is defragmented.
+const FEWEST_TO_SPARE_ONE: usize = 3;
+/// The least that the guard takes as a reason to defragment. Any less counts against the hour's disruptions.
+const LOOSE_MEBIBYTES: u64 = 1;
+const LOOSE_PERCENT: u64 = 10;
+
 /// The built-in maintenance policy. It reads the same settings as `module: {builtin: {}}`.
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
@@ -46,10 +52,16 @@ impl Policy for Maintenance {
     }
 
     fn validate(&self) -> Result<(), String> {
-        match (self.min_free_mebibytes, self.min_free_percent, self.headroom_percent) {
-            (1..=1_000_000, 10..=100, 1..=90) => Ok(()),
-            _ => Err("minFreeMebibytes is from 1 to 1000000, minFreePercent from 10 to 100, and headroomPercent from 1 to 90".into()),
+        if !(1..=1_000_000).contains(&self.min_free_mebibytes) {
+            return Err("minFreeMebibytes: it must be from 1 to 1000000".into());
         }
+        if !(10..=100).contains(&self.min_free_percent) {
+            return Err("minFreePercent: it must be from 10 to 100".into());
+        }
+        if !(1..=90).contains(&self.headroom_percent) {
+            return Err("headroomPercent: it must be from 1 to 90".into());
+        }
+        Ok(())
     }
 }
 
@@ -64,17 +76,14 @@ impl Maintenance {
             if snapshot.voters().any(|voter| voter.revision > snapshot.cluster.compacted_revision) {
                 return Action::Compact.because("the database is full");
             }
-            if voters < 3 && snapshot.desired() >= 3 {
+            if voters < FEWEST_TO_SPARE_ONE && snapshot.desired() >= FEWEST_TO_SPARE_ONE {
                 return Action::Wait.because("no member can be spared for defragmenting until there are three voters");
             }
-        } else if voters < 3 {
+        } else if voters < FEWEST_TO_SPARE_ONE {
             return Action::Wait.because("so small a cluster is defragmented only when it is full");
         }
-        match snapshot
-            .voters()
-            .filter(|voter| self.needs_defragmenting(snapshot, voter))
-            .min_by_key(|voter| voter.leader)
-        {
+        let due = snapshot.voters().filter(|voter| self.needs_defragmenting(snapshot, voter));
+        match due.min_by_key(|voter| voter.leader) {
             Some(next) if !next.leader || voters == 1 => {
                 Action::Defragment(next.name.clone()).because("it has space to free")
             }
@@ -117,10 +126,8 @@ impl Maintenance {
     }
 
     fn has_headroom(&self, member: &Member) -> bool {
-        member
-            .db_size
-            .zip(member.db_quota)
-            .is_some_and(|(size, quota)| size <= quota / 100 * (100 - self.headroom_percent))
+        let (Some(size), Some(quota)) = (member.db_size, member.db_quota) else { return false };
+        size <= quota / 100 * (100 - self.headroom_percent)
     }
 
     fn needs_defragmenting(&self, snapshot: &Snapshot, member: &Member) -> bool {
@@ -128,7 +135,7 @@ impl Maintenance {
             return is_loose(member);
         }
         let is_worth_it = member.compacted || frees(member, self.min_free_mebibytes, self.min_free_percent);
-        is_worth_it && snapshot.voters().count() >= 3
+        is_worth_it && snapshot.voters().count() >= FEWEST_TO_SPARE_ONE
     }
 }
 
@@ -137,13 +144,13 @@ fn is_full(snapshot: &Snapshot) -> bool {
 }
 
 fn frees(member: &Member, mebibytes: u64, percent: u64) -> bool {
-    let enough = |(size, used): (u64, u64)| size.saturating_sub(used) >= (mebibytes << 20).max(size / 100 * percent);
-    member.db_size.zip(member.db_size_in_use).is_some_and(enough)
+    let (Some(size), Some(in_use)) = (member.db_size, member.db_size_in_use) else { return false };
+    let free = size.saturating_sub(in_use);
+    free >= mebibytes << 20 && free >= size / 100 * percent
 }
 
-/// The least that the guard takes as a reason to defragment. Any less counts against the hour's disruptions.
 fn is_loose(member: &Member) -> bool {
-    member.compacted || frees(member, 1, 10)
+    member.compacted || frees(member, LOOSE_MEBIBYTES, LOOSE_PERCENT)
 }
 
 #[cfg(test)]
@@ -197,6 +204,14 @@ mod tests {
         let mut snapshot = full(1000, 990);
         snapshot.cluster.compacted_revision = Some(1000);
         assert!(Maintenance::default().decide(&snapshot).reason.contains("full of live data"));
+    }
+
+    #[test]
+    fn names_the_setting_that_is_out_of_range() {
+        let refusal = |json| settings::<Maintenance>(json).validate().unwrap_err();
+        assert_eq!(refusal(r#"{"minFreeMebibytes": 0}"#), "minFreeMebibytes: it must be from 1 to 1000000");
+        assert_eq!(refusal(r#"{"minFreePercent": 9}"#), "minFreePercent: it must be from 10 to 100");
+        assert_eq!(refusal(r#"{"headroomPercent": 91}"#), "headroomPercent: it must be from 1 to 90");
     }
 
     fn avoiding(snapshot: &Snapshot) -> Action {

@@ -15,39 +15,66 @@ pub struct Membership {}
 
 impl Policy for Membership {
     fn decide(&self, snapshot: &Snapshot) -> Decision {
-        let (voters, healthy) = (snapshot.voters().count(), snapshot.healthy_voters().count());
-        let (owned, desired) = (snapshot.owned().count(), snapshot.desired());
-        let spare = usize::from(snapshot.cluster.room_for_spare);
-        if !snapshot.cluster.membership_confirmed || healthy < quorum(voters) {
+        let has_quorum = snapshot.healthy_voters().count() >= quorum(snapshot.voters().count());
+        if !snapshot.cluster.membership_confirmed || !has_quorum {
             return Action::Wait.because("membership cannot change without a quorum");
         }
-        if let Some(idle) = snapshot.disowned().find(|member| !member.is_voter() || member.health == Health::Unhealthy)
-        {
+        let casts_no_vote = |member: &&Member| !member.is_voter() || member.health == Health::Unhealthy;
+        if let Some(idle) = snapshot.disowned().find(casts_no_vote) {
             return retire(snapshot, idle, "it is disowned and casts no vote");
         }
-        if let Some(leaving) = snapshot.disowned().min_by_key(|member| (member.is_healthy(), member.leader)) {
-            let remaining = healthy - usize::from(leaving.is_healthy());
-            if remaining >= (desired + spare).saturating_sub(1).max(quorum(voters - 1)) {
-                return retire(snapshot, leaving, "it is disowned and enough healthy voters remain");
-            }
+        if let Some(leaving) = snapshot.disowned().min_by_key(|member| (member.is_healthy(), member.leader))
+            && can_do_without(snapshot, leaving)
+        {
+            return retire(snapshot, leaving, "it is disowned and enough healthy voters remain");
         }
         match snapshot.joining() {
-            Some(new) if new.role == Role::Learner && new.is_owned() && new.is_healthy() => {
-                Action::Promote(new.name.clone()).because("it has caught up")
-            }
-            Some(new) => Action::Wait.because(format!("{} has yet to start and catch up", new.name)),
-            None if owned < desired && healthy < voters && healthy < quorum(voters + 1) => {
-                Action::Wait.because("too few voters are healthy to add another")
-            }
-            None if owned < desired && snapshot.members.len() < desired + spare => {
-                Action::AddLearner.because(format!("{owned} members are owned and {desired} wanted"))
-            }
-            None if snapshot.members.len() > owned => Action::Wait.because("too few voters are healthy to retire one"),
-            None => Action::Wait.because("membership is complete"),
+            Some(joining) => promote(joining),
+            None => add_learner(snapshot),
         }
     }
 }
 
+/// How many members may exist at once, during a replacement.
+fn most_members(snapshot: &Snapshot) -> usize {
+    snapshot.desired() + usize::from(snapshot.cluster.room_for_spare)
+}
+
+/// Where there is room for a spare, its successor must be a healthy voter first.
+fn can_do_without(snapshot: &Snapshot, voter: &Member) -> bool {
+    let voters_left = snapshot.voters().count() - 1;
+    let healthy_left = snapshot.healthy_voters().count() - usize::from(voter.is_healthy());
+    let keeps_its_size = healthy_left + 1 >= most_members(snapshot);
+    keeps_its_size && healthy_left >= quorum(voters_left)
+}
+
+fn promote(joining: &Member) -> Decision {
+    if joining.role == Role::Learner && joining.is_owned() && joining.is_healthy() {
+        return Action::Promote(joining.name.clone()).because("it has caught up");
+    }
+    Action::Wait.because(format!("{} has yet to start and catch up", joining.name))
+}
+
+fn add_learner(snapshot: &Snapshot) -> Decision {
+    let voters = snapshot.voters().count();
+    let healthy = snapshot.healthy_voters().count();
+    let owned = snapshot.owned().count();
+    let desired = snapshot.desired();
+    let needs_a_member = owned < desired;
+    let is_safe_to_add = healthy == voters || healthy >= quorum(voters + 1);
+    let has_room = snapshot.members.len() < most_members(snapshot);
+    if needs_a_member && !is_safe_to_add {
+        Action::Wait.because("too few voters are healthy to add another")
+    } else if needs_a_member && has_room {
+        Action::AddLearner.because(format!("{owned} members are owned and {desired} wanted"))
+    } else if snapshot.members.len() > owned {
+        Action::Wait.because("too few voters are healthy to retire one")
+    } else {
+        Action::Wait.because("membership is complete")
+    }
+}
+
+/// A leader hands over first. Doing so to a member that will itself have to counts against the hour's disruptions.
 fn retire(snapshot: &Snapshot, leaving: &Member, why: &str) -> Decision {
     if !leaving.leader {
         return Action::Retire(leaving.name.clone()).because(why);

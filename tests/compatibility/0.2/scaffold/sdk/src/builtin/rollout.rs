@@ -23,11 +23,13 @@ impl Default for Rollout {
 
 impl Policy for Rollout {
     fn decide(&self, snapshot: &Snapshot) -> Decision {
-        let due = || snapshot.members.iter().filter(|member| member.outdated);
-        if let Some(broken) = due().find(|m| m.health == Health::Unhealthy && m.restartable && !m.leader) {
+        let outdated = || snapshot.members.iter().filter(|member| member.outdated);
+        let is_broken = |member: &&Member| member.health == Health::Unhealthy && member.restartable && !member.leader;
+        if let Some(broken) = outdated().find(is_broken) {
             return Action::Restart(broken.name.clone()).because("it is outdated and already down");
         }
-        let Some(next) = due().filter(|m| m.is_owned() && m.replace.is_none()).min_by_key(|m| m.leader) else {
+        let staying = outdated().filter(|member| member.is_owned() && member.replace.is_none());
+        let Some(next) = staying.min_by_key(|member| member.leader) else {
             return Action::Wait.because("no member needs a restart");
         };
         if let Some(obstacle) = self.obstacle(snapshot, next) {
@@ -48,21 +50,25 @@ impl Policy for Rollout {
 impl Rollout {
     /// Why no healthy member should restart now.
     fn obstacle(&self, snapshot: &Snapshot, next: &Member) -> Option<String> {
-        let settled = |member: &Member| snapshot.seconds_since(member.health_since) >= self.settle_time.seconds;
-        let complete = snapshot.members.len() == snapshot.desired();
         if let Some(sick) = snapshot.members.iter().find(|member| !member.is_healthy()) {
-            Some(format!("{} is not healthy", sick.name))
-        } else if !snapshot.cluster.membership_confirmed || !complete || snapshot.joining().is_some() {
-            Some("membership is changing".into())
-        } else if !next.restartable {
-            Some("it might not come back".into())
-        } else if let Some(recent) = snapshot.members.iter().find(|member| !settled(member)) {
-            Some(format!("{} has only just become healthy", recent.name))
-        } else if !self.windows.is_empty() && !self.windows.iter().any(|window| window.contains(snapshot.now)) {
-            Some("no maintenance window is open".into())
-        } else {
-            None
+            return Some(format!("{} is not healthy", sick.name));
         }
+        let is_complete = snapshot.members.len() == snapshot.desired() && snapshot.joining().is_none();
+        if !snapshot.cluster.membership_confirmed || !is_complete {
+            return Some("membership is changing".into());
+        }
+        if !next.restartable {
+            return Some("it might not come back".into());
+        }
+        let is_settling = |member: &&Member| snapshot.seconds_since(member.health_since) < self.settle_time.seconds;
+        if let Some(recent) = snapshot.members.iter().find(is_settling) {
+            return Some(format!("{} has only just become healthy", recent.name));
+        }
+        let is_open = self.windows.is_empty() || self.windows.iter().any(|window| window.contains(snapshot.now));
+        if !is_open {
+            return Some("no maintenance window is open".into());
+        }
+        None
     }
 }
 

@@ -46,8 +46,12 @@ impl TryFrom<String> for TimeOfDay {
 
 impl Window {
     pub fn contains(&self, now: Timestamp) -> bool {
-        let mut days = (0..7).filter(|n| self.days.is_empty() || self.days.iter().any(|day| *day as u64 == *n));
-        days.any(|day| (now + WEEK - day * DAY - self.start.0) % WEEK < self.duration.seconds)
+        let opens_on = |day: &u64| self.days.is_empty() || self.days.iter().any(|listed| *listed as u64 == *day);
+        (0..7).filter(opens_on).any(|day| {
+            let opening_in_week = day * DAY + self.start.0;
+            let since_it_last_opened = (now + WEEK - opening_in_week) % WEEK;
+            since_it_last_opened < self.duration.seconds
+        })
     }
 }
 
