@@ -95,6 +95,10 @@ impl Cutter {
             if is_repeat {
                 continue;
             }
+            if revision == self.last + 1 {
+                // So the one before it is whole, whatever becomes of this one.
+                self.is_partial = false;
+            }
             change.check_size()?;
             if revision > self.last {
                 self.begin_revision(revision, unfinished == Some(revision))?;
@@ -184,6 +188,17 @@ mod tests {
         assert!(cutter.add(changes(&[5, 7]), None).unwrap_err().is::<Hole>());
         cutter.end_watch();
         assert_eq!(cutter.received(), 5);
+        assert_eq!(segments(cutter), [[5]]);
+    }
+
+    #[test]
+    fn the_revision_before_one_that_is_too_large_is_kept() {
+        let mut cutter = cutter(4);
+        cutter.add(changes(&[5]), Some(5)).unwrap();
+        let entry = KeyValue { mod_revision: 6, value: vec![0; 129 << 20].into(), ..KeyValue::default() };
+        let too_large = [Ok(Change { entry, ..Change::default() })].into_iter();
+        assert!(cutter.add(too_large, None).unwrap_err().is::<TooLarge>());
+        cutter.skip_to(6);
         assert_eq!(segments(cutter), [[5]]);
     }
 
