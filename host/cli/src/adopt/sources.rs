@@ -20,7 +20,7 @@ impl Sources {
             let (kind, name) = argument.split_once('/').unwrap_or((argument, ""));
             let kind = kind_named(kind)?;
             let has_operator = kind != SourceKind::StatefulSet;
-            let is_well_formed = if all { has_operator && name.is_empty() } else { !name.is_empty() };
+            let is_well_formed = if all { has_operator && !argument.contains('/') } else { !name.is_empty() };
             if !is_well_formed {
                 return Err(usage("give KIND/NAME, or for another operator's clusters just the kind and --all"));
             }
@@ -67,9 +67,7 @@ mod tests {
     fn a_kind_has_several_spellings_and_all_takes_no_name() {
         let named = Sources { kind: SourceKind::StatefulSet, names: vec!["a".into(), "b".into()] };
         assert_eq!(parse("sts/a StatefulSets.apps/b", false).unwrap(), named);
-        for line in ["legacy", "legacy/"] {
-            assert_eq!(parse(line, true).unwrap(), Sources { kind: SourceKind::Legacy, names: Vec::new() });
-        }
+        assert_eq!(parse("legacy", true).unwrap(), Sources { kind: SourceKind::Legacy, names: Vec::new() });
     }
 
     #[test]
@@ -77,6 +75,7 @@ mod tests {
         for (line, all, words) in [
             ("deployment/a", false, "cannot be adopted"),
             ("legacy", false, "give KIND/NAME"),
+            ("legacy/", true, "give KIND/NAME"),
             ("legacy/a", true, "give KIND/NAME"),
             ("statefulset", true, "give KIND/NAME"),
             ("sts/a legacy/b", false, "one kind"),
