@@ -10,6 +10,8 @@ use std::time::{Duration, Instant};
 /// How often Secrets are read, when all is well and when not.
 const READ_EVERY: Duration = Duration::from_secs(15);
 const READ_AGAIN_AFTER: Duration = Duration::from_secs(2);
+/// Seconds after which unchanged Secrets are checked all the same, for an intermediate certificate that has expired.
+const CHECK_EVERY: u64 = 600;
 
 /// When the Secrets were read, and what for.
 pub struct LastReading {
@@ -63,6 +65,8 @@ impl LastReading {
         };
         observed.reads == Reads::Cached
             && is_for_same_spec
+            && observed.now < self.checked_for + CHECK_EVERY
+            && !self.is_too_slow_to_repeat
             && !has_problem(found)
             && found.cert_manager.certificates.is_empty()
             && !certificates(found).any(has_begun_or_ended)
@@ -198,6 +202,17 @@ mod tests {
         assert!(stands(Reads::Cached, NOW + 99));
         assert!(!stands(Reads::Cached, NOW + 101));
         assert!(!stands(Reads::Live, NOW + 1));
+    }
+
+    #[test]
+    fn neither_an_old_reading_nor_a_slow_one_is_kept_for_being_unchanged() {
+        let stands = |ended, now| {
+            let later = Observation { now, ..with_tls(Reads::Cached) };
+            LastReading::new(&with_tls(Reads::Live), ended).rests_on_secrets_alone(&later, &Credentials::default())
+        };
+        assert!(stands(NOW, NOW + 599));
+        assert!(!stands(NOW, NOW + 600));
+        assert!(!stands(NOW + SHELF_LIFE, NOW + SHELF_LIFE));
     }
 
     #[test]
