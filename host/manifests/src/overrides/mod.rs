@@ -46,12 +46,12 @@ impl Overrides {
         &self.metadata.labels
     }
 
-    /// What it says of etcd's container.
     /// Whether it has a say in when the kubelet gives up on etcd.
     pub fn times_liveness(&self) -> bool {
         self.etcd().is_some_and(|etcd| etcd.startup_probe.is_some() || etcd.liveness_probe.is_some())
     }
 
+    /// What it says of etcd's container.
     fn etcd(&self) -> Option<&Container> {
         self.spec.containers.iter().find(|container| container.name == CONTAINER)
     }
