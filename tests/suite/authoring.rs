@@ -2,6 +2,7 @@ mod inputs;
 mod languages;
 
 use crate::support::*;
+use parking_lot::Mutex;
 use quorate_core::model::Hook;
 use std::path::PathBuf;
 use std::process::Command;
@@ -78,9 +79,13 @@ pub fn new_crates_work(hooks: &[Hook]) {
     }
 }
 
+/// Each release's crate is named `scaffold`, so they would overwrite each other's module in the target folder.
+static BUILDING_SCAFFOLD: Mutex<()> = Mutex::new(());
+
 /// The fixture is what the released `quorate policy new scaffold --hook rollout` wrote.
 #[test]
 fn a_crate_that_the_released_command_made_works_with_its_own_sdk_and_with_todays() {
+    let _turn = BUILDING_SCAFFOLD.lock();
     let desk = Desk::new();
     let copy = format!("cp -r {} released", in_checkout("tests/compatibility/0.1/scaffold"));
     let update = "(cd released; quorate policy upgrade)";
@@ -184,6 +189,7 @@ fn check_tells_the_story_of_each_historic_bug() {
 /// The fixture is what release 0.2's `quorate policy new scaffold --hook gate` wrote.
 #[test]
 fn a_gate_that_the_released_command_made_works_with_its_own_sdk_and_with_todays() {
+    let _turn = BUILDING_SCAFFOLD.lock();
     let desk = Desk::new();
     let copy = format!("cp -r {} released", in_checkout("tests/compatibility/0.2/scaffold"));
     let update = "(cd released; quorate policy upgrade)";

@@ -195,7 +195,7 @@ mod tests {
     fn the_revision_before_one_that_is_too_large_is_kept() {
         let mut cutter = cutter(4);
         cutter.add(changes(&[5]), Some(5)).unwrap();
-        let entry = KeyValue { mod_revision: 6, value: vec![0; 129 << 20].into(), ..KeyValue::default() };
+        let entry = KeyValue { mod_revision: 6, value: vec![0; 129 << 20], ..KeyValue::default() };
         let too_large = [Ok(Change { entry, ..Change::default() })].into_iter();
         assert!(cutter.add(too_large, None).unwrap_err().is::<TooLarge>());
         cutter.skip_to(6);
