@@ -65,7 +65,8 @@ impl Page {
             let indent = &line[..line.len() - line.trim_start().len()];
             let inside = lines.by_ref().map(|(line, _)| line).take_while(|line| line.trim() != FENCE);
             let text = inside.flat_map(|line| [line.strip_prefix(indent).unwrap_or(line), "\n"]).collect();
-            let (section, language) = (section.into(), language.into());
+            let section = section.into();
+            let language = language.into();
             page.blocks.push(Block { page: page.path.clone(), line: number, section, language, text });
         }
         page
