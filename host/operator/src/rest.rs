@@ -79,8 +79,7 @@ pub fn leader_of_settled(caches: &Caches, names: &Names) -> Option<SocketAddr> {
     let cluster = caches.clusters.get(&names.namespace, &names.cluster)?;
     let status = EtcdClusterStatus::deserialize(&cluster.data["status"]).ok()?;
     let is_current = status.observed_generation == cluster.metadata.generation;
-    let is_ready = status.conditions.iter().any(|condition| condition.type_ == "Ready" && condition.status == "True");
-    if !is_current || !is_ready || !status.waiting_for.is_empty() {
+    if !is_current || !status.is_true("Ready") || !status.waiting_for.is_empty() {
         return None;
     }
     let mut leader = None;

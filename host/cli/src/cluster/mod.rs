@@ -31,10 +31,6 @@ pub fn shown(text: &str) -> String {
     printable(text, LONGEST_SHOWN)
 }
 
-pub fn is_true(status: &EtcdClusterStatus, condition: &str) -> bool {
-    status.condition(condition).is_some_and(|condition| condition.status == "True")
-}
-
 /// The condition Stalled, while it is true.
 pub fn stalled(status: &EtcdClusterStatus) -> Option<&Condition> {
     status.condition("Stalled").filter(|condition| condition.status == "True")

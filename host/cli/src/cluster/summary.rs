@@ -1,6 +1,6 @@
 //! A cluster's status in words, as `status` and `explain` both print it.
 
-use super::{is_true, shown, stalled};
+use super::{shown, stalled};
 use crate::output::table;
 use quorate_api::cluster_status::{EtcdClusterStatus, Hold, Progress};
 use quorate_api::requests::Phase;
@@ -37,13 +37,11 @@ pub fn state(status: &EtcdClusterStatus) -> State<'_> {
     if ready.status == "True" {
         return if ready.reason == "Stopped" { State::Stopped } else { State::Ready };
     }
-    if is_true(status, "Initialized") && !is_true(status, "Available") {
+    if status.is_true("Initialized") && !status.is_true("Available") {
         return State::Unavailable;
     }
     match &status.progress {
-        Some(progress) if is_true(status, "Available") => {
-            State::Underway { progress, is_held: is_true(status, "Held") }
-        }
+        Some(progress) if status.is_true("Available") => State::Underway { progress, is_held: status.is_true("Held") },
         _ if is_merely_held(status) => State::Held,
         _ if ready.reason == "Requested" => State::Requested,
         _ => State::NotReady { reason: &ready.reason },
@@ -106,7 +104,7 @@ pub fn waits(status: &EtcdClusterStatus, is_up_to_date: bool) -> String {
         text.extend(others.iter().map(|wait| format!("  {}\n", shown(wait))));
     } else if !status.holds.is_empty() {
         text += "The operator is waiting only for the gates.\n";
-    } else if is_up_to_date && is_true(status, "Ready") {
+    } else if is_up_to_date && status.is_true("Ready") {
         text += "The operator is waiting for nothing.\n";
     }
     for warning in &status.warnings {
@@ -128,7 +126,7 @@ fn unfinished(status: &EtcdClusterStatus) -> Vec<String> {
 /// A hold must not make a real fault look harmless.
 fn is_merely_held(status: &EtcdClusterStatus) -> bool {
     let all_are_healthy = status.members.iter().all(|member| member.status.health == Health::Healthy.as_str());
-    is_true(status, "Held") && is_true(status, "Available") && !is_true(status, "Stalled") && all_are_healthy
+    status.is_true("Held") && status.is_true("Available") && !status.is_true("Stalled") && all_are_healthy
 }
 
 fn repeats_a_hold(status: &EtcdClusterStatus, line: &str) -> bool {

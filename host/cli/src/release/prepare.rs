@@ -4,7 +4,7 @@ use super::stage::Stage;
 use super::state::State;
 use super::write::Write;
 use super::{Step, refusals};
-use crate::cluster::{is_true, shown, stalled};
+use crate::cluster::{shown, stalled};
 use anyhow::{Context, Result, bail};
 use kube::ResourceExt;
 use quorate_core::model::{Ledger, Role, keys};
@@ -82,7 +82,7 @@ pub fn unsettled(state: &State, read: &ReadCluster, ledger: &Ledger) -> Option<S
     if !is_current(read) {
         return Some("the operator has yet to see the spec".into());
     }
-    if !is_true(&read.status, "Ready") {
+    if !read.status.is_true("Ready") {
         return Some(read.status.condition("Ready").map_or("it has no status".into(), |ready| ready.message.clone()));
     }
     if let Some(intent) = &ledger.intent {

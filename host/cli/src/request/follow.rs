@@ -1,7 +1,7 @@
 //! `--wait`: following a request in `status.requests` until it has ended, or will not.
 
 use super::record::{Recorded, stored_time};
-use crate::cluster::{Cluster, NoOperator, is_true, shown, stalled};
+use crate::cluster::{Cluster, NoOperator, shown, stalled};
 use crate::waiting::{Narrator, Waiter};
 use anyhow::{Result, anyhow, bail};
 use jiff::SignedDuration;
@@ -80,7 +80,7 @@ fn outcome(recorded: &Recorded, cluster: &Cluster, had_time: bool) -> Result<Opt
             Phase::Scheduled | Phase::InProgress => {}
         }
     }
-    let may_be_the_cure = is_true(&recorded.cluster.status, "Stalled") && !had_time;
+    let may_be_the_cure = recorded.cluster.status.is_true("Stalled") && !had_time;
     if let Some(stalled) = stalled(&cluster.status)
         && cluster.current
         && !may_be_the_cure

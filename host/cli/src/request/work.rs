@@ -1,7 +1,7 @@
 //! What can be asked for, and what can be told of it beforehand.
 
 use super::record::stored_time;
-use crate::cluster::{Cluster, is_true, shown};
+use crate::cluster::{Cluster, shown};
 use anyhow::{Context, Result, ensure};
 use quorate_api::cluster_status::Member;
 use quorate_api::requests::Phase;
@@ -54,7 +54,7 @@ impl Work {
         ensure!(cluster.object.metadata.deletion_timestamp.is_none(), "{name} is being deleted");
         ensure!(!cluster.is_paused(), "{name} is paused, so the operator would do nothing: set spec.paused to false");
         ensure!(spec["replicas"] != 0, "{name} is stopped: raise spec.replicas to start it");
-        ensure!(is_true(&cluster.status, "Initialized"), "{name} has not formed yet: see `quorate status {name}`");
+        ensure!(cluster.status.is_true("Initialized"), "{name} has not formed yet: see `quorate status {name}`");
         match self {
             Self::Restart | Self::Defragment => Ok(()),
             Self::MoveLeader { to } => {

@@ -2,7 +2,7 @@
 
 use super::Backup;
 use crate::backup::describe_data;
-use crate::cluster::{is_true, shown, stalled};
+use crate::cluster::{shown, stalled};
 use crate::output::usage;
 use anyhow::{Result, bail};
 use k8s_openapi::api::core::v1::LocalObjectReference;
@@ -34,7 +34,7 @@ pub enum Approval {
 
 impl Approval {
     pub fn for_cluster(status: &EtcdClusterStatus, incarnation: &Incarnation, now: Timestamp) -> Result<Self> {
-        if is_true(status, "Available") {
+        if status.is_true("Available") {
             return Ok(Self::Rollback(model::Recovery::approval_to_roll_back(incarnation, now)));
         }
         let stalled = stalled(status);

@@ -5,7 +5,7 @@ use super::{Backup, Restore};
 use crate::backup::pods::Pods;
 use crate::backup::subject::Subject;
 use crate::cluster::failure::{describe, may_pass};
-use crate::cluster::{is_true, shown, stalled};
+use crate::cluster::{shown, stalled};
 use crate::output::{Verdict, note};
 use crate::waiting::{Narrator, Waiter};
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -176,7 +176,7 @@ impl Approved<'_> {
         }
         let new = status.incarnation.as_ref().filter(|incarnation| *incarnation != self.old.as_str());
         if let Some(incarnation) = new
-            && is_true(&status, "Ready")
+            && status.is_true("Ready")
         {
             return Stage::Done(incarnation.clone());
         }

@@ -6,8 +6,8 @@ mod rows;
 mod text;
 mod watch;
 
+use super::Access;
 use super::access::Cluster;
-use super::{Access, is_true};
 use crate::output::{Output, Verdict, note};
 use anyhow::{Result, ensure};
 use kube::Client;
@@ -79,5 +79,5 @@ impl Status {
 fn is_as_specified(cluster: &Cluster) -> bool {
     let never_backs_up =
         cluster.status.condition("BackedUp").is_some_and(|backups| backups.reason == "InvalidSchedule");
-    cluster.current && is_true(&cluster.status, "Ready") && !never_backs_up
+    cluster.current && cluster.status.is_true("Ready") && !never_backs_up
 }
