@@ -29,7 +29,7 @@ pub use member::{member, volume};
 pub use network::{alias_slice, network_policy};
 pub use patch::{boot_patch, budget_patch, metadata_patch, routing_patch, settings_patch, size_patch, stop_patch};
 pub use pod::pod;
-pub(crate) use pod::{ETCD_PROGRAM, LIVENESS_PATH, READINESS_PATH};
+pub(crate) use pod::{ETCD_PROGRAM, LIVENESS_PATH, READINESS_PATH, SECONDS_OF_SILENCE, SECONDS_TO_LOAD};
 pub(crate) use pod_parts::{DATA_MOUNT, DATA_VOLUME, DEFAULT_REQUESTS, DEFAULT_USER};
 pub(crate) use security::{JWT_MOUNT, TLS_MOUNT};
 pub use services::{budget, service, with_fields};

@@ -17,7 +17,10 @@ pub const ETCD_PROGRAM: &str = "/usr/local/bin/etcd";
 pub const LIVENESS_PATH: &str = "/livez";
 pub const READINESS_PATH: &str = "/readyz";
 /// For how long etcd may be silent as it starts. It opens no metrics port until it has loaded its database.
-const SECONDS_TO_LOAD: i32 = 1800;
+pub const SECONDS_TO_LOAD: i32 = 1800;
+/// And afterwards, which sits out a long defragmentation.
+pub const SECONDS_OF_SILENCE: i32 = 120;
+const LIVENESS_PERIOD: i32 = 10;
 
 /// Fails if `spec.podTemplate` cannot be used, or if the ledger's template has been tampered with.
 pub fn pod(names: &Names, order: &PodOrder) -> serde_json::Result<Pod> {
@@ -73,13 +76,17 @@ fn container(names: &Names, order: &PodOrder, template: &PodTemplate, mounts: Ve
         ports: Some(vec![port("client", CLIENT_PORT), port("peer", PEER_PORT), port("metrics", METRICS_PORT)]),
         resources: Some(pod_parts::etcd_resources(template)),
         volume_mounts: Some(mounts),
-        // Liveness ignores quorum and alarms, which no restart can cure, and sits out a long defragmentation.
+        // Liveness ignores quorum and alarms, which no restart can cure.
         startup_probe: Some(Probe {
             period_seconds: Some(1),
             failure_threshold: Some(SECONDS_TO_LOAD),
             ..probe(LIVENESS_PATH)
         }),
-        liveness_probe: Some(Probe { period_seconds: Some(10), failure_threshold: Some(12), ..probe(LIVENESS_PATH) }),
+        liveness_probe: Some(Probe {
+            period_seconds: Some(LIVENESS_PERIOD),
+            failure_threshold: Some(SECONDS_OF_SILENCE / LIVENESS_PERIOD),
+            ..probe(LIVENESS_PATH)
+        }),
         readiness_probe: Some(Probe { period_seconds: Some(1), failure_threshold: Some(4), ..probe(READINESS_PATH) }),
         lifecycle: Some(Lifecycle { pre_stop: Some(linger), ..Default::default() }),
         // The end of the log is how the operator tells a blank or corrupt volume from any other crash.

@@ -6,6 +6,7 @@ use super::plain_secrets::spells_out_secret;
 use super::process::Process;
 use crate::CONTAINER;
 use crate::release::PEERS_TO_JOIN;
+use crate::render::{SECONDS_OF_SILENCE, SECONDS_TO_LOAD};
 use k8s_openapi::api::core::v1::{Container, EnvVar, Probe, VolumeMount};
 use quorate_api::pod_template::{FLAG_PREFIX, NOT_A_FLAG};
 use std::collections::BTreeSet;
@@ -13,9 +14,6 @@ use std::path::Path;
 
 /// The variables of scripts and of etcdctl, by how their names start.
 const NOT_FOR_ETCD: [&str; 5] = ["BITNAMI_", "ALLOW_NONE_AUTHENTICATION", "MY_POD_", "MY_STS_NAME", "ETCDCTL_"];
-/// Seconds for which the operator's own probes let etcd be silent: at its start, and afterwards.
-const STARTUP_PATIENCE: i64 = 1800;
-const LIVENESS_PATIENCE: i64 = 120;
 /// Kubernetes' defaults for a probe.
 const DEFAULT_PERIOD: i32 = 10;
 const DEFAULT_TIMEOUT: i32 = 1;
@@ -27,8 +25,8 @@ pub fn carry(process: &Process, declared: &Container, losses: &mut BTreeSet<Stri
     let container = Container {
         image_pull_policy: pull_policy(process, declared, losses),
         env: environment(process, declared, losses),
-        startup_probe: patient_probe("startup", declared.startup_probe.as_ref(), STARTUP_PATIENCE, losses),
-        liveness_probe: patient_probe("liveness", declared.liveness_probe.as_ref(), LIVENESS_PATIENCE, losses),
+        startup_probe: patient_probe("startup", declared.startup_probe.as_ref(), SECONDS_TO_LOAD, losses),
+        liveness_probe: patient_probe("liveness", declared.liveness_probe.as_ref(), SECONDS_OF_SILENCE, losses),
         readiness_probe: declared.readiness_probe.as_ref().map(|probe| readiness_probe(probe, losses)),
         ..empty.clone()
     };
@@ -107,11 +105,11 @@ fn is_lost(process: &Process, mount: &VolumeMount) -> bool {
 }
 
 /// A probe that gives up sooner than the operator's would kill a member that loads or defragments a large database.
-fn patient_probe(kind: &str, probe: Option<&Probe>, least: i64, losses: &mut BTreeSet<String>) -> Option<Probe> {
+fn patient_probe(kind: &str, probe: Option<&Probe>, least: i32, losses: &mut BTreeSet<String>) -> Option<Probe> {
     let probe = probe?;
     let period = probe.period_seconds.unwrap_or(DEFAULT_PERIOD);
     let patience = i64::from(period) * i64::from(probe.failure_threshold.unwrap_or(DEFAULT_FAILURES));
-    if patience < least {
+    if patience < i64::from(least) {
         losses.insert(format!("the {kind} probe's timings, which would restart a busy member after {patience}s"));
         return None;
     }
