@@ -45,6 +45,10 @@ impl LastReading {
         self.cluster == *cluster.uid()
     }
 
+    fn is_for_spec_of(&self, cluster: &Cluster) -> bool {
+        self.is_of(cluster) && self.generation == cluster.generation
+    }
+
     pub fn note_write(&mut self) {
         self.is_too_slow_to_repeat = false;
     }
@@ -57,14 +61,13 @@ impl LastReading {
     /// Whether a new reading would find the same, unless a Secret has changed. A pass that may write never counts on it.
     pub fn rests_on_secrets_alone(&self, observed: &Observation, found: &Credentials) -> bool {
         let cluster = &observed.cluster;
-        let is_for_same_spec =
-            self.is_of(cluster) && self.generation == cluster.generation && self.member_hosts == cluster.member_hosts();
         let since_checked = self.checked_for..=observed.now;
         let has_begun_or_ended = |certificate: &Certificate| {
             since_checked.contains(&certificate.not_before) || since_checked.contains(&certificate.not_after)
         };
         observed.reads == Reads::Cached
-            && is_for_same_spec
+            && self.is_for_spec_of(cluster)
+            && self.member_hosts == cluster.member_hosts()
             && observed.now < self.checked_for + CHECK_EVERY
             && !self.is_too_slow_to_repeat
             && !has_problem(found)
@@ -75,7 +78,7 @@ impl LastReading {
     /// Whether this reading, which found these credentials, will do for an observation made at `now`.
     pub fn serves(&self, observed: &Observation, found: &Credentials, now: Instant) -> bool {
         let cluster = &observed.cluster;
-        if !self.is_of(cluster) || self.generation != cluster.generation {
+        if !self.is_for_spec_of(cluster) {
             return false;
         }
         if needs_no_secrets(cluster, found) {
