@@ -247,8 +247,11 @@ impl Ledger {
             Ok(ledger) => ledger.format,
             Err(_) => serde_json::from_str(json).map_or(FORMAT, |Versioned { format }| format),
         };
-        if format != FORMAT {
+        if format > FORMAT {
             return Err(LedgerError::NewerFormat(format));
+        }
+        if format < FORMAT {
+            return Err(LedgerError::Invalid(format!("it has format {format}, which no release has written")));
         }
         let ledger = parsed.map_err(|error| LedgerError::Invalid(error.to_string()))?;
         if ledger.cluster != names.to_string() {

@@ -100,6 +100,11 @@ fn recalled(change: impl FnOnce(&mut Cluster)) -> Cluster {
 }
 
 #[test]
+fn a_ledger_of_format_zero_is_damaged_and_not_newer() {
+    assert!(matches!(parse(|json| json["format"] = json!(0)), Err(LedgerError::Invalid(_))));
+}
+
+#[test]
 fn a_ledger_of_a_newer_format_is_left_alone_even_though_there_is_a_copy() {
     assert_eq!(parse(|json| *json = json!({"format": 2})), Err(LedgerError::NewerFormat(2)));
     let cluster = recalled(|cluster| {
