@@ -1,6 +1,5 @@
 //! `quorate policy eval`.
 
-use super::expectation::Expectation;
 use super::load::Candidate;
 use super::{dates, input};
 use crate::document;
@@ -11,6 +10,7 @@ use quorate_core::model::{ChangeCause, Hook, WantedFacts};
 use quorate_core::policy::{Consultation, Policy};
 use quorate_core::text::printable;
 use quorate_sandbox::Sandbox;
+use quorate_simulator::check::{Expectation, Unmeetable};
 use serde_json::json;
 use std::path::PathBuf;
 
@@ -39,7 +39,7 @@ impl Eval {
             (Some(hook), _) | (None, &[hook]) => hook,
             _ => return Err(Usage("the module exports several hooks: choose one with --hook".into()).into()),
         };
-        let expected = self.expect.as_deref().map(|text| Expectation::parse(text, hook)).transpose()?;
+        let expected = self.expect.as_deref().map(|text| expectation(text, hook)).transpose()?;
         let input = input::fit_to_hook(file.input, hook).map_err(|why| document::problem(&self.input, why))?;
         let policy = self.candidate.policy(&module, hook, settings.or(file.settings))?;
         if input.change.as_ref().is_some_and(|change| change.cause == ChangeCause::Repair) {
@@ -71,6 +71,18 @@ impl Eval {
             None => Ok(asked.allowed().is_some().into()),
         }
     }
+}
+
+/// Refuses one that no policy of this hook could meet.
+fn expectation(text: &str, hook: Hook) -> Result<Expectation, Usage> {
+    let actions = Expectation::actions_of(hook);
+    Expectation::parse(text, actions).map_err(|unmeetable| {
+        let why = match unmeetable {
+            Unmeetable::NoSuchAction => format!("the {hook} hook has no such action: use {}", actions.join(" or ")),
+            Unmeetable::TooManyMembers(advice) => advice,
+        };
+        Usage(format!("--expect `{}`: {why}", printable(text, 200)))
+    })
 }
 
 /// None if the policy has decided as expected, and the guard allows that.

@@ -5,7 +5,6 @@ mod cache;
 mod check;
 mod dates;
 mod eval;
-mod expectation;
 mod harness;
 mod input;
 mod inspect;
