@@ -98,9 +98,13 @@ impl Client {
 
     /// As etcd's own corruption check does.
     pub fn raise_corruption(&mut self, member: u64) {
+        self.raise(AlarmType::Corrupt, member);
+    }
+
+    pub fn raise(&mut self, alarm: AlarmType, member: u64) {
         let mut options = AlarmOptions::new();
         options.with_member(member);
-        self.call(async |client| client.alarm(AlarmAction::Activate, AlarmType::Corrupt, Some(options)).await).unwrap();
+        self.call(async |client| client.alarm(AlarmAction::Activate, alarm, Some(options)).await).unwrap();
     }
 
     pub fn try_put(&mut self, key: &str, value: &str) -> Result<(), String> {

@@ -1,5 +1,6 @@
 mod faults;
 mod kills;
+mod large_fleet;
 mod legacy;
 mod memory;
 mod monitoring;
