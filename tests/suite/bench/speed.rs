@@ -9,12 +9,18 @@ fn like_ours() -> Value {
     json!({"readinessProbe": {"periodSeconds": 1}, "lifecycle": {"preStop": {"sleep": {"seconds": 2}}}})
 }
 
+/// The kubelet works in ticks of a second. A run that began as the last one ended would always meet them alike.
+fn wait_for_a_random_moment() {
+    std::thread::sleep(Duration::from_millis(fastrand::u64(..1000)));
+}
+
 #[test]
 fn apply_to_ready() {
     let mut ours = Vec::new();
     let mut bare = Vec::new();
     for _ in 0..ROUNDS {
         let space = Space::new("ready");
+        wait_for_a_random_moment();
         let started = Instant::now();
         let demo = space.create("demo", json!({}));
         time_until(50, || demo.holds("Ready"));
@@ -22,6 +28,7 @@ fn apply_to_ready() {
         remove(&demo);
 
         let space = Space::new("bare");
+        wait_for_a_random_moment();
         let started = Instant::now();
         Source::unstarted_stateful_set(&space, 3, like_ours());
         time_until(50, || space.of("StatefulSet").get("etcd")["status"]["readyReplicas"] == 3);
@@ -48,6 +55,7 @@ fn three_members_to_five() {
         let demo = space.demo(json!({}));
         // etcd refuses a new member until its own have been linked for five seconds.
         std::thread::sleep(Duration::from_secs(6));
+        wait_for_a_random_moment();
         let pods = space.of("Pod");
         let started = Instant::now();
         demo.edit(json!({"replicas": 5}));
@@ -73,6 +81,7 @@ fn deleted_pod_serves_again() {
     let serves_again = |space: &Space, name: &str| {
         let pods = space.of("Pod");
         let old = pods.uid(name);
+        wait_for_a_random_moment();
         pods.delete(name);
         time_until(50, || {
             let pod = pods.get(name);
