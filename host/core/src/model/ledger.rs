@@ -250,8 +250,8 @@ impl Ledger {
         if format > FORMAT {
             return Err(LedgerError::NewerFormat(format));
         }
-        if format < FORMAT {
-            return Err(LedgerError::Invalid(format!("it has format {format}, which no release has written")));
+        if format == 0 {
+            return Err(LedgerError::Invalid("it has format 0, which no release has written".into()));
         }
         let ledger = parsed.map_err(|error| LedgerError::Invalid(error.to_string()))?;
         if ledger.cluster != names.to_string() {
