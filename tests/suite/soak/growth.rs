@@ -16,7 +16,7 @@ fn volumes_that_grow_only_offline_cost_each_member_one_restart() {
     let available_since = demo.available_since();
     let writer = demo.writer();
     demo.edit(offline("1Gi"));
-    until("it says what it waits for", || demo.reaches("Ready", "Resizing").contains("the member restarts once"));
+    until("it says what it waits for", || demo.reaches("Ready", "Resizing").contains("has yet to grow"));
     demo.ready();
     writer.finish();
     assert_eq!(demo.status()["volumeSize"], "1Gi");

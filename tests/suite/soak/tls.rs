@@ -77,7 +77,7 @@ fn a_member_that_the_peer_certificate_leaves_out_joins_once_tls_is_managed() {
     let members_in_etcd = || demo.etcdctl_on(&["demo-0"], "member list").exited(0).lines().count();
 
     demo.edit(json!({"replicas": 2}));
-    demo.waits_for("certificate");
+    demo.waits_for("peer certificate that is not valid for demo-1");
     demo.reconcile();
     assert_eq!(members_in_etcd(), 1, "a learner was added that cannot join");
 

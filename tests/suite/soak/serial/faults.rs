@@ -17,8 +17,11 @@ fn life_cycle(disturb: &mut dyn FnMut(&Cluster)) -> (Vec<String>, Vec<String>) {
     let recorder = Recorder::start(&demo);
     demo.edit(json!({"replicas": 4}));
     settle(&[0, 1, 2, 3]);
-    demo.edit(json!({"replicas": 3}));
+    // Paused, so that the operator learns of the mark and of the new size at once.
+    demo.change(json!({"paused": true}));
     demo.mark("demo-0");
+    demo.edit(json!({"replicas": 3, "paused": false}));
+    disturb(&demo);
     until("it has shrunk", || {
         demo.members().len() == 3 && !demo.members().contains(&"demo-0".into()) && demo.holds("Ready")
     });

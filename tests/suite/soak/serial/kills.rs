@@ -34,9 +34,9 @@ fn the_ca_rotates_with_no_outage_even_when_the_operator_is_killed() {
     rotate_the_ca(&demo, || {
         for stage in 0..3 {
             until("a restart has begun", || demo.answers().contains("rollout restart"));
-            operator::kill_container(&operator::leader());
+            operator::signal_container(&operator::leader(), "KILL");
             let before = demo.processes();
-            until(&format!("stage {stage} has reached every member"), || {
+            until(&format!("stage {stage} has reached most members"), || {
                 let now = demo.processes();
                 let restarted = now.iter().filter(|(name, process)| before.get(*name) != Some(process)).count();
                 now.len() == 3 && restarted >= 2 && demo.quorate("decisions").code == 0

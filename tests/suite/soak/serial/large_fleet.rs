@@ -30,8 +30,10 @@ fn a_healthy_leader_spares_a_pass_and_an_alarm_brings_it_forward() {
         until("the leader is checked", || good_checks() > before);
     };
 
-    // Five checks follow each pass, so what comes next cannot be put down to the schedule.
-    until("it has made a pass", || passes() > 0);
+    next_check();
+    let at_rest = passes();
+    // Five checks follow a scheduled pass, so what comes next cannot be put down to the schedule.
+    until("it has made a scheduled pass", || passes() > at_rest);
     next_check();
     let before = passes();
     next_check();
