@@ -9,6 +9,7 @@ use quorate_policy::discovery::{Action, Decision, Policy};
 use quorate_policy::{Snapshot, builtin};
 
 /// The settings are the built-in policy's. To add your own, put `default, deny_unknown_fields` for `transparent`.
+/// The built-in ones then move under the key `builtin`, in settings.schema.json and in your EtcdPolicies too.
 #[derive(Default, serde::Deserialize)]
 #[serde(transparent)]
 struct MyPolicy {
