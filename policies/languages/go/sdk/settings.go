@@ -7,25 +7,40 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
 )
 
-// Duration is a length of time in settings, written as 90s, 5m or 1h30m.
+// Duration is a length of time in settings, written as 90s, 5m, 1h30m or 2d.
 type Duration struct{ time.Duration }
 
 func (d *Duration) UnmarshalJSON(data []byte) error {
 	if string(data) == "null" {
 		return nil
 	}
-	duration, err := time.ParseDuration(strings.Trim(string(data), `"`))
+	duration, err := parseDuration(strings.Trim(string(data), `"`))
 	if err != nil || duration < 0 {
 		// To this type of error, the decoder adds the key.
 		return &json.UnmarshalTypeError{Value: string(data), Type: reflect.TypeFor[Duration]()}
 	}
 	d.Duration = duration
 	return nil
+}
+
+// The standard parser knows neither days nor spaces, which the other languages take.
+func parseDuration(text string) (time.Duration, error) {
+	text = strings.ReplaceAll(text, " ", "")
+	count, rest, hasDays := strings.Cut(text, "d")
+	if !hasDays {
+		return time.ParseDuration(text)
+	}
+	days, err := strconv.ParseUint(count, 10, 32)
+	if err != nil {
+		return 0, err
+	}
+	return time.ParseDuration(fmt.Sprintf("%dh%s", days*24, rest))
 }
 
 // Configure reads settings into a policy and validates them, as the operator does.
