@@ -25,7 +25,15 @@ for (const level of /** @type {const} */ (["debug", "log", "info", "warn", "erro
 /** @param {unknown} value */
 function shown(value) {
   const isData = typeof value === "object" && !(value instanceof Error);
-  return isData ? JSON.stringify(value) : String(value);
+  if (!isData) {
+    return String(value);
+  }
+  try {
+    return JSON.stringify(value);
+  } catch {
+    // It is circular, or holds a BigInt.
+    return Object.prototype.toString.call(value);
+  }
 }
 
 /** With the author's last line on the way to it. @param {unknown} error */
@@ -79,7 +87,8 @@ function encode(name, actions, decision) {
   // A reason may quote what a tenant wrote, which must not pass for a marker.
   const reason = shortened(decision.reason).replaceAll("\0", "\\0");
   if (name === "adoption" || name === "gate") {
-    return { action, reason, until: until === undefined ? undefined : BigInt(Math.max(Math.floor(until), 0)) };
+    const hasEnd = until !== undefined && until !== null;
+    return { action, reason, until: hasEnd ? BigInt(Math.max(Math.floor(until), 0)) : undefined };
   }
   if (action === "wait" || action === "add-learner" || action === "compact") {
     return { action: { tag: action }, reason };
@@ -115,13 +124,14 @@ function hook(name, actions, ask = () => ({})) {
     /** @param {string} text */
     wantedFacts: (text) => (policy.wantedFacts?.(read(text)) ?? []).map(String),
 
-    /** @param {any} snapshot @param {any[]} rest */
+    /** @param {any} snapshot @param {any[]} rest What else the hook is asked about, and last the settings. */
     decide(snapshot, ...rest) {
       [snapshot, snapshot.cluster, ...snapshot.members].forEach(plain);
       watch(snapshot);
       let answer;
       try {
-        answer = encode(name, actions, policy.decide({ snapshot, settings: read(rest.pop()), ...ask(rest[0]) }));
+        const settings = read(rest.at(-1));
+        answer = encode(name, actions, policy.decide({ snapshot, settings, ...ask(rest[0]) }));
       } catch (error) {
         answer = encode(name, actions, { action: actions[0], reason: "" });
         answer.reason = marked("panic", explain(error));
