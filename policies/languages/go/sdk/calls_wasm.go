@@ -73,7 +73,7 @@ func validate(hook string, settings []byte) uint32 {
 		} else if err := Configure(exported[hook], settings); err != nil {
 			refusal = err.Error()
 		} else {
-			// Only here can its failure be told.
+			// wanted-facts cannot return an error, so it is tried here, where one can be reported.
 			factsOf(exported[hook])
 		}
 	})

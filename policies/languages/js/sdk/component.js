@@ -114,7 +114,7 @@ function hook(name, actions, ask = () => ({})) {
       try {
         const settings = read(text);
         policy.validate?.(settings);
-        // Only here can its failure be told.
+        // wanted-facts cannot return an error, so it is tried here, where one can be reported.
         policy.wantedFacts?.(settings).map(String);
       } catch (error) {
         throw shortened(error instanceof SettingsError ? error.message : explain(error));

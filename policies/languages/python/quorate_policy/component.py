@@ -96,7 +96,7 @@ class Hook:
         try:
             policy = self.policy(text)
             policy.validate()
-            # Only here can its failure be told.
+            # wanted-facts cannot return an error, so it is tried here, where one can be reported.
             if isinstance(policy, GatePolicy):
                 policy.wanted_facts()
         except settings.SettingsError as error:

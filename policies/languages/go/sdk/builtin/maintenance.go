@@ -7,6 +7,14 @@ import (
 	"quorate.dev/policy"
 )
 
+const (
+	// With fewer voters, the cluster has no quorum while one is defragmented.
+	fewestToSpareOne = 3
+	// The least that the guard takes as a reason to defragment.
+	looseMebibytes = 1
+	loosePercent   = 10
+)
+
 // Maintenance defragments one member at a time, the leader last. It clears NOSPACE by compacting, defragmenting and
 // disarming.
 type Maintenance struct {
@@ -43,7 +51,7 @@ func (m Maintenance) Decide(snapshot policy.Snapshot) policy.Decision {
 	if len(full) > 0 {
 		return m.makeRoom(snapshot, full[0])
 	}
-	if len(members) < 3 {
+	if len(members) < fewestToSpareOne {
 		return policy.Wait("so small a cluster is defragmented only when it is full")
 	}
 	due := members.Where(func(member policy.Member) bool { return frees(member, m.MinFreeMebibytes, m.MinFreePercent) })
@@ -63,7 +71,7 @@ func (m Maintenance) makeRoom(snapshot policy.Snapshot, full policy.Member) poli
 		return policy.Disarm(full.Name, "every member has room again")
 	case slices.ContainsFunc(members, hasHistory):
 		return policy.Compact("the database is full")
-	case len(members) < 3 && snapshot.Cluster.Replicas >= 3:
+	case len(members) < fewestToSpareOne && snapshot.Cluster.Replicas >= fewestToSpareOne:
 		return policy.Wait("no member can be spared for defragmenting until there are three voters")
 	case slices.ContainsFunc(members, isLoose):
 		return defragment(snapshot, members.Where(isLoose))
@@ -93,8 +101,7 @@ func defragment(snapshot policy.Snapshot, due policy.Members) policy.Decision {
 // Handing over to such a member counts against the hour's disruptions.
 func wouldHandBack(heir policy.Member) bool { return heir.IsDue() || isLoose(heir) }
 
-// The least that the guard takes as a reason to defragment.
-func isLoose(member policy.Member) bool { return frees(member, 1, 10) }
+func isLoose(member policy.Member) bool { return frees(member, looseMebibytes, loosePercent) }
 
 func frees(member policy.Member, mebibytes, percent int64) bool {
 	// After a compaction, the size in use is overstated.

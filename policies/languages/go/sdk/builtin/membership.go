@@ -34,19 +34,24 @@ func (Membership) Decide(snapshot policy.Snapshot) policy.Decision {
 	if len(disowned) > 0 {
 		leaving := least(disowned, func(member policy.Member) []int { return ranks(member.IsHealthy(), member.Leader) })
 		remaining := healthy.Where(func(voter policy.Member) bool { return voter.Name != leaving.Name })
-		if len(remaining) >= max(mostMembers-1, policy.Quorum(voters-1)) {
+		keepsItsSize := len(remaining)+1 >= mostMembers
+		keepsQuorum := len(remaining) >= policy.Quorum(voters-1)
+		if keepsItsSize && keepsQuorum {
 			return retire(snapshot, leaving, "it is disowned and enough healthy voters remain")
 		}
 	}
 	joining := members.Where(policy.Member.IsJoining)
+	needsMember := owned < desired
+	isSafeToAdd := len(healthy) == voters || len(healthy) >= policy.Quorum(voters+1)
+	hasRoom := len(members) < mostMembers
 	switch {
 	case len(joining) > 0 && joining[0].Role == policy.Learner && joining[0].IsOwned() && joining[0].IsHealthy():
 		return policy.Promote(joining[0].Name, "it has caught up")
 	case len(joining) > 0:
 		return policy.Wait(joining[0].Name + " has yet to start and catch up")
-	case owned < desired && len(healthy) < voters && len(healthy) < policy.Quorum(voters+1):
+	case needsMember && !isSafeToAdd:
 		return policy.Wait("too few voters are healthy to add another")
-	case owned < desired && len(members) < mostMembers:
+	case needsMember && hasRoom:
 		return policy.AddLearner(fmt.Sprintf("%d members are owned and %d wanted", owned, desired))
 	case len(members) > owned:
 		return policy.Wait("too few voters are healthy to retire one")

@@ -6,6 +6,12 @@ import { ranked } from "./ranking.js";
 
 /** @import { Member, Snapshot } from "../model.js" */
 
+/** With fewer voters, the cluster has no quorum while one is defragmented. */
+const FEWEST_TO_SPARE_ONE = 3;
+/** The least that the guard takes as a reason to defragment. */
+const LOOSE_MEBIBYTES = 1;
+const LOOSE_PERCENT = 10;
+
 /** Defragments one member at a time, the leader last. Clears NOSPACE by compacting, defragmenting and disarming. */
 export const maintenance = maintenancePolicy({
   settings: {
@@ -31,7 +37,7 @@ export const maintenance = maintenancePolicy({
     if (full) {
       return makeRoom(snapshot, full, settings.headroomPercent);
     }
-    if (members.length < 3) {
+    if (members.length < FEWEST_TO_SPARE_ONE) {
       return wait("so small a cluster is defragmented only when it is full");
     }
     const due = members.filter((member) => frees(member, settings.minFreeMebibytes, settings.minFreePercent));
@@ -58,7 +64,7 @@ function makeRoom(snapshot, full, headroomPercent) {
   if (members.some((member) => (member.revision ?? 0) > (cluster.compactedRevision ?? 0))) {
     return compact("the database is full");
   }
-  if (members.length < 3 && cluster.replicas >= 3) {
+  if (members.length < FEWEST_TO_SPARE_ONE && cluster.replicas >= FEWEST_TO_SPARE_ONE) {
     return wait("no member can be spared for defragmenting until there are three voters");
   }
   const due = members.filter(isLoose);
@@ -85,8 +91,8 @@ function defragmentOne({ cluster, members }, due) {
 /** Handing over to such a member counts against the hour's disruptions. @param {Member} heir */
 const wouldHandBack = (heir) => isDue(heir) || isLoose(heir);
 
-/** The least that the guard takes as a reason to defragment. @param {Member} member */
-const isLoose = (member) => frees(member, 1, 10);
+/** @param {Member} member */
+const isLoose = (member) => frees(member, LOOSE_MEBIBYTES, LOOSE_PERCENT);
 
 /** @param {number} bytes @param {number} percent */
 const share = (bytes, percent) => Math.floor(bytes / 100) * percent;

@@ -37,8 +37,13 @@ export const membership = membershipPolicy({
       return retireOrHandOver(snapshot, idle, "it is disowned and casts no vote");
     }
     const [leaving] = ranked(disowned, (member) => [isHealthy(member), member.leader]);
-    if (leaving && healthy - Number(isHealthy(leaving)) >= Math.max(mostMembers - 1, quorum(voters - 1))) {
-      return retireOrHandOver(snapshot, leaving, "it is disowned and enough healthy voters remain");
+    if (leaving) {
+      const healthyLeft = healthy - Number(isHealthy(leaving));
+      const keepsItsSize = healthyLeft + 1 >= mostMembers;
+      const keepsQuorum = healthyLeft >= quorum(voters - 1);
+      if (keepsItsSize && keepsQuorum) {
+        return retireOrHandOver(snapshot, leaving, "it is disowned and enough healthy voters remain");
+      }
     }
     const joining = members.find(isJoining);
     if (joining?.role === "learner" && isOwned(joining) && isHealthy(joining)) {
@@ -47,10 +52,13 @@ export const membership = membershipPolicy({
     if (joining) {
       return wait(`${joining.name} has yet to start and catch up`);
     }
-    if (owned < cluster.replicas && healthy < voters && healthy < quorum(voters + 1)) {
+    const needsMember = owned < cluster.replicas;
+    const isSafeToAdd = healthy === voters || healthy >= quorum(voters + 1);
+    const hasRoom = members.length < mostMembers;
+    if (needsMember && !isSafeToAdd) {
       return wait("too few voters are healthy to add another");
     }
-    if (owned < cluster.replicas && members.length < mostMembers) {
+    if (needsMember && hasRoom) {
       return addLearner(`${owned} members are owned and ${cluster.replicas} wanted`);
     }
     return wait(members.length > owned ? "too few voters are healthy to retire one" : "membership is complete");

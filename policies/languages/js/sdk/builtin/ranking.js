@@ -6,6 +6,16 @@
  */
 export function ranked(items, rank) {
   const pairs = items.map((item) => ({ item, parts: rank(item).map(Number) }));
-  pairs.sort((a, b) => a.parts.map((part, index) => part - b.parts[index]).find(Boolean) ?? 0);
+  pairs.sort((a, b) => compare(a.parts, b.parts));
   return pairs.map(({ item }) => item);
+}
+
+/** By the first part that differs. @param {number[]} a @param {number[]} b */
+function compare(a, b) {
+  for (const [index, part] of a.entries()) {
+    if (part !== b[index]) {
+      return part - b[index];
+    }
+  }
+  return 0;
 }

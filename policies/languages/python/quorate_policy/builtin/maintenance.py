@@ -3,6 +3,12 @@ from ..hooks import MaintenancePolicy
 from ..model import Member, Snapshot
 from ..settings import SettingsError
 
+# With fewer voters, the cluster has no quorum while one is defragmented.
+FEWEST_TO_SPARE_ONE = 3
+# The least that the guard takes as a reason to defragment.
+LOOSE_MEBIBYTES = 1
+LOOSE_PERCENT = 10
+
 
 class Maintenance(MaintenancePolicy):
     """Defragments one member at a time, the leader last. Clears NOSPACE by compacting, defragmenting and disarming."""
@@ -27,7 +33,7 @@ class Maintenance(MaintenancePolicy):
             return wait("databases are left alone until every member is a healthy voter")
         if full := [voter for voter in voters if "NOSPACE" in voter.alarms]:
             return self._make_room(snapshot, full[0])
-        if len(voters) < 3:
+        if len(voters) < FEWEST_TO_SPARE_ONE:
             return wait("so small a cluster is defragmented only when it is full")
         due = [voter for voter in voters if _frees(voter, self.min_free_mebibytes, self.min_free_percent)]
         return _defragment(snapshot, due) if due else wait("no database needs care")
@@ -38,7 +44,7 @@ class Maintenance(MaintenancePolicy):
             return disarm(full.name, "every member has room again")
         if any((voter.revision or 0) > (snapshot.cluster.compacted_revision or 0) for voter in voters):
             return compact("the database is full")
-        if len(voters) < 3 <= snapshot.cluster.replicas:
+        if len(voters) < FEWEST_TO_SPARE_ONE <= snapshot.cluster.replicas:
             return wait("no member can be spared for defragmenting until there are three voters")
         if due := [voter for voter in voters if _is_loose(voter)]:
             return _defragment(snapshot, due)
@@ -75,5 +81,4 @@ def _frees(member: Member, mebibytes: int, percent: int) -> bool:
 
 
 def _is_loose(member: Member) -> bool:
-    """The least that the guard takes as a reason to defragment."""
-    return _frees(member, 1, 10)
+    return _frees(member, LOOSE_MEBIBYTES, LOOSE_PERCENT)

@@ -22,15 +22,21 @@ class Membership(MembershipPolicy):
                 return _retire(snapshot, member, "it is disowned and casts no vote")
         if snapshot.disowned:
             leaving = min(snapshot.disowned, key=lambda member: (member.is_healthy, member.leader))
-            if healthy - leaving.is_healthy >= max(most_members - 1, quorum(voters - 1)):
+            healthy_left = healthy - int(leaving.is_healthy)
+            keeps_its_size = healthy_left + 1 >= most_members
+            keeps_quorum = healthy_left >= quorum(voters - 1)
+            if keeps_its_size and keeps_quorum:
                 return _retire(snapshot, leaving, "it is disowned and enough healthy voters remain")
         if new := snapshot.joining:
             if new.role == "learner" and new.is_owned and new.is_healthy:
                 return promote(new.name, "it has caught up")
             return wait(f"{new.name} has yet to start and catch up")
-        if owned < desired and healthy < voters and healthy < quorum(voters + 1):
+        needs_member = owned < desired
+        is_safe_to_add = healthy == voters or healthy >= quorum(voters + 1)
+        has_room = len(snapshot.members) < most_members
+        if needs_member and not is_safe_to_add:
             return wait("too few voters are healthy to add another")
-        if owned < desired and len(snapshot.members) < most_members:
+        if needs_member and has_room:
             return add_learner(f"{owned} members are owned and {desired} wanted")
         if len(snapshot.members) > owned:
             return wait("too few voters are healthy to retire one")
