@@ -132,7 +132,7 @@ fn inspect_shows_hook_interface_digest_and_size() {
 }
 
 #[test]
-fn wrong_usage_exits_with_two_and_changes_nothing() {
+fn wrong_usage_exits_with_two() {
     expect(quorate("policy new taken --hook rollout", &[("taken", b"mine")]), 2, "exists already");
     expect(quorate("policy new 9lives --hook rollout", &[]), 2, "cannot name a crate");
     expect(quorate("policy new fine --hook restart", &[]), 2, "is not one of adoption");

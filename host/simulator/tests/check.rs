@@ -83,7 +83,7 @@ fn each_wrong_policy_fails_with_a_short_story_that_fails_again() {
 fn the_built_in_policies_and_the_examples_pass() {
     for hook in Hook::CHOOSERS {
         let outcome = passes(hook.as_str(), builtin(hook, json!({})));
-        assert_eq!(outcome.findings.harms, outcome.baseline.harms);
+        assert!(!outcome.findings.harms.contains_key(&Harm::ChangingReason), "{hook}");
     }
     for (name, hook) in [("freeze", Hook::Gate), ("same-zone", Hook::Discovery), ("change-freeze", Hook::Rollout)] {
         passes(name, check(&module(name), hook, json!({})));

@@ -102,7 +102,9 @@ fn only_a_cluster_at_rest_waits_for_nothing() {
         |state| state.edit(json!({"status": null})),
     ];
     for change in changes {
-        World::with(change).run("status demo").lacks("waiting for nothing").lacks("error");
+        let ran = World::with(change).run("status demo");
+        assert!(matches!(ran.code, 0 | 1) && ran.out.contains("demo"), "{}", ran.words);
+        ran.lacks("waiting for nothing").lacks("error");
     }
 }
 

@@ -70,6 +70,9 @@ async fn the_revision_is_the_one_that_etcdutl_finds() {
                 });
             }
             setup.assert_revision_is_exact(&format!("busy-{round}")).await;
+            while let Some(writer) = writers.try_join_next() {
+                writer.unwrap();
+            }
         }
     }
 }

@@ -22,9 +22,10 @@ async fn odd_characters_are_refused_by_name_and_cause_no_panic() {
             contains(&failure(write(json!({field: odd}), &ACCESS_KEY).await), &format!("s3.{field}"));
         }
     }
-    for key in ["a//b", "a/../b", "a\nb", "\0", &long] {
-        contains(&failure(write(json!({"key": key}), &ACCESS_KEY).await), " is ");
+    for key in ["a//b", "a/../b", "a\nb", "\0"] {
+        contains(&failure(write(json!({"key": key}), &ACCESS_KEY).await), "is not a path");
     }
+    contains(&failure(write(json!({"key": long}), &ACCESS_KEY).await), "choose a shorter key");
     let with_password = server.url.replace("://", "://user:s3cret@");
     for endpoint in ["", "http://", "http://[::1", "http://127.0.0.1:99999", "ftp://127.0.0.1", &with_password] {
         let refusal = failure(write(json!({"endpoint": endpoint}), &ACCESS_KEY).await);
