@@ -15,18 +15,18 @@ const EXPIRED: &str = "e30.eyJleHAiOjF9.expired";
 const VALID: &str = "e30.eyJleHAiOjk5OTk5OTk5OTl9.valid";
 
 /// A folder that is both the working directory and the whole of PATH, with a kubeconfig for the API server.
-struct Desk {
+struct Workstation {
     folder: TempDir,
     api: Server,
 }
 
-impl Desk {
+impl Workstation {
     fn new() -> Self {
         let (api, certificate) = servers::api_server();
-        let desk = Self { folder: TempDir::new().unwrap(), api };
-        desk.write("ca.crt", &certificate);
-        desk.configure("kubeconfig", json!({}), json!({}));
-        desk
+        let workstation = Self { folder: TempDir::new().unwrap(), api };
+        workstation.write("ca.crt", &certificate);
+        workstation.configure("kubeconfig", json!({}), json!({}));
+        workstation
     }
 
     fn write(&self, name: &str, text: &str) {
@@ -93,11 +93,11 @@ fn url_of(proxy: &Server) -> String {
 
 #[test]
 fn every_command_and_the_operator_go_through_the_proxy() {
-    let desk = Desk::new();
-    let proxy = servers::http_proxy(desk.api.port);
+    let workstation = Workstation::new();
+    let proxy = servers::http_proxy(workstation.api.port);
     let module = concat!(env!("CARGO_MANIFEST_DIR"), "/../../policies/compiled/rollout.wasm");
-    std::fs::copy(module, desk.folder.path().join("policy.wasm")).unwrap();
-    let push = format!("policy push policy.wasm {HOST}:{}/policy:v1", desk.api.port);
+    std::fs::copy(module, workstation.folder.path().join("policy.wasm")).unwrap();
+    let push = format!("policy push policy.wasm {HOST}:{}/policy:v1", workstation.api.port);
     let commands = [
         "status",
         "explain demo",
@@ -110,79 +110,79 @@ fn every_command_and_the_operator_go_through_the_proxy() {
         &push,
     ];
     for command in commands {
-        let error = desk.run(command, &[("HTTPS_PROXY", &url_of(&proxy))]);
-        assert!(proxy.asked().contains(&format!("CONNECT {HOST}:{} ", desk.api.port)), "{command}: {error}");
-        assert_ne!(desk.api.asked(), "", "{command}: {error}");
+        let error = workstation.run(command, &[("HTTPS_PROXY", &url_of(&proxy))]);
+        assert!(proxy.asked().contains(&format!("CONNECT {HOST}:{} ", workstation.api.port)), "{command}: {error}");
+        assert_ne!(workstation.api.asked(), "", "{command}: {error}");
     }
 }
 
 #[test]
 fn no_proxy_is_obeyed_in_either_case_even_if_it_is_untidy() {
-    let desk = Desk::new();
-    let proxy = servers::http_proxy(desk.api.port);
+    let workstation = Workstation::new();
+    let proxy = servers::http_proxy(workstation.api.port);
     let url = url_of(&proxy);
-    desk.status(&[("HTTPS_PROXY", &url), ("NO_PROXY", ".svc, 0.0.0.0/8,")]);
-    desk.status(&[("https_proxy", &url), ("no_proxy", HOST)]);
+    workstation.status(&[("HTTPS_PROXY", &url), ("NO_PROXY", ".svc, 0.0.0.0/8,")]);
+    workstation.status(&[("https_proxy", &url), ("no_proxy", HOST)]);
     assert_eq!(proxy.asked(), "");
-    contains(&desk.status(&[("https_proxy", &url), ("no_proxy", ".svc,,10.0.0.0/8")]), "/namespaces/mine/");
+    contains(&workstation.status(&[("https_proxy", &url), ("no_proxy", ".svc,,10.0.0.0/8")]), "/namespaces/mine/");
     contains(&proxy.asked(), "CONNECT");
 }
 
 #[test]
 fn the_kubeconfig_may_name_a_socks_proxy_which_no_variable_overrides() {
-    let desk = Desk::new();
-    let proxy = servers::socks_proxy(desk.api.port);
-    desk.configure("kubeconfig", json!({"proxy-url": format!("socks5://127.0.0.1:{}", proxy.port)}), json!({}));
-    desk.status(&[("HTTPS_PROXY", &url_of(&servers::refusing_proxy())), ("NO_PROXY", "*")]);
-    assert_eq!(proxy.asked(), format!("port {}", desk.api.port));
+    let workstation = Workstation::new();
+    let proxy = servers::socks_proxy(workstation.api.port);
+    workstation.configure("kubeconfig", json!({"proxy-url": format!("socks5://127.0.0.1:{}", proxy.port)}), json!({}));
+    workstation.status(&[("HTTPS_PROXY", &url_of(&servers::refusing_proxy())), ("NO_PROXY", "*")]);
+    assert_eq!(proxy.asked(), format!("port {}", workstation.api.port));
 }
 
 #[test]
 fn a_password_goes_to_the_proxy_and_into_no_message() {
-    let desk = Desk::new();
+    let workstation = Workstation::new();
     let with_password = |proxy: &Server| format!("me:hunter2@127.0.0.1:{}", proxy.port);
-    let proxy = servers::http_proxy(desk.api.port);
-    let at_the_api_server = desk.status(&[("HTTPS_PROXY", &with_password(&proxy))]);
+    let proxy = servers::http_proxy(workstation.api.port);
+    let at_the_api_server = workstation.status(&[("HTTPS_PROXY", &with_password(&proxy))]);
     contains(&proxy.asked(), "Proxy-Authorization: Basic bWU6aHVudGVyMg==");
     assert!(!at_the_api_server.contains("Basic"));
 
-    let error = desk.run("status", &[("HTTPS_PROXY", &with_password(&servers::refusing_proxy()))]);
+    let error = workstation.run("status", &[("HTTPS_PROXY", &with_password(&servers::refusing_proxy()))]);
     contains(&error, "the proxy failed");
     assert!(!error.contains("hunter2"), "{error}");
 }
 
 #[test]
 fn a_plugin_is_told_the_cluster_and_gives_the_token() {
-    let desk = Desk::new();
+    let workstation = Workstation::new();
     let version = "client.authentication.k8s.io/v1";
     let credential = json!({"apiVersion": version, "kind": "ExecCredential", "status": {"token": "from-plugin"}});
-    desk.install("login", "token", &format!("echo \"$KUBERNETES_EXEC_INFO\" >told; echo '{credential}'"));
+    workstation.install("login", "token", &format!("echo \"$KUBERNETES_EXEC_INFO\" >told; echo '{credential}'"));
     let plugin = json!({
         "apiVersion": version, "command": "login", "args": ["token"],
         "provideClusterInfo": true, "interactiveMode": "Never",
     });
-    desk.configure("kubeconfig", json!({}), json!({"exec": plugin}));
-    contains(&desk.status(&[]), "Bearer from-plugin");
-    contains(&std::fs::read_to_string(desk.folder.path().join("told")).unwrap(), &desk.url());
+    workstation.configure("kubeconfig", json!({}), json!({"exec": plugin}));
+    contains(&workstation.status(&[]), "Bearer from-plugin");
+    contains(&std::fs::read_to_string(workstation.folder.path().join("told")).unwrap(), &workstation.url());
 }
 
 #[test]
 fn an_oidc_token_is_refreshed_by_kubectl_and_only_once_it_has_expired() {
-    let desk = Desk::new();
-    desk.configure_oidc("refreshed", &format!("{VALID}-by-kubectl"));
-    desk.install("kubectl", "get", "/bin/cp refreshed kubeconfig");
-    desk.configure_oidc("kubeconfig", VALID);
-    contains(&desk.status(&[]), &format!("Bearer {VALID}\r\n"));
+    let workstation = Workstation::new();
+    workstation.configure_oidc("refreshed", &format!("{VALID}-by-kubectl"));
+    workstation.install("kubectl", "get", "/bin/cp refreshed kubeconfig");
+    workstation.configure_oidc("kubeconfig", VALID);
+    contains(&workstation.status(&[]), &format!("Bearer {VALID}\r\n"));
 
-    desk.configure_oidc("kubeconfig", EXPIRED);
-    let asked = desk.status(&[]);
+    workstation.configure_oidc("kubeconfig", EXPIRED);
+    let asked = workstation.status(&[]);
     contains(&asked, &format!("Bearer {VALID}-by-kubectl"));
     assert!(!asked.contains("POST /token"), "{asked}");
 }
 
 #[test]
 fn an_oidc_token_is_refreshed_without_kubectl_too() {
-    let desk = Desk::new();
-    desk.configure_oidc("kubeconfig", EXPIRED);
-    contains(&desk.status(&[]), &format!("Bearer {REFRESHED}"));
+    let workstation = Workstation::new();
+    workstation.configure_oidc("kubeconfig", EXPIRED);
+    contains(&workstation.status(&[]), &format!("Bearer {REFRESHED}"));
 }

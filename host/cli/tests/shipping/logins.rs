@@ -1,6 +1,6 @@
 //! Docker's config, and its credential helpers.
 
-use crate::Desk;
+use crate::Workstation;
 use crate::tools::Registry;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
@@ -9,7 +9,7 @@ use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
 use std::sync::Arc;
 
-impl Desk {
+impl Workstation {
     /// A helper that notes its question in the file `asked`.
     fn helper(&self, name: &str, answer: &str, exit_code: u8) {
         let program = format!("docker-credential-{name}");
@@ -28,16 +28,16 @@ impl Desk {
 fn a_login_comes_from_the_registrys_helper_then_the_store_and_then_the_config() {
     let registry = Registry::with_login();
     let host = registry.host.as_str();
-    let desk = Desk::new();
-    desk.helper("right", r#"{"Username": "lab", "Secret": "secret"}"#, 0);
-    desk.helper("wrong", r#"{"Username": "lab", "Secret": "stale"}"#, 0);
-    desk.helper("empty", "credentials not found in native keychain", 1);
+    let workstation = Workstation::new();
+    workstation.helper("right", r#"{"Username": "lab", "Secret": "secret"}"#, 0);
+    workstation.helper("wrong", r#"{"Username": "lab", "Secret": "stale"}"#, 0);
+    workstation.helper("empty", "credentials not found in native keychain", 1);
     let auths = json!({host: {"username": "lab", "password": "secret"}});
     let pull = format!("policy pull {host}/zonal:v1");
 
-    desk.configure(json!({"credHelpers": {host: "right"}, "credsStore": "wrong"}));
-    desk.succeed(&format!("policy push builtin:rollout {host}/zonal:v1"));
-    assert_eq!(desk.read("asked"), format!("get {host}\n").as_bytes());
+    workstation.configure(json!({"credHelpers": {host: "right"}, "credsStore": "wrong"}));
+    workstation.succeed(&format!("policy push builtin:rollout {host}/zonal:v1"));
+    assert_eq!(workstation.read("asked"), format!("get {host}\n").as_bytes());
 
     for config in [
         json!({"credHelpers": {"example.com": "wrong"}, "credsStore": "right", "auths": {host: {}}}),
@@ -45,34 +45,34 @@ fn a_login_comes_from_the_registrys_helper_then_the_store_and_then_the_config() 
         json!({"credsStore": "empty", "auths": auths}),
         json!({"credsStore": "not-installed", "auths": auths}),
     ] {
-        desk.configure(config);
-        desk.succeed(&pull);
+        workstation.configure(config);
+        workstation.succeed(&pull);
     }
-    desk.configure(json!({"credsStore": "wrong", "auths": auths}));
-    desk.fail(&pull, 1, "wants a login");
+    workstation.configure(json!({"credsStore": "wrong", "auths": auths}));
+    workstation.fail(&pull, 1, "wants a login");
 
-    desk.configure(json!({"credsStore": "right"}));
-    desk.fail(&format!("run --kubeconfig missing.yaml --policy rollout={host}/zonal:v1"), 1, "wants a login");
+    workstation.configure(json!({"credsStore": "right"}));
+    workstation.fail(&format!("run --kubeconfig missing.yaml --policy rollout={host}/zonal:v1"), 1, "wants a login");
 }
 
 #[test]
 fn a_helpers_name_is_never_a_path_and_its_output_is_never_shown() {
     let registry = Registry::with_login();
-    let desk = Desk::new();
+    let workstation = Workstation::new();
     let pull = format!("policy pull {}/zonal:v1", registry.host);
-    std::fs::create_dir(desk.path("docker-credential-folder")).unwrap();
-    desk.helper("folder/inner", "{}", 0);
+    std::fs::create_dir(workstation.path("docker-credential-folder")).unwrap();
+    workstation.helper("folder/inner", "{}", 0);
 
     for name in ["folder/inner", "a; b", "$HOME"] {
-        desk.configure(json!({"credsStore": name}));
-        desk.fail(&pull, 2, "is not a credential helper's name");
+        workstation.configure(json!({"credsStore": name}));
+        workstation.fail(&pull, 2, "is not a credential helper's name");
     }
-    assert!(!desk.path("asked").exists());
+    assert!(!workstation.path("asked").exists());
 
-    desk.configure(json!({"credsStore": "broken"}));
+    workstation.configure(json!({"credsStore": "broken"}));
     for (exit_code, cause) in [(0, "has printed no login"), (1, "has failed")] {
-        desk.helper("broken", r#""hunter2""#, exit_code);
-        assert!(!desk.fail(&pull, 1, cause).contains("hunter2"));
+        workstation.helper("broken", r#""hunter2""#, exit_code);
+        assert!(!workstation.fail(&pull, 1, cause).contains("hunter2"));
     }
 }
 
@@ -106,15 +106,15 @@ fn token_server() -> (String, Arc<Mutex<String>>) {
 #[test]
 fn an_identity_token_is_traded_for_one_that_the_registry_takes() {
     let (host, heard) = token_server();
-    let desk = Desk::new();
-    desk.helper("cloud", r#"{"Username": "<token>", "Secret": "a&b"}"#, 0);
+    let workstation = Workstation::new();
+    workstation.helper("cloud", r#"{"Username": "<token>", "Secret": "a&b"}"#, 0);
     let in_config = json!({"auths": {&host: {"auth": "MDA6", "identitytoken": "a&b"}}});
 
     for (config, command, actions) in
         [(in_config, "pull", "pull"), (json!({"credsStore": "cloud"}), "push builtin:rollout", "pull%2Cpush")]
     {
-        desk.configure(config);
-        desk.fail(&format!("policy {command} {host}/zonal:v1"), 1, "nothing here");
+        workstation.configure(config);
+        workstation.fail(&format!("policy {command} {host}/zonal:v1"), 1, "nothing here");
 
         let heard = std::mem::take(&mut *heard.lock());
         let grant = "grant_type=refresh_token&refresh_token=a%26b&client_id=quorate&service=shelf";

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 /// A folder that is the command's whole world: its home, its PATH and its Docker config.
-struct Desk(tempfile::TempDir);
+struct Workstation(tempfile::TempDir);
 
 struct Ran {
     code: i32,
@@ -20,7 +20,7 @@ struct Ran {
     err: String,
 }
 
-impl Desk {
+impl Workstation {
     fn new() -> Self {
         Self(tempfile::tempdir().unwrap())
     }
