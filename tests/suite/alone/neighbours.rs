@@ -14,7 +14,10 @@ fn create_config_map(space: &Space, name: &str, owned_fields: &[u8]) {
     run(&format!("kubectl create --raw {path} -f {}", file.path().display()));
 
     let read = space.of("ConfigMap").send("GET", &format!("/{name}"), &Value::Null);
-    assert!(matches!(read, Err((0, _))), "an ordinary client should fail to decode {name}, and got {read:?}");
+    assert!(
+        matches!(read, Err(ApiError { code: 0, .. })),
+        "an ordinary client should fail to decode {name}, and got {read:?}"
+    );
 }
 
 #[test]

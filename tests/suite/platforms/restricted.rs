@@ -26,7 +26,8 @@ fn restrict(space: &Space, first_uid: i64) {
         let pod = json!({"metadata": {"labels": labels}, "spec": {"containers": [merged(container, changes)]}});
         space.of("Pod").try_create("probe", pod, "&dryRun=All")
     };
-    let is_refused = |labels, changes, why: &str| try_pod(labels, changes).is_err_and(|error| error.1.contains(why));
+    let is_refused =
+        |labels, changes, why: &str| try_pod(labels, changes).is_err_and(|error| error.message.contains(why));
     until("a sidecar is injected", || try_pod(team(), json!({})).is_ok_and(|pod| is_confined(&pod, first_uid)));
     until("labels are required", || is_refused(json!({}), json!({}), "the label team"));
     until("limits are required", || is_refused(team(), json!({"resources": null}), "must specify limits"));

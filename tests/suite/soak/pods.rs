@@ -41,7 +41,7 @@ fn a_pod_template_is_merged_and_a_bad_one_harms_no_member() {
     // The API server refuses what it can, and the operator the rest.
     let before = demo.processes();
     let on_the_host = json!({"spec": {"podTemplate": {"spec": {"hostNetwork": true}}}});
-    let refusal = space.of("EtcdCluster").send("PATCH", "/demo", &on_the_host).unwrap_err().1;
+    let refusal = space.of("EtcdCluster").send("PATCH", "/demo", &on_the_host).unwrap_err().message;
     contains(&refusal, "spec.podTemplate.spec.hostNetwork");
     demo.edit(with_sidecar(json!({"imagePullPolcy": "Always"})));
     contains(&demo.reaches("Stalled", "InvalidSpec"), "podTemplate.spec.containers[0].imagePullPolcy");

@@ -21,6 +21,13 @@ pub struct Objects {
     kind: String,
 }
 
+#[derive(Debug)]
+pub struct ApiError {
+    /// The HTTP status, or 0 if there was no answer that could be read.
+    pub code: u16,
+    pub message: String,
+}
+
 pub fn all(kind: &str) -> Objects {
     of(kind, None)
 }
@@ -40,15 +47,23 @@ pub fn of(kind: &str, namespace: Option<&str>) -> Objects {
 }
 
 pub fn custom(version: &'static str, kind: &str, namespace: Option<&str>) -> Objects {
-    let plural = format!("{}s", kind.to_lowercase()).replace("policys", "policies").replace("sss", "sses");
+    let plural = plural(kind);
     let namespace = namespace.map(|name| format!("/namespaces/{name}")).unwrap_or_default();
     let path = format!("/{}/{version}{namespace}/{plural}", if version == "v1" { "api" } else { "apis" });
     Objects { path, version, kind: kind.into() }
 }
 
+fn plural(kind: &str) -> String {
+    let singular = kind.to_lowercase();
+    match singular.strip_suffix("policy") {
+        Some(start) => format!("{start}policies"),
+        None if singular.ends_with("ss") => format!("{singular}es"),
+        None => format!("{singular}s"),
+    }
+}
+
 impl Objects {
-    /// The error is the status code and the server's message.
-    pub fn send(&self, method: &str, suffix: &str, body: &Value) -> Result<Value, (u16, String)> {
+    pub fn send(&self, method: &str, suffix: &str, body: &Value) -> Result<Value, ApiError> {
         let kind = match body {
             _ if method != "PATCH" => "application/json",
             Value::Array(_) => "application/json-patch+json",
@@ -59,8 +74,8 @@ impl Objects {
         let request = request.body(if body.is_null() { Vec::new() } else { body.to_string().into() }).unwrap();
         let client = &*CLIENT;
         block_on(client.request(request)).map_err(|error| match error {
-            kube::Error::Api(status) => (status.code, status.message),
-            other => (0, other.to_string()),
+            kube::Error::Api(status) => ApiError { code: status.code, message: status.message },
+            other => ApiError { code: 0, message: other.to_string() },
         })
     }
 
@@ -68,7 +83,7 @@ impl Objects {
     #[track_caller]
     pub fn get(&self, name: &str) -> Value {
         match self.send("GET", &format!("/{name}"), &Value::Null) {
-            Err((404, _)) => Value::Null,
+            Err(ApiError { code: 404, .. }) => Value::Null,
             other => other.unwrap(),
         }
     }
@@ -78,7 +93,7 @@ impl Objects {
         items(&self.send("GET", &format!("?labelSelector={selector}"), &Value::Null).unwrap()["items"]).into()
     }
 
-    pub fn try_create(&self, name: &str, mut object: Value, query: &str) -> Result<Value, (u16, String)> {
+    pub fn try_create(&self, name: &str, mut object: Value, query: &str) -> Result<Value, ApiError> {
         object["apiVersion"] = json!(self.version);
         object["kind"] = json!(self.kind);
         object["metadata"]["name"] = json!(name);
@@ -135,7 +150,7 @@ pub fn define_with_status(version: &'static str, kind: &str, space: &super::Spac
 
 fn define_with(subresources: Value, version: &'static str, kind: &str, space: &super::Space) -> Objects {
     let (group, number) = version.split_once('/').unwrap();
-    let plural = format!("{}s", kind.to_lowercase());
+    let plural = plural(kind);
     let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
     let versions =
         json!([{"name": number, "served": true, "storage": true, "schema": schema, "subresources": subresources}]);

@@ -4,7 +4,7 @@
 //! changed or deleted, or the spec differs. It never notices that an issuer's CA has changed. Of two Certificates for
 //! one Secret it serves the one that it served before, and says so only in the other's status.
 
-use super::api::{self, Objects};
+use super::api::{self, ApiError, Objects};
 use super::{Ca, Space, Value, items, json, merged, text};
 use rcgen::ExtendedKeyUsagePurpose::ServerAuth;
 use std::collections::BTreeMap;
@@ -175,9 +175,9 @@ impl Controller {
 }
 
 /// None if the object has come, changed or gone since it was listed.
-fn unless_overtaken(result: Result<Value, (u16, String)>) -> Option<Value> {
+fn unless_overtaken(result: Result<Value, ApiError>) -> Option<Value> {
     match result {
-        Err((404 | 409, _)) => None,
+        Err(ApiError { code: 404 | 409, .. }) => None,
         other => Some(other.unwrap()),
     }
 }

@@ -93,7 +93,7 @@ impl<'a> Health<'a> {
             return "InProgress";
         }
         let carried = self.carriers.try_create("carrier", json!({"carried": object}), "&dryRun=All");
-        let Err((_, refusal)) = carried else { return "InProgress" };
+        let Err(ApiError { message: refusal, .. }) = carried else { return "InProgress" };
         let verdict = ["InProgress", "Failed", "Current"].into_iter().find(|verdict| refusal.ends_with(verdict));
         verdict.unwrap_or_else(|| panic!("{refusal}"))
     }

@@ -17,6 +17,7 @@ mod s3;
 pub mod sources;
 mod space;
 
+pub use api::ApiError;
 pub use cert_manager::CertManager;
 pub use cli::{Account, Place};
 pub use client::{Client, Writer};

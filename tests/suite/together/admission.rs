@@ -6,7 +6,7 @@ use crate::support::*;
 fn a_bad_spec_is_refused_with_its_cause() {
     let space = Space::new("admission");
     let refusal = |name: &str, spec| {
-        space.of("EtcdCluster").try_create(name, json!({"spec": Space::spec(spec)}), "&dryRun=All").unwrap_err().1
+        space.of("EtcdCluster").try_create(name, json!({"spec": Space::spec(spec)}), "&dryRun=All").unwrap_err().message
     };
     for (spec, cause) in [
         (json!({"version": null}), "spec.version: Required"),
@@ -29,7 +29,7 @@ fn a_bad_spec_is_refused_with_its_cause() {
     contains(&refusal(&"x".repeat(55), json!({})), "at most 54 characters");
 
     space.create("demo", json!({"paused": true}));
-    let refusal = |spec| space.of("EtcdCluster").send("PATCH", "/demo", &json!({"spec": spec})).unwrap_err().1;
+    let refusal = |spec| space.of("EtcdCluster").send("PATCH", "/demo", &json!({"spec": spec})).unwrap_err().message;
     contains(&refusal(json!({"storage": {"size": "512Mi"}})), "cannot shrink");
     contains(&refusal(json!({"storage": {"medium": "Memory"}})), "cannot be changed");
 }
@@ -96,7 +96,7 @@ fn a_slip_is_refused_with_an_example_and_no_regular_expression() {
 
     space.create("demo", json!({"paused": true}));
     let edit = space.of("EtcdCluster").send("PATCH", "/demo", &json!({"spec": {"storage": {"size": "10GB"}}}));
-    let refusal = edit.unwrap_err().1;
+    let refusal = edit.unwrap_err().message;
     assert!(refusal.ends_with("with no B and no space") && !refusal.contains("shrink"), "{refusal}");
 }
 
@@ -178,7 +178,7 @@ fn a_skipped_minor_version_is_refused_and_a_wrong_one_can_always_be_put_right() 
         clusters.patch("demo/status", json!({"status": status}));
         let result = clusters.send("PATCH", "/demo", &patch);
         clusters.delete("demo");
-        result.map(drop).map_err(|(_, message)| message)
+        result.map(drop).map_err(|error| error.message)
     };
     let runs = |version: &str| json!({"version": version, "readyMembers": 3});
     let to = |version: &str| json!({"spec": {"version": version}});
@@ -225,7 +225,7 @@ fn a_bad_name_address_or_issuer_for_a_certificate_is_refused_with_its_cause() {
     let space = Space::new("names");
     let admit = |client: Value| {
         let spec = Space::spec(json!({"tls": {"client": client}}));
-        space.of("EtcdCluster").try_create("demo", json!({"spec": spec}), "&dryRun=All").map_err(|(_, why)| why)
+        space.of("EtcdCluster").try_create("demo", json!({"spec": spec}), "&dryRun=All").map_err(|error| error.message)
     };
     let addresses = ["192.0.2.7", "::", "::1", "2001:DB8::", "1:2:3:4:5:6:7:8", "1::3:4:5:6:7:8", "::ffff:192.0.2.7"];
     admit(json!({"managed": {"dnsNames": ["etcd", "*.Corp.example", "0.example"], "ipAddresses": addresses}})).unwrap();
@@ -289,7 +289,7 @@ fn a_pod_template_may_be_partial_and_is_refused_by_the_field_at_fault() {
         (json!({"podTemplate": {"metadata": {"labels": {"etcd.quorate.dev/role": "a"}}}}), "labels", "another prefix"),
         (json!({"storage": {"accessModes": ["ReadOnlyMany"]}}), "spec.storage.accessModes", "etcd must write"),
     ] {
-        let refusal = send(spec).unwrap_err().1;
+        let refusal = send(spec).unwrap_err().message;
         contains(&refusal, path);
         contains(&refusal, advice);
     }

@@ -91,6 +91,6 @@ fn the_terms_of_a_gate_and_of_another_hook_cannot_be_mixed() {
         (json!({"hook": "gate", "facts": ["weather"]}), "supported values: \"latency\""),
     ] {
         let object = json!({"spec": merged(json!({"module": {"builtin": {}}}), spec)});
-        contains(&api::all("EtcdPolicy").try_create("mixed", object, "&dryRun=All").unwrap_err().1, words);
+        contains(&api::all("EtcdPolicy").try_create("mixed", object, "&dryRun=All").unwrap_err().message, words);
     }
 }

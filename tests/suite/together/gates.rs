@@ -105,8 +105,8 @@ struct PlatformFact<'a>(&'a str);
 impl<'a> PlatformFact<'a> {
     fn set(key: &'a str, value: &str) -> Self {
         let maps = api::of("ConfigMap", Some("quorate"));
-        if let Err((code, why)) = maps.try_create("quorate-facts", json!({}), "") {
-            assert_eq!(code, 409, "{why}");
+        if let Err(error) = maps.try_create("quorate-facts", json!({}), "") {
+            assert_eq!(error.code, 409, "{error:?}");
         }
         maps.patch("quorate-facts", json!({"data": {key: value}}));
         Self(key)

@@ -103,7 +103,7 @@ fn a_size_that_no_volume_reaches_can_be_taken_back() {
     demo.waits_for("exceeded quota");
 
     let resize = |size| space.of("EtcdCluster").send("PATCH", "/demo", &json!({"spec": {"storage": {"size": size}}}));
-    contains(&resize("512Mi").unwrap_err().1, "cannot shrink");
+    contains(&resize("512Mi").unwrap_err().message, "cannot shrink");
     resize("1Gi").unwrap();
     demo.ready();
     assert_eq!(demo.status()["volumeSize"], "1Gi");

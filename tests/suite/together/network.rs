@@ -165,6 +165,6 @@ fn settings_that_no_service_could_have_are_refused() {
         (json!({"externalIPs": ["192.0.2.1"]}), "unknown field"),
     ] {
         let cluster = json!({"spec": Space::spec(json!({"service": service}))});
-        contains(&space.of("EtcdCluster").try_create("demo", cluster, "&dryRun=All").unwrap_err().1, cause);
+        contains(&space.of("EtcdCluster").try_create("demo", cluster, "&dryRun=All").unwrap_err().message, cause);
     }
 }

@@ -10,7 +10,7 @@ pub fn upgrade_and_downgrade(space: &Space, replicas: u32) -> Cluster<'_> {
     let writer = demo.writer();
     let pods = demo.processes();
     let skip = space.of("EtcdCluster").send("PATCH", "/demo", &json!({"spec": {"version": "3.7.4"}}));
-    contains(&skip.unwrap_err().1, "the members run 3.5");
+    contains(&skip.unwrap_err().message, "the members run 3.5");
     // Two edits in a row get past the API server, and the operator must then refuse.
     demo.edit(json!({"version": "3.6.17", "paused": true}));
     demo.edit(json!({"version": "3.7.4", "paused": false}));

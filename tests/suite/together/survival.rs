@@ -68,7 +68,7 @@ fn objects_restored_with_new_uids_give_the_same_cluster() {
             }
             // A backup tool leaves alone what is there already.
             let created = space.of(kind).try_create(&api::name(&object), object, "");
-            assert!(matches!(&created, Ok(_) | Err((409, _))), "{created:?}");
+            assert!(matches!(&created, Ok(_) | Err(ApiError { code: 409, .. })), "{created:?}");
         }
         demo.ready_with(&[0]);
         assert_eq!((identity(), demo.client().get("key").as_deref()), (before.clone(), Some("kept")));

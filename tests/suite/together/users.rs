@@ -191,7 +191,7 @@ fn users_that_could_lock_root_out_or_make_no_sense_are_not_admitted() {
     let space = Space::new("user-names");
     let refusal = |name: &str, spec: Value| {
         let spec = merged(json!({"clusterRef": {"name": "demo"}}), spec);
-        space.of("EtcdUser").try_create(name, json!({"spec": spec}), "&dryRun=All").unwrap_err().1
+        space.of("EtcdUser").try_create(name, json!({"spec": spec}), "&dryRun=All").unwrap_err().message
     };
     contains(&refusal("root", json!({})), "choose another name");
     contains(&refusal("server", json!({})), "choose another name");
