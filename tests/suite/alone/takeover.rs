@@ -54,13 +54,14 @@ fn killing_the_command_after_each_write_ends_in_the_same_state() {
         let line = source.command(&format!("{flags} --apply"));
         let never = AtomicBool::new(false);
         let replicas = || source.space.of("Deployment").get("old")["spec"]["replicas"].take();
-        assert_eq!(relay.run_until(&line, Kill::AfterWrite, &never), None);
+        assert_eq!(relay.run_until(&line, Kill::AfterWrite, &never), Ending::Killed);
         assert_eq!(replicas(), 0);
         run("quorate adopt --abort");
         assert_eq!(replicas(), 2);
         // It stops the old operator, creates the cluster, and dismisses the old operator.
-        (0..3).for_each(|_| assert_eq!(relay.run_until(&line, Kill::AfterWrite, &never), None));
-        assert_eq!((relay.run_until(&line, Kill::AfterWrite, &never), replicas()), (Some(0), json!(0)));
+        (0..3).for_each(|_| assert_eq!(relay.run_until(&line, Kill::AfterWrite, &never), Ending::Killed));
+        assert_eq!(relay.run_until(&line, Kill::AfterWrite, &never), Ending::Exited(Some(0)));
+        assert_eq!(replicas(), 0);
     });
     assert_eq!(killed, expected);
 }

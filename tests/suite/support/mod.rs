@@ -26,7 +26,7 @@ pub use local_pod::LocalPod;
 pub use page::Page;
 pub use pki::Ca;
 pub use process::{Daemon, Ran, run, try_run};
-pub use relay::{Kill, Relay};
+pub use relay::{Ending, Kill, Relay};
 pub use s3::S3;
 pub use serde_json::{Value, json};
 pub use sources::Source;

@@ -13,9 +13,23 @@ pub enum Kill {
     AfterWrite,
 }
 
+/// How a command's run behind the relay ended.
+#[derive(Debug, PartialEq)]
+pub enum Ending {
+    Killed,
+    Exited(Option<i32>),
+    Stopped,
+}
+
+/// Dropping it kills the process.
+struct Victim {
+    process: Daemon,
+    when: Kill,
+}
+
 #[derive(Default)]
 struct State {
-    victim: Mutex<Option<(Daemon, Kill)>>,
+    victim: Mutex<Option<Victim>>,
     watch_delay: AtomicU64,
 }
 
@@ -65,18 +79,23 @@ impl Relay {
         self.state.watch_delay.store(seconds, Relaxed);
     }
 
-    /// Runs a command until its first write. Gives its exit code if it ended by itself, or was told to stop.
-    pub fn run_until(&self, line: &str, kill: Kill, stop: &AtomicBool) -> Option<i32> {
-        *self.state.victim.lock() =
-            Some((Daemon::start(&format!("{line} --kubeconfig {}", self.kubeconfig), "relayed"), kill));
+    /// Runs a command until its first write, unless it exits or `stop` is set before that.
+    pub fn run_until(&self, line: &str, when: Kill, stop: &AtomicBool) -> Ending {
+        let mut slot = self.state.victim.lock();
+        let process = Daemon::start(&format!("{line} --kubeconfig {}", self.kubeconfig), "relayed");
+        *slot = Some(Victim { process, when });
+        drop(slot);
         loop {
             std::thread::sleep(Duration::from_millis(20));
-            let mut victim = self.state.victim.lock();
-            let code = victim.as_mut()?.0.0.try_wait().unwrap().map(|status| status.code().unwrap_or(-1));
-            if code.is_some() || stop.load(Relaxed) {
-                *victim = None;
-                return code.or(Some(0));
-            }
+            let mut slot = self.state.victim.lock();
+            let Some(victim) = slot.as_mut() else { return Ending::Killed };
+            let ending = match victim.process.0.try_wait().unwrap() {
+                Some(status) => Ending::Exited(status.code()),
+                None if stop.load(Relaxed) => Ending::Stopped,
+                None => continue,
+            };
+            *slot = None;
+            return ending;
         }
     }
 
@@ -90,7 +109,9 @@ impl Relay {
                 // Under one Pod's name, a successor takes the Lease at once.
                 let operator = "quorate run -n quorate --pod-name dying";
                 for kill in [Kill::BeforeWrite, Kill::AfterWrite].iter().cycle().take_while(|_| !stop.load(Relaxed)) {
-                    kills.fetch_add(self.run_until(operator, *kill, &stop).is_none().into(), Relaxed);
+                    if self.run_until(operator, *kill, &stop) == Ending::Killed {
+                        kills.fetch_add(1, Relaxed);
+                    }
                 }
             });
             let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
@@ -114,25 +135,36 @@ async fn carry(mut front: TcpStream, mut back: TcpStream, state: Arc<State>) -> 
     let mut answered = vec![0; 1 << 20];
     let mut writing = false;
     let mut watching = false;
-    let kill = |when| state.victim.lock().take_if(|(_, kill)| *kill == when).is_some();
+    let kill_if_due = |when| state.victim.lock().take_if(|victim| victim.when == when).is_some();
     [&front, &back].iter().try_for_each(|stream| stream.set_nodelay(true))?;
     loop {
         tokio::select! {
             read = front.read(&mut asked) => {
                 let request = &asked[..read?];
+                if request.is_empty() {
+                    return Ok(());
+                }
                 let text = String::from_utf8_lossy(request);
-                (writing, watching) = (writing || is_write(&text), watching || text.contains("watch=true"));
-                if request.is_empty() || writing && kill(Kill::BeforeWrite) {
+                writing |= is_write(&text);
+                watching |= text.contains("watch=true");
+                if writing && kill_if_due(Kill::BeforeWrite) {
                     return Ok(());
                 }
                 back.write_all(request).await?;
             }
             read = back.read(&mut answered) => {
                 let response = &answered[..read?];
-                if response.is_empty() || std::mem::take(&mut writing) && response.starts_with(b"HTTP/1.1 2") && kill(Kill::AfterWrite) {
+                if response.is_empty() {
                     return Ok(());
                 }
-                tokio::time::sleep(Duration::from_secs(if watching { state.watch_delay.load(Relaxed) } else { 0 })).await;
+                let write_succeeded = writing && response.starts_with(b"HTTP/1.1 2");
+                writing = false;
+                if write_succeeded && kill_if_due(Kill::AfterWrite) {
+                    return Ok(());
+                }
+                if watching {
+                    tokio::time::sleep(Duration::from_secs(state.watch_delay.load(Relaxed))).await;
+                }
                 front.write_all(response).await?;
             }
         }
