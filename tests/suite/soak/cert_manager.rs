@@ -56,7 +56,9 @@ fn the_applications_secret_is_taken_over_from_the_last_release_with_no_restart_a
     cert_manager.certificates.patch("demo-client-tls", json!({"spec": {"secretName": "demo-client-tls"}}));
     until("cert-manager has written it", || secrets.get("demo-client-tls")["type"] == "kubernetes.io/tls");
     secrets.delete("demo-client-tls-issued");
-    let before = (demo.processes(), secrets.uid("demo-client-tls"), cert_manager.revision("demo-client-tls"));
+    let processes = demo.processes();
+    let secret = secrets.uid("demo-client-tls");
+    let revision = cert_manager.revision("demo-client-tls");
 
     demo.edit(json!({"paused": false}));
     until("the Secret is the cluster's", || {
@@ -65,8 +67,9 @@ fn the_applications_secret_is_taken_over_from_the_last_release_with_no_restart_a
         is_ours && demo.holds("Ready")
     });
     demo.client().put("key", "value");
-    assert_eq!((demo.processes(), secrets.uid("demo-client-tls")), (before.0, before.1));
-    assert!(cert_manager.revision("demo-client-tls") <= before.2 + 2);
+    assert_eq!((demo.processes(), secrets.uid("demo-client-tls")), (processes, secret));
+    let reissues = cert_manager.revision("demo-client-tls") - revision;
+    assert!(reissues <= 2, "cert-manager and the operator fought over the Secret");
 }
 
 #[test]

@@ -36,6 +36,7 @@ fn a_pod_template_is_merged_and_a_bad_one_harms_no_member() {
     assert_eq!(etcd["livenessProbe"]["periodSeconds"], 30);
     let metrics = run(&format!("kubectl get --raw /api/v1/namespaces/{}/pods/demo-0:2381/proxy/metrics", space.name));
     contains(&metrics, "go_sched_gomaxprocs_threads 3");
+    // 768 MiB, of a limit of 1 GiB.
     contains(&metrics, "go_gc_gomemlimit_bytes 8.05306368e+08");
 
     // The API server refuses what it can, and the operator the rest.

@@ -15,6 +15,7 @@ use std::time::Duration;
 
 const VERSION: &str = "cert-manager.io/v1";
 const ISSUED_FOR: &str = "cert-manager.io/certificate-name";
+const UP_TO_DATE: &str = "Certificate is up to date";
 const POLL: Duration = Duration::from_millis(400);
 
 /// By name. One with no CA is `selfSigned`.
@@ -25,6 +26,22 @@ pub struct CertManager {
     issuers: Issuers,
     stop: Arc<AtomicBool>,
     thread: Option<JoinHandle<()>>,
+}
+
+struct Condition {
+    kind: &'static str,
+    holds: bool,
+    message: String,
+}
+
+impl Condition {
+    fn ready(holds: bool, message: &str) -> Self {
+        Self { kind: "Ready", holds, message: message.into() }
+    }
+
+    fn issuing(message: &str) -> Self {
+        Self { kind: "Issuing", holds: true, message: message.into() }
+    }
 }
 
 struct Controller {
@@ -89,7 +106,7 @@ impl Controller {
             let is_served =
                 |other: &Value| other["metadata"]["name"] == *served && other["spec"]["secretName"] == *secret_name;
             if !is_served(certificate) && certificates.iter().any(is_served) {
-                self.report(certificate, &[("Ready", false, &format!("Secret was issued for {served}"))], 0);
+                self.report(certificate, &[Condition::ready(false, &format!("Secret was issued for {served}"))]);
             } else {
                 self.serve(certificate, secret);
             }
@@ -104,12 +121,12 @@ impl Controller {
         let is_ready = self.issued.get(&name) == Some(&(asked.clone(), secret["data"].clone()));
         let is_issuing = items(&certificate["status"]["conditions"]).iter().any(|one| one["type"] == "Issuing");
         if is_ready && !is_issuing {
-            return self.report(certificate, &[("Ready", true, "Certificate is up to date")], 0);
+            return self.report(certificate, &[Condition::ready(true, UP_TO_DATE)]);
         }
         let Some(data) = self.sign(spec) else {
             let why = "Issuing certificate as Secret is not up to date";
             self.leave_request_pending(certificate);
-            return self.report(certificate, &[("Ready", is_ready, why), ("Issuing", true, why)], 0);
+            return self.report(certificate, &[Condition::ready(is_ready, why), Condition::issuing(why)]);
         };
         let annotations =
             json!({ISSUED_FOR: api::name(certificate), "cert-manager.io/issuer-name": spec["issuerRef"]["name"]});
@@ -122,7 +139,7 @@ impl Controller {
         };
         if let Some(written) = unless_overtaken(written) {
             self.issued.insert(name, (asked, written["data"].clone()));
-            self.report(certificate, &[("Ready", true, "Certificate is up to date")], 1);
+            self.write_status(certificate, &[Condition::ready(true, UP_TO_DATE)], revision_of(certificate) + 1);
         }
     }
 
@@ -143,8 +160,7 @@ impl Controller {
 
     /// Only the request says that the issuer is missing.
     fn leave_request_pending(&self, certificate: &Value) {
-        let name =
-            format!("{}-{}", api::name(certificate), certificate["status"]["revision"].as_u64().unwrap_or(0) + 1);
+        let name = format!("{}-{}", api::name(certificate), revision_of(certificate) + 1);
         let spec = json!({"issuerRef": certificate["spec"]["issuerRef"], "request": "AA=="});
         if unless_overtaken(self.requests.try_create(&name, json!({"spec": spec}), "")).is_some() {
             let pending = json!({"type": "Ready", "status": "False", "message": "Referenced \"Issuer\" not found"});
@@ -153,10 +169,13 @@ impl Controller {
         }
     }
 
-    /// Each condition is its type, whether it holds, and its message.
-    fn report(&self, certificate: &Value, conditions: &[(&str, bool, &str)], newly_issued: u64) {
+    fn report(&self, certificate: &Value, conditions: &[Condition]) {
+        self.write_status(certificate, conditions, revision_of(certificate));
+    }
+
+    fn write_status(&self, certificate: &Value, conditions: &[Condition], revision: u64) {
         let present = &certificate["status"];
-        let condition = |(kind, holds, message): &(&str, bool, &str)| {
+        let condition = |Condition { kind, holds, message }: &Condition| {
             let status = if *holds { "True" } else { "False" };
             let same = items(&present["conditions"]).iter().find(|one| one["type"] == *kind && one["status"] == status);
             let since =
@@ -164,7 +183,6 @@ impl Controller {
             let generation = &certificate["metadata"]["generation"];
             json!({"type": kind, "status": status, "message": message, "lastTransitionTime": since, "observedGeneration": generation})
         };
-        let revision = present["revision"].as_u64().unwrap_or(0) + newly_issued;
         let status = json!({"conditions": Vec::from_iter(conditions.iter().map(condition)), "revision": revision});
         if *present != status {
             let patch =
@@ -172,6 +190,10 @@ impl Controller {
             unless_overtaken(self.certificates.send("PATCH", &format!("/{}/status", api::name(certificate)), &patch));
         }
     }
+}
+
+fn revision_of(certificate: &Value) -> u64 {
+    certificate["status"]["revision"].as_u64().unwrap_or(0)
 }
 
 /// None if the object has come, changed or gone since it was listed.

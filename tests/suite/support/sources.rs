@@ -6,11 +6,17 @@ pub const LEGACY: &str = "etcd.aenix.io/v1alpha1";
 pub const COZYSTACK: &str = "etcd-operator.cozystack.io/v1alpha2";
 const IMAGE: &str = "quay.io/coreos/etcd:v3.6.17";
 
+#[derive(Clone, Copy)]
+enum Kind {
+    StatefulSet,
+    Legacy,
+    Cozystack,
+}
+
 /// A cluster named `etcd`.
 pub struct Source<'a> {
     pub space: &'a Space,
-    /// As `quorate adopt` takes it.
-    pub kind: &'static str,
+    kind: Kind,
     /// Its client Service.
     pub service: &'static str,
     pub members: Vec<String>,
@@ -30,16 +36,19 @@ fn variables(pairs: &[(&str, String)]) -> Vec<Value> {
 }
 
 impl<'a> Source<'a> {
-    fn new(space: &'a Space, kind: &'static str, service: &'static str, members: Vec<String>) -> Self {
+    fn new(space: &'a Space, kind: Kind, service: &'static str, members: Vec<String>) -> Self {
         api::all("Namespace")
             .patch(&space.name, json!({"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "baseline"}}}));
         Self { space, kind, service, members }
     }
 
+    fn initial_cluster(&self, scheme: &str, domain: &str) -> String {
+        let peers: Vec<_> = self.members.iter().map(|name| format!("{name}={scheme}://{name}.{domain}:2380")).collect();
+        peers.join(",")
+    }
+
     /// The settings that make one member of the cluster, as pairs of flag and value.
     fn identity(&self, scheme: &str, domain: &str, data: &str) -> Vec<(&'static str, String)> {
-        let everyone: Vec<_> =
-            self.members.iter().map(|name| format!("{name}={scheme}://{name}.{domain}:2380")).collect();
         vec![
             ("name", "$(POD_NAME)".into()),
             ("data-dir", data.into()),
@@ -47,7 +56,7 @@ impl<'a> Source<'a> {
             ("listen-client-urls", "http://0.0.0.0:2379".into()),
             ("initial-advertise-peer-urls", format!("{scheme}://$(POD_NAME).{domain}:2380")),
             ("advertise-client-urls", format!("http://$(POD_NAME).{domain}:2379")),
-            ("initial-cluster", everyone.join(",")),
+            ("initial-cluster", self.initial_cluster(scheme, domain)),
         ]
     }
 
@@ -101,7 +110,7 @@ impl<'a> Source<'a> {
 
     /// With these changes to its container.
     pub fn unstarted_stateful_set(space: &'a Space, members: usize, changes: Value) -> Self {
-        let source = Self::new(space, "statefulset", "etcd-client", numbered(members));
+        let source = Self::new(space, Kind::StatefulSet, "etcd-client", numbered(members));
         let labels = json!({"app": "etcd"});
         let mut container =
             Self::container(&source.identity("http", &format!("etcd.{}.svc", space.name), "/data/etcd"), "/data");
@@ -122,12 +131,19 @@ impl<'a> Source<'a> {
 
     /// Peers on auto-TLS, the member list in a ConfigMap, and everything owned by the operator's resource.
     pub fn legacy(space: &'a Space, members: usize) -> Self {
-        let source = Self::new(space, "legacy", "etcd", numbered(members));
-        let owned = json!({"ownerReferences": api::owner(&api::define(LEGACY, "EtcdCluster", space).create("etcd", json!({"spec": {"replicas": members}})))});
+        let source = Self::new(space, Kind::Legacy, "etcd", numbered(members));
+        let clusters = api::define(LEGACY, "EtcdCluster", space);
+        let resource = clusters.create("etcd", json!({"spec": {"replicas": members}}));
+        let owned = json!({"ownerReferences": api::owner(&resource)});
         let labels = legacy_labels();
-        let mut settings =
-            source.identity("https", &format!("etcd-headless.{}.svc", space.name), "/var/run/etcd/default.etcd");
-        let state = json!({"ETCD_INITIAL_CLUSTER": settings.pop().unwrap().1, "ETCD_INITIAL_CLUSTER_STATE": "new", "ETCD_INITIAL_CLUSTER_TOKEN": "etcd"});
+        let domain = format!("etcd-headless.{}.svc", space.name);
+        let mut settings = source.identity("https", &domain, "/var/run/etcd/default.etcd");
+        settings.retain(|(flag, _)| *flag != "initial-cluster");
+        let state = json!({
+            "ETCD_INITIAL_CLUSTER": source.initial_cluster("https", &domain),
+            "ETCD_INITIAL_CLUSTER_STATE": "new",
+            "ETCD_INITIAL_CLUSTER_TOKEN": "etcd",
+        });
         space.of("ConfigMap").create("etcd-cluster-state", json!({"metadata": owned, "data": state}));
         settings.extend(
             [
@@ -162,7 +178,7 @@ impl<'a> Source<'a> {
             }
             self.space.of(kind).patch(name, json!(changes));
         };
-        let everyone = self.identity("https", &format!("etcd-headless.{}.svc", self.space.name), "").pop().unwrap().1;
+        let everyone = self.initial_cluster("https", &format!("etcd-headless.{}.svc", self.space.name));
         let state = json!({"ETCD_INITIAL_CLUSTER": everyone, "ETCD_INITIAL_CLUSTER_STATE": "new"});
         replace("ConfigMap", "etcd-cluster-state", "/data", state);
         replace("PodDisruptionBudget", "etcd", "/spec/selector", json!({"matchLabels": labels}));
@@ -174,7 +190,7 @@ impl<'a> Source<'a> {
     /// Mutual TLS from a projected volume, with certificates that list each member, and a root that has only a
     /// certificate. It has no budget and no readiness probe, and has a sidecar that mounts the data and the certificates.
     pub fn kamaji(space: &'a Space, members: usize) -> Self {
-        let source = Self::new(space, "statefulset", "etcd-client", numbered(members));
+        let source = Self::new(space, Kind::StatefulSet, "etcd-client", numbered(members));
         let ca = Ca::new();
         let domain = format!("etcd.{}.svc", space.name);
         let mut hosts = vec![format!("etcd-client.{}.svc", space.name)];
@@ -217,7 +233,7 @@ impl<'a> Source<'a> {
     /// Settings in the environment, user 1001, a password in a projected volume, signed tokens, and a stop hook. etcd's
     /// own image has no shell for the chart's scripts, so this hook writes a key where the real one removes its member.
     pub fn bitnami(space: &'a Space, members: usize) -> Self {
-        let source = Self::new(space, "statefulset", "etcd", numbered(members));
+        let source = Self::new(space, Kind::StatefulSet, "etcd", numbered(members));
         let labels = json!({"app.kubernetes.io/name": "etcd", "app.kubernetes.io/component": "etcd"});
         let key = run("openssl genrsa 2048");
         space.of("Secret").create("etcd", json!({"stringData": {"etcd-root-password": "bitnami"}}));
@@ -263,7 +279,7 @@ impl<'a> Source<'a> {
     /// Members with random names, which own their Pods and volumes, and mutual TLS from the user's Secrets.
     pub fn cozystack(space: &'a Space, members: usize) -> Self {
         let names = ["etcd-b7k2x", "etcd-qm4zt", "etcd-x9wfd"][..members].iter().map(|name| name.to_string()).collect();
-        let source = Self::new(space, "cozystack", "etcd-client", names);
+        let source = Self::new(space, Kind::Cozystack, "etcd-client", names);
         let ca = Ca::new();
         let domain = format!("etcd.{}.svc", space.name);
         let hosts = [
@@ -276,7 +292,8 @@ impl<'a> Source<'a> {
             .iter()
             .for_each(|name| drop(space.of("Secret").create(name, ca.secret(name, &hosts))));
         let tls = json!({"client": {"serverSecretRef": {"name": "server"}, "operatorClientSecretRef": {"name": "etcd-client-tls"}}, "peer": {"secretRef": {"name": "peer"}}});
-        let owned = json!({"ownerReferences": api::owner(&api::define(COZYSTACK, "EtcdCluster", space).create("etcd", json!({"spec": {"tls": tls}})))});
+        let resource = api::define(COZYSTACK, "EtcdCluster", space).create("etcd", json!({"spec": {"tls": tls}}));
+        let owned = json!({"ownerReferences": api::owner(&resource)});
         let labels = json!({"etcd-operator.cozystack.io/cluster": "etcd"});
         source.services("etcd", &labels, &owned);
         source.budget("etcd", &labels, &owned);
@@ -344,9 +361,12 @@ impl<'a> Source<'a> {
 
     pub fn command(&self, flags: &str) -> String {
         let space = &self.space.name;
-        let predecessor =
-            if self.kind == "statefulset" { String::new() } else { format!("--legacy-operator {space}/old") };
-        format!("quorate adopt {}/etcd -n {space} {predecessor} {flags}", self.kind)
+        let source = match self.kind {
+            Kind::StatefulSet => "statefulset/etcd".into(),
+            Kind::Legacy => format!("legacy/etcd --legacy-operator {space}/old"),
+            Kind::Cozystack => format!("cozystack/etcd --legacy-operator {space}/old"),
+        };
+        format!("quorate adopt {source} -n {space} {flags}")
     }
 
     pub fn cluster(&self) -> Cluster<'a> {

@@ -12,9 +12,9 @@ enum Effect {
     /// The same, without a restart.
     InPlace(&'static str, &'static str),
     /// The same, for the snapshot that policies and the guard work from.
-    Snapshot(&'static str, &'static str),
-    /// It takes a story of its own, which this test tells.
-    Told(&'static str),
+    PolicyInput(&'static str, &'static str),
+    /// The test of this name covers it.
+    TestedBy(&'static str),
 }
 
 const ARGUMENTS: &str = "/spec/containers/0/args";
@@ -27,12 +27,12 @@ fn cases() -> Vec<(&'static str, Value, Effect)> {
         json!({"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [on_linux]}}});
     let spread = json!([{"maxSkew": 2, "topologyKey": "rack", "whenUnsatisfiable": "ScheduleAnyway"}]);
     let one_thread = json!({"name": "etcd", "env": [{"name": "GOMAXPROCS", "value": "1"}]});
-    let told = |field, test| (field, Value::Null, Told(test));
+    let tested_by = |field, test| (field, Value::Null, TestedBy(test));
     vec![
         ("additionalMetadata.annotations", json!({"note": "hello"}), InPlace("/metadata/annotations/note", "hello")),
         ("additionalMetadata.labels", json!({"team": "storage"}), InPlace("/metadata/labels/team", "storage")),
         ("affinity", affinity, Pod("/spec/affinity", "kubernetes.io/os")),
-        ("disruptions.perHour", json!(17), Snapshot("/cluster/disruptionsLeft", "17")),
+        ("disruptions.perHour", json!(17), PolicyInput("/cluster/disruptionsLeft", "17")),
         ("extraArgs", json!(["--max-txn-ops=256"]), argument("--max-txn-ops=256")),
         ("imagePullSecrets", json!([{"name": "login"}]), Pod("/spec/imagePullSecrets", "login")),
         ("nodeSelector", json!({"kubernetes.io/os": "linux"}), Pod("/spec/nodeSelector", "linux")),
@@ -49,36 +49,36 @@ fn cases() -> Vec<(&'static str, Value, Effect)> {
         ("topologySpreadConstraints", spread, Pod("/spec/topologySpreadConstraints", "rack")),
         ("version", json!("3.7.4"), Pod("/spec/containers/0/image", "quay.io/coreos/etcd:v3.7.4")),
         ("image", json!("lab.local/etcd:v3.7.4"), Override("/spec/containers/0/image", "lab.local/etcd:v3.7.4")),
-        ("replicas", json!(2), Snapshot("/members/1/name", "demo-1")),
-        ("disruptions.roomForSpare", json!(false), Snapshot("/cluster/roomForSpare", "false")),
+        ("replicas", json!(2), PolicyInput("/members/1/name", "demo-1")),
+        ("disruptions.roomForSpare", json!(false), PolicyInput("/cluster/roomForSpare", "false")),
         ("securityContext", json!({"runAsUser": 65532, "runAsGroup": 7}), Pod("/spec/securityContext/runAsGroup", "7")),
-        told("auth.enabled", "a_password_alone_is_enough_to_grow_rotate_and_turn_off"),
-        told("auth.rootCredentialsSecretRef", "a_password_alone_is_enough_to_grow_rotate_and_turn_off"),
-        told("auth.passwordKey", "a_bitnami_release_is_adopted_and_its_hooked_pods_are_replaced"),
-        told("auth.jwt", "a_bitnami_release_is_adopted_and_its_hooked_pods_are_replaced"),
-        told("auth.allowedNamespaces", "users_get_just_their_keys_have_drift_put_back_and_are_revoked"),
-        told("intermediateVersions", "a_plan_tells_of_steps_holds_outages_and_refusals_and_changes_nothing"),
-        told("requests", "edits_of_security_and_requests_go_as_planned"),
-        told("agent", "snapshots_are_taken_one_at_a_time_and_past_a_frozen_member"),
-        told("backup", "a_schedule_keeps_so_many_and_touches_no_other_file"),
-        told("bootstrap.adopt", "a_plain_stateful_set_is_adopted_in_place"),
-        told("bootstrap.restore", "a_snapshot_in_several_parts_restores_once_to_three_members"),
-        told("recovery", "a_lost_quorum_is_recovered_only_on_approval_and_only_once"),
-        told("tls.client", "a_plaintext_cluster_moves_to_tls_and_keeps_its_quorum"),
-        told("tls.peer", "a_plaintext_cluster_moves_to_tls_and_keeps_its_quorum"),
-        told("bootstrap.reuseVolumes", "retained_volumes_are_used_again_only_by_a_cluster_that_asks_for_them"),
-        told("deletionPolicy", "deletion_takes_the_volumes_when_asked_even_with_etcd_down"),
-        told("service", "the_client_service_follows_the_spec_in_place"),
-        told("disruptions.budget", "the_budget_and_the_network_policy_follow_the_spec"),
-        told("networkPolicy", "the_budget_and_the_network_policy_follow_the_spec"),
-        told("paused", "a_paused_cluster_is_left_alone_and_its_status_stays_true"),
-        told("placement.rebalance", "a_crowded_cluster_says_so_and_is_rebalanced_when_asked"),
-        told("progressDeadlineSeconds", "a_failed_step_halts_the_rollout_and_reverting_recovers_it"),
-        told("storage.accessModes", "a_pod_template_is_merged_and_a_bad_one_harms_no_member"),
-        told("storage.annotations", "a_pod_template_is_merged_and_a_bad_one_harms_no_member"),
-        told("storage.labels", "a_pod_template_is_merged_and_a_bad_one_harms_no_member"),
-        told("storage.medium", "a_cluster_in_memory_replaces_the_members_that_it_would_restart"),
-        told("storage.storageClassName", "storage_that_cannot_grow_in_place_is_replaced"),
+        tested_by("auth.enabled", "a_password_alone_is_enough_to_grow_rotate_and_turn_off"),
+        tested_by("auth.rootCredentialsSecretRef", "a_password_alone_is_enough_to_grow_rotate_and_turn_off"),
+        tested_by("auth.passwordKey", "a_bitnami_release_is_adopted_and_its_hooked_pods_are_replaced"),
+        tested_by("auth.jwt", "a_bitnami_release_is_adopted_and_its_hooked_pods_are_replaced"),
+        tested_by("auth.allowedNamespaces", "users_get_just_their_keys_have_drift_put_back_and_are_revoked"),
+        tested_by("intermediateVersions", "a_plan_tells_of_steps_holds_outages_and_refusals_and_changes_nothing"),
+        tested_by("requests", "edits_of_security_and_requests_go_as_planned"),
+        tested_by("agent", "snapshots_are_taken_one_at_a_time_and_past_a_frozen_member"),
+        tested_by("backup", "a_schedule_keeps_so_many_and_touches_no_other_file"),
+        tested_by("bootstrap.adopt", "a_plain_stateful_set_is_adopted_in_place"),
+        tested_by("bootstrap.restore", "a_snapshot_in_several_parts_restores_once_to_three_members"),
+        tested_by("recovery", "a_lost_quorum_is_recovered_only_on_approval_and_only_once"),
+        tested_by("tls.client", "a_plaintext_cluster_moves_to_tls_and_keeps_its_quorum"),
+        tested_by("tls.peer", "a_plaintext_cluster_moves_to_tls_and_keeps_its_quorum"),
+        tested_by("bootstrap.reuseVolumes", "retained_volumes_are_used_again_only_by_a_cluster_that_asks_for_them"),
+        tested_by("deletionPolicy", "deletion_takes_the_volumes_when_asked_even_with_etcd_down"),
+        tested_by("service", "the_client_service_follows_the_spec_in_place"),
+        tested_by("disruptions.budget", "the_budget_and_the_network_policy_follow_the_spec"),
+        tested_by("networkPolicy", "the_budget_and_the_network_policy_follow_the_spec"),
+        tested_by("paused", "a_paused_cluster_is_left_alone_and_its_status_stays_true"),
+        tested_by("placement.rebalance", "a_crowded_cluster_says_so_and_is_rebalanced_when_asked"),
+        tested_by("progressDeadlineSeconds", "a_failed_step_halts_the_rollout_and_reverting_recovers_it"),
+        tested_by("storage.accessModes", "a_pod_template_is_merged_and_a_bad_one_harms_no_member"),
+        tested_by("storage.annotations", "a_pod_template_is_merged_and_a_bad_one_harms_no_member"),
+        tested_by("storage.labels", "a_pod_template_is_merged_and_a_bad_one_harms_no_member"),
+        tested_by("storage.medium", "a_cluster_in_memory_replaces_the_members_that_it_would_restart"),
+        tested_by("storage.storageClassName", "storage_that_cannot_grow_in_place_is_replaced"),
     ]
 }
 
@@ -99,7 +99,7 @@ fn every_field_of_the_schema_has_a_case() {
     assert_eq!(leaves(spec, "", &cases().iter().map(|(field, ..)| *field).collect()), [""; 0]);
     let tests = run(&format!("{} --list", std::env::current_exe().unwrap().display()));
     for (.., effect) in cases() {
-        if let Effect::Told(test) = effect {
+        if let Effect::TestedBy(test) = effect {
             contains(&tests, &format!("::{test}: test"));
         }
     }
@@ -131,14 +131,17 @@ impl Batch {
 
 #[test]
 fn every_mutable_field_reaches_the_running_cluster() {
-    let [mut in_place, mut pod, mut overrides, mut snapshot] = std::array::from_fn(|_| Batch::default());
+    let mut in_place = Batch::default();
+    let mut pod = Batch::default();
+    let mut overrides = Batch::default();
+    let mut snapshot = Batch::default();
     for (field, value, effect) in cases() {
         match effect {
             Effect::InPlace(pointer, words) => in_place.add(field, value, pointer, words),
             Effect::Pod(pointer, words) => pod.add(field, value, pointer, words),
             Effect::Override(pointer, words) => overrides.add(field, value, pointer, words),
-            Effect::Snapshot(pointer, words) => snapshot.add(field, value, pointer, words),
-            Effect::Told(_) => {}
+            Effect::PolicyInput(pointer, words) => snapshot.add(field, value, pointer, words),
+            Effect::TestedBy(_) => {}
         }
     }
     let space = Space::new("fields");

@@ -4,6 +4,8 @@ use crate::bench::{Process, mebibytes};
 use crate::support::*;
 use crate::together::backups::{ends, fill, round_trip, take};
 
+const MOST_MEMORY: u64 = 64 << 20;
+
 /// The most that any agent has had resident while the work ran.
 fn agents_peak(work: impl FnOnce() + Send) -> u64 {
     std::thread::scope(|scope| {
@@ -31,5 +33,6 @@ fn a_large_database_is_saved_and_restored_in_little_memory() {
     let s3 = S3::start(&space, 9004);
     let large = agents_peak(|| round_trip(&space, &s3, json!({"replicas": 1, "storage": {"size": "4Gi"}}), 500));
     println!("agent's peak: {} at 50 MB, {} at 500 MB (target 64 MiB)", mebibytes(small), mebibytes(large));
-    assert!([small, large].iter().all(|peak| (1..64 << 20).contains(peak)));
+    assert!(small.min(large) > 0, "no agent was seen");
+    assert!(small.max(large) < MOST_MEMORY);
 }
