@@ -249,6 +249,14 @@ impl Cluster<'_> {
         })
     }
 
+    /// For a client that tries only once. kube-proxy routes a Service to a Pod some time after the Pod is ready.
+    #[track_caller]
+    pub fn wait_for_route(&self) {
+        let service = with_port(&self.address(&self.name), 2379).parse().unwrap();
+        let patience = std::time::Duration::from_secs(1);
+        until("its Service leads to a member", || std::net::TcpStream::connect_timeout(&service, patience).is_ok());
+    }
+
     pub fn client(&self) -> Client {
         self.client_of(&self.name)
     }

@@ -37,6 +37,7 @@ impl Page {
             users.create(&api::name(user), user.clone());
         }
         created.ready();
+        created.wait_for_route();
         until("its users are Ready", || {
             users.list("").iter().all(|user| api::condition(user, "Ready")["status"] == "True")
         });

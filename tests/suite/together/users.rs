@@ -175,6 +175,7 @@ fn http_clients_get_in_with_a_certificate_that_has_no_name_or_with_none() {
     for (file, pem) in space.secret("demo-client-tls") {
         std::fs::write(with_shared_certificate.folder.path().join(file), pem).unwrap();
     }
+    demo.wait_for_route();
     contains(&with_shared_certificate.log_in_over_http(), "\"token\"");
     is_denied(demo.etcdctl("get key"));
 
@@ -182,6 +183,7 @@ fn http_clients_get_in_with_a_certificate_that_has_no_name_or_with_none() {
     let plain = User::create(&space, "plain", may("/plain/", "ReadWrite"));
     plain.is("InPlace");
     assert_eq!(Vec::from_iter(plain.load().secret.keys()), ["ca.crt", "endpoints", "password", "username"]);
+    demo.wait_for_route();
     contains(&plain.load().log_in_over_http(), "\"token\"");
     contains(&User::create(&space, "named", json!({"credentials": "Certificate"})).is("CannotIssue"), "Password");
 }
