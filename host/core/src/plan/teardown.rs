@@ -49,6 +49,10 @@ fn deletions(situation: Situation) -> Vec<Write> {
             doomed.push(&volume.object);
         }
     }
+    // The garbage collector will not take these. With no member to go by, they may have been orphaned on purpose.
+    if !ledger.is_taking_over() && !observed.members.is_empty() {
+        doomed.extend(observed.shared_objects().filter(|object| situation.standing(object) == Standing::Orphan));
+    }
     doomed.extend(observed.pods.values().map(|pod| &pod.object));
     doomed.extend(observed.members.values());
     doomed.into_iter().filter(|object| !object.deleting && !situation.is_foreign(object)).map(Write::delete).collect()

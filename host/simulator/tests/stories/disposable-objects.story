@@ -151,3 +151,14 @@ Service demo-peers
 PodDisruptionBudget demo
 EndpointSlice demo-aliases-ipv4
 EndpointSlice demo-aliases-ipv6
+
+# A restored ConfigMap that was never adopted again has no owner to go with, so the operator deletes it.
+cluster replicas=5 volumes=delete
+restore 83
+break adoption
+wait
+reown demo-3
+delete cluster
+recover
+show objects
+----
