@@ -211,6 +211,10 @@ impl Draft<'_> {
         let (action, decision) = self.ask(Hook::Rollout, &self.input_for_rollout())?;
         let is_down = |name| self.view.member(name).is_some_and(|member| member.health == Health::Unhealthy);
         let is_repair = matches!(&action, Action::Restart(name) if is_down(name));
+        if !is_repair && let Some(minor) = self.minor_that_needs_downgrade() {
+            self.wait(Wait::VersionPending { minor, condition: "etcd's downgrade is enabled" });
+            return None;
+        }
         if self.situation.observed.surroundings.queued && !is_repair && !self.plan.rollout_is_urgent {
             self.wait(Wait::Queued);
             return None;

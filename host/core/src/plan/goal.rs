@@ -29,6 +29,10 @@ impl Draft<'_> {
             Ok(next) => next,
             Err(wait) => return self.wait(wait.clone()),
         };
+        if let Some(present) = self.goal_after_cancelled_downgrade(template.version) {
+            let goal = Goal { template: present.hash(), ..self.situation.ledger.goal.clone() };
+            return self.accept("keep to the version that the members run", goal, present, None);
+        }
         let path = self.path_to(template.version);
         if *goal == self.situation.ledger.goal && !matches!(path, VersionPath::AskEtcd(..)) {
             return;
@@ -161,6 +165,34 @@ impl Draft<'_> {
         let goal = minor(&ledger.goal.template);
         let member_runs_later = ledger.members.iter().any(|member| minor(&member.template) > goal);
         member_runs_later && self.situation.quorate_probes().any(|probe| probe.storage_minor > goal)
+    }
+
+    fn all_have_run_later_than(&self, minor: u32) -> bool {
+        self.versions_run().into_iter().min().is_some_and(|oldest| oldest.minor > minor)
+    }
+
+    /// The goal's minor version, if a member that started on it could find its data too new. Once every member has run
+    /// a later one, only a downgrade keeps etcd from moving on, and this very plan may cancel that.
+    pub(super) fn minor_that_needs_downgrade(&self) -> Option<u32> {
+        let ledger = self.situation.ledger;
+        let goal = ledger.goal_template()?.version.minor;
+        let spec_asks_for_later = self.situation.next_minor().is_some_and(|wanted| wanted > goal);
+        let downgrade_will_last = ledger.downgrading && !spec_asks_for_later;
+        if self.all_have_run_later_than(goal) && !downgrade_will_last { Some(goal) } else { None }
+    }
+
+    /// The goal's template at the members' version, once a downgrade has been cancelled before any went back. The way to
+    /// the version that is wanted may not be open yet, and meanwhile the goal must be one that members can run.
+    fn goal_after_cancelled_downgrade(&self, wanted: Version) -> Option<Template> {
+        let ledger = self.situation.ledger;
+        let goal = ledger.goal_template()?;
+        let is_cancelled = !ledger.downgrading && wanted.minor > goal.version.minor;
+        if !is_cancelled || !self.all_have_run_later_than(goal.version.minor) {
+            return None;
+        }
+        let in_use = ledger.members_in_etcd().filter_map(|member| ledger.templates.get(&member.template));
+        let later = in_use.filter(|template| template.version.minor > goal.version.minor);
+        Some(goal.clone().with_release_of(later.min_by_key(|template| template.version)?))
     }
 
     fn path_to(&self, to: Version) -> VersionPath {

@@ -58,3 +58,16 @@ members: demo-0(leader) demo-1 demo-2
 volumes: data-demo-0 data-demo-1 data-demo-2
 status: ReadSucceeded, SpecPending, stalled: UnsafeVersionChange
 waiting: etcd cannot go from 3.5.20 straight to 3.7.4: roll out 3.5.32 or a later 3.5, then 3.6.11 or a later 3.6 first, or list the way in spec.intermediateVersions
+
+# An upgrade is asked for when a downgrade is enabled and no member has gone back yet. That cancels the downgrade, and
+# etcd moves on, so a member that then started on the older version would crash.
+cluster replicas=2
+edit version=3.5.36
+idle 3
+edit version=3.7.4
+settle
+show versions
+----
+restart demo-1: it is outdated and all members are healthy
+restart demo-0: it is outdated and all members are healthy
+versions: demo-0=3.7.4 demo-1=3.7.4
