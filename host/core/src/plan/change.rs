@@ -211,7 +211,8 @@ impl Draft<'_> {
         let (action, decision) = self.ask(Hook::Rollout, &self.input_for_rollout())?;
         let is_down = |name| self.view.member(name).is_some_and(|member| member.health == Health::Unhealthy);
         let is_repair = matches!(&action, Action::Restart(name) if is_down(name));
-        if !is_repair && let Some(minor) = self.minor_that_needs_downgrade() {
+        if !is_repair && self.goal_lacks_its_downgrade() {
+            let minor = self.situation.ledger.goal_template()?.version.minor;
             self.wait(Wait::VersionPending { minor, condition: "etcd's downgrade is enabled" });
             return None;
         }

@@ -29,17 +29,20 @@ impl Draft<'_> {
             Ok(next) => next,
             Err(wait) => return self.wait(wait.clone()),
         };
-        if let Some(present) = self.goal_after_cancelled_downgrade(template.version) {
-            let goal = Goal { template: present.hash(), ..self.situation.ledger.goal.clone() };
-            return self.accept("keep to the version that the members run", goal, present, None);
-        }
         let path = self.path_to(template.version);
         if *goal == self.situation.ledger.goal && !matches!(path, VersionPath::AskEtcd(..)) {
             return;
         }
         let goal = goal.clone();
         let template = template.clone();
-        if !self.may_become_goal(&goal, &template) {
+        let gates_allow_it = self.may_become_goal(&goal, &template);
+        let must_wait = !gates_allow_it || !matches!(path, VersionPath::Open);
+        // Meanwhile the goal must be one that members can run.
+        if must_wait && let Some(present) = self.goal_after_cancelled_downgrade(template.version) {
+            let goal = Goal { template: present.hash(), ..self.situation.ledger.goal.clone() };
+            return self.accept("keep to the version that the members run", goal, present, None);
+        }
+        if !gates_allow_it {
             return self.keep_to_present_goal(&template, path);
         }
         if let Some(step) = self.renew_upgrade_snapshot() {
@@ -167,32 +170,34 @@ impl Draft<'_> {
         member_runs_later && self.situation.quorate_probes().any(|probe| probe.storage_minor > goal)
     }
 
-    fn all_have_run_later_than(&self, minor: u32) -> bool {
-        self.versions_run().into_iter().min().is_some_and(|oldest| oldest.minor > minor)
-    }
-
-    /// The goal's minor version, if a member that started on it could find its data too new. Once every member has run
-    /// a later one, only a downgrade keeps etcd from moving on, and this very plan may cancel that.
-    pub(super) fn minor_that_needs_downgrade(&self) -> Option<u32> {
+    /// The oldest template in use, if every member has run a later minor version than the goal's. Only a downgrade then
+    /// keeps etcd from moving on, after which a member that started on the goal would find its data too new.
+    fn template_ahead_of_goal(&self) -> Option<&Template> {
         let ledger = self.situation.ledger;
         let goal = ledger.goal_template()?.version.minor;
-        let spec_asks_for_later = self.situation.next_minor().is_some_and(|wanted| wanted > goal);
-        let downgrade_will_last = ledger.downgrading && !spec_asks_for_later;
-        if self.all_have_run_later_than(goal) && !downgrade_will_last { Some(goal) } else { None }
-    }
-
-    /// The goal's template at the members' version, once a downgrade has been cancelled before any went back. The way to
-    /// the version that is wanted may not be open yet, and meanwhile the goal must be one that members can run.
-    fn goal_after_cancelled_downgrade(&self, wanted: Version) -> Option<Template> {
-        let ledger = self.situation.ledger;
-        let goal = ledger.goal_template()?;
-        let is_cancelled = !ledger.downgrading && wanted.minor > goal.version.minor;
-        if !is_cancelled || !self.all_have_run_later_than(goal.version.minor) {
+        if self.versions_run().into_iter().min()?.minor <= goal {
             return None;
         }
         let in_use = ledger.members_in_etcd().filter_map(|member| ledger.templates.get(&member.template));
-        let later = in_use.filter(|template| template.version.minor > goal.version.minor);
-        Some(goal.clone().with_release_of(later.min_by_key(|template| template.version)?))
+        in_use.filter(|template| template.version.minor > goal).min_by_key(|template| template.version)
+    }
+
+    /// Whether members can start on the goal's version only under a downgrade, and there is none or this plan ends it.
+    pub(super) fn goal_lacks_its_downgrade(&self) -> bool {
+        let mut writes = self.plan.approved().iter().flat_map(|approved| &approved.step().writes);
+        let cancels_it = writes.any(|write| matches!(write, Write::Etcd { request: Request::CancelDowngrade, .. }));
+        let downgrade_goes_on = self.situation.ledger.downgrading && !cancels_it;
+        !downgrade_goes_on && self.template_ahead_of_goal().is_some()
+    }
+
+    /// The goal's template at the members' version, once a downgrade has been cancelled before any went back.
+    fn goal_after_cancelled_downgrade(&self, wanted: Version) -> Option<Template> {
+        let ledger = self.situation.ledger;
+        let goal = ledger.goal_template()?;
+        if ledger.downgrading || wanted.minor <= goal.version.minor {
+            return None;
+        }
+        Some(goal.clone().with_release_of(self.template_ahead_of_goal()?))
     }
 
     fn path_to(&self, to: Version) -> VersionPath {

@@ -1,7 +1,7 @@
 //! Deleting a cluster. This needs no etcd, no policy and no new object, so nothing can block it.
 
 use super::Draft;
-use crate::model::{ORPHAN, Object, Step, Write};
+use crate::model::{Kind, ORPHAN, Object, Step, Write};
 use crate::situation::{Situation, Standing};
 
 impl Draft<'_> {
@@ -49,11 +49,22 @@ fn deletions(situation: Situation) -> Vec<Write> {
             doomed.push(&volume.object);
         }
     }
-    // The garbage collector will not take these. With no member to go by, they may have been orphaned on purpose.
-    if !ledger.is_taking_over() && !observed.members.is_empty() {
-        doomed.extend(observed.shared_objects().filter(|object| situation.standing(object) == Standing::Orphan));
-    }
     doomed.extend(observed.pods.values().map(|pod| &pod.object));
     doomed.extend(observed.members.values());
+    doomed.extend(ownerless_shared_objects(situation));
     doomed.into_iter().filter(|object| !object.deleting && !situation.is_foreign(object)).map(Write::delete).collect()
+}
+
+/// The garbage collector will not take these. The ConfigMap comes last, since it may have the only copy of the ledger.
+fn ownerless_shared_objects(situation: Situation<'_>) -> Vec<&Object> {
+    let Situation { observed, ledger } = situation;
+    // With no member to go by, they may have been orphaned on purpose.
+    let has_a_member = observed.members.values().any(|member| !situation.is_foreign(member));
+    if !has_a_member || ledger.is_taking_over() {
+        return Vec::new();
+    }
+    let mut ownerless: Vec<_> =
+        observed.shared_objects().filter(|object| situation.standing(object) == Standing::Orphan).collect();
+    ownerless.sort_by_key(|object| object.kind == Kind::ConfigMap);
+    ownerless
 }
