@@ -4,6 +4,7 @@ use super::api::{self, Objects};
 use super::*;
 use base64::Engine;
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 pub struct Space {
     pub name: String,
@@ -11,7 +12,7 @@ pub struct Space {
 
 impl Space {
     pub fn new(purpose: &str) -> Self {
-        let name = format!("{purpose}-{:04x}", fastrand::u16(..));
+        let name = format!("{purpose}-{:06x}", fastrand::u32(..1 << 24));
         api::all("Namespace")
             .create(&name, json!({"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}}));
         until("the namespace can have Pods", || !api::of("ServiceAccount", Some(&name)).get("default").is_null());
@@ -53,7 +54,8 @@ impl Space {
 
     /// Creates an EtcdPolicy for this namespace's clusters. Gives its name.
     pub fn create_policy(&self, hook: &str, spec: Value) -> String {
-        let name = format!("{}-{hook}-{:02x}", self.name, fastrand::u8(..));
+        static CREATED: AtomicU32 = AtomicU32::new(0);
+        let name = format!("{}-{hook}-{:03}", self.name, CREATED.fetch_add(1, Ordering::Relaxed));
         let here =
             json!({"hook": hook, "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": self.name}}});
         api::all("EtcdPolicy")
