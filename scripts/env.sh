@@ -22,8 +22,21 @@ die() { printf 'error: %s\n' "$*" >&2; exit 1; }
 # Runs a command with the pinned toolchain, which has the wasm32 target.
 with_wasm32() { PATH=$QUORATE_CACHE/rust/bin:$PATH CARGO_TARGET_DIR=$QUORATE_CACHE/policies "$@"; }
 
+# Cargo goes by the times of the sources, not by their place. With a shared cache it would run what another checkout
+# built, so the sources here are made newer than that.
+outdate_other_checkouts() {
+    local last_checkout=$CARGO_TARGET_DIR/checkout
+    if grep -qsxF "$ROOT" "$last_checkout"; then return; fi
+    find "$ROOT"/{build,host,policies,tests} -name '*.rs' -exec touch {} +
+    mkdir -p "$CARGO_TARGET_DIR"
+    echo "$ROOT" >"$last_checkout"
+}
+
 # Always the same packages and profile, so that every script shares one build of the dependencies.
-host_cargo() { cargo "$1" --manifest-path "$ROOT/Cargo.toml" --locked --release --workspace "${@:2}"; }
+host_cargo() {
+    outdate_other_checkouts
+    cargo "$1" --manifest-path "$ROOT/Cargo.toml" --locked --release --workspace "${@:2}"
+}
 
 # pack_operator ARCHIVE TAG BINARY
 pack_operator() {
