@@ -19,17 +19,20 @@ export ETCD_VERSIONS QUORATE_VERSION
 say() { printf '==> %s\n' "$*" >&2; }
 die() { printf 'error: %s\n' "$*" >&2; exit 1; }
 
-# Runs a command with the pinned toolchain, which has the wasm32 target.
-with_wasm32() { PATH=$QUORATE_CACHE/rust/bin:$PATH CARGO_TARGET_DIR=$QUORATE_CACHE/policies "$@"; }
-
 # Cargo goes by the times of the sources, not by their place. With a shared cache it would run what another checkout
 # built, so the sources here are made newer than that.
 outdate_other_checkouts() {
-    local last_checkout=$CARGO_TARGET_DIR/checkout
+    local last_checkout=$QUORATE_CACHE/checkout
     if grep -qsxF "$ROOT" "$last_checkout"; then return; fi
     find "$ROOT"/{build,host,policies,tests} -name '*.rs' -exec touch {} +
-    mkdir -p "$CARGO_TARGET_DIR"
+    mkdir -p "$QUORATE_CACHE"
     echo "$ROOT" >"$last_checkout"
+}
+
+# Runs a command with the pinned toolchain, which has the wasm32 target.
+with_wasm32() {
+    outdate_other_checkouts
+    PATH=$QUORATE_CACHE/rust/bin:$PATH CARGO_TARGET_DIR=$QUORATE_CACHE/policies "$@"
 }
 
 # Always the same packages and profile, so that every script shares one build of the dependencies.
