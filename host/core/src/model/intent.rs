@@ -32,8 +32,10 @@ pub enum Change {
 }
 
 impl Intent {
-    /// Seconds for which the step is tried again. Covers the five for which etcd distrusts a new peer link.
-    pub const RETRY_FOR: u64 = 10;
+    /// Seconds for which etcd distrusts a new peer link.
+    pub const LINK_IS_NEW_FOR: u64 = 5;
+    /// Seconds for which the step is tried again.
+    pub const RETRY_FOR: u64 = 2 * Self::LINK_IS_NEW_FOR;
     /// Seconds within which etcd gives up on a request.
     const ETCD_TIMEOUT: u64 = 10;
     /// Seconds after which no request can be in flight.

@@ -6,7 +6,7 @@ use crate::model::{
     Action, Alarm, Cause, Change, DecisionId, Intent, Ledger, Member, MemberView, Problem, Replace, Request, Role,
     Step, TemplateHash, Write,
 };
-use crate::situation::Stop;
+use crate::situation::{Situation, Stop};
 
 impl Draft<'_> {
     pub(super) fn begin(&mut self, action: Action, decision: Option<DecisionId>) -> Step {
@@ -137,10 +137,12 @@ impl Draft<'_> {
             }
             Action::Join(name) => {
                 let peer_url = situation.ledger.peer_url(situation.names(), name);
-                Some(self.etcd(Request::AddLearner { peer_url }, None))
+                Some(Write::Etcd { via: self.voter_to_judge(None), request: Request::AddLearner { peer_url } })
             }
             Action::Promote(name) => Some(self.etcd(Request::Promote(id(name)?), None)),
-            Action::Retire(name) => Some(self.etcd(Request::Remove(id(name)?), Some(name))),
+            Action::Retire(name) => {
+                Some(Write::Etcd { via: self.voter_to_judge(Some(name)), request: Request::Remove(id(name)?) })
+            }
             Action::TransferLeadership(name) => {
                 Some(Write::Etcd { via: self.view.leader()?.name.clone(), request: Request::MoveLeader(id(name)?) })
             }
@@ -197,6 +199,20 @@ impl Draft<'_> {
 
     pub(super) fn etcd(&self, request: Request, leaving: Option<&str>) -> Write {
         Write::Etcd { via: self.voter_to_ask(leaving), request }
+    }
+
+    /// A member allows a join or a removal by its own record of its links. After a peer's restart, etcd can leave a sound
+    /// link marked as down until it next breaks. So a request that is still refused goes to each voter in turn.
+    fn voter_to_judge(&self, leaving: Option<&str>) -> String {
+        let Situation { observed, ledger } = self.situation;
+        let is_overdue =
+            ledger.intent.as_ref().is_some_and(|intent| observed.since(intent.at) > Intent::LINK_IS_NEW_FOR);
+        let staying: Vec<_> = self.view.healthy_voters().filter(|voter| Some(voter.name.as_str()) != leaving).collect();
+        if !is_overdue || staying.is_empty() {
+            return self.voter_to_ask(leaving);
+        }
+        let turn = observed.now as usize % staying.len();
+        staying[turn].name.clone()
     }
 
     /// A healthy voter that stays, and the leader if possible.

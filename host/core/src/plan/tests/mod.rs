@@ -16,6 +16,7 @@ mod pods;
 mod released;
 mod resizing;
 mod restore;
+mod retries;
 mod services;
 mod settings;
 mod shipping;
