@@ -3,10 +3,12 @@
 use crate::support::*;
 use std::process::Command;
 
+const TRANSFER: &str = "transfer leadership ";
+
 /// How the steps begin that the operator records an event for.
 const TOLD_IN_EVENTS: [&str; 10] = [
     "restart ",
-    "transfer leadership ",
+    TRANSFER,
     "add a learner",
     "join ",
     "promote ",
@@ -61,7 +63,15 @@ impl<'a> Declared<'a> {
         self.run("kubectl", &["apply"], &edit).exited(0);
         self.cluster.ready();
         let taken = self.events().split_off(earlier);
-        assert_eq!(comparable(&planned, &followers), comparable(&taken, &followers), "{edit}: {planned:#?} {taken:#?}");
+        let mut expected = comparable(&planned, &followers);
+        let mut actual = comparable(&taken, &followers);
+        // An outage ends in an election, and whether leadership must then move depends on who has won.
+        let has_outage = items(&forecast["steps"]).iter().any(|step| step["outage"] == true);
+        if has_outage {
+            expected.retain(|step| !step.starts_with(TRANSFER));
+            actual.retain(|step| !step.starts_with(TRANSFER));
+        }
+        assert_eq!(expected, actual, "{edit}: {planned:#?} {taken:#?}");
         self.manifest = merged(self.manifest.clone(), json!({"spec": edit}));
         planned
     }
