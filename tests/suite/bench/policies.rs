@@ -153,7 +153,9 @@ fn swaps_and_memory() {
         space.store_module("swapped", &edition(number));
         let digest = quorate_sandbox::digest(&edition(number));
         time_until(20, || demo.serving("rollout")["digest"] == digest);
-        sizes.extend([100, 500, 1000].contains(&number).then(|| format!("{} after {number}", operator.resident())));
+        if [100, 500, 1000].contains(&number) {
+            sizes.push(format!("{} after {number}", operator.resident()));
+        }
     }
     println!("operator through swaps: {}", sizes.join(", "));
     api::all("EtcdPolicy").delete(&policy);
@@ -163,9 +165,9 @@ fn swaps_and_memory() {
     let policies: Vec<_> = Hook::ALL.iter().map(|hook| space.policy(hook.as_str(), "hostile", json!({}))).collect();
     for _ in 0..3 {
         for attack in ["random", "flap", "hog", "loop", "huge-answer", "recurse", "control-characters"] {
-            policies.iter().for_each(|name| {
-                drop(api::all("EtcdPolicy").patch(name, json!({"spec": {"settings": {"attack": attack}}})))
-            });
+            for name in &policies {
+                api::all("EtcdPolicy").patch(name, json!({"spec": {"settings": {"attack": attack}}}));
+            }
             throughout(3, "it is Available", || demo.holds("Available"));
         }
         sizes.push(operator.resident());

@@ -157,7 +157,9 @@ fn pod_deleted_to_successor_created() {
 #[test]
 fn twenty_clusters_at_once() {
     let space = Space::new("twenty");
-    (0..20).for_each(|number| drop(space.create(&format!("c{number}"), json!({}))));
+    for number in 0..20 {
+        space.create(&format!("c{number}"), json!({}));
+    }
     let took = time_until(1000, || {
         space.of("EtcdCluster").list("").iter().all(|cluster| api::condition(cluster, "Ready")["status"] == "True")
     });

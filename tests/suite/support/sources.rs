@@ -224,9 +224,8 @@ impl<'a> Source<'a> {
         source.set("etcd", "store", &json!({"app": "etcd"}), &json!({}), pod);
         let source = source.started();
         until("it serves", || source.etcdctl("endpoint health").code == 0);
-        ["user add root --no-password", "auth enable"]
-            .iter()
-            .for_each(|command| drop(source.etcdctl(command).exited(0)));
+        source.etcdctl("user add root --no-password").exited(0);
+        source.etcdctl("auth enable").exited(0);
         source
     }
 
@@ -272,7 +271,8 @@ impl<'a> Source<'a> {
         source.set("etcd-headless", "data", &labels, &json!({}), pod);
         source.budget("etcd", &labels, &json!({}));
         let source = source.started();
-        ["user add root:bitnami", "auth enable"].iter().for_each(|command| drop(source.etcdctl(command).exited(0)));
+        source.etcdctl("user add root:bitnami").exited(0);
+        source.etcdctl("auth enable").exited(0);
         source
     }
 
@@ -288,9 +288,9 @@ impl<'a> Source<'a> {
             domain.clone(),
             format!("etcd-client.{}.svc", space.name),
         ];
-        ["server", "peer", "etcd-client-tls"]
-            .iter()
-            .for_each(|name| drop(space.of("Secret").create(name, ca.secret(name, &hosts))));
+        for name in ["server", "peer", "etcd-client-tls"] {
+            space.of("Secret").create(name, ca.secret(name, &hosts));
+        }
         let tls = json!({"client": {"serverSecretRef": {"name": "server"}, "operatorClientSecretRef": {"name": "etcd-client-tls"}}, "peer": {"secretRef": {"name": "peer"}}});
         let resource = api::define(COZYSTACK, "EtcdCluster", space).create("etcd", json!({"spec": {"tls": tls}}));
         let owned = json!({"ownerReferences": api::owner(&resource)});

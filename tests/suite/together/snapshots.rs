@@ -63,7 +63,9 @@ fn many_take_turns(space: &Space, location: &Value) {
         let is_over = |snapshot: &Value| ["Complete", "Failed"].contains(&text(&snapshot["status"]["phase"]).as_str());
         space.of("EtcdSnapshot").list("").iter().all(is_over)
     });
-    names.iter().for_each(|name| drop(ends(space, name, "Complete")));
+    for name in &names {
+        ends(space, name, "Complete");
+    }
 }
 
 #[test]
